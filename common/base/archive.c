@@ -1,0 +1,85 @@
+#include "base/archive.h"
+
+#include <endian.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void archive_bytes(struct archive *archive, void *bytes, size_t length)
+{
+    if (!length)
+        return;
+    if (archive->out) {
+        buffer_append(archive->out, bytes, length);
+    } else if (archive->failed || length > archive->left) {
+        archive->failed = true;
+        memset(bytes, 0, length);
+    } else {
+        memcpy(bytes, archive->in, length);
+        archive->in += length;
+        archive->left -= length;
+    }
+}
+
+void archive_integer(struct archive *archive, uint64_t *value)
+{
+    uint64_t bytes = archive->out ? htole64(*value) : 0;
+    archive_bytes(archive, &bytes, sizeof bytes);
+    *value = le64toh(bytes);
+}
+
+void archive_size(struct archive *archive, size_t *value, size_t most)
+{
+    uint64_t wide = archive->out ? *value : 0;
+    archive_integer(archive, &wide);
+    if (archive_loading(archive) && wide > most) {
+        archive->failed = true;
+        wide = 0;
+    }
+    *value = (size_t)wide;
+}
+
+void archive_flag(struct archive *archive, bool *value)
+{
+    size_t wide = archive->out && *value;
+    archive_size(archive, &wide, 1);
+    *value = wide;
+}
+
+void archive_numbers(struct archive *archive, double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        archive_integer(archive, &bits);
+        memcpy(&values[i], &bits, sizeof bits);
+        if (archive_loading(archive) && isnan(values[i])) {
+            archive->failed = true;
+            values[i] = 0;
+        }
+    }
+}
+
+void archive_buffer(struct archive *archive, struct buffer *buffer)
+{
+    size_t length = buffer->length;
+    archive_size(archive, &length, archive->left < 8 ? 0 : archive->left - 8);
+    if (archive_loading(archive)) {
+        buffer->length = 0;
+        buffer_reserve(buffer, length)[length] = '\0';
+        buffer->length = length;
+    }
+    archive_bytes(archive, buffer->data, length);
+}
+
+void archive_text(struct archive *archive, char **text)
+{
+    struct buffer buffer = {0};
+    if (archive->out && *text)
+        buffer = (struct buffer){.data = *text, .length = strlen(*text)};
+    archive_buffer(archive, &buffer);
+    if (archive_loading(archive)) {
+        free(*text);
+        *text = buffer.data;
+    }
+}

@@ -1,0 +1,36 @@
+/* Saved state as portable bytes. One function describes a structure for both directions: each call
+ * writes its value when saving and fills it when loading. Numbers are 8 bytes, little-endian.
+ * Once a load fails, later calls yield zeros, so callers check `failed` once, at the end. */
+#ifndef BASE_ARCHIVE_H
+#define BASE_ARCHIVE_H
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct archive {
+    struct buffer *out; /* set to save */
+    const char *in;     /* or these two to load */
+    size_t left;
+    bool failed;
+};
+
+static inline bool archive_loading(const struct archive *archive)
+{
+    return !archive->out;
+}
+
+void archive_bytes(struct archive *archive, void *bytes, size_t length);
+void archive_integer(struct archive *archive, uint64_t *value);
+/* Loading a value above `most` fails. */
+void archive_size(struct archive *archive, size_t *value, size_t most);
+void archive_flag(struct archive *archive, bool *value);
+/* Loading a NaN fails. */
+void archive_numbers(struct archive *archive, double *values, size_t count);
+/* Loading frees the old text and allocates the new, which is never NULL. NULL saves as "". */
+void archive_text(struct archive *archive, char **text);
+/* Loading replaces the buffer's contents. */
+void archive_buffer(struct archive *archive, struct buffer *buffer);
+
+#endif

@@ -1,0 +1,44 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *present(void *block)
+{
+    if (!block)
+        abort();
+    return block;
+}
+
+void *memory_new(size_t count, size_t size)
+{
+    return present(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    return present(reallocarray(block, count ? count : 1, size ? size : 1));
+}
+
+void *memory_copy(const void *block, size_t count, size_t size)
+{
+    void *copy = memory_resize(NULL, count, size);
+    return count ? memcpy(copy, block, count * size) : copy;
+}
+
+char *memory_text(const char *text)
+{
+    return present(strdup(text));
+}
+
+char *memory_format(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return present(length < 0 ? NULL : text);
+}

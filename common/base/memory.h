@@ -1,0 +1,17 @@
+/* Allocation that does not fail. Every size is bounded by a stated limit, so running out means
+ * the machine is in trouble: the process ends and its supervisor starts it again. */
+#ifndef BASE_MEMORY_H
+#define BASE_MEMORY_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* The caller frees each result with free(). */
+void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+void *memory_copy(const void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+char *memory_text(const char *text) __attribute__((returns_nonnull));
+char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+#endif

@@ -1,0 +1,114 @@
+/* One configured model under its rule: its instances, and what it has heard from other nodes.
+ * Times are seconds on the caller's monotonic clock. The caller deletes returned JSON. */
+#ifndef COMBINE_ESTIMATOR_H
+#define COMBINE_ESTIMATOR_H
+
+#include "base/archive.h"
+#include "model/spec.h"
+
+#include <cjson/cJSON.h>
+
+struct estimator;
+struct instance;
+struct evidence;
+
+/* The spec has passed model_spec_check() and outlives the estimator. */
+struct estimator *estimator_new(const struct model_spec *spec, const char *node);
+void estimator_free(struct estimator *estimator);
+
+/* Instances. `value` is the value of the `by` field, or "" for a model's only instance. */
+
+struct instance *instance_new(struct estimator *estimator, const char *value);
+void instance_free(struct instance *instance);
+/* Takes `count` checked rows, one after another. Batches of hundreds are far faster per row. */
+void instance_observe(struct instance *instance, const double *rows, size_t count);
+/* Lets time pass for a half-life given in time; call it before the rows that follow. */
+void instance_age(struct instance *instance, double seconds);
+/* Rows given so far, those set aside included. */
+uint64_t instance_rows(const struct instance *instance);
+/* Wild rows set aside. If there are any and `last` is not NULL, it points to the newest. */
+uint64_t instance_set_aside(const struct instance *instance, const double **last);
+/* Saves, or loads into a new instance whose spec has the same fingerprint. Saving changes
+ * nothing, so a restored instance goes on exactly as the original would. */
+void instance_archive(struct instance *instance, struct archive *archive);
+
+/* Talking to other nodes. A record's body is one line of JSON. */
+
+enum change { CHANGE_NONE, CHANGE_SMALL, CHANGE_LARGE };
+
+/* How far the evidence has moved since instance_publish(); current after estimator_step(). */
+enum change instance_change(struct instance *instance);
+/* Appends the body to send. Returns false, and appends nothing, if there is nothing to share. */
+bool instance_publish(struct instance *instance, struct buffer *body);
+
+/* Validates a body whole. The result has one reference; NULL on error. */
+struct evidence *evidence_decode(const char *body, size_t length, struct error *error);
+void evidence_release(struct evidence *evidence);
+/* The distinct names that the evidence is shared under; NULL past the last. */
+const char *evidence_name(const struct evidence *evidence, size_t index);
+
+struct source {
+    const char *node, *model, *instance; /* the record's key; `instance` may be "" */
+    struct evidence *evidence;
+    double age;      /* seconds since its origin published it */
+    unsigned degree; /* how many neighbours its origin hears, for Metropolis weights */
+};
+
+enum hearing { HEARING_UNRELATED, HEARING_USED, HEARING_MISMATCH };
+
+/* Offers a record, which replaces any with its key. The estimator takes its own reference and
+ * copies the names. HEARING_MISMATCH means that a name is shared but its family, labels or rule
+ * differ; `mismatch` says how, and any parameters that do fit are still used. Records of this
+ * node's other models may be offered too; its own instances already pool with each other. */
+enum hearing estimator_hear(struct estimator *estimator, const struct source *source, double now,
+                            struct error *mismatch);
+/* Drops a record that was withdrawn, aged out or fell beyond the horizon. Unknown keys are fine. */
+void estimator_forget(struct estimator *estimator, const char *node, const char *model,
+                      const char *instance);
+
+/* A parameter of one of this node's instances joined or left a group. */
+struct group_event {
+    const char *instance, *parameter;
+    bool joined;
+    size_t others; /* the other members of that group */
+};
+
+struct step {
+    double now, interval;
+    unsigned degree; /* how many neighbours this node hears */
+    void (*on_event)(void *context, const struct group_event *event);
+    void *context;
+};
+
+/* The work of one interval. Returns when it next has work even if nothing new is observed or
+ * heard, or INFINITY. */
+double estimator_step(struct estimator *estimator, const struct step *step);
+
+/* Queries. Each first brings the estimates up to date. */
+
+/* {"type", "observations", "effective_observations", "set_aside", "parameters"}, as in `get`. */
+cJSON *instance_report(struct instance *instance, double now);
+
+/* {PARAMETER: {"labels", "verdict", "seconds", "nodes": {NAME: {"verdict", "probability",
+ * "seconds", "difference": [...], "standard_errors"}}}}. A verdict is "shared", "differs" or
+ * "undecided", and has stood for `seconds`. The outer one is on belonging to any group. A
+ * difference is the other's own estimate less ours. `only` names one node or NODE/VALUE, or is
+ * NULL for all. */
+cJSON *instance_why(struct instance *instance, const char *only, double now);
+
+/* {PARAMETER: {"labels", "nodes": [{"name", "group", "estimate", "low", "high"}]}}: every source's
+ * own estimate, this instance first. Groups count from 0. */
+cJSON *instance_fleet(struct instance *instance, double now);
+
+/* {"labels", "mean", "sd", "low", "high"}, flat arrays, for the next reading. Values not given are
+ * NAN in the row: regressors are required, exposure defaults to 1, and given fields of a `normal`
+ * or `mixture` model condition the others. NULL on error. */
+cJSON *instance_predict(struct instance *instance, const double *row, double now,
+                        struct error *error);
+
+/* {"log_density", "tail_probability"} and for a mixture "component", for a whole checked row.
+ * NULL on error. */
+cJSON *instance_score(struct instance *instance, const double *row, double now,
+                      struct error *error);
+
+#endif
