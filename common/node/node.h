@@ -1,0 +1,109 @@
+/* One node, as a state machine: the core's only entry point.
+ *
+ * Events go in with `now`, seconds on any monotonic clock: lines (through a stream on
+ * node_router()), rows, packets, requests and the timer. Packets, notices and events come out
+ * through callbacks, during the call that caused them. After any call, ask node_deadline() when
+ * node_tick() is next due. The same calls with the same seed give the same bytes. */
+#ifndef NODE_NODE_H
+#define NODE_NODE_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <cjson/cJSON.h>
+#include <stdint.h>
+
+struct config;
+struct keyring;
+struct node;
+struct router;
+
+enum notice { NOTICE_INFO, NOTICE_WARNING };
+
+/* Any may be NULL. Arguments last only for the call, which must not call into the node. */
+struct node_outputs {
+    /* A sealed packet for every neighbour. */
+    void (*send)(void *context, const void *packet, size_t length);
+    /* One line for the log, free of control characters. Each event is also a notice. */
+    void (*notice)(void *context, enum notice level, const char *text);
+    /* An object for `watch`, as in docs/control.md. */
+    void (*event)(void *context, const cJSON *event);
+    void *context;
+};
+
+enum { NODE_SEED = 32 };
+
+struct node_setup {
+    const struct config *config; /* outlives the node, or lasts until node_reload() returns */
+    const char *name;            /* copied; NULL: the configuration's */
+    const struct keyring *keys;  /* copied; NULL: the node works alone */
+    /* The boot id and every nonce come from this: random, and new at each start. */
+    unsigned char seed[NODE_SEED];
+    struct node_outputs outputs;
+};
+
+struct node *node_new(const struct node_setup *setup, double now);
+void node_free(struct node *node);
+const char *node_name(const struct node *node);
+
+/* Switches to a configuration with the same node name. A model whose fingerprint is unchanged
+ * keeps its evidence; that of the others is withdrawn from peers. */
+void node_reload(struct node *node, const struct config *config, const struct keyring *keys,
+                 double now);
+
+/* Events in. */
+
+/* Where streams deliver their lines (node/stream.h). The same for the node's whole life. */
+struct router *node_router(struct node *node);
+/* Gives `count` checked rows (see model_row_width()) to the configuration's model number `model`.
+ * `instance` is the value of its `by` field, or "". */
+void node_observe(struct node *node, size_t model, const char *instance, const double *rows,
+                  size_t count, double now);
+/* A packet as it came off the network. One that does not open is counted and changes nothing. */
+void node_receive(struct node *node, const void *packet, size_t length, double now);
+/* Does whatever is due: iterates, publishes, relays. Calling it early is harmless. */
+void node_tick(struct node *node, double now);
+
+/* When node_tick() is next due: perhaps already past, or INFINITY. Steps keep `interval` apart,
+ * and a node with nothing new wakes only for heartbeats. Cheap enough to ask after every read. */
+double node_deadline(const struct node *node);
+/* Whether there is nothing left to iterate, publish or relay, heartbeats and refreshes aside. */
+bool node_settled(const struct node *node);
+
+/* Queries, with the shapes of docs/control.md. The caller deletes the JSON. Requests as text go
+ * through node/control.h. */
+
+/* `only` is MODEL, MODEL/VALUE, or NULL for all. NULL if there is no such model. */
+cJSON *node_get(struct node *node, const char *only, double now, struct error *error);
+cJSON *node_status(struct node *node, double now);
+cJSON *node_peers(struct node *node, double now);
+/* {MODEL: instance_fleet()} for one model or instance: every known node's own estimate. */
+cJSON *node_fleet(struct node *node, const char *only, double now, struct error *error);
+
+/* Saved state. */
+
+/* Grows whenever a snapshot would differ in a way that matters. Save when it has moved on from its
+ * value at the last save that succeeded. */
+uint64_t node_revision(const struct node *node);
+/* Whether a save should not wait for `save_interval`, as after `reset`. Asking clears the wish. */
+bool node_wants_save(struct node *node);
+
+/* Appends a snapshot. `extra` (may be NULL) is the caller's own, such as file offsets. */
+void node_save(struct node *node, const struct buffer *extra, struct buffer *out);
+
+enum restore {
+    RESTORE_DONE,    /* notices name any model whose definition has changed */
+    RESTORE_PARTIAL, /* done, but some model's evidence no longer fits: keep the file aside */
+    RESTORE_DAMAGED, /* empty, cut or corrupt: keep the file aside and try the previous one */
+    RESTORE_NEWER,   /* from a later release: never overwrite it */
+    /* Another node's, as on a cloned card: its evidence is not taken. `extra` is filled, so that
+     * the lines it counted are not read again. Keep the file aside. */
+    RESTORE_FOREIGN,
+};
+
+/* Loads a snapshot into a node that has had no event yet, and fills `extra` (may be NULL). After
+ * RESTORE_DAMAGED or RESTORE_NEWER both are untouched. Sets `error` unless RESTORE_DONE. */
+enum restore node_restore(struct node *node, const void *bytes, size_t length,
+                          struct buffer *extra, double now, struct error *error);
+
+#endif
