@@ -1,0 +1,74 @@
+/* A node's configuration: YAML text in, checked settings out. Defaults are filled in and paths are
+ * joined to the file's folder. Nothing here opens a file, so what a path names is not checked. */
+#ifndef CONFIG_CONFIG_H
+#define CONFIG_CONFIG_H
+
+#include "config/tree.h"
+#include "input/settings.h"
+#include "model/spec.h"
+
+#define CONFIG_DEFAULT_FILE "/etc/diffestd/diffestd.yaml"
+#define CONFIG_DEFAULT_STATE "/var/lib/diffestd"
+#define CONFIG_DEFAULT_CONTROL "/run/diffestd/control.sock"
+#define CONFIG_DEFAULT_INGEST "/run/diffestd/ingest.sock"
+
+enum input_kind { INPUT_SOCKET, INPUT_FILE, INPUT_MQTT };
+
+/* Texts are NULL when not given. */
+struct mqtt_config {
+    char *host;
+    unsigned port; /* 1883, or 8883 with TLS, unless `broker` gives one */
+    struct names topics;
+    char *client_id;
+    char *credentials_file; /* the user's name on one line, the password on the next */
+    bool tls;
+    char *ca_file;              /* NULL with TLS: the system's authorities */
+    char *cert_file, *key_file; /* both or neither */
+    char *publish;              /* topic under which estimates and events go out */
+    double publish_interval;    /* seconds */
+};
+
+struct input_config {
+    enum input_kind kind;
+    char *path; /* the socket, the file or pattern, or the broker as written; unique */
+    struct reader_settings reader;
+    char *group;       /* of a socket; NULL: the daemon's own */
+    unsigned mode;     /* of a socket */
+    bool start_at_end; /* of a file */
+    struct mqtt_config mqtt;
+};
+
+struct gossip_config {
+    bool enabled;       /* false: the node works alone */
+    char *listen;       /* an NNG address, or NULL */
+    struct names peers; /* NNG addresses */
+    char *key_file;     /* NULL only if every address is ipc:// */
+    struct names trust; /* empty: everyone with the key */
+    size_t horizon;
+};
+
+struct config {
+    char *node; /* NULL: the host name */
+    char *control, *state;
+    double interval, save_interval; /* seconds */
+    char *http_host;                /* a numeric IPv4 or IPv6 address; NULL: off */
+    unsigned http_port;
+    struct input_config *inputs; /* none only for `inputs: []` */
+    size_t input_count;
+    struct field_settings *fields;
+    size_t field_count;
+    struct model_spec *models; /* none only for `models: {}`, a hub */
+    size_t model_count;
+    struct gossip_config gossip;
+};
+
+/* Both return NULL on error, which reads "FILE:LINE:COLUMN: cause". The result borrows nothing.
+ * Text longer than LIMIT_CONFIG_BYTES is refused, so a caller reads at most one byte more. */
+struct config *config_parse(const char *text, size_t length, const char *file, struct error *error);
+struct config *config_read(const struct tree *root, struct error *error);
+void config_free(struct config *config);
+
+/* Whether text may name a node or a model: 1 to LIMIT_NAME bytes, no `/`, no control characters. */
+bool config_name_check(const char *name, struct error *error);
+
+#endif

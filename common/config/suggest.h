@@ -1,0 +1,14 @@
+/* What to say of a name that is not among the valid ones. */
+#ifndef CONFIG_SUGGEST_H
+#define CONFIG_SUGGEST_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+/* Sets `unknown KIND "NAME"`, followed by the nearest valid name or, if none is near, by the valid
+ * names. `count` may be SIZE_MAX for a list that ends with NULL. Returns false. */
+bool suggest_unknown(struct error *error, const char *kind, const char *name,
+                     const char *const *valid, size_t count);
+
+#endif

@@ -1,0 +1,41 @@
+/* A YAML document as a tree that remembers where each value stood. Size, depth and the expansion
+ * of aliases are bounded, and no mapping has a key twice. Every error reads
+ * "FILE:LINE:COLUMN: cause". */
+#ifndef CONFIG_TREE_H
+#define CONFIG_TREE_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum tree_kind { TREE_EMPTY, TREE_SCALAR, TREE_LIST, TREE_MAP };
+
+struct tree_place {
+    const char *file;
+    unsigned line, column; /* from 1 */
+};
+
+struct tree {
+    enum tree_kind kind; /* TREE_EMPTY: no value, `~` or `null` */
+    char *text;          /* as written; "" for a list or mapping */
+    struct tree **items; /* of a list or mapping, in order */
+    size_t count;
+    char *key; /* NULL unless this is a value in a mapping */
+    struct tree_place place, key_place;
+};
+
+/* Returns the root, or NULL on error. `file` names the text in errors and outlives the tree. */
+struct tree *tree_parse(const char *text, size_t length, const char *file, struct error *error);
+void tree_free(struct tree *tree);
+
+/* The value under a key; NULL if there is none, or if `map` is NULL or no mapping. */
+const struct tree *tree_get(const struct tree *map, const char *key);
+
+/* Both return false. The first points at the value and names its key; the second points at its
+ * key, or at the value if it has none. */
+bool tree_fail(const struct tree *tree, struct error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+bool tree_fail_key(const struct tree *tree, struct error *error, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif
