@@ -1,0 +1,52 @@
+/* Bytes to instances. A stream is one connection, file or subscription; the node's one router
+ * binds all its streams to the models. A line is accepted if any model takes it. */
+#ifndef NODE_STREAM_H
+#define NODE_STREAM_H
+
+#include "input/settings.h"
+#include "input/tally.h"
+#include "node/route.h"
+
+struct router;
+struct stream;
+
+/* Free the streams first. */
+struct router *router_new(void);
+void router_free(struct router *router);
+/* Names the models, at the start and at each reload; open streams keep their place and header.
+ * The array of routes is copied. The routes and `fields` must last until the next call. */
+void router_configure(struct router *router, struct route *const *routes, size_t route_count,
+                      const struct field_settings *fields, size_t field_count);
+/* The totals over all streams. It has work to step and to save when `lines.accepted` has grown. */
+struct tally *router_tally(struct router *router);
+
+/* Copies the settings; NULL means the defaults. `input`, if not NULL, outlives the stream, and its
+ * counts grow with the stream's. */
+struct stream *stream_new(struct router *router, const struct line_settings *settings,
+                          struct line_counts *input);
+/* Drops an unfinished line. */
+void stream_free(struct stream *stream);
+struct line_counts stream_counts(const struct stream *stream);
+
+/* Takes all the bytes, which may end anywhere. On return the models have every finished line. */
+void stream_feed(struct stream *stream, const char *bytes, size_t length);
+/* The input has ended for good: reads a last line that has no newline. */
+void stream_finish(struct stream *stream);
+/* Takes one whole message: a JSON object, which may span lines, or a bare value. The topic is the
+ * field `topic`. A bare value is the field `value`, and also the one named as the topic's last
+ * level. Under `columns` or `format`, the message holds lines of that form instead. */
+void stream_message(struct stream *stream, const char *topic, const char *payload, size_t length);
+
+/* One observation at a time, for replay. Advances *bytes and *length past the next observation
+ * and holds it, with its Unix time in *time (NAN without a `time` field). Returns false when the
+ * bytes run out first; `last` says that no more will follow. Until stream_take() gives the held
+ * observation to the models, the bytes must stay in place and the stream is not to be used. */
+bool stream_next(struct stream *stream, const char **bytes, size_t *length, bool last,
+                 double *time);
+void stream_take(struct stream *stream);
+
+/* Saves the header and any unfinished line, or loads them into a new stream. Saved beside the
+ * count of bytes fed, it lets a file resume at that offset with each line counted once. */
+void stream_archive(struct stream *stream, struct archive *archive);
+
+#endif
