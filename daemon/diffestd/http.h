@@ -1,0 +1,32 @@
+/* The read-only web server: the status page, /metrics and the JSON of the queries. It runs on the
+ * daemon's loop. Every function but http_start() takes NULL and does nothing. */
+#ifndef DIFFESTD_HTTP_H
+#define DIFFESTD_HTTP_H
+
+#include "node/node.h"
+
+#include <uv.h>
+
+struct http;
+
+struct http_source {
+    struct node *node;
+    double (*now)(void *context); /* the clock that the node is given */
+    /* The whole replies to `status` and `peers`, the daemon's part included. */
+    cJSON *(*status)(void *context);
+    cJSON *(*peers)(void *context);
+    void *context;
+};
+
+/* `host` is a numeric address. NULL on error, as when the build left out libmicrohttpd. */
+struct http *http_start(uv_loop_t *loop, const char *host, unsigned port,
+                        const struct http_source *source, struct error *error);
+/* Closes the port at once. The loop must run once more to free the rest. */
+void http_stop(struct http *http);
+
+/* Call after each node_tick(): now and then it notes the estimates for the page's history. */
+void http_sample(struct http *http);
+/* Keeps a copy of an event for the page. Safe to call from the node's callback. */
+void http_event(struct http *http, const cJSON *event);
+
+#endif
