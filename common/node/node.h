@@ -14,7 +14,7 @@
 #include <stdint.h>
 
 struct config;
-struct keyring;
+struct keys;
 struct node;
 struct router;
 
@@ -31,14 +31,14 @@ struct node_outputs {
     void *context;
 };
 
-enum { NODE_SEED = 32 };
-
 struct node_setup {
     const struct config *config; /* outlives the node, or lasts until node_reload() returns */
     const char *name;            /* copied; NULL: the configuration's */
-    const struct keyring *keys;  /* copied; NULL: the node works alone */
-    /* The boot id and every nonce come from this: random, and new at each start. */
-    unsigned char seed[NODE_SEED];
+    const struct keys *keys;     /* copied; NULL: the node works alone; empty: a public key */
+    /* 0 in a real node, whose boot id and nonces come from the system. A simulation gives any
+     * other value, and another at each restart. */
+    uint64_t seed;
+    bool one_way; /* set on every node of a simulation with directed links */
     struct node_outputs outputs;
 };
 
@@ -47,28 +47,38 @@ void node_free(struct node *node);
 const char *node_name(const struct node *node);
 
 /* Switches to a configuration with the same node name. A model whose fingerprint is unchanged
- * keeps its evidence; that of the others is withdrawn from peers. */
-void node_reload(struct node *node, const struct config *config, const struct keyring *keys,
+ * keeps its evidence. That of the others is withdrawn from peers and shelved, in the snapshot too,
+ * and comes back if its definition does. */
+void node_reload(struct node *node, const struct config *config, const struct keys *keys,
                  double now);
 
 /* Events in. */
 
 /* Where streams deliver their lines (node/stream.h). The same for the node's whole life. */
 struct router *node_router(struct node *node);
+/* Lets time pass for half-lives. Call it before feeding a stream, so that lines which end a long
+ * silence are not aged by it. Nearly free; calls that take `now` need none before them. */
+void node_advance(struct node *node, double now);
 /* Gives `count` checked rows (see model_row_width()) to the configuration's model number `model`.
  * `instance` is the value of its `by` field, or "". */
 void node_observe(struct node *node, size_t model, const char *instance, const double *rows,
                   size_t count, double now);
-/* A packet as it came off the network. One that does not open is counted and changes nothing. */
-void node_receive(struct node *node, const void *packet, size_t length, double now);
+/* A packet as it came off the network. One that does not open is counted and changes nothing.
+ * Returns the sender's name, valid until the next call, if its link leads to a live peer. */
+const char *node_receive(struct node *node, const void *packet, size_t length, double now);
+/* A link has come up: greets whoever is there, without waiting for the next heartbeat. */
+void node_greet(struct node *node, double now);
 /* Does whatever is due: iterates, publishes, relays. Calling it early is harmless. */
 void node_tick(struct node *node, double now);
 
-/* When node_tick() is next due: perhaps already past, or INFINITY. Steps keep `interval` apart,
- * and a node with nothing new wakes only for heartbeats. Cheap enough to ask after every read. */
+/* When node_tick() is next due: perhaps already past, or INFINITY. There is at most one step in
+ * each `interval`, counted from node_new(), and a node with nothing new wakes only for heartbeats.
+ * Cheap enough to ask after every read. */
 double node_deadline(const struct node *node);
 /* Whether there is nothing left to iterate, publish or relay, heartbeats and refreshes aside. */
 bool node_settled(const struct node *node);
+/* Seconds between heartbeats. A link that is silent for three of them is dead. */
+double node_heartbeat(const struct node *node);
 
 /* Queries, with the shapes of docs/control.md. The caller deletes the JSON. Requests as text go
  * through node/control.h. */
@@ -77,7 +87,10 @@ bool node_settled(const struct node *node);
 cJSON *node_get(struct node *node, const char *only, double now, struct error *error);
 cJSON *node_status(struct node *node, double now);
 cJSON *node_peers(struct node *node, double now);
-/* {MODEL: instance_fleet()} for one model or instance: every known node's own estimate. */
+/* `other` is one node or NODE/VALUE to compare with, NULL for all, or "" for the verdicts alone. */
+cJSON *node_why(struct node *node, const char *only, const char *other, double now,
+                struct error *error);
+/* Like `get`, with instance_fleet() for each model: every known node's own estimate. */
 cJSON *node_fleet(struct node *node, const char *only, double now, struct error *error);
 
 /* Saved state. */
@@ -103,7 +116,7 @@ enum restore {
 
 /* Loads a snapshot into a node that has had no event yet, and fills `extra` (may be NULL). After
  * RESTORE_DAMAGED or RESTORE_NEWER both are untouched. Sets `error` unless RESTORE_DONE. */
-enum restore node_restore(struct node *node, const void *bytes, size_t length,
-                          struct buffer *extra, double now, struct error *error);
+enum restore node_restore(struct node *node, const void *bytes, size_t length, struct buffer *extra,
+                          double now, struct error *error);
 
 #endif
