@@ -12,6 +12,17 @@ enum {
     LIMIT_NAME = 255,      /* bytes in the name of a node, model, field or instance */
 };
 
+/* Of a configuration or scenario. */
+enum {
+    LIMIT_CONFIG_BYTES = 1 << 20,
+    LIMIT_CONFIG_DEPTH = 32,
+    LIMIT_CONFIG_ANCHORS = 1024,
+    LIMIT_MODELS = 256,
+    LIMIT_INPUTS = 256,
+    LIMIT_LISTED = 4096, /* peers, trusted nodes, columns, topics, or entries under `fields` */
+    LIMIT_HORIZON = 1024,
+};
+
 /* Readings beyond this would overflow their own fourth powers. */
 #define LIMIT_MAGNITUDE 1e60
 

@@ -17,10 +17,10 @@ enum input_kind { INPUT_SOCKET, INPUT_FILE, INPUT_MQTT };
 /* Texts are NULL when not given. */
 struct mqtt_config {
     char *host;
-    unsigned port; /* 1883, or 8883 with TLS, unless `broker` gives one */
-    struct names topics;
-    char *client_id;
-    char *credentials_file; /* the user's name on one line, the password on the next */
+    unsigned port;       /* by default 1883, or 8883 with TLS */
+    struct names topics; /* empty only with `publish` */
+    int qos;
+    char *username, *password_file;
     bool tls;
     char *ca_file;              /* NULL with TLS: the system's authorities */
     char *cert_file, *key_file; /* both or neither */
@@ -30,8 +30,8 @@ struct mqtt_config {
 
 struct input_config {
     enum input_kind kind;
-    char *path; /* the socket, the file or pattern, or the broker as written; unique */
-    struct reader_settings reader;
+    char *path; /* the socket, the file or pattern, or the broker as written */
+    struct line_settings reader;
     char *group;       /* of a socket; NULL: the daemon's own */
     unsigned mode;     /* of a socket */
     bool start_at_end; /* of a file */
@@ -45,6 +45,7 @@ struct gossip_config {
     char *key_file;     /* NULL only if every address is ipc:// */
     struct names trust; /* empty: everyone with the key */
     size_t horizon;
+    double heartbeat; /* seconds; 0: automatic */
 };
 
 struct config {

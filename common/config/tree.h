@@ -18,6 +18,7 @@ struct tree_place {
 struct tree {
     enum tree_kind kind; /* TREE_EMPTY: no value, `~` or `null` */
     char *text;          /* as written; "" for a list or mapping */
+    bool quoted;
     struct tree **items; /* of a list or mapping, in order */
     size_t count;
     char *key; /* NULL unless this is a value in a mapping */
@@ -31,6 +32,8 @@ void tree_free(struct tree *tree);
 /* The value under a key; NULL if there is none, or if `map` is NULL or no mapping. */
 const struct tree *tree_get(const struct tree *map, const char *key);
 
+/* Puts the place before the message, and returns false. */
+bool tree_locate(struct tree_place place, struct error *error);
 /* Both return false. The first points at the value and names its key; the second points at its
  * key, or at the value if it has none. */
 bool tree_fail(const struct tree *tree, struct error *error, const char *format, ...)

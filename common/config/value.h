@@ -17,6 +17,12 @@
 bool value_map(const struct tree *tree, const char *const *keys, struct error *error);
 /* Fails if the mapping lacks the key. */
 bool value_require(const struct tree *map, const char *key, struct error *error);
+/* Fails if the mapping has the key but lacks the needed one. */
+bool value_needs(const struct tree *map, const char *key, const char *needed, struct error *error);
+/* Allocates a zeroed element for each entry of a mapping whose keys are names, and sets their
+ * count. The tree is not NULL; the result is NULL on error. */
+void *value_entries(const struct tree *map, size_t most, size_t size, size_t *count,
+                    struct error *error);
 /* A list of at most `most` items. An empty value is an empty list. */
 bool value_list(const struct tree *tree, size_t most, struct error *error);
 
@@ -24,8 +30,12 @@ bool value_list(const struct tree *tree, size_t most, struct error *error);
 bool value_text(const struct tree *tree, char **text, struct error *error);
 /* The same, of at most LIMIT_NAME bytes. */
 bool value_name(const struct tree *tree, char **name, struct error *error);
-/* The same as text; a relative path is joined to the folder of the tree's file. */
+/* Whether plain text passes as a name. The error has no place. */
+bool value_is_name(const char *text, struct error *error);
+/* Text; a relative path is joined to the folder of the tree's file. */
 bool value_path(const struct tree *tree, char **path, struct error *error);
+/* Joins a path in that way. */
+char *value_resolve(const struct tree *tree, const char *path);
 /* One name or a list of 1 to `most` distinct names. */
 bool value_names(const struct tree *tree, size_t most, struct names *names, struct error *error);
 void names_free(struct names *names);
@@ -35,6 +45,9 @@ bool value_flag(const struct tree *tree, bool *flag, struct error *error);
 bool value_choice(const struct tree *tree, const char *const *choices, int *index,
                   struct error *error);
 
+/* Reads the number that starts the value, and returns the unit after it, perhaps "". Returns NULL
+ * if there is no number. The tree is not NULL. */
+const char *value_quantity(const struct tree *tree, double *number);
 /* Numbers are finite, whatever the bounds. */
 bool value_number(const struct tree *tree, double least, double most, double *number,
                   struct error *error);

@@ -1,0 +1,179 @@
+/* The sections on what is read: `inputs` and `fields`. */
+#include "base/limits.h"
+#include "base/memory.h"
+#include "config/sections.h"
+#include "config/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_MODE = 0660, MOST_MODE = 0777, MOST_SENTINELS = 64 };
+
+static const char *const kinds[] = {
+    [INPUT_SOCKET] = "socket", [INPUT_FILE] = "file", [INPUT_MQTT] = "mqtt"};
+
+static bool read_kind(const struct tree *tree, struct input_config *input, struct error *error)
+{
+    static const struct {
+        const char *key;
+        enum input_kind kind;
+    } own_keys[] = {{"group", INPUT_SOCKET}, {"mode", INPUT_SOCKET}, {"start", INPUT_FILE}};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const struct tree *source = tree_get(tree, kinds[i]);
+        if (source && found)
+            return tree_fail_key(source, error,
+                                 "an input has one source; start the next input with \"- \"");
+        if (source)
+            input->kind = (enum input_kind)i;
+        found = found || source;
+    }
+    if (!found)
+        return tree_fail(tree, error, "an input needs \"socket\", \"file\" or \"mqtt\"");
+    for (size_t i = 0; i < COUNT_OF(own_keys); i++) {
+        const struct tree *value = tree_get(tree, own_keys[i].key);
+        if (value && own_keys[i].kind != input->kind)
+            return tree_fail_key(value, error, "only a %s input has \"%s\"",
+                                 kinds[own_keys[i].kind], own_keys[i].key);
+    }
+    return true;
+}
+
+/* Always octal, as for chmod, with or without the leading zero. */
+static bool read_mode(const struct tree *tree, unsigned *mode, struct error *error)
+{
+    *mode = DEFAULT_MODE;
+    if (!tree)
+        return true;
+    const char *digits = tree->text + (strncmp(tree->text, "0o", 2) == 0 ? 2 : 0);
+    unsigned long value = strtoul(digits, NULL, 8);
+    if (strlen(digits) < 3 || digits[strspn(digits, "01234567")] || value > MOST_MODE)
+        return tree_fail(tree, error, "expected octal permissions, such as 0660");
+    *mode = (unsigned)value;
+    return true;
+}
+
+static bool read_lines(const struct tree *tree, struct line_settings *lines, struct error *error)
+{
+    static const char *const formats[] = {[FORMAT_AUTO] = "auto",
+                                          [FORMAT_JSON] = "json",
+                                          [FORMAT_CSV] = "csv",
+                                          [FORMAT_INFLUX] = "influx",
+                                          NULL};
+    const struct tree *columns = tree_get(tree, "columns");
+    int format = FORMAT_AUTO;
+    if (!value_choice(tree_get(tree, "format"), formats, &format, error) ||
+        !value_names(columns, LIMIT_LISTED, &lines->columns, error) ||
+        !value_name(tree_get(tree, "time"), &lines->time, error) ||
+        !value_text(tree_get(tree, "time_format"), &lines->time_format, error))
+        return false;
+    lines->format = (enum line_format)format;
+    if (columns && (format == FORMAT_JSON || format == FORMAT_INFLUX))
+        return tree_fail_key(columns, error, "\"columns\" is for tables, but the format is %s",
+                             formats[format]);
+    return value_needs(tree, "time_format", "time", error);
+}
+
+static bool read_input(const struct tree *tree, struct input_config *input, struct error *error)
+{
+    static const char *const keys[] = {"socket", "file",    "mqtt", "group",       "mode", "start",
+                                       "format", "columns", "time", "time_format", NULL};
+    static const char *const starts[] = {"beginning", "end", NULL};
+    int at_end = 0;
+    if (!value_map(tree, keys, error) || !read_kind(tree, input, error) ||
+        !read_lines(tree, &input->reader, error) ||
+        !value_name(tree_get(tree, "group"), &input->group, error) ||
+        !read_mode(tree_get(tree, "mode"), &input->mode, error) ||
+        !value_choice(tree_get(tree, "start"), starts, &at_end, error))
+        return false;
+    input->start_at_end = at_end;
+    const struct tree *source = tree_get(tree, kinds[input->kind]);
+    if (input->kind != INPUT_MQTT)
+        return value_path(source, &input->path, error);
+    return config_mqtt_read(source, &input->mqtt, error) &&
+           value_text(tree_get(source, "broker"), &input->path, error);
+}
+
+/* A file listed twice would count each reading twice. */
+static bool check_distinct(const struct tree *list, const struct config *config, size_t index,
+                           struct error *error)
+{
+    const struct input_config *input = &config->inputs[index];
+    const struct tree *source = tree_get(list->items[index], kinds[input->kind]);
+    if (input->kind == INPUT_MQTT)
+        return true;
+    if (strcmp(input->path, config->control) == 0)
+        return tree_fail(source, error, "this path is the control socket");
+    for (size_t i = 0; i < index; i++)
+        if (config->inputs[i].kind != INPUT_MQTT &&
+            strcmp(config->inputs[i].path, input->path) == 0)
+            return tree_fail(source, error, "this path is already an input, on line %u",
+                             list->items[i]->place.line);
+    return true;
+}
+
+bool config_inputs_read(const struct tree *tree, struct config *config, struct error *error)
+{
+    if (!value_list(tree, LIMIT_INPUTS, error))
+        return false;
+    config->inputs = memory_new(1 + (tree ? tree->count : 0), sizeof *config->inputs);
+    if (!tree || tree->kind == TREE_EMPTY) {
+        config->inputs[config->input_count++] = (struct input_config){
+            .kind = INPUT_SOCKET, .path = memory_text(CONFIG_DEFAULT_INGEST), .mode = DEFAULT_MODE};
+        return true;
+    }
+    while (config->input_count < tree->count) {
+        size_t at = config->input_count++;
+        if (!read_input(tree->items[at], &config->inputs[at], error) ||
+            !check_distinct(tree, config, at, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_field(const struct tree *tree, struct field_settings *field, struct error *error)
+{
+    static const char *const keys[] = {"missing", "range", NULL};
+    const struct tree *missing = tree_get(tree, "missing"), *range = tree_get(tree, "range");
+    field->name = memory_text(tree->key);
+    if (!value_map(tree, keys, error) || !value_numbers(missing, &field->missing, error) ||
+        !value_numbers(range, &field->range, error))
+        return false;
+    if (field->missing.count > MOST_SENTINELS)
+        return tree_fail(missing, error, "the limit is %d values", MOST_SENTINELS);
+    if (range && (field->range.count != 2 || field->range.items[0] >= field->range.items[1]))
+        return tree_fail(range, error, "expected the lowest and the highest value, as [-40, 60]");
+    return true;
+}
+
+bool config_fields_read(const struct tree *tree, struct config *config, struct error *error)
+{
+    if (!tree)
+        return true;
+    config->fields =
+        value_entries(tree, LIMIT_LISTED, sizeof *config->fields, &config->field_count, error);
+    for (size_t i = 0; i < config->field_count; i++)
+        if (!read_field(tree->items[i], &config->fields[i], error))
+            return false;
+    return config->fields != NULL;
+}
+
+void config_inputs_free(struct config *config)
+{
+    for (size_t i = 0; i < config->input_count; i++) {
+        struct input_config *input = &config->inputs[i];
+        free(input->path);
+        free(input->group);
+        names_free(&input->reader.columns);
+        free(input->reader.time);
+        free(input->reader.time_format);
+        config_mqtt_free(&input->mqtt);
+    }
+    for (size_t i = 0; i < config->field_count; i++) {
+        free(config->fields[i].name);
+        free(config->fields[i].missing.items);
+        free(config->fields[i].range.items);
+    }
+    free(config->inputs);
+    free(config->fields);
+}
