@@ -1,0 +1,41 @@
+/* One node and everything that connects it to the world, on one libuv loop. Only the loop's thread
+ * may touch any of it. The node's deadline is checked on every turn of the loop, so code that
+ * calls into the node need do nothing afterwards. */
+#ifndef DIFFESTD_DAEMON_H
+#define DIFFESTD_DAEMON_H
+
+#include "config/config.h"
+#include "node/node.h"
+
+#include <uv.h>
+
+enum { EXIT_USAGE = 2 };
+
+struct daemon {
+    uv_loop_t *loop;
+    const char *config_file;
+    struct config *config; /* replaced at each reload: copy what you keep */
+    struct node *node;
+
+    struct scheduler *scheduler;
+    struct service *service;
+    struct state *state;
+    struct server *server;
+    struct ingest *ingest;
+    struct follow *follow;
+    struct bus *bus;   /* NULL while the node works alone */
+    struct http *http; /* NULL while off */
+
+    char *reload_error; /* why the last reload was refused, or NULL */
+};
+
+/* Runs until SIGTERM or SIGINT, and returns the exit status. */
+int daemon_run(const char *config_file);
+/* Reads the configuration and the keys again. On error the old ones stay. */
+bool daemon_reload(struct daemon *daemon, struct error *error);
+
+/* Each adds the daemon's part to the node's reply. */
+void daemon_add_status(struct daemon *daemon, cJSON *status);
+void daemon_add_links(struct daemon *daemon, cJSON *peers);
+
+#endif
