@@ -39,9 +39,27 @@ include common/node/module.am
 include daemon/diffestd/module.am
 include daemon/diffestctl/module.am
 include daemon/diffest-sim/module.am
+include systemd/module.am
 include tests/module.am
 
-EXTRA_DIST += .clang-format .clang-tidy .flake8 pyproject.toml LICENSE
+EXTRA_DIST += .ci .clang-format .clang-tidy .flake8 pyproject.toml bootstrap LICENSE \
+	debian demo $(DOCUMENTS)
 
 dist-hook:
 	find $(distdir) -name __pycache__ -prune -exec rm -rf {} +
+
+# The manual and the examples keep their layout, so that links between them hold.
+pkgsysconfdir = $(sysconfdir)/diffestd
+DOCUMENTS = README.md CHANGELOG.md docs conf
+INSTALLED_CONFIG = $(DESTDIR)$(pkgsysconfdir)/diffestd.yaml
+
+install-data-local:
+	cd $(srcdir) && find $(DOCUMENTS) -type f | while read -r file; do \
+		install -D -m 644 "$$file" "$(DESTDIR)$(docdir)/$$file" || exit; done
+	test -e "$(INSTALLED_CONFIG)" || \
+		install -D -m 644 $(srcdir)/conf/diffestd.yaml "$(INSTALLED_CONFIG)"
+
+# A configuration that has been edited is neither replaced nor removed.
+uninstall-local:
+	cd $(srcdir) && find $(DOCUMENTS) -type f -exec rm -f "$(DESTDIR)$(docdir)/{}" \;
+	! cmp -s $(srcdir)/conf/diffestd.yaml "$(INSTALLED_CONFIG)" || rm "$(INSTALLED_CONFIG)"
