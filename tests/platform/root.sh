@@ -20,7 +20,7 @@ done
 
 # root_open NAME SUITE: sets $root to a minimal system, or to what the last run made of it.
 root_open() {
-    mkdir -p -m 700 "$roots"
+    install -d -m 700 "$roots"
     if [ ! -d "$roots/$2" ]; then
         rm -rf --one-file-system "$roots/$2.part"
         debootstrap --variant=minbase "$2" "$roots/$2.part" >"$roots/$2.log"
