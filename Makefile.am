@@ -36,6 +36,7 @@ include common/gossip/module.am
 include common/input/module.am
 include common/config/module.am
 include common/node/module.am
+include common/report/module.am
 include daemon/diffestd/module.am
 include daemon/diffestctl/module.am
 include daemon/diffest-sim/module.am

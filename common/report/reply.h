@@ -1,0 +1,25 @@
+/* Reading a reply of the control protocol. What is absent, null or of another type reads as "" or
+ * NAN, so a reply from another release shows gaps and does no harm. */
+#ifndef REPORT_REPLY_H
+#define REPORT_REPLY_H
+
+#include <cjson/cJSON.h>
+#include <stddef.h>
+
+const cJSON *reply_item(const cJSON *object, const char *key);
+/* The first member of the object under the key, or NULL. Every member has a name in `string`. */
+const cJSON *reply_members(const cJSON *object, const char *key);
+const char *reply_text(const cJSON *object, const char *key);
+double reply_number(const cJSON *object, const char *key);
+
+/* The elements of an estimate or a prediction. cJSON's own indexing walks the list each time. */
+struct element {
+    const char *label;
+    double value, sd, low, high;
+};
+
+/* Reads `count` elements from "labels", "sd", "low", "high" and the array under `key`. The caller
+ * frees the result, which borrows the labels. */
+struct element *reply_elements(const cJSON *object, const char *key, size_t count);
+
+#endif
