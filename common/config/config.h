@@ -20,6 +20,7 @@ struct mqtt_config {
     unsigned port;       /* by default 1883, or 8883 with TLS */
     struct names topics; /* empty only with `publish` */
     int qos;
+    char *client_id; /* given: the broker keeps our session while we are away */
     char *username, *password_file;
     bool tls;
     char *ca_file;              /* NULL with TLS: the system's authorities */

@@ -164,7 +164,8 @@ static bool read_credentials(const struct tree *tree, struct mqtt_config *mqtt, 
         return false;
     if (certificates && !mqtt->tls)
         return tree_fail(tree_get(tree, "tls"), error, "must be true if a certificate is given");
-    return value_name(tree_get(tree, "username"), &mqtt->username, error) &&
+    return value_name(tree_get(tree, "client_id"), &mqtt->client_id, error) &&
+           value_name(tree_get(tree, "username"), &mqtt->username, error) &&
            value_path(tree_get(tree, "password_file"), &mqtt->password_file, error) &&
            value_path(tree_get(tree, "ca_file"), &mqtt->ca_file, error) &&
            value_path(tree_get(tree, "cert_file"), &mqtt->cert_file, error) &&
@@ -196,10 +197,9 @@ static bool read_broker(const struct tree *tree, struct mqtt_config *mqtt, struc
 
 bool config_mqtt_read(const struct tree *tree, struct mqtt_config *mqtt, struct error *error)
 {
-    static const char *const keys[] = {"broker",    "port",          "topics",  "qos",
-                                       "username",  "password_file", "tls",     "ca_file",
-                                       "cert_file", "key_file",      "publish", "publish_interval",
-                                       NULL};
+    static const char *const keys[] = {
+        "broker",  "port",      "topics",   "qos",     "username",         "password_file", "tls",
+        "ca_file", "cert_file", "key_file", "publish", "publish_interval", "client_id",     NULL};
     size_t qos = 1;
     mqtt->publish_interval = 60;
     bool ok = value_map(tree, keys, error) && value_require(tree, "broker", error) &&
@@ -217,6 +217,7 @@ void config_mqtt_free(struct mqtt_config *mqtt)
 {
     free(mqtt->host);
     names_free(&mqtt->topics);
+    free(mqtt->client_id);
     free(mqtt->username);
     free(mqtt->password_file);
     free(mqtt->ca_file);

@@ -1,0 +1,27 @@
+/* The `mqtt` inputs: messages from brokers into the node, and estimates and events out to them. */
+#ifndef DIFFESTD_MQTT_H
+#define DIFFESTD_MQTT_H
+
+#include "config/config.h"
+#include "node/node.h"
+
+#include <uv.h>
+
+struct mqtt;
+
+/* Reads the passwords and checks the certificate files, but connects to nothing. NULL on error, as
+ * when the configuration names a broker and the build left out libmosquitto. The configuration
+ * must last until the result is freed. */
+struct mqtt *mqtt_new(const struct config *config, struct error *error);
+/* Connects, and frees `previous` (may be NULL) after taking over each of its connections whose
+ * settings are unchanged. */
+void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node, struct mqtt *previous);
+/* Before the node is freed. The loop must run once more to free the rest. Takes NULL. */
+void mqtt_free(struct mqtt *mqtt);
+
+/* Publishes an event. Safe to call from the node's callback. Takes NULL. */
+void mqtt_event(struct mqtt *mqtt, const cJSON *event);
+/* Adds to the two lists of `status`. */
+void mqtt_add_status(const struct mqtt *mqtt, cJSON *inputs, cJSON *problems);
+
+#endif
