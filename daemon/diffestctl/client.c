@@ -1,0 +1,96 @@
+#include "client.h"
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "connection.h"
+#include "report/reply.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool client_say(const char *format, ...)
+{
+    char text[2 * sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_make_printable(text);
+    fprintf(stderr, "diffestctl: %s\n", text);
+    return false;
+}
+
+void client_print(struct buffer *out)
+{
+    if (out->length && (fwrite(out->data, out->length, 1, stdout) != 1 || fflush(stdout) != 0)) {
+        client_say("cannot write the output: %s", strerror(errno));
+        exit(EXIT_FAILED);
+    }
+    buffer_clear(out);
+}
+
+cJSON *client_request(const struct client *client, const char *command)
+{
+    cJSON *request = cJSON_CreateObject();
+    cJSON_AddStringToObject(request, "command", command);
+    if (client->argument_count)
+        cJSON_AddStringToObject(request, "model", client->arguments[0]);
+    return request;
+}
+
+static cJSON *exchange(const struct client *client, cJSON *request, bool json)
+{
+    struct connection connection;
+    cJSON *reply = NULL;
+    if (!connection_open(&connection, client->socket, client->timeout)) {
+        cJSON_Delete(request);
+    } else if (connection_request(&connection, request)) {
+        reply = connection_result(&connection, json);
+    }
+    connection_close(&connection);
+    return reply;
+}
+
+int client_ask(const struct client *client, cJSON *request,
+               void (*render)(struct buffer *out, const cJSON *reply))
+{
+    cJSON *reply = exchange(client, request, client->output == OUTPUT_JSON);
+    if (!reply)
+        return EXIT_FAILED;
+    if (client->output != OUTPUT_JSON) {
+        struct buffer out = {0};
+        render(&out, reply);
+        client_print(&out);
+        buffer_free(&out);
+    }
+    bool unhealthy = cJSON_IsFalse(reply_item(reply, "healthy"));
+    cJSON_Delete(reply);
+    return unhealthy ? EXIT_FAILED : EXIT_DONE;
+}
+
+cJSON *client_status(const struct client *client)
+{
+    return exchange(client, client_request(&(struct client){0}, "status"), false);
+}
+
+bool client_add_values(const struct client *client, cJSON *request)
+{
+    cJSON *values = cJSON_AddObjectToObject(request, "values");
+    for (size_t i = 1; i < client->argument_count; i++) {
+        const char *argument = client->arguments[i], *equals = strchr(argument, '=');
+        if (!equals || equals == argument || !equals[1])
+            return client_say("expected FIELD=VALUE, with no spaces, not \"%s\"", argument);
+        char *field = memory_format("%.*s", (int)(equals - argument), argument);
+        bool repeated = reply_item(values, field);
+        if (repeated)
+            client_say("\"%s\" is given twice", field);
+        cJSON_AddStringToObject(values, field, equals + 1);
+        free(field);
+        if (repeated)
+            return false;
+    }
+    return true;
+}

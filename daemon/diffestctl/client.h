@@ -1,0 +1,52 @@
+/* What the commands share. Each returns the program's exit status. */
+#ifndef DIFFESTCTL_CLIENT_H
+#define DIFFESTCTL_CLIENT_H
+
+#include "base/buffer.h"
+
+#include <cjson/cJSON.h>
+#include <stdbool.h>
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+enum output { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_INFLUX };
+
+struct client {
+    const char *socket;
+    bool socket_given;
+    const char *to; /* NULL: ask the daemon */
+    enum output output;
+    double timeout;         /* seconds that the daemon may stay silent */
+    char *const *arguments; /* those after the command */
+    size_t argument_count;
+};
+
+/* Writes a line to standard error, made printable, and returns false. */
+bool client_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Writes to standard output at once and empties the buffer. Ends the program if it cannot. */
+void client_print(struct buffer *out);
+
+/* {"command": command}, and the first argument, if any, as "model". */
+cJSON *client_request(const struct client *client, const char *command);
+/* Sends the request and deletes it. Prints the reply through `render`, or as it is under --json.
+ * A reply with "healthy": false counts as a failure. */
+int client_ask(const struct client *client, cJSON *request,
+               void (*render)(struct buffer *out, const cJSON *reply));
+/* The reply to `status`, which the caller deletes. NULL after a message. */
+cJSON *client_status(const struct client *client);
+/* Adds the FIELD=VALUE arguments as "values". Returns false after a message. */
+bool client_add_values(const struct client *client, cJSON *request);
+
+int command_get(const struct client *client);
+int command_status(const struct client *client);
+int command_peers(const struct client *client);
+int command_why(const struct client *client);
+int command_send(const struct client *client);
+int command_predict(const struct client *client);
+int command_score(const struct client *client);
+int command_watch(const struct client *client);
+int command_save(const struct client *client);
+int command_reload(const struct client *client);
+int command_reset(const struct client *client);
+int command_keygen(const struct client *client);
+
+#endif

@@ -1,0 +1,34 @@
+/* A blocking connection to one of the daemon's sockets. Whatever fails says why on standard error.
+ */
+#ifndef DIFFESTCTL_CONNECTION_H
+#define DIFFESTCTL_CONNECTION_H
+
+#include "client.h"
+
+#include <stdio.h>
+
+struct connection {
+    const char *path;
+    FILE *replies;
+    char *line; /* the last reply as it came, with its newline */
+    size_t capacity;
+};
+
+bool connection_open(struct connection *connection, const char *path, double timeout);
+void connection_close(struct connection *connection);
+/* Bounds each later wait. 0 waits for ever. */
+void connection_patience(struct connection *connection, double timeout);
+
+bool connection_write(struct connection *connection, const char *bytes, size_t length);
+/* Sends the request and deletes it. */
+bool connection_request(struct connection *connection, cJSON *request);
+/* Tells the daemon that nothing more will come. */
+void connection_finish(struct connection *connection);
+
+/* The next reply, which the caller deletes; NULL on failure. */
+cJSON *connection_read(struct connection *connection);
+/* The same, but a reply that is an error is a failure too. If `json` is set, any reply is also
+ * printed as it is. */
+cJSON *connection_result(struct connection *connection, bool json);
+
+#endif

@@ -1,0 +1,165 @@
+#include "base/memory.h"
+#include "client.h"
+#include "config/config.h"
+#include "config/suggest.h"
+
+#include <getopt.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_TIMEOUT = 60, LONGEST_TIMEOUT = 86400, PROCEED = -1 };
+
+static const struct command {
+    const char *name, *arguments, *summary;
+    size_t least, most;
+    int (*run)(const struct client *client);
+} commands[] = {
+    {"get", "[MODEL]", "estimates, and who shares them (the default)", 0, 1, command_get},
+    {"status", "", "inputs, counts and problems; exit 1 if unhealthy", 0, 0, command_status},
+    {"peers", "", "each link and each known node", 0, 0, command_peers},
+    {"why", "MODEL [NODE]", "who differs, by how much and since when", 1, 2, command_why},
+    {"send", "[FILE]", "feed lines from a file or standard input", 0, 1, command_send},
+    {"predict", "MODEL [FIELD=VALUE...]", "the next reading, with its interval", 1, SIZE_MAX,
+     command_predict},
+    {"score", "MODEL FIELD=VALUE...|FILE", "how surprising a reading is; - reads a stream", 1,
+     SIZE_MAX, command_score},
+    {"watch", "", "print events as they happen", 0, 0, command_watch},
+    {"save", "", "write the state now", 0, 0, command_save},
+    {"reload", "", "read the configuration again", 0, 0, command_reload},
+    {"reset", "MODEL", "forget this node's evidence, and withdraw it", 1, 1, command_reset},
+    {"keygen", "", "print a new network key", 0, 0, command_keygen},
+};
+
+static int print_help(void)
+{
+    puts("Usage: diffestctl [OPTION...] [COMMAND]\n"
+         "Query and control a running diffestd.\n\nCommands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("  %s %-*s %s\n", commands[i].name, 31 - (int)strlen(commands[i].name),
+               commands[i].arguments, commands[i].summary);
+    printf("\nOptions:\n"
+           "  -s, --socket PATH    the control socket; also set by DIFFESTD_SOCKET\n"
+           "                       (default " CONFIG_DEFAULT_CONTROL ")\n"
+           "  -j, --json           print the daemon's JSON, for programs\n"
+           "      --format FORMAT  for get: table, json, csv or influx\n"
+           "      --to SOCKET      for send: the ingest socket (default: the daemon's first)\n"
+           "      --timeout N      give up after N seconds of silence (default %d)\n"
+           "  -h, --help           print this help\n"
+           "  -V, --version        print the version\n\n"
+           "Exit status: 0 done, 1 failed, 2 wrong usage.\n",
+           DEFAULT_TIMEOUT);
+    return EXIT_DONE;
+}
+
+static int fail_usage(const char *message)
+{
+    client_say("%s", message);
+    return EXIT_USAGE;
+}
+
+static int fail_unknown(const char *kind, const char *name, const char *const *valid, size_t count)
+{
+    struct error error;
+    suggest_unknown(&error, kind, name, valid, count);
+    return fail_usage(error.text);
+}
+
+static int read_format(struct client *client, const char *text)
+{
+    static const char *const formats[] = {[OUTPUT_TABLE] = "table",
+                                          [OUTPUT_JSON] = "json",
+                                          [OUTPUT_CSV] = "csv",
+                                          [OUTPUT_INFLUX] = "influx"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (strcmp(text, formats[i]) == 0) {
+            client->output = (enum output)i;
+            return PROCEED;
+        }
+    }
+    return fail_unknown("format", text, formats, COUNT_OF(formats));
+}
+
+static int read_timeout(struct client *client, const char *text)
+{
+    char *end;
+    client->timeout = strtod(text, &end);
+    if (*end || !(client->timeout >= 0.001 && client->timeout <= LONGEST_TIMEOUT))
+        return fail_usage("--timeout takes seconds, up to a day");
+    return PROCEED;
+}
+
+static int read_option(struct client *client, int option)
+{
+    switch (option) {
+    case 's':
+        client->socket = optarg;
+        return PROCEED;
+    case 'j':
+        client->output = OUTPUT_JSON;
+        return PROCEED;
+    case 'f':
+        return read_format(client, optarg);
+    case 'o':
+        client->to = optarg;
+        return PROCEED;
+    case 't':
+        return read_timeout(client, optarg);
+    case 'h':
+        return print_help();
+    case 'V':
+        puts("diffestctl " PACKAGE_VERSION);
+        return EXIT_DONE;
+    default:
+        return fail_usage("`diffestctl --help` lists the options");
+    }
+}
+
+static int run(const struct client *client, const struct command *command)
+{
+    if (client->argument_count < command->least || client->argument_count > command->most) {
+        client_say("usage: diffestctl %s %s", command->name, command->arguments);
+        return EXIT_USAGE;
+    }
+    if (client->output > OUTPUT_JSON && command->run != command_get)
+        return fail_usage("only `get` writes csv or influx");
+    if (client->to && command->run != command_send)
+        return fail_usage("only `send` takes --to");
+    return command->run(client);
+}
+
+static int dispatch(const struct client *client, const char *name)
+{
+    if (strcmp(name, "help") == 0)
+        return print_help();
+    const char *names[COUNT_OF(commands)];
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0)
+            return run(client, &commands[i]);
+        names[i] = commands[i].name;
+    }
+    return fail_unknown("command", name, names, COUNT_OF(names));
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"socket", required_argument, NULL, 's'},  {"json", no_argument, NULL, 'j'},
+        {"format", required_argument, NULL, 'f'},  {"to", required_argument, NULL, 'o'},
+        {"timeout", required_argument, NULL, 't'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},       {0}};
+    struct client client = {.socket = getenv("DIFFESTD_SOCKET"), .timeout = DEFAULT_TIMEOUT};
+    for (int option; (option = getopt_long(argc, argv, "s:jhV", options, NULL)) != -1;) {
+        int status = read_option(&client, option);
+        if (status != PROCEED)
+            return status;
+    }
+    client.socket_given = client.socket && *client.socket;
+    if (!client.socket_given)
+        client.socket = CONFIG_DEFAULT_CONTROL;
+    const char *name = optind < argc ? argv[optind++] : "get";
+    client.arguments = argv + optind;
+    client.argument_count = (size_t)(argc - optind);
+    return dispatch(&client, name);
+}

@@ -1,0 +1,150 @@
+#include "base/memory.h"
+#include "client.h"
+#include "report/figure.h"
+#include "report/reply.h"
+#include "report/table.h"
+
+#include <math.h>
+
+static struct figure count_at(const cJSON *object, const char *key)
+{
+    return figure_count(reply_number(object, key));
+}
+
+static void write_health(struct buffer *out, const cJSON *reply)
+{
+    table_line(out, "%s is %s (diffestd %s, up %s)", reply_text(reply, "node"),
+               cJSON_IsFalse(reply_item(reply, "healthy")) ? "UNHEALTHY" : "healthy",
+               reply_text(reply, "version"), figure_duration(reply_number(reply, "uptime")).text);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, reply_item(reply, "problems"))
+        table_line(out, "  %s", cJSON_IsString(item) ? item->valuestring : "");
+}
+
+/* One row per reason, with the last line that it turned away. */
+static void write_reasons(struct buffer *out, const cJSON *counts)
+{
+    struct table table = {.layout = "rll"};
+    for (const cJSON *reason = reply_members(counts, "reasons"); reason; reason = reason->next) {
+        const char *last = reply_text(reply_item(counts, "last_rejected"), reason->string);
+        if (reason->valuedouble > 0) {
+            table_cell(&table, "%s", figure_count(reason->valuedouble).text);
+            table_cell(&table, "%s", reason->string);
+            table_cell(&table, "%s%s", *last ? "last: " : "", last);
+        }
+    }
+    table_finish(&table, out);
+}
+
+static void describe_input(struct buffer *notes, const cJSON *input)
+{
+    static const char *const counted[][2] = {
+        {"clients", "client"}, {"files", "file"}, {"gaps", "gap"}};
+    for (size_t i = 0; i < COUNT_OF(counted); i++) {
+        double count = reply_number(input, counted[i][0]);
+        if (count > 0)
+            buffer_format(notes, "; %s %s", figure_count(count).text, counted[i][count == 1]);
+    }
+    if (*reply_text(input, "last_gap"))
+        buffer_format(notes, " (%s)", reply_text(input, "last_gap"));
+    if (reply_number(input, "files") == 0)
+        buffer_text(notes, "; no such file yet");
+    if (reply_number(input, "behind") > 0)
+        buffer_format(notes, "; %s unread", figure_bytes(reply_number(input, "behind")).text);
+    if (*reply_text(input, "problem"))
+        buffer_format(notes, "; %s", reply_text(input, "problem"));
+}
+
+static void write_inputs(struct buffer *out, const cJSON *reply)
+{
+    struct table table = {.layout = "llrrl"};
+    table_heading(&table, "input||accepted|rejected|");
+    const cJSON *input;
+    cJSON_ArrayForEach (input, reply_item(reply, "inputs")) {
+        struct buffer notes = {0};
+        describe_input(&notes, input);
+        table_cell(&table, "%s", reply_text(input, "kind"));
+        table_cell(&table, "%s", reply_text(input, "path"));
+        table_cell(&table, "%s", count_at(input, "accepted").text);
+        table_cell(&table, "%s", count_at(input, "rejected").text);
+        table_cell(&table, "%s", notes.length ? notes.data + 2 : "");
+        buffer_free(&notes);
+    }
+    const cJSON *lines = reply_item(reply, "lines");
+    buffer_format(out, "\nLines: %s accepted, %s rejected\n", count_at(lines, "accepted").text,
+                  count_at(lines, "rejected").text);
+    table_finish(&table, out);
+    if (reply_number(lines, "rejected") > 0) {
+        buffer_text(out, "\nRejected lines\n");
+        write_reasons(out, lines);
+    }
+}
+
+static void write_models(struct buffer *out, const cJSON *reply)
+{
+    if (!reply_members(reply, "models"))
+        return;
+    struct table table = {.layout = "llrrrl"};
+    table_heading(&table, "model|type|instances|readings|set aside|");
+    for (const cJSON *model = reply_members(reply, "models"); model; model = model->next) {
+        struct buffer last = {0};
+        for (const cJSON *field = reply_members(model, "last_set_aside"); field;
+             field = field->next)
+            buffer_format(&last, "%s %s=%.10g", last.length ? "" : "last:", field->string,
+                          field->valuedouble);
+        table_cell(&table, "%s", model->string);
+        table_cell(&table, "%s", reply_text(model, "type"));
+        table_cell(&table, "%s", count_at(model, "instances").text);
+        table_cell(&table, "%s", count_at(model, "observations").text);
+        table_cell(&table, "%s", count_at(model, "set_aside").text);
+        table_cell(&table, "%s", last.length ? last.data : "");
+        buffer_free(&last);
+    }
+    buffer_text(out, "\nModels\n");
+    table_finish(&table, out);
+}
+
+static void write_gossip(struct buffer *out, const cJSON *reply)
+{
+    const cJSON *gossip = reply_item(reply, "gossip"), *mismatch;
+    if (!cJSON_IsTrue(reply_item(gossip, "enabled"))) {
+        buffer_text(out, "\nGossip: off; this node works alone\n");
+    } else {
+        double peers = reply_number(gossip, "peers"), nodes = reply_number(gossip, "nodes");
+        buffer_format(out,
+                      "\nGossip: %s peer%s alive, evidence from %s node%s, %s sent, %s received",
+                      figure_count(peers).text, peers == 1 ? "" : "s", figure_count(nodes).text,
+                      nodes == 1 ? "" : "s", figure_bytes(reply_number(gossip, "bytes_sent")).text,
+                      figure_bytes(reply_number(gossip, "bytes_received")).text);
+        buffer_text(out, reply_number(gossip, "rejected") > 0 ? "; messages rejected:\n" : "\n");
+        write_reasons(out, gossip);
+    }
+    cJSON_ArrayForEach (mismatch, reply_item(reply, "mismatches"))
+        table_line(out, "  %s is not pooled with %s: %s", reply_text(mismatch, "model"),
+                   reply_text(mismatch, "node"), reply_text(mismatch, "reason"));
+}
+
+static void write_state(struct buffer *out, const cJSON *state)
+{
+    double age = reply_number(state, "last_save");
+    table_line(out, "State: %s%s%s in %s%s", isnan(age) ? "not saved yet" : "saved ",
+               isnan(age) ? "" : figure_duration(age).text, isnan(age) ? "" : " ago",
+               reply_text(state, "path"),
+               cJSON_IsTrue(reply_item(state, "unsaved")) ? "; there are unsaved changes" : "");
+    if (*reply_text(state, "note"))
+        table_line(out, "  %s", reply_text(state, "note"));
+}
+
+static void render(struct buffer *out, const cJSON *reply)
+{
+    write_health(out, reply);
+    write_inputs(out, reply);
+    write_models(out, reply);
+    write_gossip(out, reply);
+    write_state(out, reply_item(reply, "state"));
+}
+
+int command_status(const struct client *client)
+{
+    return client_ask(client, client_request(client, "status"), render);
+}

@@ -1,0 +1,40 @@
+#include "connection.h"
+#include "report/reply.h"
+#include "report/table.h"
+
+#include <time.h>
+
+static void print_event(const cJSON *event)
+{
+    char when[32] = "";
+    struct tm local;
+    time_t now = time(NULL);
+    if (localtime_r(&now, &local))
+        strftime(when, sizeof when, "%F %T", &local);
+    struct buffer out = {0};
+    table_line(&out, "%s  %s", when, reply_text(event, "message"));
+    client_print(&out);
+    buffer_free(&out);
+}
+
+/* Ends only on a signal, or when the daemon goes away. */
+int command_watch(const struct client *client)
+{
+    struct connection connection;
+    cJSON *reply = NULL;
+    if (connection_open(&connection, client->socket, client->timeout) &&
+        connection_request(&connection, client_request(client, "watch")))
+        reply = connection_result(&connection, false);
+    if (reply) {
+        client_say("watching for events; stop with Ctrl-C");
+        connection_patience(&connection, 0);
+    }
+    while (reply) {
+        cJSON_Delete(reply);
+        reply = connection_result(&connection, client->output == OUTPUT_JSON);
+        if (reply && client->output != OUTPUT_JSON)
+            print_event(reply);
+    }
+    connection_close(&connection);
+    return EXIT_FAILED;
+}

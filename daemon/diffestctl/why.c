@@ -1,0 +1,117 @@
+/* `why`: node by node for one instance, or a line per parameter for a model with several. */
+#include "client.h"
+#include "report/figure.h"
+#include "report/reply.h"
+#include "report/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DIFFERENCES = 3 };
+
+/* Every element if there are few, else the largest. */
+static void add_difference(struct table *table, const cJSON *parameter, const cJSON *node)
+{
+    size_t count = (size_t)cJSON_GetArraySize(reply_item(node, "difference")), largest = 0;
+    struct element *names = reply_elements(parameter, "", count);
+    struct element *elements = reply_elements(node, "difference", count);
+    for (size_t i = 0; i < count; i++)
+        if (fabs(elements[i].value) > fabs(elements[largest].value))
+            largest = i;
+    struct buffer text = {0};
+    for (size_t i = 0; i < count; i++) {
+        double value = elements[i].value;
+        if (count <= MOST_DIFFERENCES || i == largest)
+            buffer_format(&text, "%s%s%s%s%s", text.length ? ", " : "",
+                          count > 1 ? names[i].label : "", count > 1 ? " " : "",
+                          value > 0 ? "+" : "", figure_value(value, fabs(value)).text);
+    }
+    table_cell(table, "%s%s", text.length ? text.data : "-",
+               count > MOST_DIFFERENCES ? " (the largest)" : "");
+    buffer_free(&text);
+    free(names);
+    free(elements);
+}
+
+static void add_verdict(struct table *table, const cJSON *item)
+{
+    table_cell(table, "%s", reply_text(item, "verdict"));
+    table_cell(table, "%s", figure_duration(reply_number(item, "seconds")).text);
+}
+
+static void write_parameter(struct buffer *out, const cJSON *model, const cJSON *parameter)
+{
+    const cJSON *first = reply_members(parameter, "nodes");
+    if (!first) {
+        table_line(out, "%s %s: nobody to compare with", model->string, parameter->string);
+        return;
+    }
+    table_line(out, "%s %s: %s, for %s", model->string, parameter->string,
+               reply_text(parameter, "verdict"),
+               figure_duration(reply_number(parameter, "seconds")).text);
+    struct table table = {.layout = "llrrrl"};
+    table_heading(&table, "node|verdict|for|same group|standard errors|theirs less ours");
+    for (const cJSON *node = first; node; node = node->next) {
+        table_cell(&table, "%s", node->string);
+        add_verdict(&table, node);
+        table_cell(&table, "%s%%", figure_value(100 * reply_number(node, "probability"), 10).text);
+        table_cell(&table, "%s", figure_value(reply_number(node, "standard_errors"), 1).text);
+        add_difference(&table, parameter, node);
+    }
+    table_finish(&table, out);
+}
+
+static void render_nodes(struct buffer *out, const cJSON *reply)
+{
+    for (const cJSON *model = reply_members(reply, "models"); model; model = model->next) {
+        for (const cJSON *item = cJSON_IsObject(model) ? model->child : NULL; item;
+             item = item->next) {
+            buffer_text(out, out->length ? "\n" : "");
+            write_parameter(out, model, item);
+        }
+    }
+    if (!out->length)
+        table_line(out, "%s has no estimates yet", reply_text(reply, "node"));
+}
+
+static void add_summary(struct table *table, const cJSON *parameter)
+{
+    size_t heard = 0, sharing = 0;
+    for (const cJSON *node = reply_members(parameter, "nodes"); node; node = node->next) {
+        heard++;
+        sharing += strcmp(reply_text(node, "verdict"), "shared") == 0;
+    }
+    table_cell(table, "%s", parameter->string);
+    add_verdict(table, parameter);
+    table_cell(table, "%zu of %zu", sharing, heard);
+}
+
+static void render_overview(struct buffer *out, const cJSON *reply)
+{
+    const cJSON *first = reply_members(reply, "models");
+    if (!first || !first->next) {
+        render_nodes(out, reply);
+        return;
+    }
+    struct table table = {.layout = "lllrl"};
+    table_heading(&table, "instance|parameter|verdict|for|shared with");
+    for (const cJSON *model = first; model; model = model->next) {
+        const cJSON *parameters = cJSON_IsObject(model) ? model->child : NULL;
+        for (const cJSON *item = parameters; item; item = item->next) {
+            table_cell(&table, "%s", item == parameters ? model->string : "");
+            add_summary(&table, item);
+        }
+    }
+    table_finish(&table, out);
+    table_line(out, "Name one instance to see by how much it differs.");
+}
+
+int command_why(const struct client *client)
+{
+    cJSON *request = client_request(client, "why");
+    if (client->argument_count == 1)
+        return client_ask(client, request, render_overview);
+    cJSON_AddStringToObject(request, "node", client->arguments[1]);
+    return client_ask(client, request, render_nodes);
+}
