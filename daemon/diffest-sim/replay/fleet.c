@@ -1,0 +1,118 @@
+#include "fleet.h"
+
+#include "../files.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "config/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool add_node(struct fleet *fleet, const char *operand, struct error *error)
+{
+    const char *equals = strchr(operand, '=');
+    if (!equals || !equals[1])
+        return error_set(error, "\"%s\": give each node as NAME=FILE", operand);
+    char *name = memory_format("%.*s", (int)(equals - operand), operand);
+    size_t index = fleet->names.count++;
+    fleet->names.items[index] = name;
+    fleet->paths[index] = equals + 1;
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(fleet->names.items[i], name) == 0)
+            return error_set(error, "the node \"%s\" is given twice", name);
+    return config_name_check(name, error) || error_prefix(error, "\"%s\"", operand);
+}
+
+static const struct config *load_config(struct fleet *fleet, const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    struct config *config = NULL;
+    if (files_read(path, LIMIT_CONFIG_BYTES, &text, error))
+        config = config_parse(text.data, text.length, path, error);
+    buffer_free(&text);
+    if (config)
+        fleet->loaded[fleet->loaded_count++] = config;
+    return config;
+}
+
+/* A path may hold "=", so the option is NAME=FILE only if it names a node or is no file. */
+static bool add_config(struct fleet *fleet, const char *option, const struct config **common,
+                       struct error *error)
+{
+    const struct config **slot = common;
+    const char *equals = strchr(option, '=');
+    if (equals) {
+        char *name = memory_format("%.*s", (int)(equals - option), option);
+        size_t index = 0;
+        bool named = topology_find_node(&fleet->names, name, &index, error);
+        free(name);
+        if (!named && access(option, F_OK) != 0)
+            return error_prefix(error, "--config %s", option);
+        if (named)
+            slot = &fleet->configs[index];
+    }
+    if (*slot)
+        return error_set(error, "--config %s: a second configuration for the same nodes", option);
+    *slot = load_config(fleet, slot == common ? option : equals + 1, error);
+    return *slot;
+}
+
+static bool read_configs(struct fleet *fleet, const struct names *options, struct error *error)
+{
+    const struct config *common = NULL;
+    fleet->loaded = memory_new(options->count + 1, sizeof(struct config *));
+    for (size_t i = 0; i < options->count; i++)
+        if (!add_config(fleet, options->items[i], &common, error))
+            return false;
+    for (size_t i = 0; i < fleet->names.count; i++) {
+        if (!fleet->configs[i] && !common)
+            return error_set(error, "the node \"%s\" has no configuration; give --config FILE",
+                             fleet->names.items[i]);
+        if (!fleet->configs[i])
+            fleet->configs[i] = common;
+    }
+    return true;
+}
+
+static bool read_topology(struct fleet *fleet, const char *option, struct error *error)
+{
+    fleet->topology = topology_new(fleet->names.count);
+    for (size_t shape = 0; shape_names[shape]; shape++)
+        if (strcmp(option, shape_names[shape]) == 0) {
+            topology_shape(fleet->topology, (enum shape)shape, 0, &(struct random){1});
+            return true;
+        }
+    if (access(option, F_OK) == 0)
+        return topology_read(fleet->topology, option, &fleet->names, error);
+    return error_set(error, "--topology %s: neither a file nor %s", option,
+                     "full, ring, line, star, grid or geometric");
+}
+
+bool fleet_read(struct fleet *fleet, const struct arguments *arguments, struct error *error)
+{
+    size_t count = arguments->operands.count;
+    if (count == 0)
+        return error_set(error, "replay needs at least one NAME=FILE; see --help");
+    if (count > LIMIT_NODES)
+        return error_set(error, "more than %d nodes", LIMIT_NODES);
+    fleet->names.items = memory_new(count, sizeof(char *));
+    fleet->paths = memory_new(count, sizeof(char *));
+    fleet->configs = memory_new(count, sizeof(struct config *));
+    for (size_t i = 0; i < count; i++)
+        if (!add_node(fleet, arguments->operands.items[i], error))
+            return false;
+    return read_configs(fleet, &arguments->configs, error) &&
+           read_topology(fleet, arguments->topology ? arguments->topology : "full", error);
+}
+
+void fleet_free(struct fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->loaded_count; i++)
+        config_free(fleet->loaded[i]);
+    names_free(&fleet->names);
+    free(fleet->paths);
+    free(fleet->configs);
+    free(fleet->loaded);
+    topology_free(fleet->topology);
+}

@@ -1,0 +1,234 @@
+/* `replay`: users' files through a network of nodes. */
+#include "../commands.h"
+
+#include "../network/network.h"
+#include "base/json.h"
+#include "base/memory.h"
+#include "fleet.h"
+#include "recording.h"
+#include "report/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum { PROGRESS_ROUNDS = 256, MOST_WARNINGS = 20 };
+/* Seconds. A longer silence in every file is played as this long: it is more likely a clock that
+ * was set, and playing fifty years of heartbeats would never end. */
+static const double LONGEST_SILENCE = 7 * 86400;
+
+struct player {
+    struct recording *recording;
+    double untimed_due; /* in rounds: when a reading with no time of its own is next taken */
+    double due;         /* in rounds; INFINITY at the end of the file */
+};
+
+struct replay {
+    struct fleet fleet;
+    struct network *network;
+    struct player *players;
+    double interval;
+    double epoch; /* the Unix time of round 0 */
+    unsigned warnings;
+};
+
+static void schedule(const struct replay *replay, struct player *player)
+{
+    double time = NAN;
+    if (!recording_peek(player->recording, &time))
+        player->due = INFINITY;
+    else
+        player->due = isnan(time) ? player->untimed_due : (time - replay->epoch) / replay->interval;
+}
+
+static bool feed(void *context, size_t index, struct node *node, double now)
+{
+    struct replay *replay = context;
+    struct player *player = &replay->players[index];
+    double round = (double)network_round(replay->network);
+    bool fed = false;
+    for (; player->due < round + 0.5; fed = true) {
+        node_advance(node, now);
+        recording_take(player->recording);
+        player->untimed_due += replay->fleet.configs[index]->interval / replay->interval;
+        schedule(replay, player);
+    }
+    return fed;
+}
+
+static void warn(void *context, size_t index, const char *text)
+{
+    struct replay *replay = context;
+    if (replay->warnings++ < MOST_WARNINGS)
+        console_message("%s: %s", replay->fleet.names.items[index], text);
+}
+
+/* Each node keeps its file open, and a thousand exceed the usual soft limit. */
+static void allow_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool start(struct replay *replay, struct error *error)
+{
+    const struct fleet *fleet = &replay->fleet;
+    replay->interval = replay->epoch = INFINITY;
+    for (size_t i = 0; i < fleet->loaded_count; i++)
+        replay->interval = fmin(replay->interval, fleet->loaded[i]->interval);
+    replay->network = network_new(&(struct network_setup){.topology = fleet->topology,
+                                                          .names = &fleet->names,
+                                                          .configs = fleet->configs,
+                                                          .interval = replay->interval,
+                                                          .silent = fleet->names.count == 1,
+                                                          .feed = feed,
+                                                          .warning = warn,
+                                                          .context = replay});
+    replay->players = memory_new(fleet->names.count, sizeof *replay->players);
+    allow_open_files();
+    for (size_t i = 0; i < fleet->names.count; i++)
+        network_start(replay->network, i, NULL);
+    network_wait(replay->network, 0);
+    for (size_t i = 0; i < fleet->names.count; i++) {
+        struct recording *recording = replay->players[i].recording = recording_open(
+            fleet->paths[i], fleet->configs[i], network_node(replay->network, i), error);
+        double time = NAN;
+        if (!recording)
+            return false;
+        if (recording_peek(recording, &time))
+            replay->epoch = fmin(replay->epoch, time);
+        else if (recording_verdict(recording, error) == READING_FAILED)
+            return false;
+    }
+    for (size_t i = 0; i < fleet->names.count; i++)
+        schedule(replay, &replay->players[i]);
+    return true;
+}
+
+static double first_due(const struct replay *replay)
+{
+    double first = INFINITY;
+    for (size_t i = 0; i < replay->fleet.names.count; i++)
+        if (replay->players[i].due < first)
+            first = replay->players[i].due;
+    return first;
+}
+
+/* The next round with a reading, or -1 when the files have ended. */
+static int64_t next_round(struct replay *replay)
+{
+    double due = first_due(replay), last = (double)network_round(replay->network);
+    if (isinf(due))
+        return -1;
+    double latest = last + ceil(LONGEST_SILENCE / replay->interval) + 1;
+    if (due > latest) {
+        replay->epoch += (due - latest) * replay->interval;
+        for (size_t i = 0; i < replay->fleet.names.count; i++)
+            schedule(replay, &replay->players[i]);
+        due = latest;
+    }
+    return (int64_t)fmax(last + 1, round(due));
+}
+
+static double progress(const struct replay *replay)
+{
+    double sum = 0;
+    for (size_t i = 0; i < replay->fleet.names.count; i++)
+        sum += recording_progress(replay->players[i].recording);
+    return sum / (double)replay->fleet.names.count;
+}
+
+/* Under `diffusion` the last round's messages are combined by the query itself. */
+static bool relays_evidence(const struct fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->loaded_count; i++)
+        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
+            if (fleet->loaded[i]->models[k].rule != RULE_DIFFUSION)
+                return true;
+    return false;
+}
+
+static void play(struct replay *replay)
+{
+    int64_t shown = 0;
+    for (int64_t round; (round = next_round(replay)) >= 0;) {
+        network_play(replay->network, round);
+        if (round >= shown) {
+            console_progress(progress(replay));
+            shown = round + PROGRESS_ROUNDS;
+        }
+    }
+    if (relays_evidence(&replay->fleet) && !network_settle(replay->network))
+        console_message("the evidence was still spreading when the replay ended");
+}
+
+static bool check_recordings(const struct replay *replay, struct error *error)
+{
+    for (size_t i = 0; i < replay->fleet.names.count; i++) {
+        enum reading verdict = recording_verdict(replay->players[i].recording, error);
+        if (verdict == READING_FAILED)
+            return false;
+        if (verdict == READING_FLAWED)
+            console_message("%s", error->text);
+    }
+    return true;
+}
+
+static cJSON *collect(const struct replay *replay)
+{
+    cJSON *result = cJSON_CreateObject(), *nodes = cJSON_AddObjectToObject(result, "nodes");
+    struct error error;
+    for (size_t i = 0; i < replay->fleet.names.count; i++)
+        cJSON_AddItemToObject(nodes, replay->fleet.names.items[i],
+                              node_get(network_node(replay->network, i), NULL,
+                                       network_clock(replay->network, i), &error));
+    json_add_number(result, "bytes_sent", (double)network_traffic(replay->network).bytes);
+    return result;
+}
+
+static enum status print_tables(const cJSON *result)
+{
+    struct buffer out = {0};
+    const cJSON *node = NULL;
+    cJSON_ArrayForEach(node, cJSON_GetObjectItem(result, "nodes"))
+    {
+        report_get(&out, node);
+        buffer_text(&out, "\n");
+    }
+    buffer_format(&out, "%.0f bytes sent\n",
+                  cJSON_GetObjectItem(result, "bytes_sent")->valuedouble);
+    enum status status = console_print(&out);
+    buffer_free(&out);
+    return status;
+}
+
+static void replay_free(struct replay *replay)
+{
+    for (size_t i = 0; replay->players && i < replay->fleet.names.count; i++)
+        recording_close(replay->players[i].recording);
+    free(replay->players);
+    network_free(replay->network);
+    fleet_free(&replay->fleet);
+}
+
+enum status replay_command(const struct arguments *arguments)
+{
+    struct replay replay = {0};
+    struct error error;
+    enum status status = STATUS_USAGE;
+    bool ready = fleet_read(&replay.fleet, arguments, &error) && start(&replay, &error);
+    if (ready)
+        play(&replay);
+    if (ready && check_recordings(&replay, &error)) {
+        cJSON *result = collect(&replay);
+        status = arguments->json ? console_print_json(result) : print_tables(result);
+        cJSON_Delete(result);
+    } else {
+        console_message("%s", error.text);
+    }
+    replay_free(&replay);
+    return status;
+}
