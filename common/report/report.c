@@ -2,7 +2,7 @@
 
 #include "report/figure.h"
 #include "report/reply.h"
-#include "report/table.h"
+#include "report/sheet.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -15,7 +15,7 @@ enum { MOST_NAMED = 3, MOST_CORRELATED = 4 };
 #define DIFFERS 0.05
 
 struct parameter {
-    struct table *table;
+    struct sheet *sheet;
     const char *name, *sharing; /* shown on its first row only */
     bool pooled;                /* whether the table has the columns for pooling */
 };
@@ -57,10 +57,10 @@ static void describe_sharing(struct buffer *out, const cJSON *parameter)
     }
 }
 
-static void add_estimate(struct table *table, struct element element, double margin)
+static void add_estimate(struct sheet *sheet, struct element element, double margin)
 {
-    table_cell(table, "%s", figure_value(element.value, margin).text);
-    table_cell(table, "%s", figure_interval(element.low, element.high, margin).text);
+    sheet_cell(sheet, "%s", figure_value(element.value, margin).text);
+    sheet_cell(sheet, "%s", figure_interval(element.low, element.high, margin).text);
 }
 
 /* Follows the row's label. Both estimates get the same digits, so that they compare at a glance. */
@@ -70,10 +70,10 @@ static void add_values(struct parameter *parameter, struct element pooled, struc
                          figure_margin(alone.value, alone.low, alone.high));
     if (isnan(margin))
         margin = pooled.sd;
-    add_estimate(parameter->table, pooled, margin);
+    add_estimate(parameter->sheet, pooled, margin);
     if (parameter->pooled) {
-        add_estimate(parameter->table, alone, margin);
-        table_cell(parameter->table, "%s", parameter->sharing);
+        add_estimate(parameter->sheet, alone, margin);
+        sheet_cell(parameter->sheet, "%s", parameter->sharing);
     }
     parameter->name = parameter->sharing = "";
 }
@@ -98,14 +98,14 @@ static void add_covariance(struct parameter *parameter, const struct element *po
         size_t at = i * size + i, length = strlen(pooled[at].label);
         const char *label = pooled[at].label;
         bool doubled = length % 2 && label[length / 2] == ',';
-        table_cell(parameter->table, "%s", parameter->name);
-        table_cell(parameter->table, "sd of %.*s", (int)(doubled ? length / 2 : length), label);
+        sheet_cell(parameter->sheet, "%s", parameter->name);
+        sheet_cell(parameter->sheet, "sd of %.*s", (int)(doubled ? length / 2 : length), label);
         add_values(parameter, as_sd(pooled[at]), as_sd(alone[at]));
     }
     for (size_t i = 0; i < size && size <= MOST_CORRELATED; i++) {
         for (size_t j = i + 1; j < size; j++) {
-            table_cell(parameter->table, "%s", "");
-            table_cell(parameter->table, "corr. %s", pooled[i * size + j].label);
+            sheet_cell(parameter->sheet, "%s", "");
+            sheet_cell(parameter->sheet, "corr. %s", pooled[i * size + j].label);
             add_values(parameter, as_correlation(pooled, size, i, j),
                        as_correlation(alone, size, i, j));
         }
@@ -120,11 +120,11 @@ static bool is_variance(const cJSON *model, const char *name)
     return strcmp(type, "logistic") != 0 && strncmp(name, "covariance", strlen("covariance")) == 0;
 }
 
-static void add_parameter(struct table *table, const cJSON *model, const cJSON *json, bool pooling)
+static void add_parameter(struct sheet *sheet, const cJSON *model, const cJSON *json, bool pooling)
 {
     struct buffer sharing = {0};
     describe_sharing(&sharing, json);
-    struct parameter parameter = {table, json->string, sharing.data, pooling};
+    struct parameter parameter = {sheet, json->string, sharing.data, pooling};
     size_t count = (size_t)cJSON_GetArraySize(reply_item(json, "labels"));
     struct element *pooled = reply_elements(json, "estimate", count);
     struct element *alone = reply_elements(reply_item(json, "alone"), "estimate", count);
@@ -132,8 +132,8 @@ static void add_parameter(struct table *table, const cJSON *model, const cJSON *
         add_covariance(&parameter, pooled, alone, (size_t)sqrt((double)count));
     } else {
         for (size_t i = 0; i < count; i++) {
-            table_cell(table, "%s", parameter.name);
-            table_cell(table, "%s", strcmp(pooled[i].label, json->string) ? pooled[i].label : "");
+            sheet_cell(sheet, "%s", parameter.name);
+            sheet_cell(sheet, "%s", strcmp(pooled[i].label, json->string) ? pooled[i].label : "");
             add_values(&parameter, pooled[i], alone[i]);
         }
     }
@@ -154,7 +154,7 @@ static void write_title(struct buffer *out, const char *node, const cJSON *model
         buffer_format(&notes, ", worth %s independent", figure_count(worth).text);
     if (set_aside > 0)
         buffer_format(&notes, ", %s set aside", figure_count(set_aside).text);
-    table_line(out, "%s on %s: %s, %s", model->string, node, reply_text(model, "type"), notes.data);
+    sheet_line(out, "%s on %s: %s, %s", model->string, node, reply_text(model, "type"), notes.data);
     buffer_free(&notes);
 }
 
@@ -167,22 +167,22 @@ static void write_model(struct buffer *out, const cJSON *model)
         known = known || cJSON_IsArray(reply_item(parameter, "estimate"));
     }
     if (!known) {
-        table_line(out, "  too few readings for an estimate");
+        sheet_line(out, "  too few readings for an estimate");
         return;
     }
-    struct table table = {.layout = pooling ? "llrlrll" : "llrl"};
-    table_heading(&table, pooling ? "parameter||pooled|95% interval|alone|95% interval|shared with"
+    struct sheet sheet = {.layout = pooling ? "llrlrll" : "llrl"};
+    sheet_heading(&sheet, pooling ? "parameter||pooled|95% interval|alone|95% interval|shared with"
                                   : "parameter||estimate|95% interval");
     for (const cJSON *parameter = first; parameter; parameter = parameter->next)
-        add_parameter(&table, model, parameter, pooling);
-    table_finish(&table, out);
+        add_parameter(&sheet, model, parameter, pooling);
+    sheet_finish(&sheet, out);
 }
 
 void report_get(struct buffer *out, const cJSON *reply)
 {
     const cJSON *first = reply_members(reply, "models");
     if (!first)
-        table_line(out, "%s has no estimates yet", reply_text(reply, "node"));
+        sheet_line(out, "%s has no estimates yet", reply_text(reply, "node"));
     for (const cJSON *model = first; model; model = model->next) {
         buffer_text(out, model == first ? "" : "\n");
         write_title(out, reply_text(reply, "node"), model);

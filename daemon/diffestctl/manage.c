@@ -2,14 +2,14 @@
 #include "client.h"
 #include "gossip/keys.h"
 #include "report/reply.h"
-#include "report/table.h"
+#include "report/sheet.h"
 
 static void render(struct buffer *out, const cJSON *reply)
 {
     if (reply_item(reply, "reset"))
-        table_line(out, "reset %s", reply_text(reply, "reset"));
+        sheet_line(out, "reset %s", reply_text(reply, "reset"));
     else
-        table_line(out, "%s", reply_item(reply, "saved") ? "saved" : "reloaded");
+        sheet_line(out, "%s", reply_item(reply, "saved") ? "saved" : "reloaded");
 }
 
 int command_save(const struct client *client)

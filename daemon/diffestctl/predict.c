@@ -1,7 +1,7 @@
 #include "client.h"
 #include "report/figure.h"
 #include "report/reply.h"
-#include "report/table.h"
+#include "report/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,16 +10,16 @@ static void render(struct buffer *out, const cJSON *reply)
 {
     size_t count = (size_t)cJSON_GetArraySize(reply_item(reply, "labels"));
     struct element *elements = reply_elements(reply, "mean", count);
-    struct table table = {.layout = "lrl"};
-    table_heading(&table, "|expected|95% of readings");
+    struct sheet sheet = {.layout = "lrl"};
+    sheet_heading(&sheet, "|expected|95% of readings");
     for (size_t i = 0; i < count; i++) {
         struct element element = elements[i];
         double margin = fmin(element.sd, (element.high - element.low) / 2);
-        table_cell(&table, "%s", element.label);
-        table_cell(&table, "%s", figure_value(element.value, margin).text);
-        table_cell(&table, "%s", figure_interval(element.low, element.high, margin).text);
+        sheet_cell(&sheet, "%s", element.label);
+        sheet_cell(&sheet, "%s", figure_value(element.value, margin).text);
+        sheet_cell(&sheet, "%s", figure_interval(element.low, element.high, margin).text);
     }
-    table_finish(&table, out);
+    sheet_finish(&sheet, out);
     free(elements);
 }
 

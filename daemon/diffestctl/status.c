@@ -2,7 +2,7 @@
 #include "client.h"
 #include "report/figure.h"
 #include "report/reply.h"
-#include "report/table.h"
+#include "report/sheet.h"
 
 #include <math.h>
 
@@ -13,27 +13,27 @@ static struct figure count_at(const cJSON *object, const char *key)
 
 static void write_health(struct buffer *out, const cJSON *reply)
 {
-    table_line(out, "%s is %s (diffestd %s, up %s)", reply_text(reply, "node"),
+    sheet_line(out, "%s is %s (diffestd %s, up %s)", reply_text(reply, "node"),
                cJSON_IsFalse(reply_item(reply, "healthy")) ? "UNHEALTHY" : "healthy",
                reply_text(reply, "version"), figure_duration(reply_number(reply, "uptime")).text);
     const cJSON *item;
     cJSON_ArrayForEach (item, reply_item(reply, "problems"))
-        table_line(out, "  %s", cJSON_IsString(item) ? item->valuestring : "");
+        sheet_line(out, "  %s", cJSON_IsString(item) ? item->valuestring : "");
 }
 
 /* One row per reason, with the last line that it turned away. */
 static void write_reasons(struct buffer *out, const cJSON *counts)
 {
-    struct table table = {.layout = "rll"};
+    struct sheet sheet = {.layout = "rll"};
     for (const cJSON *reason = reply_members(counts, "reasons"); reason; reason = reason->next) {
         const char *last = reply_text(reply_item(counts, "last_rejected"), reason->string);
         if (reason->valuedouble > 0) {
-            table_cell(&table, "%s", figure_count(reason->valuedouble).text);
-            table_cell(&table, "%s", reason->string);
-            table_cell(&table, "%s%s", *last ? "last: " : "", last);
+            sheet_cell(&sheet, "%s", figure_count(reason->valuedouble).text);
+            sheet_cell(&sheet, "%s", reason->string);
+            sheet_cell(&sheet, "%s%s", *last ? "last: " : "", last);
         }
     }
-    table_finish(&table, out);
+    sheet_finish(&sheet, out);
 }
 
 static void describe_input(struct buffer *notes, const cJSON *input)
@@ -57,23 +57,23 @@ static void describe_input(struct buffer *notes, const cJSON *input)
 
 static void write_inputs(struct buffer *out, const cJSON *reply)
 {
-    struct table table = {.layout = "llrrl"};
-    table_heading(&table, "input||accepted|rejected|");
+    struct sheet sheet = {.layout = "llrrl"};
+    sheet_heading(&sheet, "input||accepted|rejected|");
     const cJSON *input;
     cJSON_ArrayForEach (input, reply_item(reply, "inputs")) {
         struct buffer notes = {0};
         describe_input(&notes, input);
-        table_cell(&table, "%s", reply_text(input, "kind"));
-        table_cell(&table, "%s", reply_text(input, "path"));
-        table_cell(&table, "%s", count_at(input, "accepted").text);
-        table_cell(&table, "%s", count_at(input, "rejected").text);
-        table_cell(&table, "%s", notes.length ? notes.data + 2 : "");
+        sheet_cell(&sheet, "%s", reply_text(input, "kind"));
+        sheet_cell(&sheet, "%s", reply_text(input, "path"));
+        sheet_cell(&sheet, "%s", count_at(input, "accepted").text);
+        sheet_cell(&sheet, "%s", count_at(input, "rejected").text);
+        sheet_cell(&sheet, "%s", notes.length ? notes.data + 2 : "");
         buffer_free(&notes);
     }
     const cJSON *lines = reply_item(reply, "lines");
     buffer_format(out, "\nLines: %s accepted, %s rejected\n", count_at(lines, "accepted").text,
                   count_at(lines, "rejected").text);
-    table_finish(&table, out);
+    sheet_finish(&sheet, out);
     if (reply_number(lines, "rejected") > 0) {
         buffer_text(out, "\nRejected lines\n");
         write_reasons(out, lines);
@@ -84,24 +84,24 @@ static void write_models(struct buffer *out, const cJSON *reply)
 {
     if (!reply_members(reply, "models"))
         return;
-    struct table table = {.layout = "llrrrl"};
-    table_heading(&table, "model|type|instances|readings|set aside|");
+    struct sheet sheet = {.layout = "llrrrl"};
+    sheet_heading(&sheet, "model|type|instances|readings|set aside|");
     for (const cJSON *model = reply_members(reply, "models"); model; model = model->next) {
         struct buffer last = {0};
         for (const cJSON *field = reply_members(model, "last_set_aside"); field;
              field = field->next)
             buffer_format(&last, "%s %s=%.10g", last.length ? "" : "last:", field->string,
                           field->valuedouble);
-        table_cell(&table, "%s", model->string);
-        table_cell(&table, "%s", reply_text(model, "type"));
-        table_cell(&table, "%s", count_at(model, "instances").text);
-        table_cell(&table, "%s", count_at(model, "observations").text);
-        table_cell(&table, "%s", count_at(model, "set_aside").text);
-        table_cell(&table, "%s", last.length ? last.data : "");
+        sheet_cell(&sheet, "%s", model->string);
+        sheet_cell(&sheet, "%s", reply_text(model, "type"));
+        sheet_cell(&sheet, "%s", count_at(model, "instances").text);
+        sheet_cell(&sheet, "%s", count_at(model, "observations").text);
+        sheet_cell(&sheet, "%s", count_at(model, "set_aside").text);
+        sheet_cell(&sheet, "%s", last.length ? last.data : "");
         buffer_free(&last);
     }
     buffer_text(out, "\nModels\n");
-    table_finish(&table, out);
+    sheet_finish(&sheet, out);
 }
 
 static void write_gossip(struct buffer *out, const cJSON *reply)
@@ -120,19 +120,19 @@ static void write_gossip(struct buffer *out, const cJSON *reply)
         write_reasons(out, gossip);
     }
     cJSON_ArrayForEach (mismatch, reply_item(reply, "mismatches"))
-        table_line(out, "  %s is not pooled with %s: %s", reply_text(mismatch, "model"),
+        sheet_line(out, "  %s is not pooled with %s: %s", reply_text(mismatch, "model"),
                    reply_text(mismatch, "node"), reply_text(mismatch, "reason"));
 }
 
 static void write_state(struct buffer *out, const cJSON *state)
 {
     double age = reply_number(state, "last_save");
-    table_line(out, "State: %s%s%s in %s%s", isnan(age) ? "not saved yet" : "saved ",
+    sheet_line(out, "State: %s%s%s in %s%s", isnan(age) ? "not saved yet" : "saved ",
                isnan(age) ? "" : figure_duration(age).text, isnan(age) ? "" : " ago",
                reply_text(state, "path"),
                cJSON_IsTrue(reply_item(state, "unsaved")) ? "; there are unsaved changes" : "");
     if (*reply_text(state, "note"))
-        table_line(out, "  %s", reply_text(state, "note"));
+        sheet_line(out, "  %s", reply_text(state, "note"));
 }
 
 static void render(struct buffer *out, const cJSON *reply)

@@ -1,6 +1,6 @@
 #include "connection.h"
 #include "report/reply.h"
-#include "report/table.h"
+#include "report/sheet.h"
 
 #include <time.h>
 
@@ -12,7 +12,7 @@ static void print_event(const cJSON *event)
     if (localtime_r(&now, &local))
         strftime(when, sizeof when, "%F %T", &local);
     struct buffer out = {0};
-    table_line(&out, "%s  %s", when, reply_text(event, "message"));
+    sheet_line(&out, "%s  %s", when, reply_text(event, "message"));
     client_print(&out);
     buffer_free(&out);
 }

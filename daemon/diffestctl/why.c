@@ -2,7 +2,7 @@
 #include "client.h"
 #include "report/figure.h"
 #include "report/reply.h"
-#include "report/table.h"
+#include "report/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 enum { MOST_DIFFERENCES = 3 };
 
 /* Every element if there are few, else the largest. */
-static void add_difference(struct table *table, const cJSON *parameter, const cJSON *node)
+static void add_difference(struct sheet *sheet, const cJSON *parameter, const cJSON *node)
 {
     size_t count = (size_t)cJSON_GetArraySize(reply_item(node, "difference")), largest = 0;
     struct element *names = reply_elements(parameter, "", count);
@@ -27,39 +27,39 @@ static void add_difference(struct table *table, const cJSON *parameter, const cJ
                           count > 1 ? names[i].label : "", count > 1 ? " " : "",
                           value > 0 ? "+" : "", figure_value(value, fabs(value)).text);
     }
-    table_cell(table, "%s%s", text.length ? text.data : "-",
+    sheet_cell(sheet, "%s%s", text.length ? text.data : "-",
                count > MOST_DIFFERENCES ? " (the largest)" : "");
     buffer_free(&text);
     free(names);
     free(elements);
 }
 
-static void add_verdict(struct table *table, const cJSON *item)
+static void add_verdict(struct sheet *sheet, const cJSON *item)
 {
-    table_cell(table, "%s", reply_text(item, "verdict"));
-    table_cell(table, "%s", figure_duration(reply_number(item, "seconds")).text);
+    sheet_cell(sheet, "%s", reply_text(item, "verdict"));
+    sheet_cell(sheet, "%s", figure_duration(reply_number(item, "seconds")).text);
 }
 
 static void write_parameter(struct buffer *out, const cJSON *model, const cJSON *parameter)
 {
     const cJSON *first = reply_members(parameter, "nodes");
     if (!first) {
-        table_line(out, "%s %s: nobody to compare with", model->string, parameter->string);
+        sheet_line(out, "%s %s: nobody to compare with", model->string, parameter->string);
         return;
     }
-    table_line(out, "%s %s: %s, for %s", model->string, parameter->string,
+    sheet_line(out, "%s %s: %s, for %s", model->string, parameter->string,
                reply_text(parameter, "verdict"),
                figure_duration(reply_number(parameter, "seconds")).text);
-    struct table table = {.layout = "llrrrl"};
-    table_heading(&table, "node|verdict|for|same group|standard errors|theirs less ours");
+    struct sheet sheet = {.layout = "llrrrl"};
+    sheet_heading(&sheet, "node|verdict|for|same group|standard errors|theirs less ours");
     for (const cJSON *node = first; node; node = node->next) {
-        table_cell(&table, "%s", node->string);
-        add_verdict(&table, node);
-        table_cell(&table, "%s%%", figure_value(100 * reply_number(node, "probability"), 10).text);
-        table_cell(&table, "%s", figure_value(reply_number(node, "standard_errors"), 1).text);
-        add_difference(&table, parameter, node);
+        sheet_cell(&sheet, "%s", node->string);
+        add_verdict(&sheet, node);
+        sheet_cell(&sheet, "%s%%", figure_value(100 * reply_number(node, "probability"), 10).text);
+        sheet_cell(&sheet, "%s", figure_value(reply_number(node, "standard_errors"), 1).text);
+        add_difference(&sheet, parameter, node);
     }
-    table_finish(&table, out);
+    sheet_finish(&sheet, out);
 }
 
 static void render_nodes(struct buffer *out, const cJSON *reply)
@@ -72,19 +72,19 @@ static void render_nodes(struct buffer *out, const cJSON *reply)
         }
     }
     if (!out->length)
-        table_line(out, "%s has no estimates yet", reply_text(reply, "node"));
+        sheet_line(out, "%s has no estimates yet", reply_text(reply, "node"));
 }
 
-static void add_summary(struct table *table, const cJSON *parameter)
+static void add_summary(struct sheet *sheet, const cJSON *parameter)
 {
     size_t heard = 0, sharing = 0;
     for (const cJSON *node = reply_members(parameter, "nodes"); node; node = node->next) {
         heard++;
         sharing += strcmp(reply_text(node, "verdict"), "shared") == 0;
     }
-    table_cell(table, "%s", parameter->string);
-    add_verdict(table, parameter);
-    table_cell(table, "%zu of %zu", sharing, heard);
+    sheet_cell(sheet, "%s", parameter->string);
+    add_verdict(sheet, parameter);
+    sheet_cell(sheet, "%zu of %zu", sharing, heard);
 }
 
 static void render_overview(struct buffer *out, const cJSON *reply)
@@ -94,17 +94,17 @@ static void render_overview(struct buffer *out, const cJSON *reply)
         render_nodes(out, reply);
         return;
     }
-    struct table table = {.layout = "lllrl"};
-    table_heading(&table, "instance|parameter|verdict|for|shared with");
+    struct sheet sheet = {.layout = "lllrl"};
+    sheet_heading(&sheet, "instance|parameter|verdict|for|shared with");
     for (const cJSON *model = first; model; model = model->next) {
         const cJSON *parameters = cJSON_IsObject(model) ? model->child : NULL;
         for (const cJSON *item = parameters; item; item = item->next) {
-            table_cell(&table, "%s", item == parameters ? model->string : "");
-            add_summary(&table, item);
+            sheet_cell(&sheet, "%s", item == parameters ? model->string : "");
+            add_summary(&sheet, item);
         }
     }
-    table_finish(&table, out);
-    table_line(out, "Name one instance to see by how much it differs.");
+    sheet_finish(&sheet, out);
+    sheet_line(out, "Name one instance to see by how much it differs.");
 }
 
 int command_why(const struct client *client)

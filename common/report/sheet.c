@@ -1,4 +1,4 @@
-#include "report/table.h"
+#include "report/sheet.h"
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -17,23 +17,23 @@ static char *__attribute__((format(printf, 1, 0))) printable(const char *format,
     return text;
 }
 
-void table_cell(struct table *table, const char *format, ...)
+void sheet_cell(struct sheet *sheet, const char *format, ...)
 {
-    if (table->count == table->capacity) {
-        table->capacity = 2 * table->capacity + 32;
-        table->cells = memory_resize(table->cells, table->capacity, sizeof *table->cells);
+    if (sheet->count == sheet->capacity) {
+        sheet->capacity = 2 * sheet->capacity + 32;
+        sheet->cells = memory_resize(sheet->cells, sheet->capacity, sizeof *sheet->cells);
     }
     va_list arguments;
     va_start(arguments, format);
-    table->cells[table->count++] = printable(format, arguments);
+    sheet->cells[sheet->count++] = printable(format, arguments);
     va_end(arguments);
 }
 
-void table_heading(struct table *table, const char *titles)
+void sheet_heading(struct sheet *sheet, const char *titles)
 {
     do {
         size_t length = strcspn(titles, "|");
-        table_cell(table, "%.*s", (int)length, titles);
+        sheet_cell(sheet, "%.*s", (int)length, titles);
         titles += length;
     } while (*titles++);
 }
@@ -47,13 +47,13 @@ static int width_of(const char *text)
     return width;
 }
 
-static void write_row(const struct table *table, char *const *cells, const int *widths,
+static void write_row(const struct sheet *sheet, char *const *cells, const int *widths,
                       struct buffer *out)
 {
     int spaces = 0; /* held back, so that no line ends in them */
-    for (size_t i = 0; table->layout[i]; i++) {
+    for (size_t i = 0; sheet->layout[i]; i++) {
         int padding = widths[i] - width_of(cells[i]);
-        bool right = table->layout[i] == 'r';
+        bool right = sheet->layout[i] == 'r';
         spaces += (widths[i] ? 2 : 0) + (right ? padding : 0);
         if (*cells[i]) {
             buffer_format(out, "%*s%s", spaces, "", cells[i]);
@@ -64,24 +64,24 @@ static void write_row(const struct table *table, char *const *cells, const int *
     buffer_text(out, "\n");
 }
 
-void table_finish(struct table *table, struct buffer *out)
+void sheet_finish(struct sheet *sheet, struct buffer *out)
 {
-    size_t columns = strlen(table->layout);
+    size_t columns = strlen(sheet->layout);
     int *widths = memory_new(columns, sizeof *widths);
-    for (size_t row = 0; row + columns <= table->count; row += columns)
+    for (size_t row = 0; row + columns <= sheet->count; row += columns)
         for (size_t i = 0; i < columns; i++)
-            if (width_of(table->cells[row + i]) > widths[i])
-                widths[i] = width_of(table->cells[row + i]);
-    for (size_t row = 0; row + columns <= table->count; row += columns)
-        write_row(table, table->cells + row, widths, out);
-    for (size_t i = 0; i < table->count; i++)
-        free(table->cells[i]);
-    free(table->cells);
+            if (width_of(sheet->cells[row + i]) > widths[i])
+                widths[i] = width_of(sheet->cells[row + i]);
+    for (size_t row = 0; row + columns <= sheet->count; row += columns)
+        write_row(sheet, sheet->cells + row, widths, out);
+    for (size_t i = 0; i < sheet->count; i++)
+        free(sheet->cells[i]);
+    free(sheet->cells);
     free(widths);
-    *table = (struct table){.layout = table->layout};
+    *sheet = (struct sheet){.layout = sheet->layout};
 }
 
-void table_line(struct buffer *out, const char *format, ...)
+void sheet_line(struct buffer *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
