@@ -23,6 +23,14 @@ enum {
     LIMIT_HORIZON = 1024,
 };
 
+enum {
+    LIMIT_REQUEST = 65536,                 /* bytes in a control request */
+    LIMIT_MISMATCHES = 256,                /* listed in `status` */
+    LIMIT_SHELVED = 64,                    /* models whose evidence outlasts their definition */
+    LIMIT_SHELVED_BYTES = 8 * 1024 * 1024, /* of that evidence */
+    LIMIT_HTTP_CLIENTS = 64,
+};
+
 /* Readings beyond this would overflow their own fourth powers. */
 #define LIMIT_MAGNITUDE 1e60
 

@@ -52,6 +52,9 @@ const char *node_name(const struct node *node);
 void node_reload(struct node *node, const struct config *config, const struct keys *keys,
                  double now);
 
+/* Forgets this node's evidence for MODEL, shelved or not, or for MODEL/VALUE, and withdraws it. */
+bool node_reset(struct node *node, const char *name, double now, struct error *error);
+
 /* Events in. */
 
 /* Where streams deliver their lines (node/stream.h). The same for the node's whole life. */

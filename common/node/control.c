@@ -1,0 +1,204 @@
+#include "node/control.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "config/suggest.h"
+#include "node/internal.h"
+#include "node/walk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum key { KEY_COMMAND, KEY_MODEL, KEY_NODE, KEY_VALUES, KEY_COUNT };
+static const char *const key_names[KEY_COUNT] = {"command", "model", "node", "values"};
+
+struct request {
+    struct node *node;
+    const cJSON *items[KEY_COUNT];
+    double now;
+};
+
+static const char *request_text(const struct request *request, enum key key)
+{
+    return cJSON_GetStringValue(request->items[key]);
+}
+
+static cJSON *run_get(const struct request *request, struct error *error)
+{
+    return node_get(request->node, request_text(request, KEY_MODEL), request->now, error);
+}
+
+static cJSON *run_status(const struct request *request, struct error *error)
+{
+    (void)error;
+    return node_status(request->node, request->now);
+}
+
+static cJSON *run_peers(const struct request *request, struct error *error)
+{
+    (void)error;
+    return node_peers(request->node, request->now);
+}
+
+static cJSON *run_why(const struct request *request, struct error *error)
+{
+    return node_why(request->node, request_text(request, KEY_MODEL),
+                    request_text(request, KEY_NODE), request->now, error);
+}
+
+static cJSON *run_predict(const struct request *request, struct error *error)
+{
+    return reading_predict(request->node, request_text(request, KEY_MODEL),
+                           request->items[KEY_VALUES], request->now, error);
+}
+
+static cJSON *run_score(const struct request *request, struct error *error)
+{
+    return reading_score(request->node, request_text(request, KEY_MODEL),
+                         request->items[KEY_VALUES], request->now, error);
+}
+
+static cJSON *run_reset(const struct request *request, struct error *error)
+{
+    const char *name = request_text(request, KEY_MODEL);
+    if (!node_reset(request->node, name, request->now, error))
+        return NULL;
+    cJSON *reply = cJSON_CreateObject();
+    cJSON_AddStringToObject(reply, "reset", name);
+    return reply;
+}
+
+enum need { REFUSED, OPTIONAL, REQUIRED };
+
+static const struct command {
+    const char *name;
+    cJSON *(*run)(const struct request *request, struct error *error);
+    const char *done; /* without `run`, the key of the reply */
+    enum need needs[KEY_COUNT];
+    enum control_action action;
+    bool privileged;
+} commands[] = {
+    {"get", run_get, .needs = {[KEY_MODEL] = OPTIONAL}},
+    {"status", run_status, .action = CONTROL_STATUS},
+    {"peers", run_peers, .action = CONTROL_PEERS},
+    {"why", run_why, .needs = {[KEY_MODEL] = OPTIONAL, [KEY_NODE] = OPTIONAL}},
+    {"predict", run_predict, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = OPTIONAL}},
+    {"score", run_score, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = REQUIRED}},
+    {"watch", .done = "watching", .action = CONTROL_WATCH},
+    {"save", .done = "saved", .action = CONTROL_SAVE, .privileged = true},
+    {"reload", .done = "reloaded", .action = CONTROL_RELOAD, .privileged = true},
+    {"reset", run_reset, .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_SAVE,
+     .privileged = true},
+};
+
+static cJSON *parse_line(const char *line, size_t length, struct error *error)
+{
+    if (length > LIMIT_REQUEST) {
+        error_set(error, "the request is longer than the limit of %d bytes", LIMIT_REQUEST);
+        return NULL;
+    }
+    const char *end = line;
+    cJSON *json = length ? cJSON_ParseWithLengthOpts(line, length, &end, false) : NULL;
+    while (json && end < line + length && *end && strchr(" \t\r\n", *end))
+        end++;
+    if (cJSON_IsObject(json) && end == line + length)
+        return json;
+    cJSON_Delete(json);
+    error_set(error, "a request is one JSON object on a line, such as {\"command\":\"get\"}");
+    return NULL;
+}
+
+static bool read_keys(struct request *request, const cJSON *json, struct error *error)
+{
+    JSON_EACH (item, json) {
+        enum key key = 0;
+        while (key < KEY_COUNT && strcmp(key_names[key], item->string) != 0)
+            key++;
+        if (key == KEY_COUNT)
+            return suggest_unknown(error, "key", item->string, key_names, KEY_COUNT);
+        if (request->items[key])
+            return error_set(error, "\"%s\" is given twice", item->string);
+        if (cJSON_IsNull(item))
+            continue;
+        if (key == KEY_VALUES ? !cJSON_IsObject(item) : !cJSON_IsString(item))
+            return error_set(error, "\"%s\" must be %s", item->string,
+                             key == KEY_VALUES ? "an object" : "a string");
+        request->items[key] = item;
+    }
+    return request->items[KEY_COMMAND] || error_set(error, "the request has no \"command\"");
+}
+
+static const struct command *find_command(const char *name, struct error *error)
+{
+    const char *names[COUNT_OF(commands)];
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        names[i] = commands[i].name;
+        if (strcmp(names[i], name) == 0)
+            return &commands[i];
+    }
+    suggest_unknown(error, "command", name, names, COUNT_OF(names));
+    return NULL;
+}
+
+static bool check_request(const struct command *command, const struct request *request,
+                          bool privileged, struct error *error)
+{
+    if (command->privileged && !privileged)
+        return error_set(error, "%s is for root and the daemon's own user only", command->name);
+    for (enum key key = KEY_MODEL; key < KEY_COUNT; key++) {
+        if (command->needs[key] == REQUIRED && !request->items[key])
+            return error_set(error, "%s needs \"%s\"", command->name, key_names[key]);
+        if (command->needs[key] == REFUSED && request->items[key])
+            return error_set(error, "%s takes no \"%s\"", command->name, key_names[key]);
+    }
+    return true;
+}
+
+static cJSON *run_command(const struct command *command, const struct request *request,
+                          struct error *error)
+{
+    if (command->run)
+        return command->run(request, error);
+    cJSON *reply = cJSON_CreateObject();
+    cJSON_AddTrueToObject(reply, command->done);
+    return reply;
+}
+
+cJSON *control_answer(struct node *node, const char *line, size_t length, bool privileged,
+                      double now, enum control_action *action)
+{
+    struct error error;
+    struct request request = {.node = node, .now = now};
+    const struct command *command = NULL;
+    cJSON *json = parse_line(line, length, &error), *reply = NULL;
+    if (json && read_keys(&request, json, &error))
+        command = find_command(request_text(&request, KEY_COMMAND), &error);
+    if (command && check_request(command, &request, privileged, &error))
+        reply = run_command(command, &request, &error);
+    cJSON_Delete(json);
+    *action = reply ? command->action : CONTROL_REPLY;
+    return reply ? reply : control_error(error.text);
+}
+
+/* Messages quote what clients and peers sent, which need not be UTF-8. */
+static cJSON *printable_string(const char *text)
+{
+    cJSON *string = cJSON_CreateString(text);
+    if (string)
+        text_make_printable(string->valuestring);
+    return string;
+}
+
+cJSON *control_error(const char *text)
+{
+    cJSON *reply = cJSON_CreateObject();
+    cJSON_AddItemToObject(reply, "error", printable_string(text));
+    return reply;
+}
+
+void control_add_problem(cJSON *status, const char *text)
+{
+    cJSON_AddItemToArray(json_get(status, "problems"), printable_string(text));
+    cJSON_ReplaceItemInObjectCaseSensitive(status, "healthy", cJSON_CreateFalse());
+}

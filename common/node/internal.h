@@ -1,0 +1,118 @@
+/* What the files of this folder know of a node. Programs use node.h. */
+#ifndef NODE_INTERNAL_H
+#define NODE_INTERNAL_H
+
+#include "base/random.h"
+#include "config/config.h"
+#include "gossip/gossip.h"
+#include "node/node.h"
+#include "node/shelf.h"
+#include "node/stream.h"
+
+/* An instance as gossip knows it. */
+struct publication {
+    struct configured *model;
+    const struct member *member;
+    struct gossip_source *source;
+    bool fresh; /* peers may hold an older body, so the next step sends it whatever has changed */
+};
+
+/* One model of the configuration, running. */
+struct configured {
+    struct node *node;
+    const struct model_spec *spec;
+    struct estimator *estimator;
+    struct route *route;
+    struct publication **publications;
+    size_t publication_count;
+};
+
+/* A record that shares a name with one of our models, and does not fit it. */
+struct mismatch {
+    const struct configured *model;
+    char *node, *their_model, *instance, *reason;
+};
+
+struct node {
+    char *name;
+    const struct config *config;
+    struct node_outputs outputs;
+    struct router *router;
+    struct configured *models;
+    size_t model_count;
+    struct shelf shelf;
+
+    struct gossip *gossip; /* NULL if there is no one to talk to */
+    bool networked;        /* else gossip only paces what the node's models tell each other */
+    bool siblings;         /* two of the models may share a name */
+    bool one_way, seeded;
+    struct random random;
+    struct mismatch *mismatches;
+    size_t mismatch_count;
+
+    double started, now;
+    double aged;            /* half-lives have been applied up to this time */
+    double next_step;       /* the start of the first interval that has had no step */
+    double due;             /* when an estimator next has work of its own */
+    bool iterating;         /* which is within an interval of the last step */
+    bool stirred;           /* something was observed or heard since that step */
+    uint64_t stepped_lines; /* lines accepted before it */
+
+    uint64_t revision; /* changes other than lines */
+    bool wants_save;
+};
+
+/* node.c */
+
+/* NULL if there is none. */
+struct configured *node_model(const struct node *node, const char *name);
+/* Replaces the models with the configuration's, which take what fits them from the shelf. Returns
+ * false, and says why, if evidence that was in use has no model now. */
+bool node_rebuild(struct node *node, double now, struct error *error);
+
+/* sharing.c: between the estimators and gossip. */
+
+/* Starts, stops or reconfigures gossip, for the models now in place. */
+void sharing_configure(struct node *node, const struct keys *keys, double now);
+/* Drops gossip and the mismatches. */
+void sharing_stop(struct node *node);
+/* Tells gossip of each established instance and how far it has moved. */
+void sharing_update(struct configured *model, double now);
+/* Moves publications to the model that succeeds theirs, which may be NULL; withdraws the rest. */
+void sharing_hand_over(struct configured *from, struct configured *to);
+route_retire sharing_retire;
+
+/* event.c */
+
+void event_notice(struct node *node, enum notice level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Starts an event. `model` and `peer` are left out if NULL. */
+cJSON *event_new(const char *kind, const char *model, const char *peer);
+/* Adds the message, passes the event to `watch` and the log, and deletes it. */
+void event_send(struct node *node, cJSON *event, enum notice level, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+/* query.c */
+
+/* A model, and one of its instances or with NULL all of them. */
+struct selection {
+    struct configured *model;
+    const struct member *member;
+};
+
+/* Finds MODEL or MODEL/VALUE. */
+bool query_select(struct node *node, const char *name, struct selection *selection,
+                  struct error *error);
+/* Narrows a selection to one instance. */
+bool query_member(struct selection *selection, const char *value, struct error *error);
+/* MODEL, or MODEL/VALUE under `by`. The caller frees it. */
+char *query_name(const struct model_spec *spec, const char *value);
+
+/* reading.c: `predict` and `score`. NULL on error. */
+
+cJSON *reading_predict(struct node *node, const char *name, const cJSON *values, double now,
+                       struct error *error);
+cJSON *reading_score(struct node *node, const char *name, const cJSON *values, double now,
+                     struct error *error);
+
+#endif

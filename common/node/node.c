@@ -1,0 +1,312 @@
+/* A node's life and its clock. */
+#include "node/internal.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The part of an interval by which a caller's rounding may make it early. */
+static const double slack = 1e-6;
+
+static void configured_start(struct configured *model)
+{
+    model->estimator = estimator_new(model->spec, model->node->name);
+    model->route = route_new(model->spec, model->estimator, sharing_retire, model);
+}
+
+static void configured_stop(struct configured *model)
+{
+    route_free(model->route);
+    estimator_free(model->estimator);
+}
+
+/* Returns false if the shelf has evidence for the model that cannot be read. */
+static bool configured_load(struct configured *model, struct shelf *shelf)
+{
+    struct shelved *item = shelf_find(shelf, model->spec);
+    if (!item)
+        return true;
+    struct archive archive = {.in = item->bytes.data, .left = item->bytes.length};
+    route_archive(model->route, &archive);
+    bool whole = !archive.failed && !archive.left;
+    if (!whole) {
+        configured_stop(model);
+        configured_start(model);
+    } else if (!item->in_use) {
+        event_notice(model->node, NOTICE_INFO, "model %s has its shelved evidence back",
+                     model->spec->name);
+    }
+    shelf_remove(shelf, item);
+    return whole;
+}
+
+struct configured *node_model(const struct node *node, const char *name)
+{
+    for (size_t i = 0; i < node->model_count; i++)
+        if (strcmp(node->models[i].spec->name, name) == 0)
+            return &node->models[i];
+    return NULL;
+}
+
+static bool start_models(struct node *node, struct error *error)
+{
+    const struct config *config = node->config;
+    bool whole = true;
+    node->model_count = config->model_count;
+    node->models = memory_new(node->model_count, sizeof *node->models);
+    struct route **routes = memory_new(node->model_count, sizeof(struct route *));
+    for (size_t i = 0; i < node->model_count; i++) {
+        struct configured *model = &node->models[i];
+        *model = (struct configured){.node = node, .spec = &config->models[i]};
+        configured_start(model);
+        if (!configured_load(model, &node->shelf)) {
+            whole =
+                error_set(error, "the saved evidence of model %s is unreadable", model->spec->name);
+            event_notice(node, NOTICE_WARNING, "%s, so it starts afresh", error->text);
+        }
+        routes[i] = model->route;
+    }
+    router_configure(node->router, routes, node->model_count, config->fields, config->field_count);
+    free(routes);
+    return whole;
+}
+
+static bool report_leftovers(struct node *node, struct error *error)
+{
+    bool whole = true;
+    for (size_t i = 0; i < node->shelf.count; i++) {
+        struct shelved *item = &node->shelf.items[i];
+        if (!item->in_use)
+            continue;
+        item->in_use = false;
+        whole = error_set(error, "model %s %s", item->model,
+                          node_model(node, item->model) ? "has a new definition" : "is gone");
+        event_notice(node, NOTICE_WARNING,
+                     "%s; its evidence is shelved in case the old definition returns", error->text);
+    }
+    size_t before = node->shelf.count;
+    shelf_trim(&node->shelf);
+    if (node->shelf.count < before)
+        event_notice(node, NOTICE_WARNING, "the shelf is full: dropped the evidence of %zu model%s",
+                     before - node->shelf.count, before - node->shelf.count == 1 ? "" : "s");
+    return whole;
+}
+
+bool node_rebuild(struct node *node, double now, struct error *error)
+{
+    struct configured *old = node->models;
+    size_t old_count = node->model_count;
+    node->now = now;
+    bool loaded = start_models(node, error);
+    bool placed = report_leftovers(node, error);
+    for (size_t i = 0; i < old_count; i++) {
+        sharing_hand_over(&old[i], node_model(node, old[i].spec->name));
+        configured_stop(&old[i]);
+    }
+    free(old);
+    node->stirred = true;
+    return loaded && placed;
+}
+
+struct node *node_new(const struct node_setup *setup, double now)
+{
+    struct node *node = memory_new(1, sizeof *node);
+    node->name = memory_text(setup->name ? setup->name : setup->config->node);
+    node->config = setup->config;
+    node->outputs = setup->outputs;
+    node->router = router_new();
+    node->one_way = setup->one_way;
+    node->seeded = setup->seed != 0;
+    node->random.state = setup->seed;
+    node->started = node->aged = node->next_step = now;
+    node->due = INFINITY;
+    struct error unused;
+    node_rebuild(node, now, &unused);
+    sharing_configure(node, setup->keys, now);
+    /* An empty node has nothing to iterate, and its first rows should not miss this interval. */
+    node->stirred = false;
+    return node;
+}
+
+void node_free(struct node *node)
+{
+    if (!node)
+        return;
+    sharing_stop(node);
+    router_free(node->router);
+    for (size_t i = 0; i < node->model_count; i++)
+        configured_stop(&node->models[i]);
+    free(node->models);
+    shelf_free(&node->shelf);
+    free(node->name);
+    free(node);
+}
+
+const char *node_name(const struct node *node)
+{
+    return node->name;
+}
+
+void node_reload(struct node *node, const struct config *config, const struct keys *keys,
+                 double now)
+{
+    node_advance(node, now);
+    for (size_t i = 0; i < node->model_count; i++)
+        shelf_put(&node->shelf, node->models[i].route);
+    node->config = config;
+    node->next_step = fmin(node->next_step, now + config->interval);
+    struct error unused;
+    if (!node_rebuild(node, now, &unused))
+        node->revision++;
+    sharing_configure(node, keys, now);
+}
+
+bool node_reset(struct node *node, const char *name, double now, struct error *error)
+{
+    struct selection selection;
+    size_t shelved = node->shelf.count;
+    shelf_discard(&node->shelf, name);
+    node->now = now;
+    if (!query_select(node, name, &selection, error)) {
+        if (node->shelf.count == shelved)
+            return false;
+    } else if (selection.member) {
+        return error_set(error, "reset takes a whole model");
+    } else {
+        route_reset(selection.model->route);
+    }
+    node->revision++;
+    node->wants_save = true;
+    event_send(node, event_new("reset", name, NULL), NOTICE_INFO,
+               "%s: forgot this node's evidence, on request", name);
+    return true;
+}
+
+struct router *node_router(struct node *node)
+{
+    return node->router;
+}
+
+void node_advance(struct node *node, double now)
+{
+    node->now = now;
+    if (now - node->aged < node->config->interval * (1 - slack))
+        return;
+    for (size_t i = 0; i < node->model_count; i++)
+        route_age(node->models[i].route, now - node->aged);
+    node->aged = now;
+}
+
+void node_observe(struct node *node, size_t model, const char *instance, const double *rows,
+                  size_t count, double now)
+{
+    node_advance(node, now);
+    if (route_observe(node->models[model].route, instance, rows, count)) {
+        node->stirred = true;
+        node->revision++;
+    }
+}
+
+const char *node_receive(struct node *node, const void *packet, size_t length, double now)
+{
+    node->now = now;
+    return node->networked ? gossip_receive(node->gossip, packet, length, now) : NULL;
+}
+
+void node_greet(struct node *node, double now)
+{
+    if (node->networked)
+        gossip_greet(node->gossip, now);
+}
+
+static void on_group_event(void *context, const struct group_event *change)
+{
+    struct configured *model = context;
+    char *name = query_name(model->spec, change->instance);
+    cJSON *event = event_new(change->joined ? "joined" : "left", name, NULL);
+    cJSON_AddStringToObject(event, "parameter", change->parameter);
+    json_add_number(event, "others", (double)change->others);
+    event_send(model->node, event, change->joined ? NOTICE_INFO : NOTICE_WARNING,
+               "%s: %s %s a group of %zu other%s", name, change->parameter,
+               change->joined ? "joined" : "left", change->others, change->others == 1 ? "" : "s");
+    free(name);
+}
+
+static uint64_t accepted_lines(const struct node *node)
+{
+    return router_tally(node->router)->lines.accepted;
+}
+
+static void step_models(struct node *node, double now)
+{
+    double interval = node->config->interval;
+    node_advance(node, now);
+    node->stirred = false;
+    node->stepped_lines = accepted_lines(node);
+    node->due = INFINITY;
+    for (size_t i = 0; i < node->model_count; i++) {
+        struct configured *model = &node->models[i];
+        struct step step = {.now = now,
+                            .interval = interval,
+                            .degree = node->gossip ? gossip_degree(node->gossip) : 0,
+                            .on_event = on_group_event,
+                            .context = model};
+        node->due = fmin(node->due, estimator_step(model->estimator, &step));
+        sharing_update(model, now);
+    }
+    node->next_step =
+        node->started + (floor((now - node->started) / interval + slack) + 1) * interval;
+    node->iterating = node->due <= now + interval * (1 + slack);
+    /* Timers fire a little late; waiting a whole interval from each would skip some intervals. */
+    if (node->iterating)
+        node->due = node->next_step;
+}
+
+static bool has_news(const struct node *node)
+{
+    return node->stirred || accepted_lines(node) != node->stepped_lines;
+}
+
+static double step_deadline(const struct node *node)
+{
+    return has_news(node) ? node->next_step : fmax(node->next_step, node->due);
+}
+
+void node_tick(struct node *node, double now)
+{
+    node->now = now;
+    if (now >= step_deadline(node) - node->config->interval * slack)
+        step_models(node, now);
+    if (node->gossip)
+        gossip_step(node->gossip, now);
+}
+
+double node_deadline(const struct node *node)
+{
+    return fmin(step_deadline(node), node->gossip ? gossip_deadline(node->gossip) : INFINITY);
+}
+
+bool node_settled(const struct node *node)
+{
+    return !has_news(node) && !node->iterating && (!node->gossip || gossip_settled(node->gossip));
+}
+
+double node_heartbeat(const struct node *node)
+{
+    return node->gossip ? gossip_heartbeat(node->gossip) : INFINITY;
+}
+
+uint64_t node_revision(const struct node *node)
+{
+    return node->revision + accepted_lines(node) + router_tally(node->router)->lines.rejected;
+}
+
+bool node_wants_save(struct node *node)
+{
+    bool wish = node->wants_save;
+    node->wants_save = false;
+    return wish;
+}

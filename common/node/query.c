@@ -1,0 +1,141 @@
+/* Queries about models: `get`, `why` and the fleet. */
+#include "node/internal.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "config/suggest.h"
+#include "node/walk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+char *query_name(const struct model_spec *spec, const char *value)
+{
+    return spec->by ? memory_format("%s/%s", spec->name, value) : memory_text(spec->name);
+}
+
+static bool unknown_model(const struct node *node, const char *name, struct error *error)
+{
+    if (!node->model_count)
+        return error_set(error, "this node has no models");
+    const char **names = memory_new(node->model_count, sizeof *names);
+    for (size_t i = 0; i < node->model_count; i++)
+        names[i] = node->models[i].spec->name;
+    suggest_unknown(error, "model", name, names, node->model_count);
+    free(names);
+    return false;
+}
+
+bool query_member(struct selection *selection, const char *value, struct error *error)
+{
+    const struct configured *model = selection->model;
+    if (!model->spec->by)
+        return error_set(error, "model %s has no `by`, so it has no instance \"%s\"",
+                         model->spec->name, value);
+    selection->member = route_find(model->route, value);
+    if (selection->member)
+        return true;
+    const char *values[LIMIT_INSTANCES];
+    size_t count = 0;
+    for (const struct member *member; (member = route_member(model->route, count));)
+        values[count++] = member->value;
+    if (!count)
+        return error_set(error, "model %s has had no readings yet", model->spec->name);
+    return suggest_unknown(error, model->spec->by, value, values, count);
+}
+
+bool query_select(struct node *node, const char *name, struct selection *selection,
+                  struct error *error)
+{
+    const char *slash = strchrnul(name, '/');
+    char *model = memory_format("%.*s", (int)(slash - name), name);
+    *selection = (struct selection){.model = node_model(node, model)};
+    if (!selection->model)
+        unknown_model(node, model, error);
+    free(model);
+    return selection->model && (!*slash || query_member(selection, slash + 1, error));
+}
+
+struct question {
+    cJSON *(*ask)(const struct question *question, struct instance *instance);
+    const char *other;
+    double now;
+};
+
+static void add_answers(cJSON *answers, const struct selection *selection,
+                        const struct question *question)
+{
+    const struct configured *model = selection->model;
+    const struct member *member;
+    for (size_t i = 0; (member = route_member(model->route, i)); i++) {
+        if (selection->member && member != selection->member)
+            continue;
+        char *name = query_name(model->spec, member->value);
+        cJSON_AddItemToObject(answers, name, question->ask(question, member->instance));
+        free(name);
+    }
+}
+
+static cJSON *answer(struct node *node, const char *only, const struct question *question,
+                     struct error *error)
+{
+    struct selection selection = {0};
+    if (only && !query_select(node, only, &selection, error))
+        return NULL;
+    node_advance(node, question->now);
+    cJSON *reply = cJSON_CreateObject();
+    cJSON_AddStringToObject(reply, "node", node->name);
+    cJSON *answers = cJSON_AddObjectToObject(reply, "models");
+    if (only)
+        add_answers(answers, &selection, question);
+    for (size_t i = 0; !only && i < node->model_count; i++)
+        add_answers(answers, &(struct selection){.model = &node->models[i]}, question);
+    return reply;
+}
+
+static cJSON *ask_report(const struct question *question, struct instance *instance)
+{
+    return instance_report(instance, question->now);
+}
+
+static cJSON *ask_why(const struct question *question, struct instance *instance)
+{
+    return instance_why(instance, question->other, question->now);
+}
+
+static cJSON *ask_fleet(const struct question *question, struct instance *instance)
+{
+    return instance_fleet(instance, question->now);
+}
+
+cJSON *node_get(struct node *node, const char *only, double now, struct error *error)
+{
+    return answer(node, only, &(struct question){.ask = ask_report, .now = now}, error);
+}
+
+cJSON *node_fleet(struct node *node, const char *only, double now, struct error *error)
+{
+    return answer(node, only, &(struct question){.ask = ask_fleet, .now = now}, error);
+}
+
+static bool compares_any(const cJSON *why)
+{
+    JSON_EACH (model, json_get(why, "models"))
+        JSON_EACH (parameter, model)
+            if (json_first(json_get(parameter, "nodes")))
+                return true;
+    return false;
+}
+
+cJSON *node_why(struct node *node, const char *only, const char *other, double now,
+                struct error *error)
+{
+    cJSON *why =
+        answer(node, only, &(struct question){.ask = ask_why, .other = other, .now = now}, error);
+    if (!why || !other || !*other || compares_any(why))
+        return why;
+    cJSON_Delete(why);
+    error_set(error, "no evidence from \"%s\" to compare with; `peers` lists the known nodes",
+              other);
+    return NULL;
+}

@@ -1,0 +1,115 @@
+#include "node/shelf.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LEAST_ENTRY_BYTES = 32 };
+
+static void shelved_free(struct shelved *item)
+{
+    free(item->model);
+    buffer_free(&item->fingerprint);
+    buffer_free(&item->bytes);
+}
+
+void shelf_free(struct shelf *shelf)
+{
+    for (size_t i = 0; i < shelf->count; i++)
+        shelved_free(&shelf->items[i]);
+    free(shelf->items);
+    *shelf = (struct shelf){0};
+}
+
+static void shelf_add(struct shelf *shelf, struct shelved item)
+{
+    shelf->items = memory_resize(shelf->items, shelf->count + 1, sizeof item);
+    shelf->items[shelf->count++] = item;
+}
+
+void shelf_move(struct shelf *shelf, struct shelf *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        shelf_add(shelf, from->items[i]);
+    from->count = 0;
+    shelf_free(from);
+}
+
+static bool has_rows(const struct route *route)
+{
+    const struct member *member;
+    for (size_t i = 0; (member = route_member(route, i)); i++)
+        if (instance_rows(member->instance))
+            return true;
+    return false;
+}
+
+void shelf_put(struct shelf *shelf, struct route *route)
+{
+    /* Under `diffusion`, a node with no rows still holds what its neighbours taught it. */
+    if (!has_rows(route) && route_spec(route)->rule != RULE_DIFFUSION)
+        return;
+    struct shelved item = {.model = memory_text(route_spec(route)->name), .in_use = true};
+    model_spec_fingerprint(route_spec(route), &item.fingerprint);
+    route_archive(route, &(struct archive){.out = &item.bytes});
+    shelf_add(shelf, item);
+}
+
+struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec)
+{
+    struct buffer wanted = {0};
+    model_spec_fingerprint(spec, &wanted);
+    struct shelved *found = NULL;
+    for (size_t i = 0; i < shelf->count; i++) {
+        struct shelved *item = &shelf->items[i];
+        if (strcmp(item->model, spec->name) == 0 && item->fingerprint.length == wanted.length &&
+            memcmp(item->fingerprint.data, wanted.data, wanted.length) == 0)
+            found = item;
+    }
+    buffer_free(&wanted);
+    return found;
+}
+
+void shelf_remove(struct shelf *shelf, struct shelved *item)
+{
+    shelved_free(item);
+    shelf->count--;
+    memmove(item, item + 1, (shelf->count - (size_t)(item - shelf->items)) * sizeof *item);
+}
+
+void shelf_discard(struct shelf *shelf, const char *model)
+{
+    for (size_t i = shelf->count; i-- > 0;)
+        if (strcmp(shelf->items[i].model, model) == 0)
+            shelf_remove(shelf, &shelf->items[i]);
+}
+
+void shelf_trim(struct shelf *shelf)
+{
+    size_t bytes = 0, kept = 0;
+    for (size_t i = shelf->count; i-- > 0;) {
+        size_t length = shelf->items[i].bytes.length;
+        if (kept == LIMIT_SHELVED || length > LIMIT_SHELVED_BYTES - bytes) {
+            shelf_remove(shelf, &shelf->items[i]);
+        } else {
+            bytes += length;
+            kept++;
+        }
+    }
+}
+
+void shelf_archive(struct shelf *shelf, struct archive *archive)
+{
+    archive_size(archive, &shelf->count, archive->left / LEAST_ENTRY_BYTES);
+    if (archive_loading(archive))
+        shelf->items = memory_new(shelf->count, sizeof *shelf->items);
+    for (size_t i = 0; i < shelf->count; i++) {
+        struct shelved *item = &shelf->items[i];
+        archive_text(archive, &item->model);
+        archive_flag(archive, &item->in_use);
+        archive_buffer(archive, &item->fingerprint);
+        archive_buffer(archive, &item->bytes);
+    }
+}

@@ -1,0 +1,36 @@
+/* Models' evidence as bytes, each under its model's name and fingerprint. All evidence passes
+ * through here at a reload or restore. What no configured model takes stays, within limits, so that
+ * a slip in the configuration costs nothing once it is undone. */
+#ifndef NODE_SHELF_H
+#define NODE_SHELF_H
+
+#include "node/route.h"
+
+struct shelved {
+    char *model;
+    struct buffer fingerprint, bytes;
+    bool in_use; /* when it was put here, its model was configured */
+};
+
+/* Oldest first. All zeros is empty. */
+struct shelf {
+    struct shelved *items;
+    size_t count;
+};
+
+void shelf_free(struct shelf *shelf);
+/* Adds a route's evidence, if it has any. */
+void shelf_put(struct shelf *shelf, struct route *route);
+/* Adds all the entries of another shelf, and leaves it empty. */
+void shelf_move(struct shelf *shelf, struct shelf *from);
+/* The entry that fits the spec, or NULL. */
+struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec);
+void shelf_remove(struct shelf *shelf, struct shelved *item);
+/* Removes every entry under a name. */
+void shelf_discard(struct shelf *shelf, const char *model);
+/* Removes the oldest entries until the rest are within LIMIT_SHELVED and LIMIT_SHELVED_BYTES. */
+void shelf_trim(struct shelf *shelf);
+/* Saves, or loads into an empty shelf. */
+void shelf_archive(struct shelf *shelf, struct archive *archive);
+
+#endif
