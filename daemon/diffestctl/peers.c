@@ -37,7 +37,7 @@ static void write_nodes(struct buffer *out, const cJSON *nodes)
     sheet_heading(&sheet, "node|state|last heard|hops|records|received|");
     const cJSON *node;
     cJSON_ArrayForEach (node, nodes) {
-        sheet_cell(&sheet, "%s", reply_text(node, "name"));
+        sheet_cell(&sheet, "%s", reply_text(node, "node"));
         sheet_cell(&sheet, "%s", reply_text(node, "state"));
         add_last_heard(&sheet, node);
         sheet_cell(&sheet, "%s", figure_count(reply_number(node, "hops")).text);

@@ -5,6 +5,8 @@
 #include "report/sheet.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 static struct figure count_at(const cJSON *object, const char *key)
 {
@@ -21,17 +23,29 @@ static void write_health(struct buffer *out, const cJSON *reply)
         sheet_line(out, "  %s", cJSON_IsString(item) ? item->valuestring : "");
 }
 
-/* One row per reason, with the last line that it turned away. */
-static void write_reasons(struct buffer *out, const cJSON *counts)
+static void add_note(struct sheet *sheet, const char *title, const char *text)
 {
-    struct sheet sheet = {.layout = "rll"};
-    for (const cJSON *reason = reply_members(counts, "reasons"); reason; reason = reason->next) {
-        const char *last = reply_text(reply_item(counts, "last_rejected"), reason->string);
-        if (reason->valuedouble > 0) {
-            sheet_cell(&sheet, "%s", figure_count(reason->valuedouble).text);
-            sheet_cell(&sheet, "%s", reason->string);
-            sheet_cell(&sheet, "%s%s", *last ? "last: " : "", last);
-        }
+    if (*text) {
+        sheet_cell(sheet, "%s", "");
+        sheet_cell(sheet, "  %4s: %s", title, text);
+    }
+}
+
+/* One row per reason, with the last line that it turned away if the reply has one. */
+static void write_reasons(struct buffer *out, const cJSON *counts, const char *key)
+{
+    struct sheet sheet = {.layout = "rl"};
+    for (const cJSON *reason = reply_members(counts, key); reason; reason = reason->next) {
+        if (reason->valuedouble <= 0)
+            continue;
+        char *words = memory_text(reason->string);
+        for (char *gap = words; (gap = strchr(gap, '_'));)
+            *gap = ' ';
+        sheet_cell(&sheet, "%s", figure_count(reason->valuedouble).text);
+        sheet_cell(&sheet, "%s", words);
+        free(words);
+        add_note(&sheet, "last", reply_text(reply_item(counts, "last_rejected"), reason->string));
+        add_note(&sheet, "why", reply_text(reply_item(counts, "causes"), reason->string));
     }
     sheet_finish(&sheet, out);
 }
@@ -76,7 +90,7 @@ static void write_inputs(struct buffer *out, const cJSON *reply)
     sheet_finish(&sheet, out);
     if (reply_number(lines, "rejected") > 0) {
         buffer_text(out, "\nRejected lines\n");
-        write_reasons(out, lines);
+        write_reasons(out, lines, "reasons");
     }
 }
 
@@ -89,9 +103,13 @@ static void write_models(struct buffer *out, const cJSON *reply)
     for (const cJSON *model = reply_members(reply, "models"); model; model = model->next) {
         struct buffer last = {0};
         for (const cJSON *field = reply_members(model, "last_set_aside"); field;
-             field = field->next)
-            buffer_format(&last, "%s %s=%.10g", last.length ? "" : "last:", field->string,
-                          field->valuedouble);
+             field = field->next) {
+            buffer_format(&last, "%s %s=", last.length ? "" : "last:", field->string);
+            if (cJSON_IsString(field))
+                buffer_text(&last, field->valuestring);
+            else
+                buffer_format(&last, "%.10g", field->valuedouble);
+        }
         sheet_cell(&sheet, "%s", model->string);
         sheet_cell(&sheet, "%s", reply_text(model, "type"));
         sheet_cell(&sheet, "%s", count_at(model, "instances").text);
@@ -117,7 +135,7 @@ static void write_gossip(struct buffer *out, const cJSON *reply)
                       nodes == 1 ? "" : "s", figure_bytes(reply_number(gossip, "bytes_sent")).text,
                       figure_bytes(reply_number(gossip, "bytes_received")).text);
         buffer_text(out, reply_number(gossip, "rejected") > 0 ? "; messages rejected:\n" : "\n");
-        write_reasons(out, gossip);
+        write_reasons(out, gossip, "rejected_by_reason");
     }
     cJSON_ArrayForEach (mismatch, reply_item(reply, "mismatches"))
         sheet_line(out, "  %s is not pooled with %s: %s", reply_text(mismatch, "model"),
@@ -142,6 +160,10 @@ static void render(struct buffer *out, const cJSON *reply)
     write_models(out, reply);
     write_gossip(out, reply);
     write_state(out, reply_item(reply, "state"));
+    const cJSON *name;
+    cJSON_ArrayForEach (name, reply_item(reply, "shelved"))
+        sheet_line(out, "  it keeps the evidence of an earlier definition of %s",
+                   cJSON_IsString(name) ? name->valuestring : "a model");
 }
 
 int command_status(const struct client *client)
