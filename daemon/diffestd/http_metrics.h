@@ -1,0 +1,12 @@
+/* The node's replies as Prometheus text, version 0.0.4. docs/monitoring.md lists the metrics. */
+#ifndef DIFFESTD_HTTP_METRICS_H
+#define DIFFESTD_HTTP_METRICS_H
+
+#include "base/buffer.h"
+
+#include <cjson/cJSON.h>
+
+/* Appends the metrics for the replies to `status`, `get` and `why`. */
+void metrics_write(struct buffer *out, const cJSON *status, const cJSON *get, const cJSON *why);
+
+#endif
