@@ -70,7 +70,7 @@ AS_IF([test -n "$SANITIZERS"],
        DIFFESTD_GUARD([-fstack-clash-protection])])
 AC_SUBST([GUARD_FLAGS])
 
-AC_ARG_VAR([PYTHON], [a Python with pytest, numpy, scipy, pandas and yaml, for the system tests])
+AC_ARG_VAR([PYTHON], [a Python with pytest, xdist, numpy, scipy, pandas and yaml, for the system tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
 
 AC_ARG_WITH([systemdsystemunitdir],

@@ -66,3 +66,15 @@ root_builder() {
     root_run "dpkg --add-architecture $1"
     root_apt build-dep --host-architecture "$1" /build/diffestd
 }
+
+# root_package ARCHITECTURE TARBALL: builds the Debian 12 package, and leaves it in build-packages/.
+# debhelper runs the unit tests unless it is cross-compiling.
+root_package() {
+    root_builder "$1" bookworm "$2"
+    root_run "cd /build/diffestd && dpkg-buildpackage --no-sign --host-arch $1" >"$root.log" 2>&1 ||
+        fail "$(tail -n 40 "$root.log")"
+    mkdir -p build-packages
+    cp "$root"/build/diffestd_*.deb build-packages/
+    lintian --allow-root --fail-on error "$root"/build/*.changes
+    say "built and passed lintian: $(basename "$root"/build/diffestd_*.deb)"
+}

@@ -1,0 +1,294 @@
+"""MQTT input and publishing, against a real Mosquitto."""
+
+import getpass
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+
+import pytest
+from harness import NORMAL, PATIENCE, built_with, free_ports, run, wait_for
+
+MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
+
+
+class Broker:
+    """A Mosquitto on loopback. The daemon uses `port`, and the test itself an open side door."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.port, self.side_port = free_ports(2)
+        self.process = None
+        self.listeners = []
+
+    def start(self, *settings):
+        lines = [
+            f"user {getpass.getuser()}",
+            "per_listener_settings true",
+            "max_queued_messages 0",
+            f"listener {self.side_port} 127.0.0.1",
+            "allow_anonymous true",
+            f"listener {self.port} 127.0.0.1",
+            *(settings or ["allow_anonymous true"]),
+        ]
+        (self.folder / "broker.conf").write_text("\n".join(lines) + "\n")
+        with open(self.folder / "broker.log", "ab") as log:
+            command = [MOSQUITTO, "-c", self.folder / "broker.conf"]
+            self.process = subprocess.Popen(command, stderr=log)
+        wait_for(self.answers, "the broker")
+        return self
+
+    def answers(self):
+        assert self.process.poll() is None, (self.folder / "broker.log").read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def stop(self):
+        for process in filter(None, [*self.listeners, self.process]):
+            process.kill()
+            process.wait()
+
+    def client(self, name, *arguments):
+        return [name, "-h", "127.0.0.1", "-p", str(self.side_port), *arguments]
+
+    def publish(self, topic, payload, *options):
+        """Publishes one message, or one for each item of a list."""
+        if isinstance(payload, list):
+            options, text = (*options, "-l"), "".join(f"{line}\n" for line in payload)
+        else:
+            options, text = (*options, "-s" if payload else "-n"), payload
+        command = self.client("mosquitto_pub", "-q", "1", "-t", topic, *options)
+        subprocess.run(command, input=text, text=True, check=True, timeout=PATIENCE)
+
+    def listen(self, pattern):
+        """Subscribes, and returns a function that gives the newest message of each topic."""
+        path = self.folder / "heard"
+        self.publish("ready", "{}", "-r")
+        with open(path, "w") as heard:
+            command = self.client("mosquitto_sub", "-F", r"%t\t%p", "-t", pattern, "-t", "ready")
+            self.listeners.append(subprocess.Popen(command, stdout=heard))
+
+        def newest():
+            lines = path.read_text().split("\n")[:-1]
+            return {topic: json.loads(text) for topic, text in (x.split("\t") for x in lines)}
+
+        wait_for(newest, "the subscription")
+        return newest
+
+    def inputs(self, host="127.0.0.1", **keys):
+        return [{"mqtt": {"broker": f"{host}:{self.port}", "topics": ["s/#"], **keys}}]
+
+
+@pytest.fixture
+def broker(folder):
+    if not built_with("MOSQUITTO") or not MOSQUITTO:
+        pytest.skip("needs libmosquitto and the mosquitto broker")
+    broker = Broker(folder)
+    yield broker
+    broker.stop()
+
+
+def link(daemon):
+    return next(entry for entry in daemon.status()["inputs"] if "retained" in entry)
+
+
+def connected(daemon):
+    wait_for(lambda: link(daemon)["state"] == "connected", daemon.log)
+    return daemon
+
+
+def wait_problem(daemon, text):
+    wait_for(lambda: any(text in problem for problem in daemon.status()["problems"]), daemon.log)
+    assert not daemon.status()["healthy"]
+
+
+def readings(values):
+    return [json.dumps({"x": value}) for value in values]
+
+
+def mean(daemon, model="m"):
+    return daemon.parameter("mean", model)["estimate"][0]
+
+
+def secret(path, text):
+    path.touch(0o600)
+    path.write_text(text)
+    return path
+
+
+def certificate(folder, name, *signer):
+    """Makes NAME.crt and NAME.key for the host `localhost`, self-signed unless told otherwise."""
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+         "-nodes", "-subj", f"/CN={name}", "-addext", "subjectAltName=DNS:localhost",
+         "-keyout", f"{name}.key", "-out", f"{name}.crt", *signer],
+        cwd=folder, check=True, capture_output=True)
+
+
+@pytest.fixture
+def tls_broker(broker, folder):
+    certificate(folder, "authority")
+    certificate(folder, "stranger")
+    for name in "broker", "gateway":
+        certificate(folder, name, "-CA", "authority.crt", "-CAkey", "authority.key")
+    return broker.start(
+        f"cafile {folder}/authority.crt", f"certfile {folder}/broker.crt",
+        f"keyfile {folder}/broker.key", "require_certificate true", "allow_anonymous true")
+
+
+def tls_inputs(broker, host, authority):
+    folder = broker.folder
+    trust = {"ca_file": folder / f"{authority}.crt"} if authority else {}
+    return broker.inputs(
+        host, cert_file=folder / "gateway.crt", key_file=folder / "gateway.key", **trust)
+
+
+def test_topics_select_and_split_json_and_bare_numbers(broker, fleet):
+    models = {
+        "each": {"type": "normal", "fields": ["x"], "by": "topic"},
+        "bare": {"type": "normal", "fields": ["value"], "where": {"topic": "plug/watts"}},
+    }
+    inputs = broker.start().inputs(topics=["s/+", "plug/#"])
+    daemon = connected(fleet.start(inputs=inputs, models=models))
+    broker.publish("elsewhere/a", readings([100]))
+    broker.publish("s/a", readings([1, 2, 3]))
+    broker.publish("s/b", readings([10, 20]))
+    broker.publish("s/b", '{\n  "x": 60\n}')
+    broker.publish("s/b", "offline")
+    broker.publish("plug/volts", "230")
+    broker.publish("plug/watts", [4.5, 5.5, 8])
+    daemon.wait_observations(3, "bare")
+    assert [mean(daemon, name) for name in ("each/s/a", "each/s/b", "bare")] == pytest.approx(
+        [2, 30, 6])
+    assert (link(daemon)["accepted"], link(daemon)["rejected"]) == (9, 2)
+
+
+def test_a_broker_that_starts_late_and_restarts(broker, fleet):
+    daemon = fleet.start(inputs=broker.inputs())
+    wait_problem(daemon, "refused")
+    for count in 500, 1000:
+        broker.start()
+        assert connected(daemon).status()["healthy"]
+        broker.publish("s/a", readings(range(500)))
+        daemon.wait_observations(count)
+        broker.stop()
+        wait_problem(daemon, "mqtt")
+    assert mean(daemon) == pytest.approx(249.5)
+
+
+def test_a_retained_message_counts_once(broker, fleet):
+    daemon = connected(fleet.start(inputs=broker.start().inputs()))
+    broker.publish("s/a", '{"x": 1}', "-r")
+    daemon.wait_observations(1)
+    connected(daemon.restart())
+    broker.publish("s/a", "", "-r")
+    broker.publish("s/a", '{"x": 2}')
+    daemon.wait_observations(2)
+    assert [link(daemon)[key] for key in ("retained", "accepted", "rejected")] == [1, 1, 0]
+
+
+def test_with_a_client_id_the_broker_keeps_messages_over_a_restart(broker, fleet):
+    daemon = connected(fleet.start(inputs=broker.start().inputs(client_id="gateway")))
+    broker.publish("s/a", readings(range(5)))
+    daemon.wait_observations(5)
+    daemon.stop()
+    broker.publish("s/a", readings(range(7)))
+    daemon.start().wait_observations(12)
+
+
+def test_reload_keeps_an_unchanged_connection_and_follows_a_change(broker, fleet):
+    daemon = connected(fleet.start(inputs=broker.start().inputs()))
+    assert daemon.request("reload") == {"reloaded": True}
+    broker.publish("s/a", readings([1, 2]))
+    daemon.wait_observations(2)
+    assert daemon.log().count(": connected") == 1
+
+    daemon.configure(inputs=broker.inputs(topics=["t"]))
+    assert daemon.request("reload") == {"reloaded": True}
+    connected(daemon)
+    broker.publish("s/a", readings([100]))
+    broker.publish("t", readings([3]))
+    daemon.wait_observations(3)
+    assert mean(daemon) == pytest.approx(2)
+
+
+def test_a_wrong_password_is_reported_and_a_right_one_reloaded(broker, fleet, folder):
+    subprocess.run(["mosquitto_passwd", "-bc", folder / "users", "pi", "two words"], check=True)
+    broker.start(f"password_file {folder}/users")
+    password = secret(folder / "password", "mistaken\n")
+    daemon = fleet.start(inputs=broker.inputs(username="pi", password_file=password))
+    wait_problem(daemon, "not authorised")
+    secret(password, "two words\r\n")
+    assert daemon.request("reload") == {"reloaded": True}
+    connected(daemon)
+    broker.publish("s/a", readings([1]))
+    daemon.wait_observations(1)
+    assert "mistaken" not in daemon.log() and "two words" not in daemon.log()
+
+
+@pytest.mark.parametrize("text, mode, cause", [
+    ("\n", 0o600, "one line"), ("pi\nword\n", 0o600, "one line"), ("word\n", 0o644, "read")])
+def test_a_bad_password_file_is_refused(broker, fleet, folder, text, mode, cause):
+    password = secret(folder / "password", text)
+    password.chmod(mode)
+    daemon = fleet.add(inputs=broker.inputs(username="pi", password_file=password))
+    result = run("diffestd", "--config", daemon.config_file, "--check")
+    assert result.returncode == 2
+    assert str(password) in result.stderr and cause in result.stderr
+
+
+def test_tls_with_a_client_certificate(tls_broker, fleet):
+    daemon = connected(fleet.start(inputs=tls_inputs(tls_broker, "localhost", "authority")))
+    tls_broker.publish("s/a", readings(range(1000)))
+    daemon.wait_observations(1000)
+
+
+@pytest.mark.parametrize("host, authority, cause", [
+    ("localhost", "stranger", "certificate verify failed"),
+    ("localhost", None, "certificate verify failed"),
+    ("127.0.0.1", "authority", "host name verification failed"),
+])
+def test_tls_refuses_a_broker_it_cannot_verify(tls_broker, fleet, host, authority, cause):
+    daemon = fleet.start(inputs=tls_inputs(tls_broker, host, authority))
+    wait_problem(daemon, cause)
+    assert link(daemon)["state"] != "connected"
+
+
+def test_estimates_and_events_go_out_and_do_not_come_back(broker, fleet):
+    newest = broker.start().listen("out/#")
+    inputs = broker.inputs(topics=["s/#", "out/#"], publish="out", publish_interval="50ms")
+    daemon = connected(fleet.start(inputs=inputs, models={"c++": NORMAL["m"]}))
+    broker.publish("s/a", readings([1, 2, 6]))
+    topic = "out/a/estimates/c%2B%2B"
+    wait_for(lambda: newest().get(topic, {}).get("observations") == 3, newest)
+    wait_for(lambda: newest()[topic] == daemon.model("c++"), newest)
+    daemon.request("reset", model="c++")
+    assert wait_for(lambda: newest().get("out/a/events"), newest)["event"] == "reset"
+    assert link(daemon)["rejected"] == 0
+
+
+def test_a_broker_that_never_answers_holds_nothing_up(broker, fleet):
+    broker.start().process.send_signal(signal.SIGSTOP)
+    daemon = fleet.add()
+    daemon.configure(inputs=daemon.config["inputs"] + broker.inputs())
+    assert daemon.start().send(readings([1, 2]))["accepted"] == 2
+    assert link(daemon)["state"] == "connecting"
+
+
+@pytest.mark.slow
+def test_a_broker_that_falls_silent_is_noticed(broker, fleet):
+    daemon = connected(fleet.start(inputs=broker.start().inputs()))
+    broker.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: "does not answer" in daemon.log(), daemon.log, timeout=120)
+    broker.process.send_signal(signal.SIGCONT)
+    connected(daemon)
+
+
+def test_a_build_without_libmosquitto_says_so(fleet):
+    if built_with("MOSQUITTO"):
+        pytest.skip("this build has libmosquitto")
+    daemon = fleet.add(inputs=[{"mqtt": {"broker": "localhost", "topics": ["s/#"]}}])
+    result = run("diffestd", "--config", daemon.config_file, "--check")
+    assert result.returncode == 2 and "libmosquitto" in result.stderr
