@@ -94,7 +94,7 @@ enum gossip_reach {
 
 enum gossip_change { GOSSIP_UNCHANGED, GOSSIP_SMALL, GOSSIP_LARGE };
 
-/* At most one source has a given model and instance. Nothing is sent until it reports a change. */
+/* At most one source has a given model and instance. It is published at its first update. */
 struct gossip_source *gossip_source_new(struct gossip *gossip, const char *model,
                                         const char *instance, enum gossip_reach reach, void *owner);
 /* Says how far the body has moved since `compose`, and how many rows stand behind it (only to tell
@@ -129,8 +129,9 @@ bool gossip_settled(const struct gossip *gossip);
 
 /* {"peers" (live), "nodes" (with a record here), "records", "record_bytes", "messages_sent",
  * "bytes_sent" (each message once, however many links), "messages_received", "bytes_received",
- * "duplicates", "rejected", "rejected_by_reason": {REASON: N}, "last_rejection" (text or null),
- * "name_clash" (bool), "problems": [text]}. The node is unhealthy while there are problems. */
+ * "duplicates", "unproven" (from a sender not yet shown to be live), "rejected",
+ * "rejected_by_reason": {REASON: N}, "last_rejection" (text or null), "name_clash" (bool),
+ * "problems": [text]}. The node is unhealthy while there are problems. */
 cJSON *gossip_status(const struct gossip *gossip, double now);
 /* [{"node", "state", "hops", "last_heard" (seconds ago), "records", "bytes" (received from a
  * neighbour), "trusted"}], nearest first. A neighbour is "alive", "one-way" (it does not hear us),
