@@ -76,7 +76,8 @@ static void write_heartbeat(struct gossip *gossip, struct message *message)
     peers_write_heartbeat(gossip, message);
     gossip->beat_sent = gossip->now;
     gossip->beat_gap = fmin(2 * gossip->beat_gap, gossip->timing.heartbeat);
-    gossip->beat_due = gossip->now + gossip->beat_gap;
+    /* A little early, lest rounding make a caller that steps once an interval miss it by one. */
+    gossip->beat_due = gossip->now + 0.999 * gossip->beat_gap;
 }
 
 static void seal_and_send(struct gossip *gossip, struct message *message)

@@ -1,0 +1,43 @@
+/* The bus's listener and dialers. NNG retries a refused connection by itself; these start afresh
+ * when it has stopped trying, which 1.5.2 does after a reset during the handshake. */
+#ifndef DIFFESTD_BUS_ENDPOINT_H
+#define DIFFESTD_BUS_ENDPOINT_H
+
+#include "base/error.h"
+
+#include <nng/nng.h>
+
+/* Zeroed is closed. The owner sets and frees `address`. */
+struct listener {
+    char *address;
+    nng_listener handle;
+    bool open;
+    uint64_t faults; /* NNG's count of odd errors, when last seen */
+};
+
+enum listening { LISTENING, LISTENING_LATER, LISTENING_REFUSED };
+
+/* Sets the error unless LISTENING. LATER means that the address is not this machine's yet. */
+enum listening listener_open(struct listener *listener, nng_socket socket, struct error *error);
+void listener_close(struct listener *listener);
+/* Whether it may have stopped accepting since the last call. */
+bool listener_suspect(struct listener *listener);
+
+/* Zeroed is closed. The owner sets and frees `address`. */
+struct dialer {
+    char *address;
+    nng_dialer handle;
+    bool open;
+    bool six, prefers_six; /* which of a name's addresses it is trying, and which last worked */
+    double wait, due;      /* for a connection, before starting afresh */
+};
+
+bool dialer_check_address(const char *address, struct error *error);
+/* Closes any earlier attempt, and makes the next. */
+void dialer_restart(struct dialer *dialer, nng_socket socket, double now);
+/* Its connection came up, or went down and will be retried. */
+void dialer_connected(struct dialer *dialer);
+void dialer_disconnected(struct dialer *dialer, double heartbeat, double now);
+void dialer_close(struct dialer *dialer);
+
+#endif
