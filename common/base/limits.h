@@ -10,6 +10,9 @@ enum {
     LIMIT_ITERATIONS = 1000,
     LIMIT_INSTANCES = 256, /* of one model under `by` */
     LIMIT_NAME = 255,      /* bytes in the name of a node, model, field or instance */
+    LIMIT_LINE = 65536, /* bytes in a line of input, or in an MQTT message */
+    LIMIT_COLUMNS = 4096,
+    LIMIT_LINE_NESTING = 32, /* objects and arrays within a line of JSON */
 };
 
 /* Of a configuration or scenario. */

@@ -4,7 +4,9 @@
 #define INPUT_TALLY_H
 
 #include "base/archive.h"
+#include "input/span.h"
 
+/* In the order that a line meets them. Saved state pins the numbers, so add at the end. */
 enum rejection {
     REJECT_TOO_LONG,
     REJECT_NOT_TEXT,
@@ -24,7 +26,7 @@ enum rejection {
     REJECTION_KINDS
 };
 
-/* A word for JSON keys and metric labels, such as "not_a_number". */
+/* The reason as `status` gives it, such as "not a number". */
 const char *rejection_name(enum rejection kind);
 
 struct line_counts {
@@ -36,7 +38,8 @@ enum { TALLY_TEXT = 200 };
 /* Both texts are valid UTF-8 with no control characters, cut to fit. */
 struct rejected {
     uint64_t count;
-    char cause[TALLY_TEXT]; /* for people, such as "negative count in failures" */
+    uint64_t line_number;   /* within its own stream, from 1 */
+    char cause[TALLY_TEXT]; /* for people, such as "failures: negative count" */
     char line[TALLY_TEXT];
 };
 
@@ -46,8 +49,35 @@ struct tally {
     struct rejected kinds[REJECTION_KINDS];
 };
 
-void tally_reject(struct tally *tally, enum rejection kind, const char *cause, const char *line,
-                  size_t length);
 void tally_archive(struct tally *tally, struct archive *archive);
+
+/* Why a line is of no use. */
+struct refusal {
+    enum rejection kind;
+    const char *field; /* or NULL */
+    const char *cause;
+};
+
+/* Writes "FIELD: CAUSE". */
+void refusal_show(char out[TALLY_TEXT], const struct refusal *refusal);
+
+/* Where one stream's lines are counted. */
+struct ledger {
+    struct line_counts own;
+    struct line_counts *input; /* or NULL */
+    struct tally *tally;
+    uint64_t line_number;
+};
+
+static inline void ledger_accept(struct ledger *ledger)
+{
+    ledger->own.accepted++;
+    ledger->tally->lines.accepted++;
+    if (ledger->input)
+        ledger->input->accepted++;
+}
+
+/* Returns false, so that a reader can end with `return ledger_reject(...)`. */
+bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span line);
 
 #endif

@@ -17,7 +17,7 @@ struct member {
     bool established; /* seen too often to be a false decode; publish only these */
 };
 
-/* Called just before a member is freed to make room, or by route_reset(). */
+/* Called just before a member is freed to make room, or is reset. */
 typedef void route_retire(void *context, const struct member *member);
 
 /* The spec and the estimator outlive the route, which owns the instances. `retire` may be NULL. */
@@ -39,6 +39,8 @@ bool route_observe(struct route *route, const char *value, const double *rows, s
 void route_age(struct route *route, double seconds);
 /* Retires every member and starts afresh. */
 void route_reset(struct route *route);
+/* The same for one member; returns false if there is none. */
+bool route_drop(struct route *route, const char *value);
 /* Saves the table with its instances, or loads into a new route whose spec has the same
  * fingerprint. */
 void route_archive(struct route *route, struct archive *archive);

@@ -20,6 +20,9 @@ void router_configure(struct router *router, struct route *const *routes, size_t
 /* The totals over all streams. It has work to step and to save when `lines.accepted` has grown. */
 struct tally *router_tally(struct router *router);
 
+/* Why the model at this index last refused a line, which another may have taken; NULL if never. */
+const struct refusal *router_refusal(const struct router *router, size_t index);
+
 /* Copies the settings; NULL means the defaults. `input`, if not NULL, outlives the stream, and its
  * counts grow with the stream's. */
 struct stream *stream_new(struct router *router, const struct line_settings *settings,
@@ -30,6 +33,11 @@ struct line_counts stream_counts(const struct stream *stream);
 
 /* Takes all the bytes, which may end anywhere. On return the models have every finished line. */
 void stream_feed(struct stream *stream, const char *bytes, size_t length);
+/* The same, but only to learn the header: finished lines are neither counted nor used. */
+void stream_skim(struct stream *stream, const char *bytes, size_t length);
+/* Lets a new stream, such as a rotated file's successor, read rows under the old one's header
+ * unless it shows its own. */
+void stream_inherit(struct stream *fresh, const struct stream *old);
 /* The input has ended for good: reads a last line that has no newline. */
 void stream_finish(struct stream *stream);
 /* Takes one whole message: a JSON object, which may span lines, or a bare value. The topic is the
@@ -48,5 +56,7 @@ void stream_take(struct stream *stream);
 /* Saves the header and any unfinished line, or loads them into a new stream. Saved beside the
  * count of bytes fed, it lets a file resume at that offset with each line counted once. */
 void stream_archive(struct stream *stream, struct archive *archive);
+/* Appends lines for people on the format, separator and header in use. */
+void stream_describe(struct stream *stream, struct buffer *out);
 
 #endif

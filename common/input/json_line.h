@@ -1,0 +1,12 @@
+/* One JSON object to an observation. It builds no tree and converts only the wanted values, which
+ * makes it several times faster than cJSON, and it takes the NaN that Python writes. */
+#ifndef INPUT_JSON_LINE_H
+#define INPUT_JSON_LINE_H
+
+#include "input/observation.h"
+
+/* Returns NULL, or else what is malformed. Texts with escapes are rewritten in `scratch`. */
+const char *json_line_read(struct span line, struct buffer *scratch,
+                           struct observation *observation);
+
+#endif

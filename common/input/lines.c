@@ -1,0 +1,145 @@
+#include "input/lines.h"
+
+#include "base/limits.h"
+
+/* This many NULs are the hole that a power cut leaves, after which a new line starts. Fewer lie
+ * within a line, as in UTF-16 or UTF-32, and what follows them is only a piece of it. */
+enum { HOLE = 4 };
+
+_Static_assert(LIMIT_LINE == 65536, "the message names the limit");
+const struct refusal line_too_long = {REJECT_TOO_LONG, NULL, "the limit is 65536 bytes"};
+static const struct refusal torn = {REJECT_NOT_TEXT, NULL,
+                                    "cut short by NUL bytes, as a power cut leaves them"};
+static const struct refusal wide = {REJECT_NOT_TEXT, NULL,
+                                    "holds NUL bytes; if it is UTF-16, save it as UTF-8"};
+
+static inline const char *find_break(const char *at, const char *end)
+{
+    for (;; at++) {
+        at = scan_below(at, end, 0, '\r' + 1);
+        if (at == end || *at == '\n' || *at == '\r' || !*at)
+            return at;
+    }
+}
+
+static struct span partial_line(const struct lines *lines)
+{
+    return (struct span){lines->partial.data, lines->partial.length};
+}
+
+static void abandon(struct lines *lines, struct ledger *ledger, struct refusal refusal)
+{
+    if (!lines->skipping) {
+        ledger->line_number++;
+        ledger_reject(ledger, refusal, partial_line(lines));
+    }
+    buffer_free(&lines->partial);
+    lines->nuls = 0;
+    lines->skipping = true;
+}
+
+static void skip_nuls(struct lines *lines, struct span *input, struct ledger *ledger)
+{
+    size_t count = 0;
+    while (count < input->length && !input->at[count])
+        count++;
+    span_skip(input, count);
+    if (!lines->partial.length && !lines->skipping)
+        return;
+    lines->nuls += count;
+    if (lines->nuls >= HOLE) {
+        abandon(lines, ledger, torn);
+        lines->skipping = false;
+    }
+}
+
+static void keep(struct lines *lines, struct span piece, struct ledger *ledger)
+{
+    if (lines->skipping)
+        return;
+    bool fits = piece.length <= LIMIT_LINE - lines->partial.length;
+    buffer_append(&lines->partial, piece.at,
+                  fits || piece.length < TALLY_TEXT ? piece.length : TALLY_TEXT);
+    if (!fits)
+        abandon(lines, ledger, line_too_long);
+}
+
+/* Returns whether `partial` is now a line to give. */
+static bool finish(struct lines *lines, struct ledger *ledger)
+{
+    lines->given = !lines->skipping;
+    lines->skipping = false;
+    ledger->line_number += lines->given;
+    return lines->given;
+}
+
+static __attribute__((noinline)) bool gather(struct lines *lines, struct span *input, bool last,
+                                             struct ledger *ledger)
+{
+    if (lines->given)
+        buffer_clear(&lines->partial);
+    lines->given = false;
+    while (input->length) {
+        if (!*input->at) {
+            skip_nuls(lines, input, ledger);
+            continue;
+        }
+        if (lines->nuls)
+            abandon(lines, ledger, wide);
+        span_skip(input, lines->after_return && *input->at == '\n');
+        lines->after_return = false;
+        struct span piece = span_between(input->at, find_break(input->at, span_end(*input)));
+        keep(lines, piece, ledger);
+        span_skip(input, piece.length);
+        if (!input->length || !*input->at)
+            continue;
+        lines->after_return = *input->at == '\r';
+        span_skip(input, 1);
+        if (finish(lines, ledger))
+            return true;
+    }
+    if (last && lines->nuls)
+        abandon(lines, ledger, wide);
+    return last && (lines->partial.length || lines->skipping) && finish(lines, ledger);
+}
+
+bool lines_next(struct lines *lines, struct span *input, bool last, struct ledger *ledger,
+                struct span *line)
+{
+    /* Most lines lie whole in the input, and are not copied. */
+    if (input->length && (lines->given || !lines->partial.length) && !lines->skipping) {
+        const char *start = input->at + (lines->after_return && *input->at == '\n');
+        const char *end = span_end(*input), *stop = find_break(start, end);
+        if (stop < end && *stop && stop - start <= LIMIT_LINE) {
+            *line = span_between(start, stop);
+            *input = span_between(stop + 1, end);
+            lines->after_return = *stop == '\r';
+            ledger->line_number++;
+            return true;
+        }
+    }
+    if (!gather(lines, input, last, ledger))
+        return false;
+    *line = partial_line(lines);
+    return true;
+}
+
+void lines_archive(struct lines *lines, struct archive *archive)
+{
+    if (lines->given)
+        buffer_clear(&lines->partial);
+    lines->given = false;
+    archive_buffer(archive, &lines->partial);
+    archive_size(archive, &lines->nuls, HOLE - 1);
+    archive_flag(archive, &lines->skipping);
+    archive_flag(archive, &lines->after_return);
+    if (lines->partial.length > LIMIT_LINE) {
+        archive->failed = true;
+        buffer_clear(&lines->partial);
+    }
+}
+
+void lines_free(struct lines *lines)
+{
+    buffer_free(&lines->partial);
+}

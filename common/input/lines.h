@@ -1,0 +1,25 @@
+/* Bytes in any pieces to whole lines, in bounded memory. All zeros is the start of an input. */
+#ifndef INPUT_LINES_H
+#define INPUT_LINES_H
+
+#include "input/tally.h"
+
+struct lines {
+    struct buffer partial; /* the start of an unfinished line */
+    size_t nuls;           /* how many NULs have just followed it */
+    bool given;            /* `partial` holds the line last returned */
+    bool skipping;         /* the rest of a line that was rejected */
+    bool after_return;     /* so a line feed now ends no further line */
+};
+
+/* Advances the input past the next line, which lasts until the next call, or returns false with
+ * the input used up. A line ends at LF, CRLF or CR, and at the end of the `last` input. Lines that
+ * are too long or hold NULs go to the ledger instead. */
+bool lines_next(struct lines *lines, struct span *input, bool last, struct ledger *ledger,
+                struct span *line);
+void lines_archive(struct lines *lines, struct archive *archive);
+void lines_free(struct lines *lines);
+
+extern const struct refusal line_too_long;
+
+#endif

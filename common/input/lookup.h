@@ -1,0 +1,27 @@
+/* Finds the position of a name in a list, in constant time. All zeros is empty. */
+#ifndef INPUT_LOOKUP_H
+#define INPUT_LOOKUP_H
+
+#include "input/span.h"
+
+#define LOOKUP_NONE SIZE_MAX
+
+struct lookup {
+    struct span *names; /* borrowed, in the order added */
+    size_t count;
+    uint32_t *buckets; /* a position plus one, or 0 */
+    size_t size;       /* of buckets: a power of two, at least twice the count */
+};
+
+/* The same for names that differ only in letter case. */
+uint32_t lookup_hash(struct span name);
+/* Returns the position. A name may be added more than once. */
+size_t lookup_add(struct lookup *lookup, struct span name);
+size_t lookup_find(const struct lookup *lookup, struct span name);
+/* Finds the name itself or, failing that, in another letter case. Sets *twice, unless it is NULL,
+ * if two fit equally well. */
+size_t lookup_find_alike(const struct lookup *lookup, struct span name, bool *twice);
+void lookup_clear(struct lookup *lookup);
+void lookup_free(struct lookup *lookup);
+
+#endif

@@ -1,0 +1,36 @@
+/* Numbers as people and spreadsheets write them, and the words for having none. */
+#ifndef INPUT_NUMERAL_H
+#define INPUT_NUMERAL_H
+
+#include "input/tally.h"
+
+/* What an input has shown of its habits, by which 1,234 and 1.234 are judged. */
+struct notation {
+    bool decimal_comma, decimal_point; /* seen in a number that can be read only one way */
+    bool commas_separate;
+    bool one_column; /* so a comma might be a separator that the header lacks */
+};
+
+/* Learns from any cell. */
+void notation_note(struct notation *notation, struct span text);
+
+/* Whether the text is empty, NaN, NA, null or the like. */
+bool numeral_missing(struct span text);
+/* Reads a number, or true and false and the like as 1 and 0. Returns NULL, or else why not. */
+const struct refusal *numeral_read(struct span text, struct notation *notation, double *number);
+
+/* For comparing as text: 12.0, as a spreadsheet may save an id, is 12. */
+static inline struct span numeral_plain(struct span text)
+{
+    size_t length = text.length;
+    if (length < 3 || text.at[length - 1] != '0' || text.at[length - 2] != '.')
+        return text;
+    for (size_t i = *text.at == '-'; i < length - 2; i++)
+        if (!is_digit(text.at[i]))
+            return text;
+    return (struct span){text.at, length - 2};
+}
+
+extern const struct refusal value_missing;
+
+#endif

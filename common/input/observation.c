@@ -1,0 +1,90 @@
+#include "input/observation.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const struct refusal absent = {REJECT_MISSING_FIELD, NULL, "the line has no such field"};
+static const struct refusal sentinel = {REJECT_MISSING_VALUE, NULL, "listed under `missing`"};
+static const struct refusal outside = {REJECT_OUT_OF_RANGE, NULL, "outside its `range`"};
+static const struct refusal huge = {REJECT_OUT_OF_RANGE, NULL, "beyond the limit of 1e60"};
+static const struct value no_value = {.number = NAN, .refusal = &absent};
+
+void observation_bind(struct observation *observation, const struct schema *schema,
+                      const char *time_name)
+{
+    size_t count = schema->lookup.count;
+    observation_free(observation);
+    observation->schema = schema;
+    observation->values = memory_new(count + 1, sizeof *observation->values);
+    observation->present = memory_new(count + 1, sizeof *observation->present);
+    observation->present_count = 0;
+    for (size_t i = 0; i <= count; i++)
+        observation->values[i] = no_value;
+    observation->time = NAN;
+    observation->time_name = time_name ? span_of(time_name) : (struct span){0};
+    size_t shared = time_name ? lookup_find(&schema->lookup, observation->time_name) : LOOKUP_NONE;
+    observation->time_field = shared == LOOKUP_NONE ? count : shared;
+}
+
+void observation_free(struct observation *observation)
+{
+    free(observation->values);
+    free(observation->present);
+}
+
+void observation_clear(struct observation *observation)
+{
+    for (size_t i = 0; i < observation->present_count; i++)
+        observation->values[observation->present[i]] = no_value;
+    observation->present_count = 0;
+}
+
+size_t observation_field(const struct observation *observation, struct span name)
+{
+    if (observation->time_name.at && span_equal(name, observation->time_name))
+        return observation->time_field;
+    return lookup_find(&observation->schema->lookup, name);
+}
+
+static const struct refusal *screen(const struct field_settings *settings, double number)
+{
+    for (size_t i = 0; settings && i < settings->missing.count; i++)
+        if (number == settings->missing.items[i])
+            return &sentinel;
+    const struct numbers *range = settings && settings->range.count == 2 ? &settings->range : NULL;
+    if (range && (number < range->items[0] || number > range->items[1]))
+        return &outside;
+    return fabs(number) <= LIMIT_MAGNITUDE ? NULL : &huge;
+}
+
+bool observation_set(struct observation *observation, size_t field, struct span text)
+{
+    struct value *value = &observation->values[field];
+    if (!value->text.at)
+        observation->present[observation->present_count++] = field;
+    *value = (struct value){.text = text, .number = NAN};
+    if (field == observation->schema->lookup.count)
+        return false;
+    const struct wanted *wanted = &observation->schema->fields[field];
+    if (!wanted->numeric && !wanted->settings)
+        return false;
+
+    double number;
+    bool plain = number_parse(text.at, text.length, &number) &&
+                 !(observation->notation.decimal_comma && span_holds(text, '.'));
+    if (!plain && (value->refusal = numeral_read(text, &observation->notation, &number)))
+        return false;
+    if (!(value->refusal = screen(wanted->settings, number)))
+        value->number = number;
+    return true;
+}
+
+void observation_offer(struct observation *observation, struct span name, struct span text)
+{
+    size_t field = observation_field(observation, name);
+    if (field != LOOKUP_NONE)
+        observation_set(observation, field, span_trim(text));
+}

@@ -1,0 +1,38 @@
+/* The wanted fields of one line. Its texts point into the line, or into the reader's own memory. */
+#ifndef INPUT_OBSERVATION_H
+#define INPUT_OBSERVATION_H
+
+#include "input/numeral.h"
+#include "input/schema.h"
+
+struct value {
+    struct span text;              /* `at` is NULL if the line lacks the field */
+    double number;                 /* NAN unless the field is numeric and has a good value */
+    const struct refusal *refusal; /* why it has none; NULL for a good number or any other text */
+};
+
+struct observation {
+    const struct schema *schema;
+    struct value *values; /* by field number, and one more for a time that no model wants */
+    size_t *present, present_count;
+    struct span time_name; /* `at` is NULL without a `time` field */
+    size_t time_field;
+    double time; /* Unix time, or NAN */
+    struct span line;
+    struct notation notation;
+};
+
+/* Starts on a new schema. Both arguments are borrowed; `time_name` may be NULL. */
+void observation_bind(struct observation *observation, const struct schema *schema,
+                      const char *time_name);
+void observation_free(struct observation *observation);
+void observation_clear(struct observation *observation);
+
+/* The number of a wanted field, or LOOKUP_NONE. */
+size_t observation_field(const struct observation *observation, struct span name);
+/* Gives a field its trimmed text, and returns whether that was read as a number. */
+bool observation_set(struct observation *observation, size_t field, struct span text);
+/* The same by name, doing nothing if the field is not wanted. */
+void observation_offer(struct observation *observation, struct span name, struct span text);
+
+#endif

@@ -1,0 +1,96 @@
+/* Borrowed bytes, with no NUL after them. */
+#ifndef INPUT_SPAN_H
+#define INPUT_SPAN_H
+
+#include <endian.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+struct span {
+    const char *at;
+    size_t length;
+};
+
+static inline struct span span_of(const char *text)
+{
+    return (struct span){text, strlen(text)};
+}
+
+static inline struct span span_between(const char *start, const char *end)
+{
+    return (struct span){start, (size_t)(end - start)};
+}
+
+static inline const char *span_end(struct span span)
+{
+    return span.at + span.length;
+}
+
+static inline void span_skip(struct span *span, size_t count)
+{
+    span->at += count;
+    span->length -= count;
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+    return a.length == b.length && (!a.length || (*a.at == *b.at && !memcmp(a.at, b.at, a.length)));
+}
+
+static inline bool span_holds(struct span span, char byte)
+{
+    return span.length && memchr(span.at, byte, span.length);
+}
+
+static inline bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+static inline bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static inline struct span span_trim(struct span span)
+{
+    while (span.length && is_blank(span.at[0]))
+        span_skip(&span, 1);
+    while (span.length && is_blank(span.at[span.length - 1]))
+        span.length--;
+    return span;
+}
+
+/* The first byte that is below `bound` once XORed with `flip`, or else `end`. Tests eight bytes at
+ * a time, which for cells and lines of a usual size beats a call to the C library. */
+static inline const char *scan_below(const char *at, const char *end, char flip, char bound)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    for (; end - at >= 8; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        word = le64toh(word) ^ ones * (unsigned char)flip;
+        uint64_t hits = (word - ones * (unsigned char)bound) & ~word & ones << 7;
+        if (hits)
+            return at + __builtin_ctzll(hits) / 8;
+    }
+    while (at < end && (unsigned char)(*at ^ flip) >= (unsigned char)bound)
+        at++;
+    return at;
+}
+
+static inline const char *scan_for(const char *at, const char *end, char byte)
+{
+    return scan_below(at, end, byte, 1);
+}
+
+/* Equal but for the case of ASCII and Latin-1 letters. */
+bool span_alike(struct span a, struct span b);
+/* Whether it is alike to one of the words, which end with NULL. */
+bool span_among(struct span span, const char *const *words);
+/* Writes as much as fits in `size` bytes with a NUL, and returns the length. Tabs become spaces,
+ * and whatever else is not printable becomes "?". */
+size_t span_show(char *out, size_t size, struct span span);
+
+#endif

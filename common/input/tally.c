@@ -1,0 +1,74 @@
+#include "input/tally.h"
+
+#include <stdlib.h>
+
+const char *rejection_name(enum rejection kind)
+{
+    static const char *const names[REJECTION_KINDS] = {
+        [REJECT_TOO_LONG] = "too long",
+        [REJECT_NOT_TEXT] = "not text",
+        [REJECT_MALFORMED] = "malformed",
+        [REJECT_NO_HEADER] = "no header",
+        [REJECT_COLUMN_COUNT] = "wrong number of columns",
+        [REJECT_BAD_TIME] = "bad time",
+        [REJECT_UNMATCHED] = "no matching model",
+        [REJECT_MISSING_FIELD] = "missing field",
+        [REJECT_MISSING_VALUE] = "missing value",
+        [REJECT_NOT_A_NUMBER] = "not a number",
+        [REJECT_AMBIGUOUS] = "ambiguous",
+        [REJECT_OUT_OF_RANGE] = "out of range",
+        [REJECT_UNKNOWN_CATEGORY] = "unknown category",
+        [REJECT_INVALID_VALUE] = "invalid value",
+        [REJECT_TOO_MANY_INSTANCES] = "too many instances",
+    };
+    return names[kind];
+}
+
+static void archive_shown(struct archive *archive, char text[TALLY_TEXT])
+{
+    char *saved = archive_loading(archive) ? NULL : text;
+    archive_text(archive, &saved);
+    if (archive_loading(archive)) {
+        span_show(text, TALLY_TEXT, span_of(saved));
+        free(saved);
+    }
+}
+
+void tally_archive(struct tally *tally, struct archive *archive)
+{
+    archive_integer(archive, &tally->lines.accepted);
+    archive_integer(archive, &tally->lines.rejected);
+    size_t kinds = REJECTION_KINDS;
+    archive_size(archive, &kinds, REJECTION_KINDS);
+    for (struct rejected *kind = tally->kinds; kind < tally->kinds + kinds; kind++) {
+        archive_integer(archive, &kind->count);
+        archive_integer(archive, &kind->line_number);
+        archive_shown(archive, kind->cause);
+        archive_shown(archive, kind->line);
+    }
+}
+
+void refusal_show(char out[TALLY_TEXT], const struct refusal *refusal)
+{
+    size_t used = 0;
+    if (refusal->field) {
+        used = span_show(out, TALLY_TEXT / 2, span_of(refusal->field));
+        out[used++] = ':';
+        out[used++] = ' ';
+    }
+    span_show(out + used, TALLY_TEXT - used, span_of(refusal->cause));
+}
+
+bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span line)
+{
+    ledger->own.rejected++;
+    ledger->tally->lines.rejected++;
+    if (ledger->input)
+        ledger->input->rejected++;
+    struct rejected *kind = &ledger->tally->kinds[refusal.kind];
+    kind->count++;
+    kind->line_number = ledger->line_number;
+    refusal_show(kind->cause, &refusal);
+    span_show(kind->line, TALLY_TEXT, line);
+    return false;
+}

@@ -1,0 +1,35 @@
+#include "node/route_clock.h"
+
+#include <math.h>
+
+/* So many late rows in order mean that the clock was set back, or that one stamp was wild. */
+enum { SET_BACK_ROWS = 8 };
+/* A longer gap is a clock being set, as from 1970, and no reason to forget. */
+static const double longest_gap = 10 * 365.25 * 86400;
+
+double route_clock_advance(struct route_clock *clock, double time, double grain)
+{
+    if (isnan(time)) {
+        clock->running = false;
+        return 0;
+    }
+    double gap = time - clock->reached;
+    clock->behind = gap < 0 && time >= clock->previous ? clock->behind + 1 : 0;
+    clock->previous = time;
+    if (!clock->running || gap > longest_gap || clock->behind >= SET_BACK_ROWS) {
+        *clock = (struct route_clock){.running = true, .reached = time, .previous = time};
+        return 0;
+    }
+    if (gap < grain)
+        return 0;
+    clock->reached = time;
+    return gap;
+}
+
+void route_clock_archive(struct route_clock *clock, struct archive *archive)
+{
+    archive_flag(archive, &clock->running);
+    archive_numbers(archive, &clock->reached, 1);
+    archive_numbers(archive, &clock->previous, 1);
+    archive_size(archive, &clock->behind, SET_BACK_ROWS);
+}

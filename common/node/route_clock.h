@@ -1,0 +1,19 @@
+/* Turns the timestamps of one instance's rows into time that has passed. All zeros is unset. */
+#ifndef NODE_ROUTE_CLOCK_H
+#define NODE_ROUTE_CLOCK_H
+
+#include "base/archive.h"
+
+struct route_clock {
+    bool running;    /* the last row had a time, so the node's own clock does not apply */
+    double reached;  /* the time up to which the instance has aged */
+    double previous; /* the last row's time */
+    size_t behind;   /* rows running that were in order among themselves, but late */
+};
+
+/* Returns the seconds by which to age before taking a row of this time, which may be NAN. Less than
+ * `grain` is put off, so that rows close in time stay in one batch. */
+double route_clock_advance(struct route_clock *clock, double time, double grain);
+void route_clock_archive(struct route_clock *clock, struct archive *archive);
+
+#endif

@@ -1,0 +1,197 @@
+#include "node/stream.h"
+
+#include "base/memory.h"
+#include "input/reader.h"
+#include "node/route_binding.h"
+
+#include <stdlib.h>
+
+struct router {
+    struct schema schema;
+    struct binding *bindings;
+    size_t count;
+    uint64_t generation; /* grows with each configuration, which streams follow when next used */
+    struct tally tally;
+};
+
+struct stream {
+    struct router *router;
+    uint64_t generation;
+    struct reader *reader;
+    struct ledger ledger;
+    const struct observation *held;
+};
+
+struct router *router_new(void)
+{
+    return memory_new(1, sizeof(struct router));
+}
+
+static void unbind(struct router *router)
+{
+    for (size_t i = 0; i < router->count; i++)
+        binding_free(&router->bindings[i]);
+    free(router->bindings);
+    schema_free(&router->schema);
+}
+
+void router_free(struct router *router)
+{
+    if (router)
+        unbind(router);
+    free(router);
+}
+
+void router_configure(struct router *router, struct route *const *routes, size_t route_count,
+                      const struct field_settings *fields, size_t field_count)
+{
+    unbind(router);
+    router->bindings = memory_new(route_count, sizeof *router->bindings);
+    router->count = route_count;
+    for (size_t i = 0; i < route_count; i++)
+        binding_start(&router->bindings[i], routes[i], &router->schema);
+    schema_apply(&router->schema, fields, field_count);
+    router->generation++;
+}
+
+struct tally *router_tally(struct router *router)
+{
+    return &router->tally;
+}
+
+const struct refusal *router_refusal(const struct router *router, size_t index)
+{
+    const struct refusal *refusal = &router->bindings[index].refusal;
+    return refusal->cause ? refusal : NULL;
+}
+
+struct stream *stream_new(struct router *router, const struct line_settings *settings,
+                          struct line_counts *input)
+{
+    struct stream *stream = memory_new(1, sizeof *stream);
+    stream->router = router;
+    stream->generation = router->generation;
+    stream->ledger = (struct ledger){.input = input, .tally = &router->tally};
+    stream->reader = reader_new(settings, &router->schema, &stream->ledger);
+    return stream;
+}
+
+void stream_free(struct stream *stream)
+{
+    if (stream)
+        reader_free(stream->reader);
+    free(stream);
+}
+
+struct line_counts stream_counts(const struct stream *stream)
+{
+    return stream->ledger.own;
+}
+
+static struct reader *current_reader(struct stream *stream)
+{
+    if (stream->generation != stream->router->generation)
+        reader_bind(stream->reader, &stream->router->schema);
+    stream->generation = stream->router->generation;
+    return stream->reader;
+}
+
+/* The reason that counts is that of the model which got furthest with the line. */
+static void reject(struct stream *stream, struct span line)
+{
+    static const struct refusal no_model = {REJECT_UNMATCHED, NULL, "this node has no models"};
+    const struct router *router = stream->router;
+    const struct refusal *furthest = &no_model;
+    for (size_t i = 0; i < router->count; i++)
+        if (!i || router->bindings[i].refusal.kind > furthest->kind)
+            furthest = &router->bindings[i].refusal;
+    ledger_reject(&stream->ledger, *furthest, line);
+}
+
+static inline void deliver(struct stream *stream, const struct observation *observation)
+{
+    const struct router *router = stream->router;
+    bool taken = false;
+    for (size_t i = 0; i < router->count; i++)
+        taken |= binding_take(&router->bindings[i], observation);
+    if (taken)
+        ledger_accept(&stream->ledger);
+    else
+        reject(stream, observation->line);
+}
+
+static void flush(const struct router *router)
+{
+    for (size_t i = 0; i < router->count; i++)
+        route_flush(router->bindings[i].route);
+}
+
+static void feed(struct stream *stream, struct span input, bool last)
+{
+    struct reader *reader = current_reader(stream);
+    for (const struct observation *next; (next = reader_next(reader, &input, last));)
+        deliver(stream, next);
+    flush(stream->router);
+}
+
+void stream_feed(struct stream *stream, const char *bytes, size_t length)
+{
+    feed(stream, (struct span){bytes, length}, false);
+}
+
+void stream_skim(struct stream *stream, const char *bytes, size_t length)
+{
+    struct ledger kept = stream->ledger;
+    struct tally unseen = {0};
+    stream->ledger = (struct ledger){.tally = &unseen, .line_number = kept.line_number};
+    for (struct span input = {bytes, length}; reader_next(current_reader(stream), &input, false);)
+        ;
+    kept.line_number = stream->ledger.line_number;
+    stream->ledger = kept;
+}
+
+void stream_inherit(struct stream *fresh, const struct stream *old)
+{
+    reader_inherit(current_reader(fresh), old->reader);
+}
+
+void stream_finish(struct stream *stream)
+{
+    feed(stream, span_of(""), true);
+}
+
+void stream_message(struct stream *stream, const char *topic, const char *payload, size_t length)
+{
+    struct reader *reader = current_reader(stream);
+    struct span rest = {payload, length};
+    for (const struct observation *next; (next = reader_message(reader, span_of(topic), &rest));)
+        deliver(stream, next);
+    flush(stream->router);
+}
+
+bool stream_next(struct stream *stream, const char **bytes, size_t *length, bool last, double *time)
+{
+    struct span input = {*bytes, *length};
+    stream->held = reader_next(current_reader(stream), &input, last);
+    *bytes = input.at;
+    *length = input.length;
+    if (stream->held)
+        *time = stream->held->time;
+    return stream->held;
+}
+
+void stream_take(struct stream *stream)
+{
+    deliver(stream, stream->held);
+    flush(stream->router);
+}
+
+void stream_archive(struct stream *stream, struct archive *archive)
+{
+    reader_archive(current_reader(stream), archive);
+}
+
+void stream_describe(struct stream *stream, struct buffer *out)
+{
+    reader_describe(current_reader(stream), out);
+}

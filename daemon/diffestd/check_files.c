@@ -1,0 +1,165 @@
+#include "check_files.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "disk.h"
+#include "node/stream.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The configuration's models, new for each file. */
+struct trial {
+    const struct config *config;
+    struct estimator **estimators;
+    struct route **routes;
+    struct router *router;
+};
+
+static struct trial trial_new(const struct config *config)
+{
+    size_t count = config->model_count;
+    struct trial trial = {config, memory_new(count, sizeof(struct estimator *)),
+                          memory_new(count, sizeof(struct route *)), router_new()};
+    for (size_t i = 0; i < count; i++) {
+        trial.estimators[i] = estimator_new(&config->models[i], "check");
+        trial.routes[i] = route_new(&config->models[i], trial.estimators[i], NULL, NULL);
+    }
+    router_configure(trial.router, trial.routes, count, config->fields, config->field_count);
+    return trial;
+}
+
+static void trial_free(struct trial *trial)
+{
+    router_free(trial->router);
+    for (size_t i = 0; i < trial->config->model_count; i++) {
+        route_free(trial->routes[i]);
+        estimator_free(trial->estimators[i]);
+    }
+    free(trial->routes);
+    free(trial->estimators);
+}
+
+/* How well an input's settings suit the file: its pattern matches the path, or the name, or it is
+ * some file input, or at least an input. */
+static int suitability(const struct input_config *input, const char *path)
+{
+    if (input->kind != INPUT_FILE)
+        return 1;
+    char *whole = realpath(path, NULL);
+    bool matches = !fnmatch(input->path, path, FNM_PATHNAME) ||
+                   (whole && !fnmatch(input->path, whole, FNM_PATHNAME));
+    free(whole);
+    return matches ? 4 : fnmatch(disk_name_of(input->path), disk_name_of(path), 0) ? 2 : 3;
+}
+
+static const struct input_config *choose_input(const struct config *config, const char *path)
+{
+    const struct input_config *best = NULL;
+    for (size_t i = 0; i < config->input_count; i++)
+        if (!best || suitability(&config->inputs[i], path) > suitability(best, path))
+            best = &config->inputs[i];
+    return best;
+}
+
+static bool feed_file(struct stream *stream, const char *path)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return false;
+    char bytes[65536];
+    for (size_t length; (length = fread(bytes, 1, sizeof bytes, file));)
+        stream_feed(stream, bytes, length);
+    int failure = ferror(file) ? errno : 0;
+    fclose(file);
+    stream_finish(stream);
+    errno = failure;
+    return !failure;
+}
+
+static void print_rejections(const struct tally *tally)
+{
+    for (enum rejection kind = 0; kind < REJECTION_KINDS; kind++) {
+        const struct rejected *rejected = &tally->kinds[kind];
+        if (rejected->count)
+            printf("  rejected   %" PRIu64 " %s (%s)\n             last at line %" PRIu64 ": %s\n",
+                   rejected->count, rejection_name(kind), rejected->cause, rejected->line_number,
+                   rejected->line);
+    }
+}
+
+static void print_model(const struct trial *trial, size_t index)
+{
+    const struct model_spec *spec = &trial->config->models[index];
+    uint64_t rows = 0, set_aside = 0;
+    size_t count = 0;
+    for (const struct member *member; (member = route_member(trial->routes[index], count));
+         count++) {
+        rows += instance_rows(member->instance);
+        set_aside += instance_set_aside(member->instance, NULL);
+    }
+    printf("  model      %s: %" PRIu64 " row%s", spec->name, rows, rows == 1 ? "" : "s");
+    if (spec->by)
+        printf(" in %zu instance%s", count, count == 1 ? "" : "s");
+    if (set_aside)
+        printf(", %" PRIu64 " set aside as wild", set_aside);
+    const struct refusal *refusal = router_refusal(trial->router, index);
+    if (refusal && rows < router_tally(trial->router)->lines.accepted) {
+        char cause[TALLY_TEXT];
+        refusal_show(cause, refusal);
+        printf("; not the others (%s)", cause);
+    }
+    putchar('\n');
+}
+
+static void print_report(const struct trial *trial, struct stream *stream)
+{
+    struct buffer form = {0};
+    stream_describe(stream, &form);
+    fputs(form.data, stdout);
+    buffer_free(&form);
+    const struct tally *tally = router_tally(trial->router);
+    printf("  rows       %" PRIu64 " used, %" PRIu64 " rejected\n", tally->lines.accepted,
+           tally->lines.rejected);
+    print_rejections(tally);
+    for (size_t i = 0; i < trial->config->model_count; i++)
+        print_model(trial, i);
+}
+
+static bool check_file(const struct config *config, const char *path)
+{
+    char name[PATH_MAX];
+    span_show(name, sizeof name, span_of(path));
+    struct trial trial = trial_new(config);
+    const struct input_config *input = choose_input(config, path);
+    struct stream *stream = stream_new(trial.router, input ? &input->reader : NULL, NULL);
+    bool read = feed_file(stream, path), used = stream_counts(stream).accepted;
+    if (read) {
+        printf("%s\n", name);
+        if (config->input_count > 1) {
+            span_show(name, sizeof name, span_of(input->path));
+            printf("  input      %s\n", name);
+        }
+        print_report(&trial, stream);
+    } else {
+        fprintf(stderr, "diffestd: cannot read %s: %s\n", name, strerror(errno));
+    }
+    stream_free(stream);
+    trial_free(&trial);
+    return read && used;
+}
+
+int check_files(const struct config *config, char *const *paths, size_t count)
+{
+    bool good = true;
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            putchar('\n');
+        good &= check_file(config, paths[i]);
+    }
+    return good ? EXIT_SUCCESS : EXIT_FAILURE;
+}
