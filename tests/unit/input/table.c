@@ -1,0 +1,229 @@
+#include "reading.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+
+#define CLEAN "1.5 2|-3 40|"
+#define MISFIT "!wrong number of columns"
+
+static const struct example tables[] = {
+    /* The forms of one table. */
+    EXAMPLE("x|y", "x,y\n1.5,2\n-3,40\n", CLEAN),
+    EXAMPLE("x|y", "y;x\r\n2;1,5\r\n40;-3", CLEAN),
+    EXAMPLE("x|y", "x\tz\ty\r1.5\t\t2\r-3\t\t40\r", CLEAN),
+    EXAMPLE("x|y", "   x    y\n 1.5 \t 2\n  -3   40  \n", CLEAN),
+    EXAMPLE("x|y", "\xef\xbb\xbf\"x\",\"y\"\n\"1,5\",\"2\"\n \"-3\" , \" 40\"\n", CLEAN),
+    EXAMPLE("x|y", "Export 7\nsep=,\n\nx,y\n\xc2\xb0\x43,m/s\n,Avg\n1.5,2\n,\n \n-3,40\n,,,\n",
+            CLEAN),
+    EXAMPLE("x|y", " X , Y ,\n1.5,2,\n-3,40\n", CLEAN),
+    EXAMPLE("x|y", "x,y\n1.5,2,,\n# a note\n\xe2\x88\x92\x33,4e1\n", CLEAN),
+    EXAMPLE("x|y", "# x y\n1.5 2\n# paused\n-3 40\n", CLEAN),
+    EXAMPLE("x|y", "#,x,y\n1,1.5,2\n2,-3,40\n", CLEAN),
+    EXAMPLE("a, b|c d", "a, b;c d\n1.5;2\n-3;40\n", CLEAN),
+    EXAMPLE("T|t", "t,T\n2,1.5\n40,-3\n", CLEAN),
+    EXAMPLE("l\xc3\xa4mp\xc3\xb6", "L\xc3\x84MP\xc3\x96\n1\n", "1|"),
+    EXAMPLE("x", "Log of x today\nt,x\n9,1\n", "1|"),
+    EXAMPLE("x", "Fridge x log\nt u x\n9 8 1\n", "1|"),
+
+    /* Headers that repeat or change. */
+    EXAMPLE("x|y", "x,y\n1.5,2\nx,y\nC,m\n-3,40\n", CLEAN),
+    EXAMPLE("x|y", "x,y\n1.5,2\nY;z;X\n40;0;-3\n", CLEAN),
+    EXAMPLE("x", "t,x\n9,1\nx,u\n2,9\n", "1|2|"),
+    EXAMPLE("x", "x\n1\nt u x\n9 8 2\n", "1|2|"),
+    EXAMPLE("x", "t,x\n9,1\nx\n2\n", "1|2|"),
+    EXAMPLE("x", "t,x\n9,1\nt,volts\n9,12\nt,x\n9,2\n", "1|<missing field>|2|"),
+    EXAMPLE("$s", "t,s\n9,on\nt,s\ns,t\noff,9\n", "on|off|"),
+    EXAMPLE("x|y", "x,y,x\n1,2,3\n", "!ambiguous"),
+
+    /* Text among the rows never becomes the header, nor shifts a value. */
+    EXAMPLE("x|y", "x,y\n1.5,2\n7\n7,8,9\nboot ok\n-3,40\n", CLEAN MISFIT MISFIT MISFIT),
+    EXAMPLE("x", "t,x\n9,1\nretrying x sensor\n9,2\n", "1|2|!malformed"),
+    EXAMPLE("x", "t u x\n9 8 1\nretrying x sensor\n9 8 2\n", "1|2|!malformed"),
+    EXAMPLE("x", "t,x\n9,1\nerror,x,timeout\n9,2\n", "1|2|!malformed"),
+    EXAMPLE("x", "x\n1\nno x yet\n2\n", "1|2|!malformed"),
+    EXAMPLE("x", "t,x\n9,1\nfoo,bar\n9,2\n", "1|<not a number>|2|"),
+    EXAMPLE("x", "t,n,x\n9,a,1\n9,x,NaN\n9,a,2\n", "1|<missing value>|2|"),
+    EXAMPLE("x", "t,x\n9,1\n9,2\nTotal,3\n", "1|2|!malformed"),
+    EXAMPLE("x", "t,u\n1,2\n3,4\n", "!no header!no header!no header"),
+    EXAMPLE("x", "hello\n{\"x\":1}\nagain\n", "1|!no header!no header"),
+
+    /* Quotes. */
+    EXAMPLE("$a|x", "a,x\n\"p, \"\"q\"\"\",1\n5\" nail,2\n", "p, \"q\" 1|5\" nail 2|"),
+    EXAMPLE("$a|x", "a,x\r\n\"p\r\nq\r\nr\",1\r\ns,2\r\n", "p\nq\nr 1|s 2|"),
+    EXAMPLE("x", "t,x\n\"9\n\"9\",1\n\"9\n9,2\n\"9\"9,3\n\"9",
+            "1|2|!malformed!malformed!malformed!malformed"),
+
+    /* Values. */
+    EXAMPLE("x|y", "x,y\n1,\nNaN,2\n3,NA\nnull,4\n",
+            "1 <missing value>|<missing value> 2|3 <missing value>|<missing value> 4|"),
+    EXAMPLE("x", "x\ntrue\nOFF\n1e999\ninf\n12 V\n",
+            "1|0|<out of range>|<out of range>|<not a number>|"),
+    EXAMPLE("x|y", "x,y\n\"1,234\",2\n\"1,234.5\",2\n1,234,2\n", "<ambiguous> 2|1234.5 2|" MISFIT),
+    EXAMPLE("x|y", "x;y\n1,234;1.234,5\n1\xc2\xa0\x32\x33\x34,5;1.234\n",
+            "1.234 1234.5|1234.5 <ambiguous>|"),
+    EXAMPLE("x", "u\tx\n0.5\t1,234\n", "<ambiguous>|"),
+    EXAMPLE("x", "x\n1,234\n21,5\n1,234\n", "<ambiguous>|21.5|1.234|"),
+    EXAMPLE("x", "x\n1.5\n1,2\n2.125\n", "1.5|<ambiguous>|2.125|"),
+
+    /* NUL bytes. */
+    EXAMPLE("x|y", "x,y\n1.5,2\n7,1\0\0\0\0\0\0-3,40\n", CLEAN "!not text"),
+    EXAMPLE("x|y", "x,y\n1.5,2\n\0\0\0\0\0-3,40\n\0", CLEAN),
+    EXAMPLE("x", "x\n1\0002\n3\n", "3|!not text"),
+    EXAMPLE("x", "\xff\xfex\0\n\0001\0\n\0", "!not text!not text"),
+};
+
+START_TEST(tables_are_read)
+{
+    example_check(&tables[_i], NULL);
+}
+END_TEST
+
+static const struct example headless[] = {
+    EXAMPLE("x|y", "1 Jan;1,5;2\n2 Jan;-3;40\n", CLEAN),
+    EXAMPLE("x|y", "9 1.5 2\n9 -3 40\n", CLEAN),
+    EXAMPLE("x|y", "firmware version 2\n9,1.5,2\n9,-3,40\n", "<not a number> 2|" CLEAN),
+    EXAMPLE("x|y", "t,x,y\n9,1.5,2\nt,y,x\n9,40,-3\n", CLEAN),
+    EXAMPLE("x|y", "t,X (V),Y (A)\n9,1.5,2\n9,-3,40\n", CLEAN),
+    EXAMPLE("x|y", "9;1,5;2\n9;-3;40\n9,1,5\n", CLEAN MISFIT),
+};
+
+START_TEST(columns_name_a_table_with_no_header)
+{
+    char *names[] = {"t", "x", "y"};
+    example_check(&headless[_i], &(struct line_settings){.columns = {names, 3}});
+}
+END_TEST
+
+static const struct example successors[] = {
+    EXAMPLE("x|y", "2;1,5\n40;-3\n", CLEAN),
+    EXAMPLE("x|y", "Title\nx;y\n1.5;2\n-3;40\n", CLEAN),
+    EXAMPLE("x|y", "a;b\n1;2\n", "!no header!no header"),
+};
+
+START_TEST(a_successor_inherits_the_header_until_it_shows_its_own)
+{
+    struct reading old, fresh;
+    reading_start(&old, "x|y", NULL);
+    reading_feed(&old, "y;x\n7;8\n9", 9);
+    reading_start(&fresh, "x|y", NULL);
+    reader_inherit(fresh.reader, old.reader);
+    reading_restart(&fresh);
+    reading_feed(&fresh, successors[_i].text.at, successors[_i].text.length);
+    reading_expect(&fresh, successors[_i].expected);
+    reading_expect(&old, "8 7|" MISFIT);
+}
+END_TEST
+
+START_TEST(a_header_that_no_model_knew_serves_a_later_one)
+{
+    struct reading before, after;
+    reading_start(&before, "z", NULL);
+    reading_start(&after, "y", NULL);
+    reading_feed(&before, "x,y\n1,2\n", 8);
+    reader_bind(before.reader, &after.schema);
+    struct span input = span_of("3,4\n");
+    reading_note(&after, reader_next(before.reader, &input, false));
+    reading_expect(&before, "!no header!no header");
+    reading_expect(&after, "4|");
+}
+END_TEST
+
+START_TEST(lines_and_rows_past_the_limits_are_refused)
+{
+    struct buffer text = {0};
+    buffer_format(&text, "x,y\n1,%*d\n2,%*d\n3", LIMIT_LINE - 2, 7, LIMIT_LINE - 1, 7);
+    for (int i = 0; i < LIMIT_COLUMNS; i++)
+        buffer_text(&text, ",0");
+    buffer_format(&text, "\n%*d\n4,8\n", 5 * LIMIT_LINE, 7);
+    size_t step = _i ? 1000 : text.length;
+    struct reading reading;
+    reading_start(&reading, "x|y", NULL);
+    for (size_t at = 0; at < text.length; at += step) {
+        reading_feed(&reading, text.data + at, at + step < text.length ? step : text.length - at);
+        reading_restart(&reading);
+    }
+    reading_expect(&reading, "1 7|4 8|!too long!too long!too long");
+    buffer_free(&text);
+}
+END_TEST
+
+/* How one table is dressed. */
+struct style {
+    const char *separator, *ending, *quote;
+    bool comma, trailing;
+    size_t width, x, y;
+};
+
+static struct style any_style(struct random *random)
+{
+    static const char *const separators[] = {",", ", ", ";", "\t", "   "};
+    static const char *const endings[] = {"\n", "\r\n", "\r", "\n\n"};
+    struct style style = {.separator = separators[random_below(random, COUNT_OF(separators))],
+                          .ending = endings[random_below(random, COUNT_OF(endings))]};
+    style.quote = random_below(random, 2) ? "\"" : "";
+    style.comma = (*style.separator != ',' || *style.quote) && random_below(random, 2);
+    style.trailing = random_below(random, 2);
+    style.width = 2 + random_below(random, 20);
+    style.x = random_below(random, style.width);
+    style.y = (style.x + 1 + random_below(random, style.width - 1)) % style.width;
+    return style;
+}
+
+/* Writes a header if `values` is NULL. */
+static void write_row(struct buffer *out, const struct style *style, const size_t *values)
+{
+    for (size_t i = 0; i < style->width; i++) {
+        bool wanted = i == style->x || i == style->y;
+        buffer_text(out, style->quote);
+        if (values)
+            buffer_format(out, "%zu%c25", wanted ? values[i == style->y] : i,
+                          style->comma ? ',' : '.');
+        else if (wanted)
+            buffer_text(out, i == style->x ? "x" : "Y");
+        else
+            buffer_format(out, "c%zu", i);
+        buffer_text(out, style->quote);
+        buffer_text(out, i + 1 < style->width || style->trailing ? style->separator : "");
+    }
+    buffer_text(out, style->ending);
+}
+
+START_TEST(any_tables_in_any_pieces_give_their_values)
+{
+    struct random random = {4};
+    for (int trial = 0; trial < 300; trial++) {
+        struct buffer text = {0}, expected = {0};
+        for (int part = 0; part < 3; part++) {
+            struct style style = any_style(&random);
+            write_row(&text, &style, NULL);
+            for (size_t rows = 1 + random_below(&random, 20); rows; rows--) {
+                size_t values[] = {random_below(&random, 5000), random_below(&random, 50)};
+                write_row(&text, &style, values);
+                buffer_format(&expected, "%zu.25 %zu.25|", values[0], values[1]);
+            }
+        }
+        struct reading reading;
+        reading_start(&reading, "x|y", NULL);
+        for (size_t at = 0, step; at < text.length; at += step) {
+            step = 1 + random_below(&random, text.length - at < 300 ? text.length - at : 300);
+            reading_feed(&reading, text.data + at, step);
+            if (random_below(&random, 2))
+                reading_restart(&reading);
+        }
+        reading_expect(&reading, expected.data);
+        buffer_free(&text);
+        buffer_free(&expected);
+    }
+}
+END_TEST
+
+void add_table_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, tables_are_read, 0, COUNT_OF(tables));
+    tcase_add_loop_test(tests, columns_name_a_table_with_no_header, 0, COUNT_OF(headless));
+    tcase_add_loop_test(tests, a_successor_inherits_the_header_until_it_shows_its_own, 0,
+                        COUNT_OF(successors));
+    tcase_add_test(tests, a_header_that_no_model_knew_serves_a_later_one);
+    tcase_add_loop_test(tests, lines_and_rows_past_the_limits_are_refused, 0, 2);
+    tcase_add_test(tests, any_tables_in_any_pieces_give_their_values);
+}
