@@ -49,7 +49,7 @@ size_t observation_field(const struct observation *observation, struct span name
     return lookup_find(&observation->schema->lookup, name);
 }
 
-static const struct refusal *screen(const struct field_settings *settings, double number)
+const struct refusal *observation_screen(const struct field_settings *settings, double number)
 {
     for (size_t i = 0; settings && i < settings->missing.count; i++)
         if (number == settings->missing.items[i])
@@ -77,7 +77,7 @@ bool observation_set(struct observation *observation, size_t field, struct span 
                  !(observation->notation.decimal_comma && span_holds(text, '.'));
     if (!plain && (value->refusal = numeral_read(text, &observation->notation, &number)))
         return false;
-    if (!(value->refusal = screen(wanted->settings, number)))
+    if (!(value->refusal = observation_screen(wanted->settings, number)))
         value->number = number;
     return true;
 }

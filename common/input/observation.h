@@ -28,6 +28,9 @@ void observation_bind(struct observation *observation, const struct schema *sche
 void observation_free(struct observation *observation);
 void observation_clear(struct observation *observation);
 
+/* Why a number is refused by a field's settings (may be NULL) or by its size; NULL if it is not. */
+const struct refusal *observation_screen(const struct field_settings *settings, double number);
+
 /* The number of a wanted field, or LOOKUP_NONE. */
 size_t observation_field(const struct observation *observation, struct span name);
 /* Gives a field its trimmed text, and returns whether that was read as a number. */

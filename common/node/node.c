@@ -174,7 +174,7 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
         if (node->shelf.count == shelved)
             return false;
     } else if (selection.member) {
-        return error_set(error, "reset takes a whole model");
+        route_drop(selection.model->route, name + strlen(selection.model->spec->name) + 1);
     } else {
         route_reset(selection.model->route);
     }

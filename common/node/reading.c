@@ -4,6 +4,8 @@
 #include "base/limits.h"
 #include "base/number.h"
 #include "config/suggest.h"
+#include "input/numeral.h"
+#include "input/observation.h"
 #include "node/walk.h"
 
 #include <math.h>
@@ -47,19 +49,53 @@ static const char *value_text(const cJSON *value, char digits[NUMBER_TEXT])
     return digits;
 }
 
+static bool same_value(const char *one, const char *other)
+{
+    return span_equal(numeral_plain(span_of(one)), numeral_plain(span_of(other)));
+}
+
+/* A stream of readings may hold other units' too, and these are not this model's to judge. */
+static bool check_where(const struct model_spec *spec, const cJSON *values, struct error *error)
+{
+    for (size_t i = 0; i < spec->where_count; i++) {
+        const struct condition *condition = &spec->where[i];
+        char digits[NUMBER_TEXT];
+        const char *value = value_text(find_value(values, condition->field), digits);
+        bool fits = !value;
+        for (size_t j = 0; !fits && j < condition->values.count; j++)
+            fits = same_value(value, condition->values.items[j]);
+        if (!fits)
+            return error_set(error, "%s is %s, which `where` keeps from model %s", condition->field,
+                             value, spec->name);
+    }
+    return true;
+}
+
 static bool choose_member(struct selection *selection, const cJSON *values, struct error *error)
 {
     const struct model_spec *spec = selection->model->spec;
-    if (!spec->by)
+    if (!spec->by) {
         selection->member = route_member(selection->model->route, 0);
-    if (selection->member)
         return true;
+    }
     char digits[NUMBER_TEXT];
     const char *value = value_text(find_value(values, spec->by), digits);
+    if (selection->member)
+        return !value || same_value(value, selection->member->value) ||
+               error_set(error, "the reading is of %s %s, not %s", spec->by, value,
+                         selection->member->value);
     if (!value)
         return error_set(error, "model %s has an instance for each %s: give %s, or ask %s/VALUE",
                          spec->name, spec->by, spec->by, spec->name);
     return query_member(selection, value, error);
+}
+
+static const struct field_settings *settings_of(const struct config *config, const char *field)
+{
+    for (size_t i = 0; i < config->field_count; i++)
+        if (strcmp(config->fields[i].name, field) == 0)
+            return &config->fields[i];
+    return NULL;
 }
 
 static bool read_value(struct reading *reading, size_t column, const cJSON *value,
@@ -76,10 +112,11 @@ static bool read_value(struct reading *reading, size_t column, const cJSON *valu
                                categories->count);
     if (isnan(number))
         return error_set(error, "%s is not a number", field);
-    if (fabs(number) > LIMIT_MAGNITUDE)
-        return error_set(error, "%s is beyond the limit of %g", field, LIMIT_MAGNITUDE);
+    const struct refusal *refusal =
+        categories->count ? NULL
+                          : observation_screen(settings_of(model->node->config, field), number);
     reading->row[column] = number;
-    return true;
+    return !refusal || error_set(error, "%s: %s", field, refusal->cause);
 }
 
 static bool read_row(struct reading *reading, const cJSON *values, bool whole, struct error *error)
@@ -149,8 +186,9 @@ cJSON *reading_score(struct node *node, const char *name, const cJSON *values, d
 {
     struct reading reading;
     struct selection *selection = &reading.selection;
-    if (!query_select(node, name, selection, error) || !choose_member(selection, values, error) ||
-        !read_row(&reading, values, true, error))
+    if (!query_select(node, name, selection, error) ||
+        !check_where(selection->model->spec, values, error) ||
+        !choose_member(selection, values, error) || !read_row(&reading, values, true, error))
         return NULL;
     node_advance(node, now);
     return name_reply(selection,

@@ -40,6 +40,9 @@ static void add_fields(cJSON *summary, const struct model_spec *spec)
         cJSON_AddItemToArray(fields, cJSON_CreateString(spec->by));
         cJSON_AddStringToObject(summary, "by", spec->by);
     }
+    cJSON *filters = cJSON_AddArrayToObject(summary, "where_fields");
+    for (size_t i = 0; i < spec->where_count; i++)
+        cJSON_AddItemToArray(filters, cJSON_CreateString(spec->where[i].field));
 }
 
 static void add_wild_row(cJSON *summary, const struct model_spec *spec, const struct member *member)
@@ -51,6 +54,18 @@ static void add_wild_row(cJSON *summary, const struct model_spec *spec, const st
         cJSON_AddStringToObject(values, spec->by, member->value);
     for (size_t i = 0; row && i < model_row_width(spec); i++)
         json_add_number(values, model_row_field(spec, i), row[i]);
+}
+
+/* Another model may take the lines that this one refuses, so they need not count as rejected. */
+static void add_refusal(cJSON *summary, const struct configured *model)
+{
+    const struct node *node = model->node;
+    const struct refusal *refusal = router_refusal(node->router, (size_t)(model - node->models));
+    if (!refusal)
+        return;
+    char text[TALLY_TEXT];
+    refusal_show(text, refusal);
+    cJSON_AddStringToObject(summary, "last_refusal", text);
 }
 
 static void add_model(cJSON *models, const struct configured *model)
@@ -75,6 +90,7 @@ static void add_model(cJSON *models, const struct configured *model)
     add_count(summary, "set_aside", set_aside);
     if (wildest)
         add_wild_row(summary, model->spec, wildest);
+    add_refusal(summary, model);
 }
 
 static void add_mismatches(cJSON *status, const struct node *node)
