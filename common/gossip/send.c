@@ -114,7 +114,8 @@ void send_step(struct gossip *gossip)
         write_records(gossip, message);
         repair_write(gossip, message);
         write_heartbeat(gossip, message);
-        if (message->entry_count || message->heartbeat || message->answered.count)
+        if (message->entry_count || message->heartbeat || message->repair.count ||
+            message->answered.count)
             seal_and_send(gossip, message);
     }
     gossip->send_due = TAILQ_EMPTY(&gossip->store.queue) ? INFINITY : gossip->now;
