@@ -10,7 +10,7 @@ enum {
     LIMIT_ITERATIONS = 1000,
     LIMIT_INSTANCES = 256, /* of one model under `by` */
     LIMIT_NAME = 255,      /* bytes in the name of a node, model, field or instance */
-    LIMIT_LINE = 65536, /* bytes in a line of input, or in an MQTT message */
+    LIMIT_LINE = 65536,    /* bytes in a line of input, or in an MQTT message */
     LIMIT_COLUMNS = 4096,
     LIMIT_LINE_NESTING = 32, /* objects and arrays within a line of JSON */
 };
@@ -32,6 +32,15 @@ enum {
     LIMIT_SHELVED = 64,                    /* models whose evidence outlasts their definition */
     LIMIT_SHELVED_BYTES = 8 * 1024 * 1024, /* of that evidence */
     LIMIT_HTTP_CLIENTS = 64,
+};
+
+/* Of the daemon. */
+enum {
+    LIMIT_CLIENTS = 2048,          /* of the control socket, and of all ingest sockets together */
+    LIMIT_CLIENT_BYTES = 16 << 20, /* of unread replies, and of unfinished lines */
+    LIMIT_EVENT_BYTES = 1 << 20,   /* that one watcher may fall behind */
+    LIMIT_FILES = 8192,            /* followed, with their rotated forms */
+    LIMIT_STATE_BYTES = 1 << 30,
 };
 
 /* Readings beyond this would overflow their own fourth powers. */

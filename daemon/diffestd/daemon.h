@@ -11,6 +11,8 @@
 
 enum { EXIT_USAGE = 2 };
 
+struct settings;
+
 struct daemon {
     uv_loop_t *loop;
     const char *config_file;
@@ -25,17 +27,18 @@ struct daemon {
     struct follow *follow;
     struct bus *bus;   /* NULL while the node works alone */
     struct http *http; /* NULL while off */
+    struct mqtt *mqtt;
 
-    char *reload_error; /* why the last reload was refused, or NULL */
+    uv_prepare_t *before_poll;
+    uv_timer_t *tick;
+    double deadline; /* that the tick is set for */
+    struct rejections *rejections;
+    struct error reload_error; /* why the last reload was refused; empty if it was not */
 };
 
-/* Runs until SIGTERM or SIGINT, and returns the exit status. */
-int daemon_run(const char *config_file);
+/* Runs until SIGTERM or SIGINT, and returns the exit status. The caller frees the settings. */
+int daemon_run(const char *config_file, struct settings *settings);
 /* Reads the configuration and the keys again. On error the old ones stay. */
 bool daemon_reload(struct daemon *daemon, struct error *error);
-
-/* Each adds the daemon's part to the node's reply. */
-void daemon_add_status(struct daemon *daemon, cJSON *status);
-void daemon_add_links(struct daemon *daemon, cJSON *peers);
 
 #endif

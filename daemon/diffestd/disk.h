@@ -17,6 +17,8 @@ bool disk_read_secret(const char *path, size_t most, struct buffer *out, struct 
 bool disk_make_folder(const char *path, mode_t mode);
 /* The folder that holds a path. The caller frees it. */
 char *disk_folder_of(const char *path);
+/* The path from the root, with links unresolved. The caller frees it. */
+char *disk_absolute(const char *path);
 /* The last part of a path. */
 const char *disk_name_of(const char *path);
 

@@ -1,0 +1,89 @@
+#include "network.h"
+
+#include "bus.h"
+#include "clock.h"
+#include "http.h"
+#include "log.h"
+#include "status.h"
+
+#include <string.h>
+
+static const char *on_message(void *context, const void *message, size_t length)
+{
+    struct daemon *daemon = context;
+    return node_receive(daemon->node, message, length, clock_now());
+}
+
+static void on_link(void *context)
+{
+    struct daemon *daemon = context;
+    node_greet(daemon->node, clock_now());
+}
+
+static void on_warning(void *context, const char *text)
+{
+    (void)context;
+    log_warning("gossip: %s", text);
+}
+
+bool network_set_bus(struct daemon *daemon, const struct config *config, struct error *error)
+{
+    if (!config || !config->gossip.enabled) {
+        if (daemon->bus)
+            bus_close(daemon->bus);
+        daemon->bus = NULL;
+        return true;
+    }
+    struct bus_settings settings = {.listen = config->gossip.listen,
+                                    .peers = (const char *const *)config->gossip.peers.items,
+                                    .peer_count = config->gossip.peers.count,
+                                    .heartbeat = node_heartbeat(daemon->node)};
+    if (daemon->bus)
+        return bus_configure(daemon->bus, &settings, error);
+    struct bus_handlers handlers = {
+        .receive = on_message, .connected = on_link, .warn = on_warning, .context = daemon};
+    daemon->bus = bus_open(daemon->loop, &settings, &handlers, error);
+    return daemon->bus != NULL;
+}
+
+static double tell_time(void *context)
+{
+    (void)context;
+    return clock_now();
+}
+
+static cJSON *tell_status(void *context)
+{
+    struct daemon *daemon = context;
+    cJSON *status = node_status(daemon->node, clock_now());
+    status_complete(daemon, status);
+    return status;
+}
+
+static cJSON *tell_peers(void *context)
+{
+    struct daemon *daemon = context;
+    cJSON *peers = node_peers(daemon->node, clock_now());
+    status_add_links(daemon, peers);
+    return peers;
+}
+
+bool network_set_http(struct daemon *daemon, const struct config *old, const struct config *config,
+                      struct error *error)
+{
+    bool wanted = config && config->http_host;
+    if (wanted && daemon->http && config->http_port == old->http_port &&
+        strcmp(config->http_host, old->http_host) == 0)
+        return true;
+    http_stop(daemon->http);
+    daemon->http = NULL;
+    if (!wanted)
+        return true;
+    struct http_source source = {.node = daemon->node,
+                                 .now = tell_time,
+                                 .status = tell_status,
+                                 .peers = tell_peers,
+                                 .context = daemon};
+    daemon->http = http_start(daemon->loop, config->http_host, config->http_port, &source, error);
+    return daemon->http != NULL;
+}

@@ -1,0 +1,141 @@
+#include "settings.h"
+
+#include "acceptor.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "digest.h"
+#include "disk.h"
+#include "mqtt.h"
+#include "service.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static bool name_by_host(struct config *config, struct error *error)
+{
+    struct utsname host;
+    uname(&host);
+    config->node = memory_text(host.nodename);
+    return config_name_check(config->node, error) ||
+           error_prefix(error, "set `node`, since the host's name will not do");
+}
+
+static bool check_input(const struct config *config, const struct input_config *input,
+                        struct error *error)
+{
+    if (input->kind != INPUT_SOCKET)
+        return true;
+    if (strcmp(input->path, config->control) == 0)
+        return error_set(error, "%s is both the control socket and an input", input->path);
+    return acceptor_check(input->path, input->group, error);
+}
+
+static bool check_machine(struct config *config, struct error *error)
+{
+#ifndef HAVE_MICROHTTPD
+    if (config->http_host)
+        return error_set(error,
+                         "this build has no `http`; install libmicrohttpd-dev and build again");
+#endif
+    for (size_t i = 0; i < config->input_count; i++) {
+        if (!check_input(config, &config->inputs[i], error))
+            return false;
+    }
+    return acceptor_check(config->control, NULL, error) &&
+           (config->node || name_by_host(config, error));
+}
+
+bool settings_load(struct settings *settings, const char *file, struct error *error)
+{
+    *settings = (struct settings){0};
+    struct buffer text = {0};
+    if (disk_read(file, LIMIT_CONFIG_BYTES, &text, error)) {
+        settings->config = config_parse(text.data, text.length, file, error);
+        settings->digest = digest_of(text.data, text.length);
+    }
+    buffer_free(&text);
+    if (!settings->config)
+        return false;
+    settings->named_by_host = !settings->config->node;
+    return check_machine(settings->config, error) || error_prefix(error, "%s", file);
+}
+
+static bool load_keys(struct settings *settings, struct error *error)
+{
+    const char *file = settings->config->gossip.key_file;
+    if (!file)
+        return true;
+    struct buffer text = {0};
+    bool loaded = disk_read_secret(file, KEYS_FILE_BYTES, &text, error);
+    if (!loaded && errno == ENOENT)
+        error_set(error,
+                  "there is no key file %s; copy the network's, or start a network with: "
+                  "(umask 077; diffestctl keygen > %s)",
+                  file, file);
+    if (loaded)
+        loaded = keys_parse(&settings->keys, text.data, text.length, error) ||
+                 error_prefix(error, "%s", file);
+    if (text.data)
+        sodium_memzero(text.data, text.capacity);
+    buffer_free(&text);
+    return loaded;
+}
+
+bool settings_load_secrets(struct settings *settings, struct error *error)
+{
+    if (load_keys(settings, error))
+        settings->mqtt = mqtt_new(settings->config, error);
+    return settings->mqtt != NULL;
+}
+
+void settings_free(struct settings *settings)
+{
+    mqtt_free(settings->mqtt);
+    config_free(settings->config);
+    sodium_memzero(settings, sizeof *settings);
+}
+
+/* Whether this user may not write in the folder or, if it is missing, make it. */
+static bool is_denied(const char *folder)
+{
+    if (access(folder, W_OK) == 0)
+        return false;
+    if (errno != ENOENT)
+        return errno == EACCES;
+    char *parent = disk_folder_of(folder);
+    bool denied = is_denied(parent);
+    free(parent);
+    return denied;
+}
+
+static bool is_denied_socket(const char *path, const char *usual, struct service *service)
+{
+    if (strcmp(path, usual) != 0 || service_socket(service, path) >= 0)
+        return false;
+    char *folder = disk_folder_of(path);
+    bool denied = is_denied(folder);
+    free(folder);
+    return denied;
+}
+
+bool settings_check_defaults(const struct config *config, const char *file, struct service *service,
+                             struct error *error)
+{
+    bool state = strcmp(config->state, CONFIG_DEFAULT_STATE) == 0 && is_denied(config->state);
+    bool control = is_denied_socket(config->control, CONFIG_DEFAULT_CONTROL, service);
+    bool ingest = false;
+    for (size_t i = 0; i < config->input_count; i++)
+        ingest |= is_denied_socket(config->inputs[i].path, CONFIG_DEFAULT_INGEST, service);
+    if (!state && !control && !ingest)
+        return true;
+    return error_set(error,
+                     "%s: this user cannot write to the default paths in /var/lib and /run. Give "
+                     "your own, which may be relative to the file:%s%s%s",
+                     file, state ? " `state: state`" : "",
+                     control ? " `control: control.sock`" : "",
+                     ingest ? " `inputs: [{socket: ingest.sock}]`" : "");
+}

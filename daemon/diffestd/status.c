@@ -1,0 +1,78 @@
+#include "status.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "bus.h"
+#include "follow.h"
+#include "ingest.h"
+#include "mqtt.h"
+#include "node/control.h"
+#include "state.h"
+
+#include <stdlib.h>
+
+/* A file's name may hold any bytes, and JSON may not. */
+static char *printable(const char *text)
+{
+    char *copy = memory_text(text);
+    text_make_printable(copy);
+    return copy;
+}
+
+void status_add_text(cJSON *object, const char *key, const char *text)
+{
+    if (!text || !*text) {
+        cJSON_AddNullToObject(object, key);
+        return;
+    }
+    char *copy = printable(text);
+    cJSON_AddStringToObject(object, key, copy);
+    free(copy);
+}
+
+void status_add_problem(cJSON *status, const char *text)
+{
+    if (!text || !*text)
+        return;
+    char *copy = printable(text);
+    control_add_problem(status, copy);
+    free(copy);
+}
+
+cJSON *status_add_input(cJSON *inputs, const char *kind, const char *path,
+                        struct line_counts counts, const char *problem)
+{
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddItemToArray(inputs, entry);
+    status_add_text(entry, "kind", kind);
+    status_add_text(entry, "path", path);
+    json_add_number(entry, "accepted", counts.accepted);
+    json_add_number(entry, "rejected", counts.rejected);
+    status_add_text(entry, "problem", problem);
+    return entry;
+}
+
+void status_complete(struct daemon *daemon, cJSON *status)
+{
+    cJSON *inputs = cJSON_AddArrayToObject(status, "inputs");
+    ingest_report(daemon->ingest, inputs);
+    follow_report(daemon->follow, inputs);
+    const cJSON *input;
+    cJSON_ArrayForEach (input, inputs)
+        status_add_problem(status, cJSON_GetStringValue(cJSON_GetObjectItem(input, "problem")));
+    cJSON *problems = cJSON_CreateArray();
+    mqtt_add_status(daemon->mqtt, inputs, problems);
+    const cJSON *problem;
+    cJSON_ArrayForEach (problem, problems)
+        status_add_problem(status, problem->valuestring);
+    cJSON_Delete(problems);
+    state_report(daemon->state, status);
+    status_add_text(status, "reload_error", daemon->reload_error.text);
+}
+
+void status_add_links(struct daemon *daemon, cJSON *peers)
+{
+    cJSON_AddItemToObject(peers, "links",
+                          daemon->bus ? bus_links(daemon->bus) : cJSON_CreateArray());
+}
