@@ -18,9 +18,8 @@ PKG_PROG_PKG_CONFIG
 
 # Required libraries.
 PKG_CHECK_MODULES([CORE], [libcjson yaml-0.1 libsodium libRmath])
+CORE_LIBS="$CORE_LIBS -lm"
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
-AC_CHECK_LIB([csv], [csv_init], [CORE_LIBS="$CORE_LIBS -lcsv -lm"],
-             [AC_MSG_ERROR([libcsv is missing; on Debian, install libcsv-dev])])
 # Debian 12 has no pkg-config file for NNG.
 AC_CHECK_LIB([nng], [nng_bus0_open], [AC_SUBST([NNG_LIBS], [-lnng])],
              [AC_MSG_ERROR([NNG is missing; on Debian, install libnng-dev])])

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { CHUNK = 16384 };
@@ -57,13 +58,31 @@ static bool read_private(const char *path, size_t most, struct buffer *out, stru
     return disk_read(path, most, out, error);
 }
 
+/* systemd copies a credential once, at the start. A file from the future means only that the clock
+ * has not been set yet. */
+static bool changed_since(const struct stat *file, const struct stat *copy)
+{
+    double changed = (double)file->st_ctim.tv_sec + 1e-9 * (double)file->st_ctim.tv_nsec;
+    double copied = (double)copy->st_mtim.tv_sec + 1e-9 * (double)copy->st_mtim.tv_nsec;
+    return changed > copied && file->st_ctim.tv_sec <= time(NULL);
+}
+
 bool disk_read_secret(const char *path, size_t most, struct buffer *out, struct error *error)
 {
     const char *folder = getenv("CREDENTIALS_DIRECTORY");
-    char *credential = folder ? memory_format("%s/%s", folder, disk_name_of(path)) : NULL;
-    bool done = credential && access(credential, F_OK) == 0
-                    ? disk_read(credential, most, out, error)
-                    : read_private(path, most, out, error);
+    if (read_private(path, most, out, error))
+        return true;
+    if (errno != EACCES || !folder)
+        return false;
+    char *credential = memory_format("%s/%s", folder, disk_name_of(path));
+    struct stat file, copy;
+    bool done = stat(credential, &copy) == 0;
+    if (done && stat(path, &file) == 0 && changed_since(&file, &copy))
+        done = error_set(error,
+                         "%s has changed since the start, and the daemon may not read it; "
+                         "run: systemctl restart diffestd",
+                         path);
+    done = done && disk_read(credential, most, out, error);
     free(credential);
     return done;
 }

@@ -9,8 +9,8 @@
 
 /* Appends the file, but no more than one byte past `most`, so that the caller can tell. */
 bool disk_read(const char *path, size_t most, struct buffer *out, struct error *error);
-/* The same for a key or a password, which other users must not be able to read. A systemd
- * credential with the file's base name takes its place. */
+/* The same for a key or a password, which other users must not be able to read. If we may not
+ * read it either, a systemd credential with its base name stands in, unless that is out of date. */
 bool disk_read_secret(const char *path, size_t most, struct buffer *out, struct error *error);
 
 /* Makes a folder with `mode`, and any missing ones above it. One that exists is left as it is. */

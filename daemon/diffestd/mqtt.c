@@ -7,6 +7,7 @@
 #include "log.h"
 #include "mqtt_link.h"
 #include "node/stream.h"
+#include "status.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -279,30 +280,18 @@ void mqtt_free(struct mqtt *mqtt)
     free(mqtt);
 }
 
-static cJSON *broker_status(const struct broker *broker)
-{
-    struct line_counts lines = stream_counts(broker->stream);
-    cJSON *status = cJSON_CreateObject();
-    cJSON_AddStringToObject(status, "type", "mqtt");
-    cJSON_AddStringToObject(status, "path", broker->input->path);
-    cJSON_AddStringToObject(status, "state", broker->connected ? "connected" : "connecting");
-    json_add_number(status, "accepted", (double)lines.accepted);
-    json_add_number(status, "rejected", (double)lines.rejected);
-    json_add_number(status, "retained", (double)broker->retained);
-    json_add_number(status, "published", (double)broker->published);
-    json_add_number(status, "dropped", (double)broker->dropped);
-    return status;
-}
-
-void mqtt_add_status(const struct mqtt *mqtt, cJSON *inputs, cJSON *problems)
+void mqtt_report(const struct mqtt *mqtt, cJSON *inputs)
 {
     for (size_t i = 0; i < mqtt->count; i++) {
         const struct broker *broker = mqtt->brokers[i];
-        cJSON_AddItemToArray(inputs, broker_status(broker));
-        if (broker->problem.text[0]) {
-            struct error problem = broker->problem;
+        struct error problem = broker->problem;
+        if (problem.text[0])
             error_prefix(&problem, "mqtt %s", broker->input->path);
-            cJSON_AddItemToArray(problems, cJSON_CreateString(problem.text));
-        }
+        cJSON *entry = status_add_input(inputs, "mqtt", broker->input->path,
+                                        stream_counts(broker->stream), problem.text);
+        status_add_text(entry, "state", broker->connected ? "connected" : "connecting");
+        json_add_number(entry, "retained", broker->retained);
+        json_add_number(entry, "published", broker->published);
+        json_add_number(entry, "dropped", broker->dropped);
     }
 }

@@ -21,7 +21,7 @@ void mqtt_free(struct mqtt *mqtt);
 
 /* Publishes an event. Safe to call from the node's callback. Takes NULL. */
 void mqtt_event(struct mqtt *mqtt, const cJSON *event);
-/* Adds to the two lists of `status`. */
-void mqtt_add_status(const struct mqtt *mqtt, cJSON *inputs, cJSON *problems);
+/* Adds each broker to the `inputs` of `status`. */
+void mqtt_report(const struct mqtt *mqtt, cJSON *inputs);
 
 #endif

@@ -37,7 +37,7 @@ void mqtt_event(struct mqtt *mqtt, const cJSON *event)
     (void)mqtt, (void)event;
 }
 
-void mqtt_add_status(const struct mqtt *mqtt, cJSON *inputs, cJSON *problems)
+void mqtt_report(const struct mqtt *mqtt, cJSON *inputs)
 {
-    (void)mqtt, (void)inputs, (void)problems;
+    (void)mqtt, (void)inputs;
 }

@@ -58,15 +58,10 @@ void status_complete(struct daemon *daemon, cJSON *status)
     cJSON *inputs = cJSON_AddArrayToObject(status, "inputs");
     ingest_report(daemon->ingest, inputs);
     follow_report(daemon->follow, inputs);
+    mqtt_report(daemon->mqtt, inputs);
     const cJSON *input;
     cJSON_ArrayForEach (input, inputs)
         status_add_problem(status, cJSON_GetStringValue(cJSON_GetObjectItem(input, "problem")));
-    cJSON *problems = cJSON_CreateArray();
-    mqtt_add_status(daemon->mqtt, inputs, problems);
-    const cJSON *problem;
-    cJSON_ArrayForEach (problem, problems)
-        status_add_problem(status, problem->valuestring);
-    cJSON_Delete(problems);
     state_report(daemon->state, status);
     status_add_text(status, "reload_error", daemon->reload_error.text);
 }

@@ -91,7 +91,7 @@ def broker(folder):
 
 
 def link(daemon):
-    return next(entry for entry in daemon.status()["inputs"] if "retained" in entry)
+    return next(entry for entry in daemon.status()["inputs"] if entry["kind"] == "mqtt")
 
 
 def connected(daemon):
