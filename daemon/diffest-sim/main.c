@@ -50,6 +50,7 @@ static const struct command {
     enum status (*run)(const struct arguments *arguments);
 } COMMANDS[] = {
     {"replay", "joct", replay_command},
+    {"run", "josnerp", run_command},
 };
 
 static enum status print_text(const char *text)

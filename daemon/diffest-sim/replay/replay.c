@@ -6,6 +6,9 @@
 #include "base/memory.h"
 #include "fleet.h"
 #include "recording.h"
+#include "replay_page.h"
+#include "report/figure.h"
+#include "report/reply.h"
 #include "report/report.h"
 
 #include <math.h>
@@ -30,6 +33,7 @@ struct replay {
     double interval;
     double epoch; /* the Unix time of round 0 */
     unsigned warnings;
+    struct history history;
 };
 
 static void schedule(const struct replay *replay, struct player *player)
@@ -151,18 +155,39 @@ static bool relays_evidence(const struct fleet *fleet)
     return false;
 }
 
-static void play(struct replay *replay)
+/* The replies to `get` of the first nodes, by name. */
+static cJSON *look(const struct replay *replay, size_t most)
+{
+    cJSON *nodes = cJSON_CreateObject();
+    struct error error;
+    for (size_t i = 0; i < replay->fleet.names.count && i < most; i++)
+        cJSON_AddItemToObject(nodes, replay->fleet.names.items[i],
+                              node_get(network_node(replay->network, i), NULL,
+                                       network_clock(replay->network, i), &error));
+    return nodes;
+}
+
+static double seconds_played(const struct replay *replay)
+{
+    return (double)(network_round(replay->network) + 1) * replay->interval;
+}
+
+static void play(struct replay *replay, bool traced)
 {
     int64_t shown = 0;
     for (int64_t round; (round = next_round(replay)) >= 0;) {
         network_play(replay->network, round);
+        if (traced && history_due(&replay->history))
+            history_add(&replay->history, seconds_played(replay), look(replay, HISTORY_NODES));
         if (round >= shown) {
             console_progress(progress(replay));
             shown = round + PROGRESS_ROUNDS;
         }
     }
+    double seconds = seconds_played(replay);
     if (relays_evidence(&replay->fleet) && !network_settle(replay->network))
         console_message("the evidence was still spreading when the replay ended");
+    history_add(&replay->history, seconds, look(replay, SIZE_MAX));
 }
 
 static bool check_recordings(const struct replay *replay, struct error *error)
@@ -177,36 +202,40 @@ static bool check_recordings(const struct replay *replay, struct error *error)
     return true;
 }
 
-static cJSON *collect(const struct replay *replay)
-{
-    cJSON *result = cJSON_CreateObject(), *nodes = cJSON_AddObjectToObject(result, "nodes");
-    struct error error;
-    for (size_t i = 0; i < replay->fleet.names.count; i++)
-        cJSON_AddItemToObject(nodes, replay->fleet.names.items[i],
-                              node_get(network_node(replay->network, i), NULL,
-                                       network_clock(replay->network, i), &error));
-    json_add_number(result, "bytes_sent", (double)network_traffic(replay->network).bytes);
-    return result;
-}
-
 static enum status print_tables(const cJSON *result)
 {
     struct buffer out = {0};
     const cJSON *node = NULL;
-    cJSON_ArrayForEach(node, cJSON_GetObjectItem(result, "nodes"))
-    {
+    cJSON_ArrayForEach (node, cJSON_GetObjectItem(result, "nodes")) {
         report_get(&out, node);
         buffer_text(&out, "\n");
     }
-    buffer_format(&out, "%.0f bytes sent\n",
-                  cJSON_GetObjectItem(result, "bytes_sent")->valuedouble);
+    buffer_format(&out, "%s sent over all links\n",
+                  figure_bytes(reply_number(result, "bytes_sent")).text);
     enum status status = console_print(&out);
     buffer_free(&out);
     return status;
 }
 
+static enum status present(struct replay *replay, const struct arguments *arguments)
+{
+    struct history *history = &replay->history;
+    uint64_t bytes = network_traffic(replay->network).bytes;
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddItemReferenceToObject(result, "nodes", history->looks[history->count - 1]);
+    json_add_number(result, "bytes_sent", (double)bytes);
+    enum status status = arguments->json ? console_print_json(result) : print_tables(result);
+    cJSON_Delete(result);
+    if (!arguments->report)
+        return status;
+    history_align(history);
+    enum status saved = replay_page_save(arguments->report, &replay->fleet, history, bytes);
+    return status == STATUS_DONE ? saved : status;
+}
+
 static void replay_free(struct replay *replay)
 {
+    history_free(&replay->history);
     for (size_t i = 0; replay->players && i < replay->fleet.names.count; i++)
         recording_close(replay->players[i].recording);
     free(replay->players);
@@ -221,14 +250,11 @@ enum status replay_command(const struct arguments *arguments)
     enum status status = STATUS_USAGE;
     bool ready = fleet_read(&replay.fleet, arguments, &error) && start(&replay, &error);
     if (ready)
-        play(&replay);
-    if (ready && check_recordings(&replay, &error)) {
-        cJSON *result = collect(&replay);
-        status = arguments->json ? console_print_json(result) : print_tables(result);
-        cJSON_Delete(result);
-    } else {
+        play(&replay, arguments->report);
+    if (ready && check_recordings(&replay, &error))
+        status = present(&replay, arguments);
+    else
         console_message("%s", error.text);
-    }
     replay_free(&replay);
     return status;
 }

@@ -1,0 +1,11 @@
+title: Bernoulli, fifteen equal nodes
+
+nodes: 15
+topology: grid
+readings: 400
+runs: 200
+checkpoints: 10
+
+model: {type: bernoulli, fields: [failed]}
+truth:
+  probability: 0.4

@@ -1,0 +1,11 @@
+title: Categorical, fifteen equal nodes
+
+nodes: 15
+topology: grid
+readings: 400
+runs: 200
+checkpoints: 10
+
+model: {type: categorical, fields: [state], categories: [idle, running, fault]}
+truth:
+  probabilities: [0.5, 0.3, 0.2]

@@ -1,0 +1,11 @@
+title: Exponential, fifteen equal nodes
+
+nodes: 15
+topology: grid
+readings: 400
+runs: 200
+checkpoints: 10
+
+model: {type: exponential, fields: [wait]}
+truth:
+  rate: 2

@@ -1,0 +1,12 @@
+title: Poisson, equal nodes whose counts vary ten times too much
+
+nodes: 15
+topology: grid
+readings: 200
+runs: 200
+checkpoints: 10
+
+model: {type: poisson, fields: [count], exposure: hours}
+truth:
+  rate: 4
+data: {exposure: [0.5, 1.5], dispersion: 10}

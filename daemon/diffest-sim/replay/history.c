@@ -1,0 +1,110 @@
+#include "history.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "report/reply.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool history_due(struct history *history)
+{
+    return ++history->steps % (UINT64_C(1) << history->halvings) == 0;
+}
+
+void history_add(struct history *history, double seconds, cJSON *look)
+{
+    /* Full: every other look goes, and the later ones come half as often. */
+    if (history->count == HISTORY_LOOKS) {
+        history->count /= 2;
+        history->halvings++;
+        for (size_t i = 0; i < history->count; i++) {
+            cJSON_Delete(history->looks[2 * i]);
+            history->looks[i] = history->looks[2 * i + 1];
+            history->seconds[i] = history->seconds[2 * i + 1];
+        }
+    }
+    history->seconds[history->count] = seconds;
+    history->looks[history->count++] = look;
+}
+
+/* ranks[k] becomes the place of component k + 1 among them. Returns how many there are. */
+static size_t rank_components(const cJSON *parameters, size_t *ranks)
+{
+    double firsts[LIMIT_COMPONENTS];
+    size_t count = 0;
+    for (; count < LIMIT_COMPONENTS; count++) {
+        char name[32];
+        snprintf(name, sizeof name, "mean.%zu", count + 1);
+        if (!reply_item(parameters, name))
+            break;
+        const cJSON *estimate = reply_item(reply_item(parameters, name), "estimate");
+        firsts[count] = estimate && estimate->child ? estimate->child->valuedouble : INFINITY;
+    }
+    for (size_t k = 0; k < count; k++) {
+        ranks[k] = 0;
+        for (size_t j = 0; j < count; j++)
+            ranks[k] += firsts[j] < firsts[k] || (firsts[j] == firsts[k] && j < k);
+    }
+    return count;
+}
+
+static void reorder_numbers(cJSON *object, const size_t *ranks, size_t count)
+{
+    static const char *const keys[] = {"estimate", "sd", "low", "high"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        cJSON *list = cJSON_GetObjectItemCaseSensitive(object, keys[i]),
+              *items[LIMIT_COMPONENTS] = {0};
+        if ((size_t)cJSON_GetArraySize(list) != count)
+            continue;
+        for (size_t k = 0; k < count; k++)
+            items[ranks[k]] = cJSON_DetachItemFromArray(list, 0);
+        for (size_t k = 0; k < count; k++)
+            cJSON_AddItemToArray(list, items[k]);
+    }
+}
+
+static void renumber(cJSON *parameters, const size_t *ranks, size_t count)
+{
+    static const char *const kinds[] = {"mean", "covariance"};
+    cJSON *items[LIMIT_COMPONENTS][COUNT_OF(kinds)] = {0};
+    char name[32];
+    for (size_t k = 0; k < count; k++)
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            snprintf(name, sizeof name, "%s.%zu", kinds[i], k + 1);
+            items[ranks[k]][i] = cJSON_DetachItemFromObjectCaseSensitive(parameters, name);
+        }
+    for (size_t k = 0; k < count; k++)
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            snprintf(name, sizeof name, "%s.%zu", kinds[i], k + 1);
+            cJSON_AddItemToObject(parameters, name, items[k][i]);
+        }
+    cJSON *weights = cJSON_DetachItemFromObjectCaseSensitive(parameters, "weights");
+    reorder_numbers(weights, ranks, count);
+    reorder_numbers(cJSON_GetObjectItemCaseSensitive(weights, "alone"), ranks, count);
+    cJSON_AddItemToObject(parameters, "weights", weights);
+}
+
+void history_align(struct history *history)
+{
+    for (const cJSON *node = history->looks[history->count - 1]->child; node; node = node->next)
+        for (const cJSON *model = reply_members(node, "models"); model; model = model->next) {
+            size_t ranks[LIMIT_COMPONENTS];
+            size_t count = rank_components(reply_item(model, "parameters"), ranks);
+            for (size_t i = 0; count > 0 && i < history->count; i++) {
+                const cJSON *models =
+                    reply_item(reply_item(history->looks[i], node->string), "models");
+                renumber(cJSON_GetObjectItemCaseSensitive(reply_item(models, model->string),
+                                                          "parameters"),
+                         ranks, count);
+            }
+        }
+}
+
+void history_free(struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        cJSON_Delete(history->looks[i]);
+}

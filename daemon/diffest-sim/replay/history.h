@@ -1,0 +1,30 @@
+/* Evenly spaced looks at a replay whose length is not known in advance. */
+#ifndef SIM_HISTORY_H
+#define SIM_HISTORY_H
+
+#include <cjson/cJSON.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { HISTORY_LOOKS = 64, HISTORY_NODES = 60 };
+
+/* All zeros is empty. */
+struct history {
+    cJSON *looks[HISTORY_LOOKS]; /* each maps node names to their replies to `get` */
+    double seconds[HISTORY_LOOKS];
+    size_t count;
+    uint64_t steps;
+    unsigned halvings;
+};
+
+/* Counts a step of the replay, and says whether to look after it. */
+bool history_due(struct history *history);
+/* Takes over the look. */
+void history_add(struct history *history, double seconds, cJSON *look);
+/* Numbers every mixture's components by the first element of their last means, so that a name
+ * stands for much the same on every node. */
+void history_align(struct history *history);
+void history_free(struct history *history);
+
+#endif

@@ -1,0 +1,77 @@
+#include "overlay.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+static struct tree *keep(struct tree ***list, size_t *count, struct tree *tree)
+{
+    *list = memory_resize(*list, *count + 1, sizeof(struct tree *));
+    return (*list)[(*count)++] = tree;
+}
+
+const struct tree *overlay_parse(struct overlay *overlay, const char *text, size_t length,
+                                 const char *file, struct error *error)
+{
+    return keep(&overlay->parsed, &overlay->parsed_count, tree_parse(text, length, file, error));
+}
+
+/* A shallow copy, with room for `items` of its own if that is not 0. */
+static struct tree *make(struct overlay *overlay, const struct tree *like, size_t items)
+{
+    struct tree *tree = memory_new(1, sizeof *tree + items * sizeof(struct tree *));
+    *tree = *like;
+    if (items) {
+        tree->items = (struct tree **)(tree + 1);
+        tree->count = 0;
+    }
+    return keep(&overlay->made, &overlay->made_count, tree);
+}
+
+const struct tree *overlay_merge(struct overlay *overlay, const struct tree *bottom,
+                                 const struct tree *top, unsigned depth)
+{
+    if (!top || !bottom)
+        return top ? top : bottom;
+    if (depth == 0 || bottom->kind != TREE_MAP || top->kind != TREE_MAP)
+        return top;
+    struct tree *map = make(overlay, bottom, bottom->count + top->count + 1);
+    for (size_t i = 0; i < bottom->count; i++)
+        map->items[map->count++] = (struct tree *)overlay_merge(
+            overlay, bottom->items[i], tree_get(top, bottom->items[i]->key), depth - 1);
+    for (size_t i = 0; i < top->count; i++)
+        if (!tree_get(bottom, top->items[i]->key))
+            map->items[map->count++] = top->items[i];
+    return map;
+}
+
+const struct tree *overlay_wrap(struct overlay *overlay, const char *key, const struct tree *value)
+{
+    struct tree *item = make(overlay, value, 0);
+    item->key = (char *)key;
+    if (!value->key)
+        item->key_place = value->place;
+    struct tree *map =
+        make(overlay, &(struct tree){.kind = TREE_MAP, .text = "", .place = item->key_place}, 1);
+    map->items[map->count++] = item;
+    return map;
+}
+
+const struct tree *overlay_scalar(struct overlay *overlay, const char *text, const struct tree *at)
+{
+    return make(overlay,
+                &(struct tree){.kind = TREE_SCALAR,
+                               .text = (char *)text,
+                               .place = at->key ? at->key_place : at->place},
+                0);
+}
+
+void overlay_free(struct overlay *overlay)
+{
+    for (size_t i = 0; i < overlay->parsed_count; i++)
+        tree_free(overlay->parsed[i]);
+    for (size_t i = 0; i < overlay->made_count; i++)
+        free(overlay->made[i]);
+    free(overlay->parsed);
+    free(overlay->made);
+}

@@ -1,0 +1,200 @@
+#include "plan.h"
+
+#include "base/memory.h"
+#include "truth.h"
+#include "world.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct random branch(struct random *random)
+{
+    return (struct random){random_bits(random)};
+}
+
+static double *draw_truths(const struct scenario *scenario, struct random random)
+{
+    const struct schema *schema = &scenario->schema;
+    double *truths = memory_new(scenario->nodes.count, schema->width * sizeof *truths);
+    uint64_t sets = random_bits(&random);
+    for (size_t p = 0; p < schema->count; p++)
+        truth_draw(scenario->truths[p], &schema->parameters[p],
+                   branch(&(struct random){sets + scenario->sets[p]}), branch(&random), truths,
+                   scenario->nodes.count, schema->width);
+    return truths;
+}
+
+/* How many readings come before a round. */
+static size_t readings_before(const struct scenario *scenario, int64_t round)
+{
+    return round == NEVER ? scenario->readings : scenario_due(scenario, round - 1);
+}
+
+static void apply_shift(const struct schema *schema, const double *shift, double *truth)
+{
+    for (size_t p = 0; p < schema->count; p++) {
+        const struct parameter *parameter = &schema->parameters[p];
+        bool moved = false;
+        for (size_t i = parameter->offset; i < parameter->offset + parameter->size; i++) {
+            truth[i] += shift[i];
+            moved |= shift[i] != 0;
+        }
+        if (moved)
+            truth_confine(parameter, truth + parameter->offset);
+    }
+}
+
+/* Adds the node's stretch that starts at a reading, and returns where it ends. */
+static size_t add_stretch(struct plan *plan, size_t node, size_t from, const double *base)
+{
+    const struct scenario *scenario = plan->scenario;
+    size_t width = scenario->schema.width, to = scenario->readings;
+    double *truth = memcpy(plan->truths + plan->stretch_count * width, base, width * sizeof *base);
+    for (size_t i = 0; i < plan->episode_count; i++) {
+        const struct episode *episode = &plan->episodes[i];
+        if (episode->node != node || episode->event->type != EVENT_CHANGE)
+            continue;
+        size_t start = readings_before(scenario, episode->from);
+        size_t end = readings_before(scenario, episode->to), next = start > from ? start : end;
+        if (start <= from && from < end)
+            apply_shift(&scenario->schema, episode->event->shift, truth);
+        if (next > from && next < to)
+            to = next;
+    }
+    plan->stretches[plan->stretch_count++] = (struct stretch){node, from, to};
+    return to;
+}
+
+static void find_owners(struct plan *plan)
+{
+    const struct schema *schema = &plan->scenario->schema;
+    plan->owners = memory_new(plan->stretch_count, schema->count * sizeof *plan->owners);
+    for (size_t s = 0; s < plan->stretch_count; s++)
+        for (size_t p = 0; p < schema->count; p++) {
+            size_t owner = 0;
+            while (!parameter_equal(&schema->parameters[p], plan->truths + owner * schema->width,
+                                    plan->truths + s * schema->width) &&
+                   owner < s)
+                owner++;
+            plan->owners[s * schema->count + p] = owner;
+        }
+}
+
+static void draw_stretches(struct plan *plan, struct random random)
+{
+    const struct scenario *scenario = plan->scenario;
+    size_t nodes = scenario->nodes.count, most = nodes + 2 * plan->episode_count;
+    double *bases = draw_truths(scenario, random);
+    plan->stretches = memory_new(most, sizeof *plan->stretches);
+    plan->truths = memory_new(most, scenario->schema.width * sizeof *plan->truths);
+    plan->first_stretch = memory_new(nodes, sizeof *plan->first_stretch);
+    for (size_t node = 0; node < nodes; node++) {
+        plan->first_stretch[node] = plan->stretch_count;
+        for (size_t from = 0; from < scenario->readings;)
+            from = add_stretch(plan, node, from, bases + node * scenario->schema.width);
+    }
+    free(bases);
+    find_owners(plan);
+}
+
+static void draw_rows(struct plan *plan, struct random random)
+{
+    const struct scenario *scenario = plan->scenario;
+    const struct schema *schema = &scenario->schema;
+    double *row = plan->rows =
+        memory_new(scenario->nodes.count * scenario->readings, schema->row_width * sizeof *row);
+    struct random weather = branch(&random);
+    struct sampler sampler = {0};
+    for (size_t s = 0; s < plan->stretch_count; s++) {
+        const struct stretch *stretch = &plan->stretches[s];
+        if (stretch->from == 0)
+            sampler = (struct sampler){.schema = schema,
+                                       .texture = &scenario->texture,
+                                       .node = stretch->node,
+                                       .own = branch(&random),
+                                       .weather = weather};
+        for (size_t r = stretch->from; r < stretch->to; r++, row += schema->row_width) {
+            scenario->world->draw(&sampler, plan->truths + s * schema->width, row);
+            sampler_finish(&sampler);
+        }
+    }
+}
+
+/* A node takes nothing while it is down, and loses what came after its snapshot. */
+static void mark_forgotten(struct plan *plan, const struct episode *outage)
+{
+    const struct scenario *scenario = plan->scenario;
+    if (!plan->forgotten) {
+        size_t count = scenario->nodes.count * scenario->readings;
+        plan->forgotten = memory_new(count, sizeof *plan->forgotten);
+        for (size_t i = 0; i < count; i++)
+            plan->forgotten[i] = NEVER;
+    }
+    int64_t *forgotten = plan->forgotten + outage->node * scenario->readings;
+    size_t end = readings_before(scenario, outage->to);
+    for (size_t r = readings_before(scenario, outage->saved); r < end; r++)
+        if (forgotten[r] == NEVER)
+            forgotten[r] = outage->from;
+}
+
+struct plan *plan_new(const struct scenario *scenario, size_t run)
+{
+    struct plan *plan = memory_new(1, sizeof *plan);
+    struct random random = branch(&(struct random){scenario->seed << 32 | run});
+    plan->scenario = scenario;
+    plan->run = run;
+    plan->network_seed = random_bits(&random);
+    plan->probe_seed = random_bits(&random);
+    struct random places = branch(&random);
+    plan->topology =
+        scenario->links ? topology_copy(scenario->links) : topology_new(scenario->nodes.count);
+    if (!scenario->links)
+        topology_shape(plan->topology, scenario->shape, scenario->shape_size, &places);
+    plan_draw_episodes(plan, branch(&random));
+    draw_stretches(plan, branch(&random));
+    draw_rows(plan, branch(&random));
+    for (size_t i = 0; i < plan->episode_count; i++)
+        if (plan->episodes[i].event->type == EVENT_RESTART ||
+            plan->episodes[i].event->type == EVENT_JOIN)
+            mark_forgotten(plan, &plan->episodes[i]);
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    if (!plan)
+        return;
+    topology_free(plan->topology);
+    free(plan->episodes);
+    free(plan->stretches);
+    free(plan->first_stretch);
+    free(plan->truths);
+    free(plan->owners);
+    free(plan->rows);
+    free(plan->forgotten);
+    free(plan);
+}
+
+const double *plan_row(const struct plan *plan, size_t node, size_t reading)
+{
+    const struct scenario *scenario = plan->scenario;
+    return plan->rows + (node * scenario->readings + reading) * scenario->schema.row_width;
+}
+
+bool plan_holds(const struct plan *plan, size_t node, size_t reading, int64_t round)
+{
+    return !plan->forgotten || round < plan->forgotten[node * plan->scenario->readings + reading];
+}
+
+size_t plan_stretch(const struct plan *plan, size_t node, int64_t round)
+{
+    size_t due = scenario_due(plan->scenario, round), stretch = plan->first_stretch[node];
+    while (plan->stretches[stretch].to < due)
+        stretch++;
+    return stretch;
+}
+
+const double *plan_truth(const struct plan *plan, size_t node, int64_t round)
+{
+    return plan->truths + plan_stretch(plan, node, round) * plan->scenario->schema.width;
+}

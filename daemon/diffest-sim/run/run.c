@@ -1,0 +1,96 @@
+/* `run`: the rules compared on generated readings. */
+#include "../commands.h"
+
+#include "run_page.h"
+#include "summary.h"
+#include "workers.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+
+enum { MOST_PROCESSES = 256 };
+
+/* Leaves the value alone if the option was not given. */
+static bool read_option(const char *name, const char *text, uint64_t least, uint64_t most,
+                        uint64_t *value, struct error *error)
+{
+    if (!text)
+        return true;
+    char *end = NULL;
+    errno = 0;
+    *value = strtoumax(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && !errno && least <= *value &&
+            *value <= most) ||
+           error_set(error, "--%s %s: expected a whole number from %" PRIu64 " to %" PRIu64, name,
+                     text, least, most);
+}
+
+static uint64_t count_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+}
+
+static struct scenario *prepare(const struct arguments *arguments, uint64_t *processes,
+                                struct error *error)
+{
+    if (arguments->operands.count != 1) {
+        error_set(error, "run takes one scenario file; see --help");
+        return NULL;
+    }
+    struct scenario *scenario =
+        scenario_load(arguments->operands.items[0], &arguments->settings, error);
+    if (!scenario)
+        return NULL;
+    uint64_t runs = scenario->runs;
+    if (!read_option("seed", arguments->seed, 0, UINT32_MAX, &scenario->seed, error) ||
+        !read_option("runs", arguments->runs, 1, MOST_RUNS, &runs, error) ||
+        !read_option("jobs", arguments->jobs, 1, MOST_PROCESSES, processes, error) ||
+        !scenario_select(scenario, &arguments->rules, error)) {
+        scenario_free(scenario);
+        return NULL;
+    }
+    scenario->runs = (size_t)runs;
+    return scenario;
+}
+
+static enum status present(const struct arguments *arguments, const cJSON *summary)
+{
+    if (arguments->json)
+        return console_print_json(summary);
+    struct buffer text = {0};
+    summary_print(summary, &text);
+    enum status status = console_print(&text);
+    buffer_free(&text);
+    return status;
+}
+
+enum status run_command(const struct arguments *arguments)
+{
+    struct error error;
+    uint64_t processes = count_cores();
+    struct scenario *scenario = prepare(arguments, &processes, &error);
+    if (!scenario) {
+        console_message("%s", error.text);
+        return STATUS_USAGE;
+    }
+    enum status status = STATUS_FAILED;
+    struct sample sample = {0};
+    struct outcomes *outcomes = outcomes_new(scenario, &error);
+    if (outcomes && workers_play(scenario, (size_t)processes, outcomes,
+                                 arguments->report ? &sample : NULL, &error)) {
+        cJSON *summary = summary_new(scenario, outcomes);
+        status = present(arguments, summary);
+        if (arguments->report && run_page_save(arguments->report, summary, &sample) != STATUS_DONE)
+            status = STATUS_FAILED;
+        cJSON_Delete(summary);
+    } else {
+        console_message("%s", error.text);
+    }
+    sample_free(&sample);
+    outcomes_free(outcomes);
+    scenario_free(scenario);
+    return status;
+}

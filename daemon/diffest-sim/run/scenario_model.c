@@ -1,0 +1,287 @@
+/* A scenario's `model`, `truth`, `data` and `rules`. */
+#include "scenario.h"
+
+#include "base/memory.h"
+#include "config/suggest.h"
+#include "config/value.h"
+#include "overlay.h"
+#include "truth.h"
+#include "world.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct world *const WORLDS[] = {
+    &world_normal,    &world_mixture,     &world_regression,
+    &world_logistic,  &world_poisson,     &world_exponential,
+    &world_bernoulli, &world_categorical, NULL};
+static const char *const RULES[] = {"none", "diffusion", "pool", NULL};
+
+/* The daemon's configuration for one model, with the scenario's `interval` and `gossip`. */
+static struct config *configure(struct overlay *overlay, const struct tree *root,
+                                const struct tree *model, struct error *error)
+{
+    static const char *const passed[] = {"interval", "gossip"};
+    const struct tree *config =
+        overlay_wrap(overlay, "models", overlay_wrap(overlay, MODEL_NAME, model));
+    for (size_t i = 0; i < COUNT_OF(passed); i++)
+        if (tree_get(root, passed[i]))
+            config = overlay_merge(overlay, config,
+                                   overlay_wrap(overlay, passed[i], tree_get(root, passed[i])), 1);
+    return config_read(config, error);
+}
+
+static const struct tree *combining(struct overlay *overlay, const char *rule,
+                                    const struct tree *at)
+{
+    return overlay_wrap(overlay, "combine", overlay_scalar(overlay, rule, at));
+}
+
+/* Under `components: auto` the truth says how many there are. */
+static size_t count_components(const struct model_spec *spec, const struct tree *truth)
+{
+    size_t count = spec->components;
+    for (; !spec->components && count < LIMIT_COMPONENTS; count++) {
+        char name[32];
+        snprintf(name, sizeof name, "mean.%zu", count + 1);
+        if (!tree_get(truth, name))
+            break;
+    }
+    return count ? count : 1;
+}
+
+static bool check_truth_keys(const struct schema *schema, const struct tree *map,
+                             struct error *error)
+{
+    const char **keys = memory_new(schema->count + schema->kinds.count + 1, sizeof *keys);
+    size_t count = 0;
+    for (size_t p = 0; p < schema->count; p++) {
+        keys[count++] = schema->parameters[p].name;
+        if (schema->parameters[p].component == 1)
+            keys[count++] = schema->kinds.items[schema->parameters[p].kind];
+    }
+    bool ok = value_map(map, keys, error);
+    free(keys);
+    return ok;
+}
+
+static bool read_truth(struct scenario *scenario, const struct tree *map, struct error *error)
+{
+    const struct schema *schema = &scenario->schema;
+    if (!check_truth_keys(schema, map, error))
+        return false;
+    scenario->truths = memory_new(schema->count, sizeof(struct truth *));
+    scenario->sets = memory_new(schema->count, sizeof(size_t));
+    for (size_t p = 0; p < schema->count; p++) {
+        const struct parameter *parameter = &schema->parameters[p];
+        const struct tree *entry = tree_get(map, parameter->name);
+        scenario->sets[p] = entry ? MOST_KINDS + p : parameter->kind;
+        if (!entry)
+            entry = tree_get(map, schema->kinds.items[parameter->kind]);
+        if (!entry && isnan(parameter->standard))
+            return value_require(map, parameter->name, error);
+        scenario->truths[p] = truth_read(entry, parameter, error);
+        if (!scenario->truths[p])
+            return false;
+    }
+    return true;
+}
+
+static bool read_list(const struct tree *tree, const char *name, size_t count, double *values,
+                      struct error *error)
+{
+    return !tree ||
+           truth_read_values(tree, &(struct parameter){.name = (char *)name, .size = count}, values,
+                             error);
+}
+
+static bool read_data(struct scenario *scenario, const struct tree *map, struct error *error)
+{
+    const struct world *world = scenario->world;
+    const char *keys[8] = {"correlation", "common"};
+    size_t count = 2, fields = scenario->schema.spec->fields.count;
+    if (world == &world_poisson || world == &world_exponential)
+        keys[count++] = "dispersion";
+    if (scenario->schema.spec->exposure)
+        keys[count++] = "exposure";
+    if (scenario->schema.coefficients && fields) {
+        keys[count++] = "regressor_mean";
+        keys[count++] = "regressor_sd";
+        keys[count] = "visible";
+    }
+    struct texture *texture = &scenario->texture;
+    *texture = (struct texture){.dispersion = 1, .exposure = {1, 1}, .visible = fields};
+    for (size_t i = 0; i < fields; i++)
+        texture->regressor_sd[i] = 1;
+    const struct tree *exposure = tree_get(map, "exposure");
+    return value_map(map, keys, error) &&
+           value_number(tree_get(map, "correlation"), -0.9999, 0.9999, &texture->correlation,
+                        error) &&
+           value_number(tree_get(map, "common"), 0, 1, &texture->common, error) &&
+           value_number(tree_get(map, "dispersion"), 1, 1e4, &texture->dispersion, error) &&
+           read_list(exposure, "a range", 2, texture->exposure, error) &&
+           (fmin(texture->exposure[0], texture->exposure[1]) > 0 ||
+            tree_fail(exposure, error, "expected numbers above 0")) &&
+           read_list(tree_get(map, "regressor_mean"), "the list", fields, texture->regressor_mean,
+                     error) &&
+           read_list(tree_get(map, "regressor_sd"), "the list", fields, texture->regressor_sd,
+                     error) &&
+           value_count(tree_get(map, "visible"), 1, fields, &texture->visible, error);
+}
+
+/* A scenario has one instance of the model, and a rule may not change what is estimated. */
+static bool refuse_keys(const struct tree *map, const char *const *keys, const char *reason,
+                        struct error *error)
+{
+    for (; *keys; keys++)
+        if (tree_get(map, *keys))
+            return tree_fail_key(tree_get(map, *keys), error, "\"%s\" %s", *keys, reason);
+    return true;
+}
+
+bool scenario_read_model(struct scenario *scenario, const struct tree *root, struct error *error)
+{
+    static const char *const routing[] = {"by", "where", NULL};
+    static const char *const chosen[] = {"combine", NULL};
+    static const char *const gossip_keys[] = {"horizon", "heartbeat", NULL};
+    const struct tree *model = tree_get(root, "model"), *truth = tree_get(root, "truth");
+    if (!value_require(root, "model", error) || !value_require(root, "truth", error) ||
+        !refuse_keys(model, routing, "has no use in a scenario", error) ||
+        !refuse_keys(model, chosen, "belongs under \"rules\"", error) ||
+        !value_map(tree_get(root, "gossip"), gossip_keys, error))
+        return false;
+    struct overlay overlay = {0};
+    scenario->base = configure(&overlay, root, model, error);
+    overlay_free(&overlay);
+    if (!scenario->base)
+        return false;
+    const struct model_spec *spec = &scenario->base->models[0];
+    for (size_t i = 0; WORLDS[i]; i++)
+        if (strcmp(WORLDS[i]->type, model_type_name(spec->type)) == 0)
+            scenario->world = WORLDS[i];
+    if (!scenario->world)
+        return tree_fail(tree_get(model, "type"), error, "scenarios cannot generate this type");
+    scenario->schema = (struct schema){.spec = spec,
+                                       .row_width = model_row_width(spec),
+                                       .components = count_components(spec, truth)};
+    scenario->world->describe(&scenario->schema);
+    return read_truth(scenario, truth, error) && read_data(scenario, tree_get(root, "data"), error);
+}
+
+/* The paper's tolerances, so that `diffusion` can be compared without being tuned first. */
+static const struct tree *paper_tolerances(struct overlay *overlay, const struct schema *schema,
+                                           const struct tree *at)
+{
+    const struct tree *entries = NULL;
+    for (size_t p = 0; p < schema->count; p++) {
+        const struct parameter *parameter = &schema->parameters[p];
+        const char *kind = schema->kinds.items[parameter->kind];
+        bool spread = parameter->domain == DOMAIN_COVARIANCE || strcmp(kind, "noise") == 0;
+        if (parameter->known || parameter->by_component)
+            continue;
+        const struct tree *tolerance = overlay_scalar(overlay, spread ? "0.05" : "1", at);
+        entries = overlay_merge(
+            overlay, entries,
+            overlay_wrap(overlay, kind, overlay_wrap(overlay, "tolerance", tolerance)), 1);
+    }
+    return overlay_wrap(overlay, "parameters", entries);
+}
+
+static bool shares_nothing(const struct schema *schema, const struct model_spec *spec)
+{
+    for (size_t p = 0; p < schema->count && spec->rule != RULE_NONE; p++) {
+        const struct parameter *parameter = &schema->parameters[p];
+        bool never = parameter->known;
+        for (size_t i = 0; i < spec->parameter_count; i++) {
+            const struct parameter_spec *entry = &spec->parameters[i];
+            if (!entry->share || !schema_names(schema, parameter, entry->parameter))
+                continue;
+            if (entry->share != SHARE_NEVER)
+                return false;
+            never = true;
+        }
+        if (!never)
+            return false;
+    }
+    return true;
+}
+
+/* `changes` is NULL, or the keys that this rule lays over the model. */
+static bool add_rule(struct scenario *scenario, const struct tree *root, const char *name,
+                     const struct tree *changes, struct error *error)
+{
+    static const char *const fixed[] = {"type",   "fields",    "response", "exposure", "categories",
+                                        "blocks", "intercept", "by",       "where",    NULL};
+    if (!value_map(changes, NULL, error) ||
+        !refuse_keys(changes, fixed, "is the same for every rule; give it under \"model\"", error))
+        return false;
+    struct overlay overlay = {0};
+    const struct tree *model = tree_get(root, "model");
+    for (size_t i = 0; RULES[i]; i++)
+        if (strcmp(name, RULES[i]) == 0)
+            model = overlay_merge(&overlay, model, combining(&overlay, name, model), 1);
+    if (changes && changes->kind == TREE_MAP)
+        model = overlay_merge(&overlay, model, changes, LIMIT_CONFIG_DEPTH);
+    const struct tree *rule = tree_get(model, "combine");
+    if (rule && strcmp(rule->text, "diffusion") == 0)
+        model = overlay_merge(&overlay, paper_tolerances(&overlay, &scenario->schema, rule), model,
+                              LIMIT_CONFIG_DEPTH);
+    struct config *config = configure(&overlay, root, model, error);
+    overlay_free(&overlay);
+    if (config)
+        scenario->contenders[scenario->contender_count++] = (struct contender){
+            memory_text(name), config, shares_nothing(&scenario->schema, &config->models[0])};
+    return config;
+}
+
+static bool add_named_rule(struct scenario *scenario, const struct tree *root,
+                           const struct tree *entry, struct error *error)
+{
+    if (strcmp(entry->key, CENTRAL_NAME) == 0)
+        return tree_fail_key(entry, error, "\"%s\" is always compared, and has no settings",
+                             CENTRAL_NAME);
+    if (!config_name_check(entry->key, error))
+        return tree_locate(entry->key_place, error);
+    size_t known = 0;
+    while (RULES[known] && strcmp(RULES[known], entry->key) != 0)
+        known++;
+    if (!RULES[known] && !tree_get(entry, "combine"))
+        return tree_fail_key(entry, error, "a rule not named none, diffusion or pool needs %s",
+                             "\"combine\"");
+    return add_rule(scenario, root, entry->key, entry, error);
+}
+
+static bool add_listed_rules(struct scenario *scenario, const struct tree *root,
+                             const struct tree *list, struct error *error)
+{
+    bool listed[COUNT_OF(RULES)] = {0};
+    for (size_t i = 0; list && i < list->count; i++) {
+        int rule = 0;
+        if (!value_choice(list->items[i], RULES, &rule, error))
+            return false;
+        listed[rule] = true;
+    }
+    for (size_t i = 0; RULES[i]; i++)
+        if ((!list || listed[i]) && !add_rule(scenario, root, RULES[i], NULL, error))
+            return false;
+    return true;
+}
+
+bool scenario_read_rules(struct scenario *scenario, const struct tree *root, struct error *error)
+{
+    const struct tree *rules = tree_get(root, "rules");
+    if (rules && rules->kind == TREE_MAP) {
+        if (rules->count > MOST_RULES)
+            return tree_fail_key(rules, error, "more than %d rules", MOST_RULES);
+        for (size_t i = 0; i < rules->count; i++)
+            if (!add_named_rule(scenario, root, rules->items[i], error))
+                return false;
+    } else if (!value_list(rules, MOST_RULES, error) ||
+               !add_listed_rules(scenario, root, rules, error)) {
+        return false;
+    }
+    scenario->contenders[scenario->contender_count++].name = memory_text(CENTRAL_NAME);
+    return true;
+}

@@ -1,0 +1,65 @@
+#include "schema.h"
+
+#include "base/memory.h"
+#include "config/value.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static size_t kind_index(struct names *kinds, const char *kind)
+{
+    for (size_t i = 0; i < kinds->count; i++)
+        if (strcmp(kinds->items[i], kind) == 0)
+            return i;
+    kinds->items = memory_resize(kinds->items, kinds->count + 1, sizeof(char *));
+    kinds->items[kinds->count] = memory_text(kind);
+    return kinds->count++;
+}
+
+struct parameter *schema_add(struct schema *schema, const char *kind, size_t component,
+                             enum domain domain, size_t size)
+{
+    schema->parameters =
+        memory_resize(schema->parameters, schema->count + 1, sizeof *schema->parameters);
+    struct parameter *parameter = &schema->parameters[schema->count++];
+    *parameter = (struct parameter){
+        .name = component ? memory_format("%s.%zu", kind, component) : memory_text(kind),
+        .kind = kind_index(&schema->kinds, kind),
+        .component = component,
+        .domain = domain,
+        .offset = schema->width,
+        .size = domain == DOMAIN_COVARIANCE ? size * size : size,
+        .side = size,
+        .standard = domain == DOMAIN_COVARIANCE ? 1 : NAN,
+    };
+    schema->width += parameter->size;
+    return parameter;
+}
+
+void schema_free(struct schema *schema)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        free(schema->parameters[i].name);
+    free(schema->parameters);
+    names_free(&schema->kinds);
+}
+
+bool schema_names(const struct schema *schema, const struct parameter *parameter, const char *name)
+{
+    return strcmp(name, parameter->name) == 0 ||
+           strcmp(name, schema->kinds.items[parameter->kind]) == 0;
+}
+
+void parameter_copy(const struct parameter *parameter, double *to, const double *from)
+{
+    memcpy(to + parameter->offset, from + parameter->offset, parameter->size * sizeof *to);
+}
+
+bool parameter_equal(const struct parameter *parameter, const double *a, const double *b)
+{
+    for (size_t i = parameter->offset; i < parameter->offset + parameter->size; i++)
+        if (a[i] != b[i])
+            return false;
+    return true;
+}

@@ -1,0 +1,20 @@
+/* One run of one contender. */
+#ifndef SIM_TRIAL_H
+#define SIM_TRIAL_H
+
+#include "outcome.h"
+#include "plan.h"
+#include "view.h"
+
+struct trial_progress {
+    void (*report)(void *context, double fraction);
+    void *context;
+};
+
+/* Fills a fresh outcome, and returns each node's last view. `central` is the central estimate at
+ * the plan's last round. */
+struct view *trial_play(const struct plan *plan, const struct contender *contender,
+                        const double *central, struct outcome *outcome,
+                        const struct trial_progress *progress);
+
+#endif

@@ -1,0 +1,26 @@
+/* What one node believes, in the layout and component order of the truth. */
+#ifndef SIM_VIEW_H
+#define SIM_VIEW_H
+
+#include "schema.h"
+
+#include <cjson/cJSON.h>
+
+struct view {
+    bool running;
+    double *estimate, *sd, *low, *high; /* whole vectors; NAN where the node gave nothing */
+    cJSON *reply;                       /* to `get`; NULL for the central estimator */
+    const cJSON **parameters;           /* per parameter, its object in the reply, or NULL */
+};
+
+/* All are empty, and not running. */
+struct view *views_new(const struct schema *schema, size_t count);
+void views_free(struct view *views, size_t count);
+
+/* Takes over the reply, which may be NULL. A mixture's numbering means nothing, so its components
+ * are matched to the nearest true means. */
+void view_read(struct view *view, const struct schema *schema, cJSON *reply, const double *truth);
+/* The model's object in the reply. */
+const cJSON *view_model(const struct view *view);
+
+#endif

@@ -1,0 +1,107 @@
+/* Workers are processes rather than threads because cJSON keeps state of its own. */
+#include "workers.h"
+
+#include "../console.h"
+#include "base/memory.h"
+#include "central.h"
+#include "trial.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct worker {
+    const struct scenario *scenario;
+    struct outcomes *outcomes;
+    bool leader;
+    size_t job, jobs;
+    struct plan *plan; /* of the last job, which the next may share */
+    double *central;
+};
+
+static void show_progress(void *context, double fraction)
+{
+    const struct worker *worker = context;
+    if (worker->leader)
+        console_progress(((double)worker->job + fraction) / (double)worker->jobs);
+}
+
+static struct view *play_job(struct worker *worker, size_t job)
+{
+    const struct scenario *scenario = worker->scenario;
+    size_t run = job / scenario->contender_count, contender = job % scenario->contender_count;
+    worker->job = job;
+    show_progress(worker, 0);
+    if (!worker->plan || worker->plan->run != run) {
+        plan_free(worker->plan);
+        worker->plan = plan_new(scenario, run);
+        central_estimate(worker->plan, worker->plan->last_round, worker->central);
+    }
+    return trial_play(worker->plan, &scenario->contenders[contender], worker->central,
+                      outcomes_at(worker->outcomes, run, contender),
+                      &(struct trial_progress){show_progress, worker});
+}
+
+static void work(struct worker *worker)
+{
+    for (size_t job; (job = outcomes_claim(worker->outcomes)) < worker->jobs;)
+        views_free(play_job(worker, job), worker->scenario->nodes.count);
+    plan_free(worker->plan);
+}
+
+/* If a fork fails, those already there do its share. */
+static void start_helpers(struct worker *worker, size_t count)
+{
+    for (size_t i = 0; i < count && i + 1 < worker->jobs; i++)
+        if (fork() == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            work(worker);
+            _exit(0);
+        }
+}
+
+static bool await_helpers(struct error *error)
+{
+    bool done = true;
+    for (int status = 0; wait(&status) > 0;)
+        if (status != 0)
+            done = error_set(error, "a worker process failed: %s",
+                             WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "see above");
+    return done;
+}
+
+bool workers_play(const struct scenario *scenario, size_t processes, struct outcomes *outcomes,
+                  struct sample *sample, struct error *error)
+{
+    struct worker worker = {
+        .scenario = scenario,
+        .outcomes = outcomes,
+        .jobs = scenario->runs * scenario->contender_count,
+        .central = memory_new(scenario->nodes.count, scenario->schema.width * sizeof(double))};
+    size_t kept = sample ? scenario->contender_count : 0;
+    for (size_t job = 0; job < kept; job++)
+        outcomes_claim(outcomes);
+    /* An inherited SIG_IGN would hide how the helpers ended. */
+    signal(SIGCHLD, SIG_DFL);
+    start_helpers(&worker, processes - 1);
+    worker.leader = true;
+    for (size_t job = 0; job < kept; job++)
+        sample->views[job] = play_job(&worker, job);
+    if (sample) {
+        sample->plan = worker.plan;
+        worker.plan = NULL;
+    }
+    work(&worker);
+    free(worker.central);
+    return await_helpers(error);
+}
+
+void sample_free(struct sample *sample)
+{
+    for (size_t i = 0; sample->plan && i < sample->plan->scenario->contender_count; i++)
+        views_free(sample->views[i], sample->plan->scenario->nodes.count);
+    plan_free(sample->plan);
+}

@@ -1,0 +1,122 @@
+/* Rates and shares: the models with one parameter, whose estimate is a ratio of sums. */
+#include "world.h"
+
+#include "base/memory.h"
+#include "central.h"
+#include "math/special.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Adds one reading to the sums above the line, and returns what it adds below. */
+typedef double add_reading(const struct schema *schema, const double *row, double weight,
+                           double *above);
+
+static void fit_ratio(struct central *central, add_reading *add)
+{
+    const struct schema *schema = central->schema;
+    size_t size = schema->width;
+    double *sums = memory_new(central->count, (size + 1) * sizeof *sums);
+    for (size_t b = 0; b < central->count; b++) {
+        const struct batch *batch = &central->batches[b];
+        double *sum = sums + batch->owners[0] * (size + 1);
+        for (size_t r = 0; r < batch->count; r++)
+            sum[size] += add(schema, batch->rows + r * schema->row_width, batch->weights[r], sum);
+    }
+    for (size_t b = 0; b < central->count; b++) {
+        const double *sum = sums + central->batches[b].owners[0] * (size + 1);
+        for (size_t i = 0; sum[size] > 0 && i < size; i++)
+            central->batches[b].values[i] = sum[i] / sum[size];
+    }
+    free(sums);
+}
+
+static void describe_rate(struct schema *schema)
+{
+    schema_add(schema, "rate", 0, DOMAIN_POSITIVE, 1);
+}
+
+static void draw_poisson(struct sampler *sampler, const double *truth, double *row)
+{
+    const struct texture *texture = sampler->texture;
+    double mean = truth[0];
+    if (sampler->schema->spec->exposure) {
+        row[1] = texture->exposure[0] +
+                 (texture->exposure[1] - texture->exposure[0]) * random_uniform(&sampler->own);
+        mean *= row[1];
+    }
+    /* Poisson is the negative binomial's limit. */
+    row[0] =
+        count_quantile(sampler_uniform(sampler), mean, mean * fmax(texture->dispersion, 1 + 1e-9));
+}
+
+static double add_count(const struct schema *schema, const double *row, double weight,
+                        double *above)
+{
+    *above += weight * row[0];
+    return schema->spec->exposure ? weight * row[1] : weight;
+}
+
+static void fit_counts(struct central *central)
+{
+    fit_ratio(central, add_count);
+}
+
+static void draw_exponential(struct sampler *sampler, const double *truth, double *row)
+{
+    double shape = 1 / sampler->texture->dispersion, u = sampler_uniform(sampler);
+    row[0] = shape == 1 ? -log1p(-u) / truth[0] : gamma_quantile(u, shape, shape * truth[0]);
+}
+
+static double add_duration(const struct schema *schema, const double *row, double weight,
+                           double *above)
+{
+    (void)schema;
+    *above += weight;
+    return weight * row[0];
+}
+
+static void fit_durations(struct central *central)
+{
+    fit_ratio(central, add_duration);
+}
+
+static void describe_bernoulli(struct schema *schema)
+{
+    schema_add(schema, "probability", 0, DOMAIN_PROBABILITY, 1);
+}
+
+static void draw_bernoulli(struct sampler *sampler, const double *truth, double *row)
+{
+    row[0] = sampler_uniform(sampler) < truth[0];
+}
+
+static void describe_categorical(struct schema *schema)
+{
+    schema_add(schema, "probabilities", 0, DOMAIN_SIMPLEX, schema->spec->categories.count);
+}
+
+static void draw_categorical(struct sampler *sampler, const double *truth, double *row)
+{
+    row[0] = (double)sampler_choice(sampler, truth, sampler->schema->width);
+}
+
+static double add_category(const struct schema *schema, const double *row, double weight,
+                           double *above)
+{
+    (void)schema;
+    above[(size_t)row[0]] += weight;
+    return weight;
+}
+
+static void fit_categories(struct central *central)
+{
+    fit_ratio(central, add_category);
+}
+
+const struct world world_poisson = {"poisson", describe_rate, draw_poisson, fit_counts};
+const struct world world_exponential = {"exponential", describe_rate, draw_exponential,
+                                        fit_durations};
+const struct world world_bernoulli = {"bernoulli", describe_bernoulli, draw_bernoulli, fit_counts};
+const struct world world_categorical = {"categorical", describe_categorical, draw_categorical,
+                                        fit_categories};

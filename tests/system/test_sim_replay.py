@@ -1,0 +1,176 @@
+"""`diffest-sim replay`, as a user calls it."""
+
+import os
+import pty
+import subprocess
+
+import numpy as np
+import pytest
+
+from harness import program
+from simulator import parameter, sim, sim_json, write_replay
+
+NORMAL = {"type": "normal", "fields": ["y"]}
+ALWAYS = {**NORMAL, "parameters": {"mean": {"share": "always"}}}
+
+
+def readings(names, rows=60):
+    rng = np.random.default_rng(1)
+    return {name: {"y": rng.normal(20, 1, rows)} for name in names}
+
+
+def heard(result):
+    return {node: "".join(sorted(parameter(result, node, "mean")["shared_with"]))
+            for node in result["nodes"]}
+
+
+def test_each_node_reads_its_own_file(folder):
+    tables = readings("ab")
+    result = sim_json(*write_replay(folder, NORMAL, tables))
+    for name, table in tables.items():
+        assert result["nodes"][name]["node"] == name
+        assert result["nodes"][name]["models"]["m"]["observations"] == 60
+        assert parameter(result, name, "mean")["alone"]["estimate"] == pytest.approx(
+            [table["y"].mean()], rel=1e-12)
+    assert result["bytes_sent"] > 0
+
+
+@pytest.mark.parametrize("shape, neighbours", [
+    ("full", ["bcd", "acd", "abd", "abc"]),
+    ("ring", ["bd", "ac", "bd", "ac"]),
+    ("line", ["b", "ac", "bd", "c"]),
+    ("star", ["bcd", "a", "a", "a"]),
+    ("grid", ["bc", "ad", "ad", "bc"]),
+])
+def test_diffusion_hears_the_neighbours_of_each_shape(folder, shape, neighbours):
+    model = {**NORMAL, "combine": "diffusion", "window": 10,
+             "parameters": {"mean": {"share": "always"}, "covariance": {"share": "never"}}}
+    result = sim_json(*write_replay(folder, model, readings("abcd")), "--topology", shape)
+    assert list(heard(result).values()) == neighbours
+
+
+@pytest.mark.parametrize("links, expected", [
+    ("", {"a": "", "b": "", "c": ""}),
+    ("a -> b\nb -> c\n", {"a": "", "b": "a", "c": "ab"}),
+    ("\ufeff# two of three\r\n\r\n  a--b  # twice\r\nb -- a", {"a": "b", "b": "a", "c": ""}),
+    ("a <- c\n", {"a": "c", "b": "", "c": ""}),
+])
+def test_evidence_follows_the_links(folder, links, expected):
+    (folder / "links").write_text(links)
+    arguments = write_replay(folder, ALWAYS, readings("abc"))
+    assert heard(sim_json(*arguments, "--topology", folder / "links")) == expected
+
+
+def test_last_evidence_reaches_the_far_end(folder):
+    result = sim_json(*write_replay(folder, ALWAYS, readings("abcdefghijkl", 20)),
+                      "--topology", "line")
+    near, far = (parameter(result, node, "mean") for node in "al")
+    assert len(far["shared_with"]) == 11
+    assert abs(near["estimate"][0] - far["estimate"][0]) < 0.01 * near["sd"][0]
+
+
+def test_a_node_with_no_readings_relays(folder):
+    arguments = write_replay(folder, ALWAYS, readings("ab"))
+    result = sim_json(*arguments[:3], "hub=/dev/null", *arguments[3:], "--topology", "star")
+    assert "b" in parameter(result, "a", "mean")["shared_with"]
+
+
+def test_the_same_bytes_every_time_and_with_a_report(folder):
+    arguments = [*write_replay(folder, NORMAL, readings("abc", 200)), "--json"]
+    first = sim(*arguments).stdout
+    assert first and sim(*arguments).stdout == first
+    assert sim(*arguments, "--report", folder / "page.html").stdout == first
+
+
+def test_a_node_with_its_own_configuration(folder):
+    arguments = write_replay(folder, NORMAL, readings("ab"))
+    (folder / "own.yaml").write_text("interval: 5s\nmodels: {other: {type: normal, fields: [y]}}")
+    nodes = sim_json(*arguments, "--config", f"b={folder}/own.yaml")["nodes"]
+    assert list(nodes["a"]["models"]) == ["m"]
+    assert nodes["b"]["models"]["other"]["observations"] == 60
+
+
+def test_files_are_read_as_the_first_file_input_would(folder):
+    arguments = write_replay(folder, NORMAL, {}, state="state", inputs=[
+        {"socket": "in.sock"}, {"file": "unused.log", "columns": ["t", "y"]}])
+    done = sim(*arguments, "--json", "a=/dev/stdin", input="1 10\n2 20\n3 33")
+    assert '"estimate":[21]' in done.stdout
+    assert os.listdir(folder) == ["config.yaml"]
+
+
+def test_readings_age_by_their_own_time_even_across_a_clock_that_was_set(folder):
+    time = np.r_[np.arange(100), 1.7e9 + np.arange(100)]
+    y = np.r_[np.zeros(100), np.full(100, 5)] + np.random.default_rng(1).normal(size=200)
+    arguments = write_replay(folder, {**NORMAL, "half_life": "1d"},
+                             {name: {"t": time, "y": y} for name in "ab"},
+                             inputs=[{"file": "unused.log", "time": "t"}])
+    mean = parameter(sim_json(*arguments), "a", "mean")["alone"]["estimate"]
+    assert mean == pytest.approx([y[100:].mean()], abs=0.01)
+
+
+def test_the_default_output_is_a_table(folder):
+    done = sim(*write_replay(folder, NORMAL, readings(["roof", "cellar"])))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert all(word in done.stdout for word in ("roof", "cellar", "mean", "sent"))
+
+
+def test_a_long_replay_shows_progress_on_a_terminal(folder):
+    """The input is a pipe that stays open until progress has shown."""
+    screen, terminal = pty.openpty()
+    os.set_blocking(screen, False)
+    command = [program("diffest-sim"), *write_replay(folder, NORMAL, {}), "a=/dev/stdin"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+                          stderr=terminal, bufsize=0) as process:
+        process.stdin.write(b"y\n")
+        shown = b""
+        for _ in range(20000):
+            process.stdin.write(b"1\n2\n4\n" * 1000)
+            try:
+                shown = os.read(screen, 100)
+                break
+            except BlockingIOError:
+                continue
+    os.close(screen)
+    os.close(terminal)
+    assert shown.startswith(b"\r[") and process.returncode == 0
+
+
+def test_a_bad_line_is_reported_and_the_rest_are_used(folder):
+    arguments = write_replay(folder, NORMAL, readings("a"))
+    (folder / "a.csv").write_text("y\n" + "1\n3\n" * 20000 + "oops\n2\n")
+    done = sim(*arguments, "--json")
+    assert done.returncode == 0 and '"observations":40001' in done.stdout
+    assert "a.csv:40002: " in done.stderr and "1 of 40002 lines" in done.stderr
+
+
+@pytest.mark.parametrize("file, text, message", [
+    ("a.csv", "y\nwarm\ncold\n", "a.csv:2: "),
+    ("a.csv", "other\n1\n2\n", "a.csv:"),
+    ("links", "a -- b\n\na -- bb\n", 'links:3: unknown node "bb"'),
+    ("links", "a b\n", "links:1: expected a link"),
+    ("links", "a -> a\n", "links:1: a link needs two different nodes"),
+    ("config.yaml", "models:\n  m: {type: normal, feilds: [y]}\n", "config.yaml:2:"),
+])
+def test_a_bad_file_exits_2_with_its_line(folder, file, text, message):
+    arguments = write_replay(folder, NORMAL, readings("ab"))
+    (folder / "links").write_text("")
+    (folder / file).write_text(text)
+    done = sim(*arguments, "--topology", folder / "links")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize("extra, message", [
+    (["b=absent.csv"], "absent.csv: No such file"),
+    (["b=."], "Is a directory"),
+    (["a=again.csv"], "given twice"),
+    (["b.csv"], "NAME=FILE"),
+    (["--topology", "rign"], "neither a file nor"),
+    (["--config", "c=own.yaml"], 'unknown node "c"'),
+    (["--runs", "3"], "replay does not take --runs"),
+    (["--report", "absent/page.html"], "absent/page.html: No such file"),
+])
+def test_wrong_usage_exits_2(folder, extra, message):
+    done = sim(*write_replay(folder, NORMAL, readings("a")), *extra, cwd=folder)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
