@@ -150,17 +150,33 @@ static void replace_namesakes(struct gossip *gossip, struct peer *peer)
 static void welcome(struct gossip *gossip, struct peer *peer)
 {
     bool known = live_namesake(gossip, peer);
-    if (!peer->ever_alive)
+    if (!peer->ever_alive) {
+        peer->welcomed = gossip->now;
         replace_namesakes(gossip, peer);
-    if (live_namesake(gossip, peer))
-        gossip_notice(gossip, GOSSIP_NAME_CLASH, peer->name,
-                      "two neighbours are both named %s; give each its own `node`", peer->name);
+    }
     if (!known)
         gossip_notice(gossip, GOSSIP_PEER_CAME, peer->name, "peer %s is alive", peer->name);
     peer->alive = peer->ever_alive = true;
     gossip->degree++;
     gossip->beat_due = gossip->now;
     repair_doubt(gossip, peer);
+}
+
+/* Messages of a session that has ended may come late, so each must outlast the other's arrival. */
+static void look_for_twin(struct gossip *gossip, struct peer *peer)
+{
+    bool known = peer->twin;
+    peer->twin = false;
+    for (size_t i = 0; i < gossip->peers.count && isfinite(peer->replaced); i++) {
+        const struct peer *other = peer_at(gossip, i);
+        peer->twin |= other != peer && other->alive && other->proved > other->welcomed &&
+                      peer->proved > other->welcomed && strcmp(other->name, peer->name) == 0;
+    }
+    if (known || !peer->twin)
+        return;
+    gossip->beat_due = gossip->now;
+    gossip_notice(gossip, GOSSIP_NAME_CLASH, peer->name,
+                  "two neighbours are both named %s; give each its own `node`", peer->name);
 }
 
 static void take_heartbeat(struct gossip *gossip, struct peer *peer, const struct message *message)
@@ -192,6 +208,7 @@ void peers_receive(struct gossip *gossip, struct peer *peer, uint64_t sequence,
         peer->probe = proof + PROBE_AFTER * timing->heartbeat;
         if (!peer->alive)
             welcome(gossip, peer);
+        look_for_twin(gossip, peer);
     } else if (!peer->alive && isinf(peer->probe)) {
         peer->probe = gossip->now;
     }
@@ -248,10 +265,9 @@ void peers_step(struct gossip *gossip)
     }
 }
 
-static void write_twin(struct gossip *gossip, const struct peer *peer, struct message *message)
+static void write_twin(const struct peer *peer, struct message *message)
 {
-    if (message->twin_count == MESSAGE_TWINS || !peer->alive || isinf(peer->replaced) ||
-        !live_namesake(gossip, peer))
+    if (message->twin_count == MESSAGE_TWINS || !peer->alive || !peer->twin)
         return;
     for (size_t i = 0; i < message->twin_count; i++)
         if (strcmp(message->twins[i], peer->name) == 0)
@@ -270,7 +286,7 @@ void peers_write_heartbeat(struct gossip *gossip, struct message *message)
         list_add_pair(&message->hears, peer->tag, peer->sequence & ((UINT64_C(1) << 53) - 1));
         if (!peer->alive || gossip->now >= peer->proved + PROBE_AFTER * gossip->timing.heartbeat)
             list_add(&message->ask, peer->tag);
-        write_twin(gossip, peer, message);
+        write_twin(peer, message);
     }
 }
 

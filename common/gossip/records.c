@@ -127,7 +127,7 @@ static void receive_new(struct gossip *gossip, uint64_t id, const struct peer *s
                       entry->node, entry->model, error.text);
         return;
     }
-    bool relayed = entry->life > 0, held = index_find(&gossip->store.records, id);
+    bool relayed = entry->life > 0;
     records_name(gossip, relayed ? decoded : NULL);
     struct record *record = keep(gossip, id, entry);
     if (record) {
@@ -137,8 +137,8 @@ static void receive_new(struct gossip *gossip, uint64_t id, const struct peer *s
             hear(gossip, record, decoded);
         else if (record->heard)
             records_forget(gossip, record);
-        /* A withdrawal follows the record's trail, and stops one hop past its end. */
-        if (relayed && (decoded || held))
+        /* A withdrawal has no names and so no horizon: copies may linger anywhere. */
+        if (relayed)
             send_record(gossip, record, false);
     }
     if (decoded)

@@ -76,7 +76,7 @@ static bool would_keep(const struct list *edges, const struct record *record)
     bool near = !record->names.count;
     for (size_t i = 0; i < record->names.count; i++)
         near |= within_edge(edges, record->names.values[i], rank);
-    return near && record->body.length && within_edge(edges, EDGE_OF_BUDGET, rank);
+    return near && within_edge(edges, EDGE_OF_BUDGET, rank);
 }
 
 /* `held` is the digest's pair for this record, or NULL. */

@@ -10,6 +10,8 @@
 
 /* Far enough to clear every version that an earlier session may have left about. */
 enum { LEAP = 1024 };
+/* Restarts in quick succession can force this many leaps with no namesake about. */
+enum { INNOCENT_LEAPS = 3 };
 
 struct gossip_source {
     struct record *record;
@@ -19,6 +21,7 @@ struct gossip_source {
     uint64_t version; /* the next is greater */
     double forced;    /* publish by then, whatever the pacing */
     double leapt;
+    unsigned leaps;
     char *problem;
 };
 
@@ -119,7 +122,7 @@ void sources_contest(struct gossip *gossip, uint64_t id, const struct entry *ent
     /* Another copy of what we are about to overtake, or a withdrawal that we agree with. */
     if (version < source->version || (!entry->body && !source->record->body.length))
         return;
-    if (isfinite(source->leapt) && entry->age < gossip->now - gossip->started)
+    if (++source->leaps > INNOCENT_LEAPS && entry->age < gossip->now - gossip->started)
         gossip_clash(gossip);
     source->version = version + LEAP;
     /* Namesakes take turns slowly, which keeps both aware of it at little cost. */

@@ -25,9 +25,10 @@ struct peer {
     bool alive, ever_alive;
     double proved;        /* it was running at this time or later */
     uint64_t proof_after; /* it was replaced by another session, unless it echoes a later number */
-    double replaced;
-    double probe, probe_gap; /* when to ask for its heartbeat */
-    struct list hears;       /* from its newest heartbeat */
+    double welcomed, replaced; /* when it first came alive, and when a namesake last did */
+    bool twin;                 /* it runs beside that namesake */
+    double probe, probe_gap;   /* when to ask for its heartbeat */
+    struct list hears;         /* from its newest heartbeat */
 
     uint64_t news, news_repaired, missing; /* counts of its messages with records */
     uint64_t doubt;                        /* if not 0, it must answer a digest at least this new */
