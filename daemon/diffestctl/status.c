@@ -59,6 +59,8 @@ static void describe_input(struct buffer *notes, const cJSON *input)
         if (count > 0)
             buffer_format(notes, "; %s %s", figure_count(count).text, counted[i][count == 1]);
     }
+    if (*reply_text(input, "state"))
+        buffer_format(notes, "; %s", reply_text(input, "state"));
     if (*reply_text(input, "last_gap"))
         buffer_format(notes, " (%s)", reply_text(input, "last_gap"));
     if (reply_number(input, "files") == 0)
@@ -120,6 +122,10 @@ static void write_models(struct buffer *out, const cJSON *reply)
     }
     buffer_text(out, "\nModels\n");
     sheet_finish(&sheet, out);
+    for (const cJSON *model = reply_members(reply, "models"); model; model = model->next)
+        if (reply_number(model, "observations") == 0 && *reply_text(model, "last_refusal"))
+            sheet_line(out, "%s has taken no line: %s", model->string,
+                       reply_text(model, "last_refusal"));
 }
 
 static void write_gossip(struct buffer *out, const cJSON *reply)

@@ -1,0 +1,67 @@
+# Bash completion for diffestctl.
+# shellcheck shell=bash
+
+_diffestctl_words() {
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$1" -- "$cur")
+}
+
+# Names come from sensors, so they never pass through compgen, which would expand them.
+_diffestctl_names() {
+    local name
+    while IFS= read -r name; do
+        printf -v name %q "$name"
+        [[ $name == "$cur"* ]] && COMPREPLY+=("$name")
+    done
+}
+
+# The first cell of each row in the table under a heading of the given command.
+_diffestctl_column() {
+    "${words[0]}" "${socket[@]}" --timeout 1 "$1" 2>/dev/null |
+        awk -F '  +' -v heading="$2" '
+            !NF { rows = 0 }
+            rows > 1 { print $2 }
+            rows || $0 == heading { rows++ }'
+}
+
+_diffestctl_instances() {
+    "${words[0]}" "${socket[@]}" --timeout 1 get "${cur%%/*}" 2>/dev/null |
+        sed -n 's/^\([^ ].*\) on .*: [a-z]*, .*/\1/p'
+}
+
+_diffestctl() {
+    local cur prev words cword split
+    _init_completion -s || return
+    case $prev in
+    -s | --socket | --to) _filedir; return ;;
+    --format) _diffestctl_words 'table json csv influx'; return ;;
+    --timeout) return ;;
+    esac
+    $split && return
+    if [[ $cur == -* ]]; then
+        _diffestctl_words '--socket --json --format --to --timeout --help --version'
+        return
+    fi
+    local i socket=() arguments=()
+    for ((i = 1; i < cword; i++)); do
+        case ${words[i]} in
+        -s | --socket) socket=(--socket "${words[++i]}") ;;
+        --socket=*) socket=("${words[i]}") ;;
+        --format | --to | --timeout) ((i++)) ;;
+        -*) ;;
+        *) arguments+=("${words[i]}") ;;
+        esac
+    done
+    case ${#arguments[@]}:${arguments[0]-} in
+    0:) _diffestctl_words 'get status peers why send predict score watch save reload reset keygen' ;;
+    1:get | 1:why | 1:predict | 1:score | 1:reset)
+        if [[ $cur == */* ]]; then
+            _diffestctl_names < <(_diffestctl_instances)
+        else
+            _diffestctl_names < <(_diffestctl_column status Models)
+        fi ;;
+    2:why) _diffestctl_names < <(_diffestctl_column peers 'Known nodes') ;;
+    1:send | 2:score) _filedir ;;
+    esac
+}
+
+complete -F _diffestctl diffestctl
