@@ -180,12 +180,8 @@ static bool read_parameters(const struct tree *tree, struct model_spec *spec, st
 
 static bool read_own_keys(const struct tree *tree, struct model_spec *spec, struct error *error)
 {
-    const struct tree *fields = tree_get(tree, "fields");
-    /* A regression with no fields is a valid model of its intercept. */
-    if (fields && fields->kind == TREE_LIST && !fields->count)
-        fields = NULL;
     spec->intercept = true;
-    return value_names(fields, LIMIT_FIELDS, &spec->fields, error) &&
+    return value_names(tree_get(tree, "fields"), LIMIT_FIELDS, &spec->fields, error) &&
            value_name(tree_get(tree, "response"), &spec->response, error) &&
            value_name(tree_get(tree, "exposure"), &spec->exposure, error) &&
            value_names(tree_get(tree, "categories"), LIMIT_CATEGORIES, &spec->categories, error) &&
@@ -254,8 +250,10 @@ bool config_model_read(const struct tree *tree, const char *name, struct model_s
                        struct error *error)
 {
     spec->name = memory_text(name);
+    /* Checked twice, because only a sound model can list its parameters. */
     return check_keys(tree, error) && read_type(tree, spec, error) &&
-           read_own_keys(tree, spec, error) && read_common_keys(tree, spec, error) &&
+           read_own_keys(tree, spec, error) && check_spec(tree, spec, error) &&
+           read_common_keys(tree, spec, error) &&
            read_parameters(tree_get(tree, "parameters"), spec, error) &&
            check_spec(tree, spec, error);
 }
