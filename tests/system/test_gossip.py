@@ -1,0 +1,284 @@
+"""Real daemons on loopback: links, keys, replays and namesakes."""
+
+import os
+import signal
+import socket
+import time
+
+import pytest
+
+from harness import PATIENCE, free_ports, run, wait_for
+from sharing import (ALWAYS, counters, feed, known, mean, state, wait_agreement, wait_known,
+                     wait_state, wait_until)
+from wire import BUS_GREETING, Relay, close_then_reset, dial, frame, messages_in, port_of
+
+QUICK = {"heartbeat": "200ms"}
+
+
+def pair(fleet, names=("a", "b")):
+    """The first dials the second. Neither is started."""
+    return fleet.network(names, [names], models=ALWAYS, gossip=QUICK)
+
+
+def change(daemon, **keys):
+    gossip = {**daemon.config["gossip"], **keys}
+    daemon.configure(gossip={key: value for key, value in gossip.items() if value is not None})
+
+
+def reload(daemon):
+    assert "error" not in (reply := daemon.request("reload")), reply
+
+
+def test_nodes_that_only_dial_meet_through_a_hub_with_no_models(fleet):
+    a, hub, b = fleet.network(["a", "hub", "b"], [("a", "hub"), ("b", "hub")], models=ALWAYS)
+    hub.configure(models={})
+    for daemon, centre in (a, 1), (b, 2):
+        change(daemon, listen=None)
+        feed(daemon.start(), centre)
+    hub.start()
+    assert 1 < wait_agreement([a, b]) < 2
+    assert (state(a, "hub"), state(a, "b")) == ("alive", "relayed")
+    (link,) = a.request("peers")["links"]
+    assert (link["direction"], link["state"], link["node"]) == ("out", "alive", "hub")
+    assert link["bytes_sent"] > 0 and link["bytes_received"] > 0
+
+    assert "error" not in b.request("reset", model="m")
+    wait_known(a)
+
+
+def test_ipc_needs_no_key_and_one_list_of_peers_serves_all(fleet, folder):
+    addresses = [f"ipc://{folder}/{name}.bus" for name in "ab"]
+    daemons = [
+        fleet.start(name, models=ALWAYS, gossip={"listen": address, "peers": addresses})
+        for name, address in zip("ab", addresses)
+    ]
+    for daemon in daemons:
+        feed(daemon)
+    wait_agreement(daemons)
+    status = counters(daemons[0])
+    assert (status["peers"], status["rejected"], status["name_clash"]) == (1, 0, False)
+
+
+def test_a_host_name_is_dialled(fleet):
+    a, b = pair(fleet)
+    change(a, peers=[f"tcp://localhost:{port_of(b)}"])
+    b.start()
+    wait_state(a.start(), "b", "alive")
+
+
+def test_a_taken_port_is_an_error(fleet):
+    a, _ = pair(fleet)
+    with socket.create_server(("127.0.0.1", port_of(a))):
+        assert a.launch().wait() != 0
+    assert "Address in use" in a.log()
+
+
+def test_history_follows_the_name_to_a_new_address(fleet):
+    a, b = (daemon.start() for daemon in pair(fleet))
+    feed(b)
+    wait_known(a, "b")
+    b.stop()
+    wait_state(a, "b", "stale")
+    assert known(a) == {"b"}
+    change(b, listen=f"tcp://127.0.0.1:{free_ports(1)[0]}")
+    change(a, peers=[b.config["gossip"]["listen"]])
+    b.start()
+    reload(a)
+    wait_state(a, "b", "alive")
+    peers = a.request("peers")
+    assert len(peers["nodes"]) == len(peers["links"]) == 1
+
+
+def test_keys_rotate_with_no_downtime(fleet):
+    daemons = fleet.network(["a", "b"], [("a", "b")], models=ALWAYS, gossip={"heartbeat": "30s"})
+    old, new = fleet.key_file().read_text(), run("diffestctl", "keygen").stdout
+    for daemon in daemons:
+        change(daemon, key_file=fleet.key_file(daemon.name + ".key"))
+        daemon.config["gossip"]["key_file"].write_text(old)
+        feed(daemon.start())
+    wait_agreement(daemons)
+    for text in old + new, new + old, new:
+        for daemon in daemons:
+            daemon.config["gossip"]["key_file"].write_text(text)
+            reload(daemon)
+            heard = [counters(each)["messages_received"] for each in daemons]
+            for each, before in zip(daemons, heard):
+                wait_until(each, lambda: counters(each)["messages_received"] > before)
+    feed(daemons[0], 1)
+    wait_until(daemons[1], lambda: mean(daemons[1]) > 0.05)
+    for daemon in daemons:
+        assert (counters(daemon)["rejected"], counters(daemon)["peers"]) == (0, 1)
+        assert "has not answered" not in daemon.log()
+
+    fleet.start("c", gossip={"peers": daemons[0].config["gossip"]["peers"],
+                             "key_file": fleet.key_file()})
+    wait_until(daemons[1], lambda: "wrong_key" in counters(daemons[1])["rejected_by_reason"])
+    assert state(daemons[1], "c") is None
+
+
+def test_a_listener_without_the_key_learns_no_name_or_estimate(fleet):
+    a, b = pair(fleet, ("roof-north", "roof-south"))
+    with Relay(b) as relay:
+        change(a, peers=[relay.address])
+        for daemon in b, a:
+            feed(daemon.start(), 7654321)
+        wait_agreement([a, b])
+        messages = relay.messages("inward") + relay.messages("outward")
+    assert max(map(len, messages)) > 200
+    for secret in b"roof-", b"765432", b'"node"', b"m.mean":
+        assert not any(secret in message for message in messages)
+
+
+def test_a_sender_without_the_key_changes_nothing(fleet):
+    a, b = (daemon.start() for daemon in pair(fleet))
+    feed(b)
+    wait_known(a, "b")
+    before = a.model()
+    junk = [b"", b"x", b'{"v":1,"node":"b","news":0}' * 4, *(os.urandom(99) for _ in range(20))]
+    with dial(a) as client:
+        client.sendall(b"".join(map(frame, junk)))
+        wait_until(a, lambda: counters(a)["rejected"] == len(junk))
+    with dial(a) as client:
+        client.sendall((1 << 30).to_bytes(8, "big"))
+        while client.recv(65536):
+            pass
+    assert a.model() == before
+    assert a.log().count("no key opens") == 1
+
+
+def test_a_link_that_proves_nothing_is_closed(fleet):
+    a, _ = pair(fleet)
+    stream = b""
+    with dial(a.start()) as client:
+        while data := client.recv(65536):
+            stream += data
+    assert messages_in(BUS_GREETING + stream)
+
+
+def test_a_replay_changes_nothing_and_keeps_no_one_alive(fleet):
+    a, b = pair(fleet)
+    b.start()
+    with Relay(b) as relay:
+        change(a, peers=[relay.address])
+        feed(a.start(), 5)
+        wait_known(b, "a")
+        a.request("reset", model="m")
+        tape = relay.messages("inward")
+        wait_known(b)
+        a.kill()
+
+    def replay():
+        before = counters(b)["messages_received"]
+        with dial(b) as client:
+            for count, message in enumerate(tape, 1):
+                client.sendall(frame(message))
+                wait_until(b, lambda: counters(b)["messages_received"] >= before + count)
+        return state(b, "a")
+
+    wait_until(b, lambda: replay() == "stale")
+    assert known(b) == set()
+    b.restart()
+    assert replay() != "alive"
+    assert known(b) == set() and counters(b)["unproven"] > 0
+
+
+@pytest.mark.parametrize("directions", [{"inward", "outward"}, {"inward"}])
+def test_a_dead_link_that_looks_open_is_noticed_and_recovers(fleet, directions):
+    a, b = pair(fleet)
+    b.start()
+    with Relay(b) as relay:
+        change(a, peers=[relay.address])
+        wait_state(a.start(), "b", "alive")
+        relay.swallowed = directions
+        wait_state(b, "a", "stale")
+        wait_state(a, "b", "stale" if len(directions) == 2 else "one-way")
+        feed(a)
+        wait_for(lambda: len(relay.streams["inward"]) > 1, "a new connection")
+        relay.swallowed = set()
+        wait_known(b, "a")
+
+
+def test_namesakes_are_reported_on_both_and_count_once(fleet):
+    names = ["pi", "left", "right", "clone"]
+    daemons = fleet.network(names, list(zip(names, names[1:])), models=ALWAYS, gossip=QUICK)
+    first, left, _, clone = daemons
+    clone.configure(node="pi")
+    for daemon in daemons:
+        daemon.start()
+    feed(first, 1)
+    feed(clone, 2)
+    for daemon, centre in (first, 1), (clone, 2):
+        wait_until(daemon, lambda: counters(daemon)["name_clash"])
+        status = daemon.ctl("status")
+        assert status.returncode == 1 and "also named pi" in status.stdout
+        assert mean(daemon) == pytest.approx(centre, abs=0.01) and known(daemon) == set()
+    wait_known(left, "pi")
+
+
+def frozen(daemon):
+    daemon.process.send_signal(signal.SIGSTOP)
+    os.waitpid(daemon.process.pid, os.WUNTRACED)
+
+
+def test_the_listener_survives_a_reset_during_the_handshake(fleet):
+    a, b = pair(fleet)
+    frozen(b.start())
+    close_then_reset(socket.create_connection(("127.0.0.1", port_of(b))))
+    b.process.send_signal(signal.SIGCONT)
+    assert b.answers()
+    wait_state(a.start(), "b", "alive")
+    # NNG may have begun one more accept before the reset reached it.
+    a.restart()
+    wait_state(a, "b", "alive")
+
+
+def test_the_dialer_survives_a_reset_during_the_handshake(fleet):
+    a, b = pair(fleet)
+    address = ("127.0.0.1", port_of(b))
+    # A full queue holds the dialer's connection back until the daemon is frozen.
+    with socket.create_server(address, backlog=0) as server, socket.create_connection(address):
+        server.settimeout(PATIENCE)
+        a.start()
+        wait_for(lambda: is_connecting(address[1]), "the dialer")
+        frozen(a)
+        server.accept()[0].close()
+        close_then_reset(server.accept()[0])
+    a.process.send_signal(signal.SIGCONT)
+    b.start()
+    wait_state(a, "b", "alive")
+
+
+def is_connecting(port):
+    with open("/proc/net/tcp") as sockets:
+        return any(f":{port:04X} 02 " in line for line in sockets)
+
+
+@pytest.mark.slow
+def test_a_change_crosses_a_hundred_daemons(fleet):
+    """A torus of degree 4. Prints the slowest hop, which a busy machine may stretch."""
+    names = [f"n{i}" for i in range(100)]
+    links = [(names[i], names[j]) for i in range(100)
+             for j in (i // 10 * 10 + (i + 1) % 10, (i + 10) % 100)]
+    daemons = fleet.network(names, links, models=ALWAYS, interval="1s")
+    for daemon in daemons:
+        feed(daemon.start())
+    for daemon in daemons:
+        wait_until(daemon, lambda: counters(daemon)["peers"] == 4 and len(known(daemon)) >= 63)
+    hops = {daemon: row["hops"] for daemon in daemons
+            for row in daemon.request("peers")["nodes"] if row["node"] == "n0"}
+    assert len(hops) >= 60 and all(counters(daemon)["records"] <= 64 for daemon in daemons)
+
+    start = time.monotonic()
+    feed(daemons[0], 50, 4000)
+    arrivals = {}
+
+    def all_arrived():
+        for daemon in hops.keys() - arrivals.keys():
+            if abs(mean(daemon)) > 1e-3:
+                arrivals[daemon] = time.monotonic() - start
+        return len(arrivals) == len(hops)
+
+    wait_for(all_arrived, lambda: f"{len(arrivals)} of {len(hops)}")
+    for distance in sorted(set(hops.values())):
+        slowest = max(arrivals[daemon] for daemon in hops if hops[daemon] == distance)
+        print(f"{distance} hops: {slowest:.2f} intervals")
