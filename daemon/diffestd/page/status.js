@@ -4,10 +4,12 @@
 import { duration, figure, fleetPlot, historyPlot } from "./plot.js";
 
 const REFRESH_MS = 2000;
+const CHOOSING_MS = 20000;
 const ELEMENTS_AT_ONCE = 3;
 
 const chosenElements = new Map();
 let view = null;
+let choosingUntil = 0;
 let timer = 0;
 let requests = 0;
 
@@ -146,6 +148,7 @@ function elementOrder(name, labels) {
 function elementChooser(key, labels, order, chosen) {
   const select = make("select", "", ...order.map((i) => new Option(labels[i], i, false, i === chosen)));
   select.setAttribute("aria-label", "Element");
+  select.onfocus = () => (choosingUntil = performance.now() + CHOOSING_MS);
   select.onchange = () => {
     chosenElements.set(key, Number(select.value));
     drawParameters();
@@ -196,7 +199,7 @@ function draw() {
   drawModels(view);
   fill("summary", summary(view));
   // Redrawing would close a list that the user has open.
-  if (document.activeElement.tagName !== "SELECT") drawParameters();
+  if (document.activeElement.tagName !== "SELECT" || performance.now() > choosingUntil) drawParameters();
   drawPeers(view);
   drawInputs(view);
   fill("events", table(null, view.events.map((event) =>
