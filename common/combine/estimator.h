@@ -4,13 +4,12 @@
 #define COMBINE_ESTIMATOR_H
 
 #include "base/archive.h"
-#include "model/spec.h"
+#include "model/evidence.h"
 
 #include <cjson/cJSON.h>
 
 struct estimator;
 struct instance;
-struct evidence;
 
 /* The spec has passed model_spec_check() and outlives the estimator. */
 struct estimator *estimator_new(const struct model_spec *spec, const char *node);
@@ -43,9 +42,6 @@ bool instance_publish(struct instance *instance, struct buffer *body);
 
 /* Validates a body whole. The result has one reference; NULL on error. */
 struct evidence *evidence_decode(const char *body, size_t length, struct error *error);
-void evidence_release(struct evidence *evidence);
-/* The distinct names that the evidence is shared under; NULL past the last. */
-const char *evidence_name(const struct evidence *evidence, size_t index);
 
 struct source {
     const char *node, *model, *instance; /* the record's key; `instance` may be "" */
@@ -84,7 +80,8 @@ struct step {
  * heard, or INFINITY. */
 double estimator_step(struct estimator *estimator, const struct step *step);
 
-/* Queries. Each first brings the estimates up to date. */
+/* Queries. Each first brings the estimates up to date, so the times of queries have a slight
+ * effect on later results. */
 
 /* {"type", "observations", "effective_observations", "set_aside", "parameters"}, as in `get`. */
 cJSON *instance_report(struct instance *instance, double now);
@@ -92,8 +89,8 @@ cJSON *instance_report(struct instance *instance, double now);
 /* {PARAMETER: {"labels", "verdict", "seconds", "nodes": {NAME: {"verdict", "probability",
  * "seconds", "difference": [...], "standard_errors"}}}}. A verdict is "shared", "differs" or
  * "undecided", and has stood for `seconds`. The outer one is on belonging to any group. A
- * difference is the other's own estimate less ours. `only` names one node or NODE/VALUE, or is
- * NULL for all. */
+ * difference is the other's own estimate less ours. `only` names one node or NODE/VALUE; NULL
+ * means all, and "" none. */
 cJSON *instance_why(struct instance *instance, const char *only, double now);
 
 /* {PARAMETER: {"labels", "nodes": [{"name", "group", "estimate", "low", "high"}]}}: every source's

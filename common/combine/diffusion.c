@@ -1,0 +1,245 @@
+/* The rule `diffusion`: the paper's Algorithm 1 without rounds. Rows wait for the next interval, so
+ * that each step begins by averaging with the neighbours' newest posteriors, as a round would. */
+#include "base/memory.h"
+#include "combine/diffusion_average.h"
+#include "math/vector.h"
+#include "model/prior.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEFAULT_WINDOW = 50, DEFAULT_PASSES = 3, MOST_WAITING = 512 };
+/* Averaging that moves no estimate by this many sd has converged, and is not sent on. */
+static const double SMALL_MOVE = 1e-3;
+
+struct diffusion {
+    struct window rows; /* the last window, then those waiting */
+    size_t waiting;
+    double steps;
+    struct evidence *before; /* the prior of the step in hand */
+    uint64_t arrivals;       /* those up to here are used */
+    bool stepped, averaged;  /* since the last interval */
+};
+
+static size_t window_length(const struct model_spec *spec)
+{
+    return spec->window ? spec->window : DEFAULT_WINDOW;
+}
+
+/* A noise with no prior must be learned from the first window, however short later ones are. */
+static size_t first_length(const struct instance *instance)
+{
+    size_t length = window_length(instance->model.spec), needed = 0;
+    for (size_t i = 0; i < instance->own->factor_count; i++) {
+        const struct factor *factor = &instance->own->factors[i];
+        if (factor->noise && !factor->noise->blocks->settings.prior)
+            needed += factor->dimension + 8;
+    }
+    return length > needed ? length : needed;
+}
+
+static void local_step(struct instance *instance, size_t end)
+{
+    struct diffusion *diffusion = instance->diffusion;
+    const struct model_spec *spec = instance->model.spec;
+    size_t length = diffusion->steps > 0 ? window_length(spec) : first_length(instance);
+    if (end < length)
+        return;
+    struct window window = window_part(&diffusion->rows, end - length, length);
+    evidence_copy(diffusion->before, instance->own);
+    if (diffusion->steps == 0 && spec->type->start)
+        spec->type->start(&instance->model, &window, diffusion->before, instance->own);
+    spec->type->iterate(&instance->model, &window, diffusion->before, instance->own,
+                        spec->iterations ? spec->iterations : DEFAULT_PASSES);
+    diffusion->steps++;
+    diffusion->stepped = true;
+}
+
+static void average(struct instance *instance)
+{
+    struct diffusion *diffusion = instance->diffusion;
+    if (diffusion->steps == 0 || diffusion->arrivals == instance->estimator->arrivals)
+        return;
+    diffusion_average(instance, diffusion->arrivals);
+    diffusion->arrivals = instance->estimator->arrivals;
+    diffusion->averaged = true;
+}
+
+static void advance(struct instance *instance)
+{
+    struct diffusion *diffusion = instance->diffusion;
+    average(instance);
+    for (; diffusion->waiting; diffusion->waiting--)
+        local_step(instance, diffusion->rows.count - diffusion->waiting + 1);
+    size_t length = window_length(instance->model.spec);
+    if (diffusion->steps > 0 && diffusion->rows.count >= 2 * length)
+        window_drop(&diffusion->rows, diffusion->rows.count - length);
+    if (diffusion->steps > 0)
+        instance->own->observations = (double)instance->model.taken;
+}
+
+static void observe(void *context, const double *rows, size_t count)
+{
+    struct instance *instance = context;
+    struct diffusion *diffusion = instance->diffusion;
+    while (count) {
+        size_t part =
+            count < MOST_WAITING - diffusion->waiting ? count : MOST_WAITING - diffusion->waiting;
+        window_add(&diffusion->rows, rows, part);
+        rows += part * diffusion->rows.width;
+        count -= part;
+        if ((diffusion->waiting += part) == MOST_WAITING)
+            advance(instance);
+    }
+}
+
+/* Toward the prior, but not so far that a factor ceases to be a distribution. */
+static void fade(void *context, double factor)
+{
+    struct instance *instance = context;
+    advance(instance);
+    for (size_t i = 0; i < instance->own->factor_count; i++) {
+        struct factor *own = &instance->own->factors[i];
+        double kept = fmin(fmax(factor, ((double)own->dimension + 4) / own->count), 1);
+        family_scale(own->family, own->values, kept, own->dimension);
+        prior_add(own->values, own, &instance->prior->factors[i], 1 - kept);
+        own->count *= kept;
+    }
+}
+
+static void restart(void *context)
+{
+    struct instance *instance = context;
+    instance->diffusion->rows.count = instance->diffusion->waiting = 0;
+    instance->diffusion->steps = 0;
+    evidence_copy(instance->own, instance->prior);
+}
+
+static void open_instance(struct instance *instance)
+{
+    const struct model_spec *spec = instance->estimator->spec;
+    model_init(&instance->model, spec, &(struct model_listener){observe, fade, restart, instance});
+    instance->diffusion = memory_new(1, sizeof *instance->diffusion);
+    instance->diffusion->rows.width = model_row_width(spec);
+    instance->diffusion->before = model_shape(spec, instance->own->components);
+    restart(instance);
+}
+
+static void close_instance(struct instance *instance)
+{
+    model_free(&instance->model);
+    window_free(&instance->diffusion->rows);
+    evidence_release(instance->diffusion->before);
+    free(instance->diffusion);
+}
+
+static void archive(struct instance *instance, struct archive *archive)
+{
+    struct diffusion *diffusion = instance->diffusion;
+    window_archive(&diffusion->rows, archive, 2 * (size_t)LIMIT_WINDOW + MOST_WAITING);
+    archive_size(archive, &diffusion->waiting,
+                 diffusion->rows.count < MOST_WAITING ? diffusion->rows.count : MOST_WAITING - 1);
+    archive_numbers(archive, &diffusion->steps, 1);
+    for (size_t i = 0; i < instance->own->factor_count; i++) {
+        struct factor *factor = &instance->own->factors[i];
+        archive_numbers(archive, &factor->count, 1);
+        archive_numbers(archive, factor->values, factor->family->size(factor->dimension));
+        archive_numbers(archive, factor->anchor, factor->anchor ? factor->dimension : 0);
+    }
+    if (archive_loading(archive) && diffusion->steps == 0)
+        evidence_copy(instance->own, instance->prior);
+    diffusion->stepped |= archive_loading(archive) && diffusion->steps > 0;
+}
+
+static void disturb(struct estimator *estimator)
+{
+    (void)estimator;
+}
+
+/* The floating window counts each row up to `window` times. This is the mean of those counts,
+ * weighted by themselves: the factor by which the posterior overstates its evidence. */
+static double recounts(const struct instance *instance)
+{
+    double length = (double)window_length(instance->model.spec), steps = instance->diffusion->steps;
+    double least = fmin(length, steps);
+    return least * (1 - (least - 1 / least) / (3 * fmax(length, steps)));
+}
+
+static void estimate(struct instance *instance)
+{
+    const struct evidence *own = instance->own;
+    for (size_t i = own->factor_count; i-- > 0;) {
+        const struct factor *factor = &own->factors[i];
+        struct estimate *estimate = &instance->pooled[i];
+        size_t d = factor->dimension;
+        estimate->known = false;
+        if (instance->diffusion->steps == 0)
+            continue;
+        factor_estimate(factor, factor->values, true, estimate);
+        vector_scale(estimate->variance, recounts(instance), factor->family->elements(d));
+        if (estimate->covariance)
+            vector_scale(estimate->covariance, recounts(instance), d * d);
+        estimate->dof = estimates_dof(instance->pooled, own, factor);
+    }
+}
+
+/* Gives the instance's siblings what it gives other nodes. */
+static void show(struct instance *instance)
+{
+    struct estimator *estimator = instance->estimator;
+    struct member *member = &estimator->members[instance->member];
+    if (!estimator->spec->by || !evidence_name(instance->own, 0))
+        return;
+    if (!member->evidence)
+        member->evidence = model_shape(estimator->spec, instance->own->components);
+    evidence_copy(member->evidence, instance->own);
+    member->arrival = ++estimator->arrivals;
+    member->degree = (unsigned)estimator->living - 1;
+}
+
+static bool worth_sending(struct instance *instance)
+{
+    struct diffusion *diffusion = instance->diffusion;
+    bool worth = diffusion->stepped;
+    if (worth) {
+        instance->mark->known = false;
+    } else if (diffusion->averaged) {
+        estimate(instance);
+        worth = estimates_distance(instance->pooled, instance->mark, instance->own) > SMALL_MOVE;
+        if (worth)
+            estimates_copy(instance->mark, instance->pooled, instance->own);
+    }
+    diffusion->stepped = diffusion->averaged = false;
+    return worth;
+}
+
+static double step(struct estimator *estimator)
+{
+    bool unused = false;
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (estimator->members[m].instance)
+            advance(estimator->members[m].instance);
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        struct instance *instance = estimator->members[m].instance;
+        if (!instance || !worth_sending(instance))
+            continue;
+        instance->change = CHANGE_LARGE;
+        show(instance);
+        unused |= instance->diffusion->arrivals != estimator->arrivals;
+    }
+    return unused ? estimator->now + estimator->interval : INFINITY;
+}
+
+static void prepare(struct instance *instance)
+{
+    (void)instance;
+}
+
+static void update(struct instance *instance)
+{
+    advance(instance);
+    estimate(instance);
+}
+
+const struct combiner combiner_diffusion = {open_instance, close_instance, archive, disturb,
+                                            step,          prepare,        update};

@@ -1,0 +1,219 @@
+#include "base/memory.h"
+#include "combine/instance.h"
+#include "combine/match.h"
+#include "combine/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct estimator *estimator_new(const struct model_spec *spec, const char *node)
+{
+    struct estimator *estimator = memory_new(1, sizeof *estimator);
+    estimator->spec = spec;
+    estimator->rule = spec->rule == RULE_DIFFUSION ? &combiner_diffusion : &combiner_pool;
+    estimator->node = memory_text(node);
+    estimator->shape = model_shape(spec, model_most_components(spec));
+    estimator->interval = 1;
+    return estimator;
+}
+
+static void remove_member(struct estimator *estimator, struct member *member)
+{
+    char *texts[] = {member->name, member->node, member->model, member->value};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free(texts[i]);
+    evidence_release(member->evidence);
+    *member = (struct member){0};
+    estimator->living--;
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (estimator->members[m].instance)
+            instance_forget_member(estimator->members[m].instance,
+                                   (size_t)(member - estimator->members));
+    estimator->rule->disturb(estimator);
+}
+
+void estimator_free(struct estimator *estimator)
+{
+    if (!estimator)
+        return;
+    for (size_t m = 0; m < estimator->member_count; m++)
+        instance_free(estimator->members[m].instance);
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (estimator->members[m].name)
+            remove_member(estimator, &estimator->members[m]);
+    evidence_release(estimator->shape);
+    free(estimator->members);
+    free(estimator->node);
+    free(estimator);
+}
+
+static struct member *add_member(struct estimator *estimator, const char *node, const char *model,
+                                 const char *value)
+{
+    char *name = memory_format("%s%s%s", node, *value ? "/" : "", value);
+    bool ambiguous = !strcmp(node, estimator->node) && strcmp(model, estimator->spec->name) != 0;
+    size_t place = estimator->member_count;
+    for (size_t m = estimator->member_count; m-- > 0;) {
+        if (!estimator->members[m].name)
+            place = m;
+        else
+            ambiguous |= !strcmp(estimator->members[m].name, name);
+    }
+    if (ambiguous) {
+        char *plain = name;
+        name = memory_format("%s:%s", plain, model);
+        free(plain);
+    }
+    if (place == estimator->member_count)
+        estimator->members =
+            memory_resize(estimator->members, ++estimator->member_count, sizeof(struct member));
+    estimator->living++;
+    estimator->members[place] = (struct member){.name = name,
+                                                .node = memory_text(node),
+                                                .model = memory_text(model),
+                                                .value = memory_text(value)};
+    return &estimator->members[place];
+}
+
+static struct member *find_record(struct estimator *estimator, const char *node, const char *model,
+                                  const char *value)
+{
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        struct member *member = &estimator->members[m];
+        if (member->name && !member->instance && !strcmp(member->node, node) &&
+            !strcmp(member->value, value) && !strcmp(member->model, model))
+            return member;
+    }
+    return NULL;
+}
+
+struct instance *instance_new(struct estimator *estimator, const char *value)
+{
+    struct instance *instance = memory_new(1, sizeof *instance);
+    struct member *member = add_member(estimator, estimator->node, estimator->spec->name, value);
+    instance->estimator = estimator;
+    instance->member = (size_t)(member - estimator->members);
+    instance->verdicts_due = INFINITY;
+    member->instance = instance;
+    size_t components = estimator->spec->components ? estimator->spec->components : 1;
+    instance_reshape(instance, estimator->shape->components ? components : 0);
+    estimator->rule->open(instance);
+    return instance;
+}
+
+void instance_free(struct instance *instance)
+{
+    if (!instance)
+        return;
+    struct estimator *estimator = instance->estimator;
+    estimator->rule->close(instance);
+    remove_member(estimator, &estimator->members[instance->member]);
+    evidence_release(instance->own);
+    evidence_release(instance->prior);
+    free(instance->alone);
+    free(instance->pooled);
+    free(instance->mark);
+    free(instance->relations);
+    free(instance);
+}
+
+void instance_observe(struct instance *instance, const double *rows, size_t count)
+{
+    model_observe(&instance->model, rows, count);
+    instance->estimator->rows = fmax(instance->estimator->rows, (double)instance->model.taken);
+}
+
+void instance_age(struct instance *instance, double seconds)
+{
+    model_age(&instance->model, seconds);
+}
+
+uint64_t instance_rows(const struct instance *instance)
+{
+    return instance->model.rows;
+}
+
+uint64_t instance_set_aside(const struct instance *instance, const double **last)
+{
+    const double *row = screen_last(&instance->model.screen);
+    if (last && row)
+        *last = row;
+    return instance->model.screen.set_aside;
+}
+
+void instance_archive(struct instance *instance, struct archive *archive)
+{
+    model_archive(&instance->model, archive);
+    instance->estimator->rule->archive(instance, archive);
+    instance->estimator->rows = fmax(instance->estimator->rows, (double)instance->model.taken);
+}
+
+enum change instance_change(struct instance *instance)
+{
+    return evidence_name(instance->own, 0) ? instance->change : CHANGE_NONE;
+}
+
+bool instance_publish(struct instance *instance, struct buffer *body)
+{
+    instance->estimator->rule->prepare(instance);
+    instance->change = CHANGE_NONE;
+    instance->published_taken = instance->model.taken;
+    if (!evidence_name(instance->own, 0) || !instance->own->observations)
+        return false;
+    record_encode(instance->own, body);
+    return true;
+}
+
+enum hearing estimator_hear(struct estimator *estimator, const struct source *source, double now,
+                            struct error *mismatch)
+{
+    struct match matches[LIMIT_FACTORS];
+    enum hearing hearing = match_evidence(estimator->shape, source->evidence, matches, mismatch);
+    bool usable = hearing == HEARING_USED;
+    for (size_t b = 0; b < estimator->shape->block_count; b++)
+        usable |= matches[b].block != NULL;
+    if (!usable) {
+        estimator_forget(estimator, source->node, source->model, source->instance);
+        return hearing;
+    }
+    struct member *member = find_record(estimator, source->node, source->model, source->instance);
+    if (!member)
+        member = add_member(estimator, source->node, source->model, source->instance);
+    source->evidence->references++;
+    evidence_release(member->evidence);
+    member->evidence = source->evidence;
+    member->published = now - source->age;
+    member->heard_at_rows = estimator->rows;
+    member->arrival = ++estimator->arrivals;
+    member->degree = source->degree;
+    estimator->now = now;
+    estimator->rule->disturb(estimator);
+    return hearing;
+}
+
+void estimator_forget(struct estimator *estimator, const char *node, const char *model,
+                      const char *instance)
+{
+    struct member *member = find_record(estimator, node, model, instance);
+    if (member)
+        remove_member(estimator, member);
+}
+
+double estimator_step(struct estimator *estimator, const struct step *step)
+{
+    estimator->now = step->now;
+    estimator->interval = step->interval;
+    estimator->degree = step->degree;
+    double due = estimator->rule->step(estimator);
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        struct instance *instance = estimator->members[m].instance;
+        if (!instance)
+            continue;
+        if (instance->verdicts_due <= step->now)
+            verdict_review(instance);
+        verdict_announce(instance, step);
+        due = fmin(due, instance->verdicts_due);
+    }
+    return due;
+}

@@ -1,0 +1,246 @@
+#include "combine/group.h"
+
+#include "base/memory.h"
+#include "family/normal.h"
+#include "math/special.h"
+#include "math/vector.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double COMMON[GROUP_HYPOTHESES - GROUP_SPREADS] = {0.5, 0.75, 0.9, 0.97};
+static const double PRIOR_EQUAL = 0.5, PRIOR_SPREAD = 0.04, PRIOR_COMMON = 0.025;
+/* No source counts for more than this many times the runner-up, lest one broken sensor rule. */
+static const double MOST_INFLUENCE = 4;
+/* The prior is at least as wide as this many variances of a well-informed source. */
+static const double LEAST_AMOUNT = 16;
+
+/* A tally has, for each spread, the evidence and then these two sums. */
+enum { PEAKS, BLUR, EXTRA };
+
+static size_t tally_size(const struct population *population)
+{
+    return population->spreads * (population->size + EXTRA);
+}
+
+static double *part_of(const struct population *population, double *tally, size_t hypothesis)
+{
+    return tally + (hypothesis < GROUP_SPREADS ? hypothesis : 0) * (population->size + EXTRA);
+}
+
+/* Something to measure amounts against. For locations it is the median precision per observation,
+ * element by element, since any one source may be singular. */
+static void rough_unit(const struct population *population, const double *evidence,
+                       const double *counts, double *rough)
+{
+    size_t d = population->dimension, size = population->size;
+    double *values = memory_new(population->count, sizeof *values);
+    bool located = population->family == &family_normal;
+    vector_clear(rough, size);
+    for (size_t k = 0; k < (located ? d : size); k++) {
+        size_t cell = located ? (size_t)(NORMAL_PRECISION(rough, d) - rough) + k * d + k : k,
+               found = 0;
+        for (size_t i = 0; i < population->count; i++)
+            if (counts[i] > 0 && evidence[i * size + cell] > 0)
+                values[found++] = evidence[i * size + cell] / counts[i];
+        rough[cell] = found ? special_median(values, found) : 1;
+    }
+    free(values);
+}
+
+/* The average shape of the sources' evidence, at the median amount per observation. */
+static void find_unit(struct population *population, const double *evidence, const double *counts)
+{
+    const struct family *family = population->family;
+    size_t d = population->dimension, found = 0;
+    double rough[FAMILY_SIZE], *each = memory_new(population->count, sizeof *each);
+    rough_unit(population, evidence, counts, rough);
+    for (size_t i = 0; i < population->count; i++) {
+        double amount = family->amount(evidence + i * population->size, rough, d);
+        if (!(amount > 0 && counts[i] > 0))
+            continue;
+        family->add(population->unit, evidence + i * population->size, 1 / amount, d);
+        each[found++] = amount / counts[i];
+    }
+    if (family == &family_normal) {
+        normal_settle(population->unit, d);
+        vector_copy(NORMAL_CENTRE(rough), NORMAL_CENTRE(population->unit), d);
+    }
+    family->add(population->unit, rough, found ? 1e-7 * (double)found : 1, d);
+    if (found)
+        family_scale(family, population->unit, special_median(each, found) / (double)found, d);
+    free(each);
+}
+
+/* Measures each source, and returns the runner-up's amount. */
+static double measure(struct population *population, const double *evidence)
+{
+    double first = 0, second = 0;
+    for (size_t i = 0; i < population->count; i++) {
+        double amount = population->family->amount(evidence + i * population->size,
+                                                   population->unit, population->dimension);
+        population->amounts[i] = amount;
+        second = fmax(second, fmin(first, amount));
+        first = fmax(first, amount);
+    }
+    return second > 0 ? second : first > 0 ? first : LEAST_AMOUNT;
+}
+
+static void fill_tally(struct population *population, size_t source, const double *h)
+{
+    const struct family *family = population->family;
+    size_t d = population->dimension, size = population->size;
+    double *exact = population_source(population, source).tally;
+    family->add(exact, h, population->restraints[source], d);
+    if (family == &family_normal) {
+        size_t rank = normal_settle(exact, d);
+        population->common_noise &= rank == d;
+    }
+    population->common_noise &= population->amounts[source] > 0;
+    for (size_t s = 0; s < population->spreads; s++) {
+        double *part = part_of(population, exact, s);
+        if (s) {
+            vector_copy(part, exact, size);
+            part[size + BLUR] =
+                family->widen(family, part, population->unit, population->spread[s], d);
+        }
+        part[size + PEAKS] = family == &family_normal ? 0 : family->peak(part, d);
+    }
+}
+
+void population_init(struct population *population, const struct family *family, size_t dimension,
+                     const double *evidence, const double *counts, size_t count, bool decreed)
+{
+    size_t size = family->size(dimension);
+    *population = (struct population){.family = family,
+                                      .dimension = dimension,
+                                      .size = size,
+                                      .count = count,
+                                      .spreads = decreed ? 1 : GROUP_SPREADS,
+                                      .common_noise = !decreed && !family->discrete};
+    population->unit = memory_new(size + count * (2 + tally_size(population)), sizeof(double));
+    population->amounts = population->unit + size;
+    population->restraints = population->amounts + count;
+    population->tallies = population->restraints + count;
+    find_unit(population, evidence, counts);
+    double typical = measure(population, evidence), nothing[FAMILY_SIZE];
+    if (typical < LEAST_AMOUNT) {
+        family_scale(family, population->unit, typical / LEAST_AMOUNT, dimension);
+        typical = measure(population, evidence);
+    }
+    vector_clear(nothing, size);
+    population->unnarrowed = family->narrowing(family, nothing, population->unit, dimension);
+    /* From half a standard error up to one observation's sd. */
+    for (size_t s = 1; s < GROUP_SPREADS; s++)
+        population->spread[s] =
+            pow(0.25 / typical, (double)(GROUP_SPREADS - 1 - s) / (GROUP_SPREADS - 2));
+    for (size_t i = 0; i < count; i++) {
+        population->restraints[i] =
+            decreed || count < 3 ? 1 : fmin(MOST_INFLUENCE * typical / population->amounts[i], 1);
+        population->amounts[i] *= population->restraints[i];
+        fill_tally(population, i, evidence + i * size);
+    }
+}
+
+void population_free(struct population *population)
+{
+    free(population->unit);
+}
+
+struct group population_source(const struct population *population, size_t source)
+{
+    return (struct group){.members = 1,
+                          .tally = population->tallies + source * tally_size(population)};
+}
+
+void group_init(const struct population *population, struct group *group)
+{
+    *group = (struct group){.tally = memory_new(tally_size(population), sizeof(double))};
+}
+
+void group_free(struct group *group)
+{
+    free(group->tally);
+}
+
+void group_clear(const struct population *population, struct group *group)
+{
+    group->members = 0;
+    group->score = 0;
+    vector_clear(group->tally, tally_size(population));
+}
+
+void group_add(const struct population *population, struct group *group, const struct group *other,
+               int sign)
+{
+    size_t size = population->size;
+    group->members = sign > 0 ? group->members + other->members : group->members - other->members;
+    for (size_t s = 0; s < population->spreads; s++) {
+        double *part = part_of(population, group->tally, s);
+        const double *added = part_of(population, other->tally, s);
+        population->family->add(part, added, sign, population->dimension);
+        part[size + PEAKS] += sign * added[size + PEAKS];
+        part[size + BLUR] += sign * added[size + BLUR];
+    }
+}
+
+void group_score(const struct population *population, struct group *group)
+{
+    const struct family *family = population->family;
+    size_t d = population->dimension, size = population->size;
+    double *each = group->hypotheses, members = (double)group->members, misfit = 0, occam = 0;
+    vector_clear(each, GROUP_HYPOTHESES);
+    if (!group->members || population->spreads == 1) {
+        each[0] = 1;
+        group->score = 0;
+        return;
+    }
+    for (size_t s = GROUP_SPREADS; s-- > 0;) {
+        const double *part = part_of(population, group->tally, s);
+        misfit = part[size + PEAKS] - family->peak(part, d);
+        occam = part[size + BLUR] + population->unnarrowed -
+                family->narrowing(family, part, population->unit, d);
+        each[s] = log(s ? PRIOR_SPREAD : PRIOR_EQUAL) - misfit + occam;
+    }
+    /* Common noise shows as members that agree better than their own errors allow. */
+    double freedom = (double)family->freedom(d) * (members - 1);
+    for (size_t c = 0; c < COUNT_OF(COMMON); c++)
+        each[GROUP_SPREADS + c] = !population->common_noise
+                                      ? -INFINITY
+                                      : log(PRIOR_COMMON) - misfit / (1 - COMMON[c]) -
+                                            0.5 * freedom * log(1 - COMMON[c]) + occam;
+    group->score = special_normalise(each, GROUP_HYPOTHESES) + special_log_gamma(members);
+}
+
+void group_combine(const struct population *population, struct group *out, const struct group *a,
+                   const struct group *b, int sign)
+{
+    out->members = a->members;
+    vector_copy(out->tally, a->tally, tally_size(population));
+    group_add(population, out, b, sign);
+    group_score(population, out);
+}
+
+size_t group_likeliest(const struct group *group)
+{
+    size_t best = 0;
+    for (size_t h = 1; h < GROUP_HYPOTHESES; h++)
+        best = group->hypotheses[h] > group->hypotheses[best] ? h : best;
+    return best;
+}
+
+const double *group_evidence(const struct population *population, const struct group *group,
+                             size_t hypothesis)
+{
+    return part_of(population, group->tally, hypothesis);
+}
+
+double group_spread(const struct population *population, size_t hypothesis)
+{
+    return hypothesis < GROUP_SPREADS ? population->spread[hypothesis] : 0;
+}
+
+double group_common(size_t hypothesis)
+{
+    return hypothesis < GROUP_SPREADS ? 0 : COMMON[hypothesis - GROUP_SPREADS];
+}

@@ -1,0 +1,61 @@
+/* How well the evidence of several sources about one parameter fits being one group.
+ *
+ * A group's members are exactly equal, or differ by a spread, or are equal and have part of their
+ * noise in common, such as the weather. A group's score is its marginal likelihood, summed over
+ * these hypotheses, times a prior that favours large groups (the Chinese restaurant process). */
+#ifndef COMBINE_GROUP_H
+#define COMBINE_GROUP_H
+
+#include "family/family.h"
+
+/* Hypothesis 0 is equality, the next ones are growing spreads, and the rest common noise. */
+enum { GROUP_SPREADS = 11, GROUP_HYPOTHESES = GROUP_SPREADS + 4 };
+
+/* The sources, each with its evidence blurred by every spread. */
+struct population {
+    const struct family *family;
+    size_t dimension, size, count;
+    size_t spreads;    /* in use: only the first where sharing is decreed */
+    bool common_noise; /* whether those hypotheses are in use */
+    double *unit;      /* a typical observation: the width of the prior, and the unit of spread */
+    double spread[GROUP_SPREADS];
+    double unnarrowed;
+    double *amounts, *restraints; /* per source: its units, and the factor that capped them */
+    double *tallies;
+};
+
+/* The sum of members' tallies. */
+struct group {
+    size_t members;
+    double *tally;
+    double score;
+    double hypotheses[GROUP_HYPOTHESES]; /* their probabilities */
+};
+
+/* `evidence` has `count` vectors of the family, worth `counts` observations each. */
+void population_init(struct population *population, const struct family *family, size_t dimension,
+                     const double *evidence, const double *counts, size_t count, bool decreed);
+void population_free(struct population *population);
+/* One source as a group, unscored. It borrows the population's memory. */
+struct group population_source(const struct population *population, size_t source);
+
+void group_init(const struct population *population, struct group *group);
+void group_free(struct group *group);
+void group_clear(const struct population *population, struct group *group);
+/* Adds (sign 1) or removes (-1) another's members, and leaves the score out of date. */
+void group_add(const struct population *population, struct group *group, const struct group *other,
+               int sign);
+void group_score(const struct population *population, struct group *group);
+/* out = a + sign * b, scored. */
+void group_combine(const struct population *population, struct group *out, const struct group *a,
+                   const struct group *b, int sign);
+size_t group_likeliest(const struct group *group);
+
+/* The members' summed evidence about their centre. */
+const double *group_evidence(const struct population *population, const struct group *group,
+                             size_t hypothesis);
+double group_spread(const struct population *population, size_t hypothesis);
+/* The part of the noise that members have in common. */
+double group_common(size_t hypothesis);
+
+#endif

@@ -1,0 +1,386 @@
+#include "combine/partition.h"
+
+#include "base/memory.h"
+#include "math/special.h"
+#include "math/vector.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { ROUNDS = 6, SWEEPS = 4 };
+/* A change must gain more than rounding could. */
+static const double LEAST_GAIN = 0.01;
+/* Merging goes on through losses up to this, since many small groups may be one wide one. */
+static const double WORST_MERGE = -12;
+
+static void rebuild(struct partition *partition, size_t label)
+{
+    const struct population *population = partition->population;
+    struct group *group = &partition->groups[label];
+    if (!group->tally)
+        group_init(population, group);
+    group_clear(population, group);
+    for (size_t i = 0; i < population->count; i++) {
+        struct group source = population_source(population, i);
+        if (partition->labels[i] == label)
+            group_add(population, group, &source, 1);
+    }
+    group_score(population, group);
+}
+
+/* Numbers the groups from 0 with no gaps, and sums them afresh. */
+static void renumber(struct partition *partition)
+{
+    size_t count = partition->population->count, *old = memory_new(count, sizeof *old), groups = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t label = 0;
+        if (partition->labels[i] == GROUP_NONE)
+            continue;
+        while (label < groups && old[label] != partition->labels[i])
+            label++;
+        old[label] = partition->labels[i];
+        groups += label == groups;
+        partition->labels[i] = label;
+    }
+    free(old);
+    partition->group_count = groups;
+    for (size_t label = 0; label < groups; label++)
+        rebuild(partition, label);
+}
+
+void partition_init(struct partition *partition, const struct population *population,
+                    const size_t *labels)
+{
+    size_t count = population->count;
+    *partition = (struct partition){.population = population};
+    partition->labels = memory_copy(labels, count, sizeof *labels);
+    partition->groups = memory_new(count + 1, sizeof *partition->groups);
+    partition->strays = memory_new(count, sizeof *partition->strays);
+    group_init(population, &partition->scratch[0]);
+    group_init(population, &partition->scratch[1]);
+    renumber(partition);
+}
+
+void partition_free(struct partition *partition)
+{
+    for (size_t i = 0; partition->groups && i <= partition->population->count; i++)
+        group_free(&partition->groups[i]);
+    group_free(&partition->scratch[0]);
+    group_free(&partition->scratch[1]);
+    free(partition->groups);
+    free(partition->labels);
+    free(partition->chances);
+    free(partition->strays);
+}
+
+void partition_visit(struct partition *partition, size_t source, size_t group,
+                     const struct group **without, const struct group **with)
+{
+    struct group own = population_source(partition->population, source);
+    bool inside = partition->labels[source] == group;
+    group_combine(partition->population, &partition->scratch[0], &partition->groups[group], &own,
+                  inside ? -1 : 1);
+    *without = inside ? &partition->scratch[0] : &partition->groups[group];
+    *with = inside ? &partition->groups[group] : &partition->scratch[0];
+}
+
+/* A test of all elements at once dilutes one that is far off. These are the log odds that the
+ * source is like the group in all elements but one, against being like it in all. */
+static double stray_odds(const struct partition *partition, size_t source,
+                         const struct group *others, size_t hypothesis)
+{
+    const struct population *population = partition->population;
+    const struct family *family = population->family;
+    size_t d = population->dimension, elements = family->elements(d);
+    struct group alone = population_source(population, source);
+    const double *own = group_evidence(population, &alone, hypothesis),
+                 *rest = group_evidence(population, others, hypothesis);
+    double means[2][MATRIX_CELLS], variances[2][MATRIX_CELLS];
+    if (family->freedom(d) < 2 || !family->moments(own, d, false, means[0], variances[0]) ||
+        !family->moments(rest, d, false, means[1], variances[1]))
+        return -INFINITY;
+    double amount = family->amount(own, population->unit, d),
+           ratio = family->amount(rest, population->unit, d) / amount;
+    for (size_t k = 0; k < elements; k++) {
+        double variance = fmax(variances[0][k], variances[1][k] * ratio) + variances[1][k];
+        means[0][k] = 0.5 * pow(means[0][k] - means[1][k], 2) / variance;
+    }
+    return special_normalise(means[0], elements) -
+           log((double)(elements * others->members) * sqrt(1 + amount));
+}
+
+/* Fills the source's chance of being in each group, then of being alone. Returns the likeliest. */
+static size_t weigh(struct partition *partition, size_t source, double *chances)
+{
+    const struct population *population = partition->population;
+    size_t count = partition->group_count, home = partition->labels[source], best = count;
+    struct group own = population_source(population, source);
+    group_score(population, &own);
+    double stray = -INFINITY;
+    chances[count] = own.score;
+    for (size_t g = 0; g < count; g++) {
+        const struct group *without, *with;
+        chances[g] = -INFINITY;
+        if (partition->groups[g].members == (g == home))
+            continue;
+        partition_visit(partition, source, g, &without, &with);
+        if (isfinite(with->score - without->score))
+            chances[g] = with->score - without->score;
+        if (chances[g] > own.score - 5)
+            stray = fmax(stray, chances[g] +
+                                    stray_odds(partition, source, without, group_likeliest(with)));
+    }
+    chances[count] = special_normalise((double[]){own.score, stray}, 2);
+    bool lone = home != GROUP_NONE && partition->groups[home].members == 1;
+    size_t stay = lone || home == GROUP_NONE ? count : home;
+    for (size_t g = 0; g <= count; g++)
+        if (chances[g] + (g == stay) * LEAST_GAIN > chances[best] + (best == stay) * LEAST_GAIN)
+            best = g;
+    partition->strays[source] = best == count && stray > own.score;
+    special_normalise(chances, count + 1);
+    if (lone)
+        chances[home] = chances[count];
+    return lone && best == count ? home : best;
+}
+
+static size_t empty_group(struct partition *partition)
+{
+    size_t label = 0;
+    while (label < partition->group_count && partition->groups[label].members)
+        label++;
+    partition->group_count += label == partition->group_count;
+    return label;
+}
+
+static void move(struct partition *partition, size_t source, size_t label)
+{
+    size_t home = partition->labels[source];
+    partition->labels[source] = label;
+    if (home != GROUP_NONE)
+        rebuild(partition, home);
+    struct group *group = &partition->groups[label],
+                 own = population_source(partition->population, source);
+    if (!group->members) {
+        rebuild(partition, label);
+        return;
+    }
+    group_add(partition->population, group, &own, 1);
+    group_score(partition->population, group);
+}
+
+static void reserve_chances(struct partition *partition)
+{
+    free(partition->chances);
+    partition->chance_stride = partition->group_count;
+    partition->chances =
+        memory_new(partition->population->count * partition->group_count, sizeof(float));
+}
+
+/* Offers each source every group. The chances are whole only if none moved. */
+static bool sweep(struct partition *partition, bool may_move)
+{
+    size_t count = partition->population->count;
+    double *chances = memory_new(count + 1, sizeof *chances);
+    bool moved = false;
+    reserve_chances(partition);
+    for (size_t i = 0; i < count; i++) {
+        size_t best = weigh(partition, i, chances);
+        if (may_move && best != partition->labels[i]) {
+            move(partition, i, best < partition->group_count ? best : empty_group(partition));
+            moved = true;
+        }
+        for (size_t g = 0; !moved && g < partition->group_count; g++)
+            partition->chances[i * partition->chance_stride + g] = (float)chances[g];
+    }
+    free(chances);
+    if (moved)
+        renumber(partition);
+    return moved;
+}
+
+static void settle(struct partition *partition)
+{
+    for (int i = 0; sweep(partition, i < SWEEPS); i++)
+        continue;
+}
+
+static double merge_gain(struct partition *partition, size_t a, size_t b)
+{
+    const struct group *groups = partition->groups;
+    group_combine(partition->population, &partition->scratch[0], &groups[a], &groups[b], 1);
+    double gain = partition->scratch[0].score - groups[a].score - groups[b].score;
+    return isfinite(gain) ? gain : -INFINITY;
+}
+
+/* Merges the best pair again and again, and keeps the best division on the way. */
+static bool merge(struct partition *partition)
+{
+    const struct population *population = partition->population;
+    size_t count = partition->group_count, *best = NULL;
+    double *gains = memory_new(count * count, sizeof *gains), total = 0, most = LEAST_GAIN;
+    bool *closed = memory_new(count, sizeof *closed), tried = false;
+    for (size_t i = 0; i < population->count; i++)
+        closed[partition->labels[i]] |= partition->strays[i];
+    for (size_t a = 0; a < count; a++)
+        for (size_t b = 0; !closed[a] && b < a; b++)
+            gains[a * count + b] = closed[b] ? 0 : merge_gain(partition, a, b);
+    size_t *original = memory_copy(partition->labels, population->count, sizeof *original);
+    for (;;) {
+        size_t from = 0, into = 0;
+        for (size_t a = 0; a < count; a++) {
+            for (size_t b = 0; !closed[a] && b < a; b++) {
+                if (!closed[b] &&
+                    gains[a * count + b] > (from ? gains[from * count + into] : WORST_MERGE)) {
+                    from = a;
+                    into = b;
+                }
+            }
+        }
+        if (!from)
+            break;
+        tried = closed[from] = true;
+        total += gains[from * count + into];
+        for (size_t i = 0; i < population->count; i++)
+            partition->labels[i] = partition->labels[i] == from ? into : partition->labels[i];
+        group_add(population, &partition->groups[into], &partition->groups[from], 1);
+        group_score(population, &partition->groups[into]);
+        for (size_t g = 0; g < count; g++)
+            if (!closed[g] && g != into)
+                gains[g > into ? g * count + into : into * count + g] =
+                    merge_gain(partition, g, into);
+        if (total > most) {
+            most = total;
+            free(best);
+            best = memory_copy(partition->labels, population->count, sizeof *best);
+        }
+    }
+    memcpy(partition->labels, best ? best : original, population->count * sizeof *best);
+    if (tried)
+        renumber(partition);
+    bool merged = best;
+    free(best);
+    free(original);
+    free(closed);
+    free(gains);
+    return merged;
+}
+
+/* How much likelihood is lost by calling a source equal to some other evidence. */
+static double conflict(const struct population *population, size_t source, const double *other)
+{
+    const struct family *family = population->family;
+    const double *own = population_source(population, source).tally;
+    size_t d = population->dimension;
+    double both[FAMILY_SIZE];
+    vector_copy(both, other, population->size);
+    family->add(both, own, 1, d);
+    return family->peak(own, d) + family->peak(other, d) - family->peak(both, d);
+}
+
+static size_t furthest(const struct partition *partition, size_t label, const double *from)
+{
+    size_t found = 0;
+    double most = -INFINITY;
+    for (size_t i = 0; i < partition->population->count; i++) {
+        double away =
+            partition->labels[i] == label ? conflict(partition->population, i, from) : NAN;
+        if (away > most) {
+            most = away;
+            found = i;
+        }
+    }
+    return found;
+}
+
+/* A group with a spread may be two without one. Two-means, from its two most unlike members. */
+static bool split(struct partition *partition, size_t label)
+{
+    const struct population *population = partition->population;
+    struct group *group = &partition->groups[label], *halves = partition->scratch;
+    if (group->members < 4 || vector_sum(group->hypotheses + 1, GROUP_SPREADS - 1) < 0.3)
+        return false;
+    double centres[2][FAMILY_SIZE];
+    bool *second = memory_new(population->count, sizeof *second);
+    for (size_t side = 0; side < 2; side++)
+        vector_copy(centres[side],
+                    population_source(population,
+                                      furthest(partition, label, side ? centres[0] : group->tally))
+                        .tally,
+                    population->size);
+    for (int round = 0; round < 3; round++) {
+        group_clear(population, &halves[0]);
+        group_clear(population, &halves[1]);
+        for (size_t i = 0; i < population->count; i++) {
+            struct group source = population_source(population, i);
+            if (partition->labels[i] != label)
+                continue;
+            second[i] = conflict(population, i, centres[1]) < conflict(population, i, centres[0]);
+            group_add(population, &halves[second[i]], &source, 1);
+        }
+        for (size_t side = 0; side < 2; side++)
+            vector_copy(centres[side], halves[side].tally, population->size);
+    }
+    group_score(population, &halves[0]);
+    group_score(population, &halves[1]);
+    bool better = halves[0].members && halves[1].members &&
+                  halves[0].score + halves[1].score > group->score + LEAST_GAIN;
+    if (better) {
+        size_t other = empty_group(partition);
+        for (size_t i = 0; i < population->count; i++)
+            partition->labels[i] = second[i] ? other : partition->labels[i];
+        rebuild(partition, label);
+        rebuild(partition, other);
+    }
+    free(second);
+    return better;
+}
+
+void partition_search(struct partition *partition)
+{
+    settle(partition);
+    for (int round = 0; round < ROUNDS; round++) {
+        bool changed = merge(partition);
+        for (size_t g = 0; g < partition->group_count; g++)
+            changed |= split(partition, g);
+        if (!changed)
+            break;
+        renumber(partition);
+        settle(partition);
+    }
+}
+
+void partition_adopt(struct partition *partition, const struct partition *other)
+{
+    reserve_chances(partition);
+    for (size_t i = 0; i < partition->population->count; i++)
+        for (size_t g = 0; g < partition->group_count; g++)
+            partition->chances[i * partition->chance_stride + g] =
+                (float)(other ? partition_chance(other, i, g) : partition->labels[i] == g);
+}
+
+double partition_together(const struct partition *partition, size_t a, size_t b)
+{
+    double most = 0;
+    for (size_t g = 0; g < partition->group_count; g++)
+        most =
+            fmax(most, fmin(partition_chance(partition, a, g), partition_chance(partition, b, g)));
+    return most;
+}
+
+void partition_message(const struct partition *partition, size_t source, size_t group,
+                       size_t hypothesis, double *h)
+{
+    const struct population *population = partition->population;
+    const struct family *family = population->family;
+    struct group own = population_source(population, source);
+    bool inside = partition->labels[source] == group;
+    double spread = group_spread(population, hypothesis);
+    vector_copy(h, group_evidence(population, &partition->groups[group], hypothesis),
+                population->size);
+    if (inside && partition->groups[group].members == 1)
+        vector_clear(h, population->size);
+    else if (inside)
+        family->add(h, group_evidence(population, &own, hypothesis), -1, population->dimension);
+    if (spread > 0)
+        family->widen(family, h, population->unit, spread, population->dimension);
+}

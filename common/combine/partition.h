@@ -1,0 +1,48 @@
+/* Who is in which group: a local search for the division with the highest total score. */
+#ifndef COMBINE_PARTITION_H
+#define COMBINE_PARTITION_H
+
+#include "combine/group.h"
+
+#include <stdint.h>
+
+#define GROUP_NONE SIZE_MAX
+
+struct partition {
+    const struct population *population;
+    size_t *labels; /* each source's group */
+    struct group *groups;
+    size_t group_count;
+    /* Per source, its chance of being in each group with the others as they are. For a source that
+     * is a group by itself, that group stands for being alone. */
+    float *chances;
+    size_t chance_stride;
+    bool *strays; /* kept out of a group by a single element */
+    struct group scratch[2];
+};
+
+/* Starts from these labels, which may be any numbers, or GROUP_NONE for new sources. */
+void partition_init(struct partition *partition, const struct population *population,
+                    const size_t *labels);
+void partition_free(struct partition *partition);
+void partition_search(struct partition *partition);
+/* Takes the chances of another partition with the same labels, or else makes them certain. */
+void partition_adopt(struct partition *partition, const struct partition *other);
+
+static inline double partition_chance(const struct partition *partition, size_t source,
+                                      size_t group)
+{
+    return partition->chances[source * partition->chance_stride + group];
+}
+
+/* The chance that two sources are in one group. */
+double partition_together(const struct partition *partition, size_t a, size_t b);
+
+/* A group without the source, and with it. Both are valid until the next call. */
+void partition_visit(struct partition *partition, size_t source, size_t group,
+                     const struct group **without, const struct group **with);
+/* What the group's other members say of the source's own value. */
+void partition_message(const struct partition *partition, size_t source, size_t group,
+                       size_t hypothesis, double *h);
+
+#endif

@@ -1,0 +1,382 @@
+/* A viewer's estimate: the average over being alone or in each group, under each hypothesis. */
+#include "combine/pool_view.h"
+
+#include "base/memory.h"
+#include "family/normal.h"
+#include "math/vector.h"
+#include "model/prior.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_SCENARIOS = 48 };
+static const double NEGLIGIBLE = 1e-4;
+
+/* One way in which one parameter may stand to the others'. */
+struct choice {
+    uint16_t group; /* from 1; 0 is alone */
+    uint16_t hypothesis;
+};
+
+/* A choice for each block of the factor. */
+struct scenario {
+    double probability;
+    struct choice choices[MATRIX_SIDE];
+};
+
+/* What all members together say of the groups' centres under a scenario. Viewers share these. */
+struct total {
+    struct total *next;
+    struct choice choices[MATRIX_SIDE];
+    double h[];
+};
+
+struct work {
+    struct view *view;
+    const struct factor *factor;
+    size_t index;
+    struct slot *slots;
+    double *projected; /* with several blocks: each member's evidence in the factor's layout */
+    struct total *totals;
+    struct estimate *one; /* under one scenario */
+};
+
+static int likelier(const void *a, const void *b)
+{
+    double x = ((const struct scenario *)a)->probability,
+           y = ((const struct scenario *)b)->probability;
+    return (x < y) - (x > y);
+}
+
+struct beam {
+    size_t count;
+    struct scenario scenarios[2 * MOST_SCENARIOS];
+};
+
+static void trim(struct beam *beam)
+{
+    qsort(beam->scenarios, beam->count, sizeof *beam->scenarios, likelier);
+    beam->count = beam->count < MOST_SCENARIOS ? beam->count : MOST_SCENARIOS;
+}
+
+static void extend(struct beam *next, const struct beam *beam, size_t block, struct choice choice,
+                   double probability)
+{
+    for (size_t i = 0; i < beam->count; i++) {
+        if (!(beam->scenarios[i].probability * probability >
+              NEGLIGIBLE * beam->scenarios->probability))
+            break;
+        if (next->count == COUNT_OF(next->scenarios))
+            trim(next);
+        struct scenario *scenario = &next->scenarios[next->count++];
+        *scenario = beam->scenarios[i];
+        scenario->probability *= probability;
+        scenario->choices[block] = choice;
+    }
+}
+
+/* Extends the likeliest scenarios by each choice for one more block. Returns the mean spread. */
+static double choose(struct beam *beam, struct slot *slot, size_t block, size_t member)
+{
+    struct beam next = {0};
+    size_t source = slot->sources[member];
+    double joined = 0, spread = 0;
+    for (size_t g = 0; source != SOURCE_NONE && g < slot->partition.group_count; g++) {
+        double chance = partition_chance(&slot->partition, source, g);
+        const struct group *without, *with;
+        if (chance < NEGLIGIBLE ||
+            slot->partition.groups[g].members == (slot->partition.labels[source] == g))
+            continue;
+        partition_visit(&slot->partition, source, g, &without, &with);
+        joined += chance;
+        for (uint16_t h = 0; h < GROUP_HYPOTHESES; h++) {
+            extend(&next, beam, block, (struct choice){(uint16_t)(g + 1), h},
+                   chance * with->hypotheses[h]);
+            spread += chance * with->hypotheses[h] * group_spread(&slot->population, h);
+        }
+    }
+    extend(&next, beam, block, (struct choice){0, 0}, next.count ? 1 - joined : 1);
+    trim(&next);
+    *beam = next;
+    return joined > 0 ? spread / joined : 0;
+}
+
+/* Lets a block move by its spread, or freely if that is infinite. Changing a slope while the
+ * intercept stays changes the response at the anchor. */
+static void loosen(const struct work *work, double *h, size_t b, double spread)
+{
+    const struct block *block = &work->factor->blocks[b];
+    size_t d = work->factor->dimension, count = block->dimension;
+    double directions[MATRIX_CELLS], precision[MATRIX_CELLS];
+    if (spread == 0)
+        return;
+    vector_clear(directions, count * d);
+    for (size_t k = 0; k < count; k++) {
+        if (work->factor->anchor)
+            directions[k * d] = work->view->anchor[block->index[k]];
+        directions[k * d + block->index[k]] = 1;
+    }
+    for (size_t i = 0; isfinite(spread) && i < count * count; i++)
+        precision[i] = NORMAL_PRECISION(work->slots[b].population.unit, count)[i] / spread;
+    normal_loosen(h, d, directions, count, isfinite(spread) ? precision : NULL);
+}
+
+/* Adds what a member says of the chosen groups' centres, through the blocks it has in them. */
+static void add_member(const struct work *work, double *total, size_t member,
+                       const struct choice *choices, double sign)
+{
+    size_t d = work->factor->dimension, size = family_normal.size(d),
+           blocks = work->factor->block_count;
+    double h[FAMILY_SIZE], spreads[MATRIX_SIDE];
+    bool any = false;
+    for (size_t b = 0; b < blocks; b++) {
+        const struct slot *slot = &work->slots[b];
+        size_t source = slot->sources[member];
+        bool inside =
+            source != SOURCE_NONE && slot->partition.labels[source] + 1 == choices[b].group;
+        spreads[b] = inside ? group_spread(&slot->population, choices[b].hypothesis)
+                     : source == SOURCE_NONE ? 0
+                                             : INFINITY;
+        any |= inside;
+    }
+    if (!any)
+        return;
+    vector_copy(h, work->projected + member * size, size);
+    for (size_t b = 0; b < blocks; b++)
+        loosen(work, h, b, spreads[b]);
+    family_normal.add(total, h, sign, d);
+}
+
+static void project_members(struct work *work)
+{
+    const struct view *view = work->view;
+    const struct factor *factor = work->factor;
+    size_t size = family_normal.size(factor->dimension);
+    work->projected = memory_new(view->estimator->member_count * size, sizeof(double));
+    for (size_t m = 0; m < view->estimator->member_count; m++) {
+        const struct match *matches = view_matches(view, m) + factor->blocks->number;
+        /* Each of their factors once, under the weight of its last block: an intercept's evidence
+         * varies with the distance to zero. */
+        for (size_t b = 0; b < factor->block_count; b++) {
+            bool last = work->slots[b].sources[m] != SOURCE_NONE;
+            for (size_t later = b + 1; last && later < factor->block_count; later++)
+                last = !matches[later].block ||
+                       matches[later].block->factor != matches[b].block->factor;
+            if (!last)
+                continue;
+            double theirs[FAMILY_SIZE], ours[FAMILY_SIZE];
+            size_t source = work->slots[b].sources[m];
+            slot_evidence(view, &work->slots[b], source, theirs);
+            match_project(ours, factor, factor->anchor ? view->anchor : NULL, view_matches(view, m),
+                          matches[b].block->factor, theirs);
+            family_normal.add(work->projected + m * size, ours,
+                              work->slots[b].population.restraints[source], factor->dimension);
+        }
+    }
+}
+
+/* With several blocks the members' evidence is summed jointly: pooling each block's marginal would
+ * lose what the intercept and the slopes say of each other. */
+static void joint_message(struct work *work, const struct instance *viewer,
+                          const struct choice *choices, double *h)
+{
+    size_t d = work->factor->dimension, size = family_normal.size(d),
+           blocks = work->factor->block_count;
+    struct total *total = work->totals;
+    while (total && memcmp(total->choices, choices, blocks * sizeof *choices) != 0)
+        total = total->next;
+    if (!total) {
+        total = memory_new(1, sizeof *total + size * sizeof(double));
+        memcpy(total->choices, choices, blocks * sizeof *choices);
+        for (size_t m = 0; m < work->view->estimator->member_count; m++)
+            add_member(work, total->h, m, choices, 1);
+        total->next = work->totals;
+        work->totals = total;
+    }
+    vector_copy(h, total->h, size);
+    add_member(work, h, viewer->member, choices, -1);
+    for (size_t b = 0; b < blocks; b++)
+        if (choices[b].group)
+            loosen(work, h, b, group_spread(&work->slots[b].population, choices[b].hypothesis));
+    if (work->factor->anchor)
+        normal_move_anchor(h, d, work->view->anchor, viewer->own->factors[work->index].anchor);
+}
+
+static void message(struct work *work, const struct instance *viewer, const struct choice *choices,
+                    double *h)
+{
+    struct slot *slot = work->slots;
+    if (work->factor->block_count > 1) {
+        joint_message(work, viewer, choices, h);
+    } else if (choices->group) {
+        double own[FAMILY_SIZE];
+        partition_message(&slot->partition, slot->sources[viewer->member], choices->group - 1U,
+                          choices->hypothesis, own);
+        match_embed(h, slot->block, NULL, NULL, own);
+    } else {
+        vector_clear(h, work->factor->family->size(work->factor->dimension));
+    }
+}
+
+/* Noise in common does not average out, so the group is worth less than its sum by this factor. */
+static double repeats(const struct slot *slot, size_t member, struct choice choice)
+{
+    double common = choice.group ? group_common(choice.hypothesis) : 0, sum = 0, largest = 0;
+    for (size_t i = 0; common > 0 && i < slot->count; i++) {
+        if (slot->partition.labels[i] + 1 == choice.group || slot->members[i] == member) {
+            sum += slot->population.amounts[i];
+            largest = fmax(largest, slot->population.amounts[i]);
+        }
+    }
+    return largest > 0 ? 1 - common + common * sum / largest : 1;
+}
+
+/* Where even the group leaves a direction unseen, the fleet's range bounds it. */
+static void bound_unseen(const struct work *work, const struct factor *own, double *h)
+{
+    double root[MATRIX_CELLS], placed[FAMILY_SIZE];
+    size_t d = own->dimension, rank = matrix_root(root, NORMAL_PRECISION(h, d), d);
+    for (size_t b = own->anchor ? 1 : 0; rank && rank < d && b < own->block_count; b++) {
+        if (work->slots[b].count < 2)
+            continue;
+        match_embed(placed, &own->blocks[b], NULL, own->anchor, work->slots[b].population.unit);
+        family_normal.add(h, placed, 1, d);
+    }
+}
+
+static bool estimate_scenario(struct work *work, const struct instance *viewer, const double *own,
+                              const struct choice *choices)
+{
+    const struct factor *factor = &viewer->own->factors[work->index];
+    size_t d = factor->dimension;
+    double h[FAMILY_SIZE], others[FAMILY_SIZE], wider[MATRIX_SIDE];
+    vector_copy(h, own, factor->family->size(d));
+    message(work, viewer, choices, others);
+    factor->family->add(h, others, 1, d);
+    if (factor->family == &family_normal)
+        bound_unseen(work, factor, h);
+    factor_estimate(factor, h, false, work->one);
+    if (!work->one->anchored) {
+        vector_scale(work->one->variance, repeats(work->slots, viewer->member, *choices),
+                     factor->family->elements(d));
+        return work->one->known;
+    }
+    for (size_t b = 0; b < factor->block_count; b++) {
+        double scale = sqrt(repeats(&work->slots[b], viewer->member, choices[b]));
+        for (size_t k = 0; k < factor->blocks[b].dimension; k++)
+            wider[factor->blocks[b].index[k]] = scale;
+    }
+    for (size_t i = 0; i < d * d; i++)
+        work->one->covariance[i] *= wider[i / d] * wider[i % d];
+    return work->one->known;
+}
+
+/* Makes `sum` the mixture of itself and `one`, which has this part of the probability. */
+static void blend(struct estimate *sum, const struct estimate *one, double part,
+                  const struct factor *factor)
+{
+    size_t d = factor->dimension;
+    for (size_t k = 0; !sum->anchored && k < factor->family->elements(d); k++) {
+        double gap = part < 1 ? one->mean[k] - sum->mean[k] : 0;
+        sum->variance[k] =
+            (1 - part) * (sum->variance[k] + part * gap * gap) + part * one->variance[k];
+        sum->mean[k] = one->mean[k] - (1 - part) * gap;
+    }
+    double gap[MATRIX_SIDE];
+    for (size_t k = 0; sum->anchored && k < d; k++) {
+        gap[k] = part < 1 ? one->anchored[k] - sum->anchored[k] : 0;
+        sum->anchored[k] = one->anchored[k] - (1 - part) * gap[k];
+    }
+    for (size_t i = 0; sum->anchored && i < d * d; i++)
+        sum->covariance[i] = (1 - part) * (sum->covariance[i] + part * gap[i / d] * gap[i % d]) +
+                             part * one->covariance[i];
+}
+
+/* The sd between members, from the variance of an estimate that is worth the spread's unit. */
+static void set_spread(struct estimate *estimate, const struct slot *slot, size_t member,
+                       double spread)
+{
+    const struct block *block = slot->block;
+    const struct family *family = block->factor->family;
+    double mean[MATRIX_CELLS], variance[MATRIX_CELLS];
+    const struct population *population = &slot->population;
+    bool known = spread > 0;
+    if (known && family == &family_normal) {
+        known = family->moments(population->unit, block->dimension, false, mean, variance);
+    } else if (known) {
+        /* These variances depend on the value, so take it from the viewer's own group. */
+        const double *h =
+            slot->partition.groups[slot->partition.labels[slot->sources[member]]].tally;
+        known = family->moments(h, block->dimension, false, mean, variance);
+        spread *= family->amount(h, population->unit, block->dimension);
+    }
+    for (size_t k = 0; k < family->elements(block->dimension); k++)
+        estimate->spread[estimate->anchored ? block->index[k] : k] =
+            known ? sqrt(spread * variance[k]) : 0;
+}
+
+/* Own evidence, scaled by the pooled noise, with the prior. */
+static void own_evidence(const struct work *work, const struct instance *viewer, double *h)
+{
+    const struct factor *factor = &viewer->own->factors[work->index];
+    const struct estimate *noise =
+        factor->noise ? &viewer->pooled[factor->noise - viewer->own->factors] : NULL;
+    factor_rescale(h, factor, noise && noise->known ? noise->mean : NULL);
+    for (size_t b = factor->block_count; b-- > 0;) {
+        size_t source = work->slots[b].sources[viewer->member];
+        if (source != SOURCE_NONE) {
+            family_scale(factor->family, h, work->slots[b].weights[source], factor->dimension);
+            break;
+        }
+    }
+    prior_add(h, factor, &viewer->prior->factors[work->index], 1);
+}
+
+static void estimate_viewer(struct work *work, struct instance *viewer)
+{
+    struct factor *factor = &viewer->own->factors[work->index];
+    struct estimate *estimate = &viewer->pooled[work->index];
+    struct beam beam = {.count = 1, .scenarios = {{.probability = 1}}};
+    double own[FAMILY_SIZE], spreads[MATRIX_SIDE], total = 0;
+    bool decreed = true;
+    for (size_t b = 0; b < factor->block_count; b++) {
+        spreads[b] = choose(&beam, &work->slots[b], b, viewer->member);
+        decreed &= factor->blocks[b].settings.share == SHARE_ALWAYS;
+    }
+    /* With no rows of its own a node cannot know its group, unless it is told. */
+    if (!viewer->model.taken && !decreed)
+        beam = (struct beam){.count = 1, .scenarios = {{.probability = 1}}};
+    if (!viewer->model.taken && factor->anchor)
+        vector_copy(factor->anchor, work->view->anchor, factor->dimension);
+    own_evidence(work, viewer, own);
+    for (size_t i = 0; i < beam.count; i++) {
+        if (!estimate_scenario(work, viewer, own, beam.scenarios[i].choices))
+            continue;
+        total += beam.scenarios[i].probability;
+        blend(estimate, work->one, beam.scenarios[i].probability / total, factor);
+    }
+    estimate->known = total > 0;
+    if (estimate->anchored)
+        factor_unanchor(factor, estimate);
+    estimate->dof = estimates_dof(viewer->pooled, viewer->own, factor);
+    for (size_t b = 0; b < factor->block_count; b++)
+        set_spread(estimate, &work->slots[b], viewer->member, spreads[b]);
+}
+
+void view_estimate(struct view *view, size_t factor)
+{
+    struct work work = {.view = view, .factor = &view->shape->factors[factor], .index = factor};
+    struct estimate *estimates = estimates_new(view->shape);
+    work.slots = &view->slots[work.factor->blocks->number];
+    work.one = &estimates[factor];
+    if (work.factor->block_count > 1)
+        project_members(&work);
+    for (size_t v = 0; v < view->viewer_count; v++)
+        estimate_viewer(&work, view->viewers[v]);
+    for (struct total *next; work.totals; work.totals = next) {
+        next = work.totals->next;
+        free(work.totals);
+    }
+    free(work.projected);
+    free(estimates);
+}

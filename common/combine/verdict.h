@@ -1,0 +1,25 @@
+/* Steady decisions from wavering probabilities. */
+#ifndef COMBINE_VERDICT_H
+#define COMBINE_VERDICT_H
+
+#include "combine/estimator.h"
+
+enum verdict { VERDICT_UNDECIDED, VERDICT_SHARED, VERDICT_DIFFERS };
+
+/* How one of an instance's parameters stands to a member's. Zeroed, nothing is known. */
+struct relation {
+    double since, leaning_since;
+    float probability; /* of being in one group */
+    uint16_t group;    /* the member's, from 1; 0 if it has no such parameter */
+    uint8_t verdict, leaning;
+    bool noticed;      /* `since` is set */
+    bool joined, left; /* on the instance's own entry: events not yet announced */
+};
+
+const char *verdict_name(enum verdict verdict);
+
+/* Moves the instance's verdicts on, and sets when to do so next. */
+void verdict_review(struct instance *instance);
+void verdict_announce(struct instance *instance, const struct step *step);
+
+#endif

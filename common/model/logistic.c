@@ -1,0 +1,271 @@
+/* The response is 0 or 1, with log odds linear in the fields. No family is conjugate, so rows are
+ * summed as the second-order expansion of their likelihood: for good when they leave the window,
+ * and until then afresh about the best estimate so far. */
+#include "base/memory.h"
+#include "family/normal.h"
+#include "math/vector.h"
+#include "model/linear.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEFAULT_WINDOW = 2048, DEFAULT_PASSES = 30 };
+
+struct logistic {
+    const struct model_spec *spec;
+    size_t dimension;
+    struct window window;
+    double anchor[MATRIX_SIDE];
+    double own[MATRIX_SIDE], pooled[MATRIX_SIDE]; /* coefficients, at the anchor */
+    double borrowed;
+    double retired[]; /* a normal factor */
+};
+
+static const char *check_row(const struct model_spec *spec, const double *row)
+{
+    double response = row[spec->fields.count];
+    return response == 0 || response == 1 ? NULL : "response not 0 or 1";
+}
+
+static void shape(const struct model_spec *spec, struct evidence *evidence)
+{
+    linear_shape(spec, evidence);
+}
+
+VECTORISED static double log_odds(double *values, double *curvature, const double *responses,
+                                  const double *weights, size_t count)
+{
+    double likelihood = 0, product = 1;
+#pragma omp simd reduction(+ : likelihood) reduction(* : product)
+    for (size_t i = 0; i < count; i++) {
+        double odds = vector_exp(-fabs(values[i])), likelier = 1 / (1 + odds);
+        double probability = values[i] > 0 ? likelier : odds * likelier;
+        likelihood += weights[i] * (responses[i] * values[i] - (values[i] > 0 ? values[i] : 0));
+        product *= likelier;
+        curvature[i] = weights[i] * odds * likelier * likelier;
+        values[i] = weights[i] * (responses[i] - probability);
+    }
+    /* One logarithm serves the tile, whose weights barely differ. */
+    return likelihood + log(product) * vector_sum(weights, count) / (double)count;
+}
+
+/* Rows that a line separates have no best fit. This keeps the coefficients finite: a faint belief
+ * that log odds change by under about 5 over a regressor's sd, and lie within about 10 of even. */
+static void add_restraint(double *h, const struct model *model)
+{
+    const struct sample *sample = &model->sample;
+    size_t p = model->spec->fields.count, first = model->spec->intercept, d = p + first;
+    double restraint[FAMILY_SIZE], *precision = NORMAL_PRECISION(restraint, d);
+    vector_clear(restraint, family_normal.size(d));
+    precision[0] = 0.01;
+    for (size_t k = 0; k < p; k++) {
+        double square = sample_squares(sample, k) / sample->weight;
+        precision[(first + k) * (d + 1)] = (square + (first ? 0 : pow(sample->mean[k], 2))) / 25;
+    }
+    family_normal.add(h, restraint, 1, d);
+}
+
+/* Newton's method on `fixed` plus the window, halving any step that overshoots. Leaves their
+ * expansion about the solution in h. */
+static void solve(double *h, double *coefficients, const double *fixed, const struct window *window,
+                  const double *anchor, size_t passes)
+{
+    size_t d = window->width - !anchor;
+    double trial[FAMILY_SIZE], point[MATRIX_SIDE], step[MATRIX_SIDE], root[MATRIX_CELLS];
+    vector_copy(point, coefficients, d);
+    for (size_t pass = 0; pass < passes; pass++) {
+        linear_expand(trial, window, anchor, point, log_odds);
+        family_normal.add(trial, fixed, 1, d);
+        if (pass && !(NORMAL_HEIGHT(trial) >= NORMAL_HEIGHT(h) - 0.01)) {
+            vector_scale(step, 0.5, d);
+        } else {
+            vector_copy(h, trial, family_normal.size(d));
+            vector_copy(coefficients, NORMAL_CENTRE(h), d);
+            vector_copy(step, NORMAL_SHIFT(h, d), d);
+            matrix_root(root, NORMAL_PRECISION(h, d), d);
+            matrix_solve(root, step, d);
+            if (!(vector_dot(step, NORMAL_SHIFT(h, d), d) > 1e-3))
+                break;
+        }
+        for (size_t k = 0; k < d; k++)
+            point[k] = coefficients[k] + step[k];
+    }
+}
+
+static void *create(const struct model_spec *spec)
+{
+    size_t d = spec->fields.count + spec->intercept;
+    struct logistic *logistic =
+        memory_new(1, sizeof *logistic + family_normal.size(d) * sizeof(double));
+    logistic->spec = spec;
+    logistic->dimension = d;
+    logistic->window.width = model_row_width(spec);
+    return logistic;
+}
+
+static void destroy(void *state)
+{
+    window_free(&((struct logistic *)state)->window);
+    free(state);
+}
+
+static const double *anchor_of(const struct logistic *logistic)
+{
+    return logistic->spec->intercept ? logistic->anchor : NULL;
+}
+
+static size_t fit(struct model *model)
+{
+    struct logistic *logistic = model->state;
+    size_t d = logistic->dimension;
+    double anchor[MATRIX_SIDE] = {0}, fixed[FAMILY_SIZE], h[FAMILY_SIZE];
+    if (!logistic->window.count)
+        return 0;
+    if (model->spec->intercept) {
+        vector_copy(anchor + 1, model->sample.mean, d - 1);
+        normal_move_anchor(logistic->retired, d, logistic->anchor, anchor);
+        for (size_t k = 1; k < d; k++) {
+            logistic->own[0] += (anchor[k] - logistic->anchor[k]) * logistic->own[k];
+            logistic->pooled[0] += (anchor[k] - logistic->anchor[k]) * logistic->pooled[k];
+        }
+        vector_copy(logistic->anchor, anchor, d);
+    }
+    vector_copy(fixed, logistic->retired, family_normal.size(d));
+    add_restraint(fixed, model);
+    solve(h, logistic->own, fixed, &logistic->window, anchor_of(logistic),
+          model->spec->iterations ? model->spec->iterations + 1 : DEFAULT_PASSES);
+    return 0;
+}
+
+/* Adds rows to h, expanded about the pooled estimate as far as that rests on others. Rare events
+ * say little alone, and only about a common point do their expansions add up to the central fit. */
+static void add_rows(double *h, const struct logistic *logistic, const struct window *rows)
+{
+    size_t d = logistic->dimension;
+    double point[MATRIX_SIDE], expansion[FAMILY_SIZE];
+    for (size_t k = 0; k < d; k++)
+        point[k] = logistic->own[k] + logistic->borrowed * (logistic->pooled[k] - logistic->own[k]);
+    linear_expand(expansion, rows, anchor_of(logistic), point, log_odds);
+    family_normal.add(h, expansion, 1, d);
+    normal_settle(h, d);
+}
+
+static void observe(struct model *model, const double *rows, size_t count)
+{
+    struct logistic *logistic = model->state;
+    struct window *window = &logistic->window;
+    size_t capacity = model->spec->window ? model->spec->window + 1 : DEFAULT_WINDOW;
+    while (count) {
+        if (window->count >= capacity) {
+            struct window older = window_part(window, 0, window->count - capacity / 2);
+            fit(model);
+            add_rows(logistic->retired, logistic, &older);
+            window_drop(window, older.count);
+        }
+        size_t part = count < capacity - window->count ? count : capacity - window->count;
+        window_add(window, rows, part);
+        rows += part * window->width;
+        count -= part;
+    }
+}
+
+static void fade(void *state, double factor)
+{
+    struct logistic *logistic = state;
+    window_fade(&logistic->window, factor);
+    family_scale(&family_normal, logistic->retired, factor, logistic->dimension);
+}
+
+static void archive(void *state, struct archive *archive)
+{
+    struct logistic *logistic = state;
+    window_archive(&logistic->window, archive, LIMIT_WINDOW + 1);
+    archive_numbers(archive, logistic->anchor, logistic->dimension);
+    archive_numbers(archive, logistic->own, logistic->dimension);
+    archive_numbers(archive, logistic->retired, family_normal.size(logistic->dimension));
+}
+
+static void adopt(void *state, struct belief pooled, const double *borrowed)
+{
+    struct logistic *logistic = state;
+    logistic->borrowed = fmin(2 * borrowed[0], 1);
+    vector_copy(logistic->pooled, pooled.estimates->anchored, logistic->dimension);
+}
+
+static void summarise(const struct model *model, struct evidence *evidence)
+{
+    const struct logistic *logistic = model->state;
+    struct factor *factor = evidence->factors;
+    size_t d = logistic->dimension;
+    /* A straight line through the same rows has residuals with the same history. */
+    struct regression line;
+    sample_regress(&model->sample, true, &line);
+    struct linear_history history = linear_history(model, &line);
+    double gain = series_gain(&model->sample.series), *h = factor->values;
+    factor->count = model->sample.weight * gain;
+    factor->inflation = history.level.inflation;
+    vector_copy(h, logistic->retired, family_normal.size(d));
+    add_rows(h, logistic, &logistic->window);
+    vector_scale(NORMAL_PRECISION(h, d), gain / factor->inflation.long_run, d * d);
+    if (factor->anchor)
+        vector_copy(factor->anchor, logistic->anchor, d);
+}
+
+static void start(const struct model *model, const struct window *window, struct evidence *prior,
+                  struct evidence *posterior)
+{
+    linear_follow(prior->factors, posterior->factors, window);
+    add_restraint(prior->factors->values, model);
+}
+
+static void iterate(const struct model *model, const struct window *window, struct evidence *prior,
+                    struct evidence *posterior, size_t passes)
+{
+    (void)model;
+    struct factor *factor = posterior->factors;
+    double coefficients[MATRIX_SIDE];
+    linear_follow(prior->factors, factor, window);
+    vector_copy(coefficients, NORMAL_CENTRE(factor->values), factor->dimension);
+    solve(factor->values, coefficients, prior->factors->values, window, factor->anchor, passes);
+    normal_settle(factor->values, factor->dimension);
+    factor->count = prior->factors->count + (double)window->count;
+}
+
+/* Doubt about the log odds draws the probability toward a half (the probit approximation). */
+static double probability_at(struct belief belief, const double *row, double sign)
+{
+    double mean, variance;
+    linear_predictor(belief, row, &mean, &variance);
+    return 1 / (1 + exp(-sign * mean / sqrt(1 + M_PI * variance / 8)));
+}
+
+static bool predict(const struct model *model, struct belief belief, const double *row,
+                    struct prediction *prediction)
+{
+    if (belief.estimates->known)
+        prediction_add_outcome(prediction, model->spec->response, probability_at(belief, row, 1));
+    return belief.estimates->known;
+}
+
+static bool score(const struct model *model, struct belief belief, const double *row,
+                  struct score *score)
+{
+    double both[] = {probability_at(belief, row, -1), probability_at(belief, row, 1)};
+    score_outcome(score, both, 2, row[model->spec->fields.count] != 0);
+    return belief.estimates->known;
+}
+
+const struct model_type model_logistic = {
+    .name = "logistic",
+    .keys = (const char *const[]){"response", "fields", "intercept", "blocks", NULL},
+    .detail = DETAIL_JOINT,
+    .check_row = check_row,
+    .shape = shape,
+    .summarise = summarise,
+    .memory =
+        &(const struct model_memory){create, destroy, observe, fade, archive, fit, adopt, NULL},
+    .start = start,
+    .iterate = iterate,
+    .predict = predict,
+    .score = score,
+};

@@ -1,0 +1,171 @@
+#include "model/mixture_fit.h"
+
+#include "base/memory.h"
+#include "math/matrix.h"
+#include "math/special.h"
+#include "math/vector.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void mixture_fit_init(struct mixture_fit *fit, size_t width, size_t most)
+{
+    *fit = (struct mixture_fit){.width = width, .most = most};
+    fit->total = memory_new(2 * most * cluster_size(width), sizeof(double));
+    fit->retired = fit->total + most * cluster_size(width);
+}
+
+void mixture_fit_free(struct mixture_fit *fit)
+{
+    free(fit->total);
+}
+
+void mixture_fit_copy(struct mixture_fit *to, const struct mixture_fit *from)
+{
+    to->count = from->count;
+    vector_copy(to->total, from->total, 2 * from->most * cluster_size(from->width));
+}
+
+void cluster_merge(double *into, const double *other, size_t d)
+{
+    double count = CLUSTER_COUNT(into) + CLUSTER_COUNT(other), gap[MATRIX_SIDE];
+    if (!(CLUSTER_COUNT(other) > 0))
+        return;
+    if (!(CLUSTER_COUNT(into) > 0)) {
+        vector_copy(into, other, cluster_size(d));
+        return;
+    }
+    double part = CLUSTER_COUNT(other) / count;
+    for (size_t k = 0; k < d; k++)
+        gap[k] = CLUSTER_MEAN(other)[k] - CLUSTER_MEAN(into)[k];
+    vector_add(CLUSTER_SCATTER(into, d), CLUSTER_SCATTER(other, d), 1, d * d);
+    for (size_t k = 0; k < d; k++)
+        vector_add(CLUSTER_SCATTER(into, d) + k * d, gap, CLUSTER_COUNT(into) * part * gap[k], d);
+    vector_add(CLUSTER_MEAN(into), gap, part, d);
+    CLUSTER_DOUBT(into) += CLUSTER_DOUBT(other);
+    CLUSTER_COUNT(into) = count;
+}
+
+/* Each field's variance in a typical component, and the count of all. A geometric mean, since
+ * components can differ by orders of magnitude. */
+static double typical_variance(const struct mixture_fit *fit, const double *floor, double *typical)
+{
+    size_t d = fit->width;
+    double total = 0, counted = 0;
+    vector_clear(typical, d);
+    for (size_t c = 0; c < fit->count; c++) {
+        const double *cluster = mixture_cluster(fit, fit->total, c);
+        double count = CLUSTER_COUNT(cluster), weight = count * count * count / (4 + count * count);
+        total += count;
+        counted += weight;
+        for (size_t k = 0; weight > 0 && k < d; k++)
+            typical[k] +=
+                weight * log(fmax(CLUSTER_SCATTER(cluster, d)[k * d + k] / count, floor[k]));
+    }
+    for (size_t k = 0; k < d; k++)
+        typical[k] = counted > 0 ? exp(typical[k] / counted) : floor[k];
+    return total;
+}
+
+/* A few rows of typical width keep a component from shrinking onto one or two readings. */
+static void component_shape(const struct mixture_fit *fit, const struct mixture_data *data,
+                            size_t c, const double *typical, double *mean, double *covariance)
+{
+    size_t d = fit->width;
+    const double *cluster = mixture_cluster(fit, fit->total, c);
+    double extra = 1 + 0.5 * (double)d, count = CLUSTER_COUNT(cluster) + extra;
+    vector_copy(mean, CLUSTER_MEAN(cluster), d);
+    for (size_t i = 0; i < d * d; i++)
+        covariance[i] = CLUSTER_SCATTER(cluster, d)[i] / count;
+    for (size_t k = 0; k < d; k++)
+        covariance[k * d + k] += typical[k] * extra / count;
+    if (data->loan) {
+        const double *pooled = mixture_cluster(fit, data->loan->clusters, c);
+        for (size_t k = 0; k < d; k++)
+            mean[k] += data->loan->mean[c] * (CLUSTER_MEAN(pooled)[k] - mean[k]);
+        for (size_t i = 0; i < d * d; i++)
+            covariance[i] +=
+                data->loan->covariance[c] * (CLUSTER_SCATTER(pooled, d)[i] - covariance[i]);
+    }
+    matrix_floor(covariance, data->floor, 1, d);
+}
+
+static void fill_bells(const struct mixture_fit *fit, const struct mixture_data *data,
+                       double *bells)
+{
+    size_t d = fit->width;
+    double typical[MATRIX_SIDE], root[MATRIX_CELLS];
+    double total = typical_variance(fit, data->floor, typical), pad = fmin(0.5, 0.01 * total);
+    for (size_t c = 0; c < fit->count; c++) {
+        double *bell = mixture_cluster(fit, bells, c);
+        double share = (CLUSTER_COUNT(mixture_cluster(fit, fit->total, c)) + pad) /
+                       (total + pad * (double)fit->count);
+        component_shape(fit, data, c, typical, BELL_MEAN(bell), root);
+        matrix_root(root, root, d);
+        matrix_invert_root(BELL_WHITENER(bell, d), root, d);
+        BELL_HEIGHT(bell) =
+            log(share) - 0.5 * (matrix_log_determinant(root, d) + (double)d * LOG_TWO_PI);
+    }
+}
+
+double *mixture_bells(const struct mixture_fit *fit, const struct mixture_data *data)
+{
+    double *bells = memory_resize(NULL, fit->count * cluster_size(fit->width), sizeof *bells);
+    fill_bells(fit, data, bells);
+    return bells;
+}
+
+void mixture_outline(const struct mixture_fit *fit, const struct mixture_data *data,
+                     struct outlines *outlines)
+{
+    size_t d = outlines->width = fit->width;
+    double typical[MATRIX_SIDE], covariance[MATRIX_CELLS];
+    typical_variance(fit, data->floor, typical);
+    outlines->count = fit->count;
+    for (size_t c = 0; c < fit->count; c++) {
+        component_shape(fit, data, c, typical, outlines->mean[c], covariance);
+        for (size_t k = 0; k < d; k++)
+            outlines->variance[c][k] = covariance[k * d + k];
+    }
+}
+
+double mixture_cluster_likelihood(const double *cluster, const double *bell, size_t d)
+{
+    double count = CLUSTER_COUNT(cluster), gap[MATRIX_SIDE], squares = 0;
+    if (!(count > 0))
+        return 0;
+    for (size_t k = 0; k < d; k++)
+        gap[k] = CLUSTER_MEAN(cluster)[k] - BELL_MEAN(bell)[k];
+    for (size_t k = 0; k < d; k++) {
+        const double *line = BELL_WHITENER(bell, d) + k * d;
+        double white = vector_dot(line, gap, d);
+        squares += count * white * white + matrix_quadratic(CLUSTER_SCATTER(cluster, d), line, d);
+    }
+    return count * BELL_HEIGHT(bell) - 0.5 * squares;
+}
+
+struct likelihood mixture_iterate(struct mixture_fit *fit, const struct mixture_data *data,
+                                  size_t passes, double enough)
+{
+    size_t d = fit->width;
+    double *bells = mixture_bells(fit, data), last = -INFINITY;
+    struct likelihood likelihood;
+    for (size_t pass = 1;; pass++) {
+        likelihood.retired = 0;
+        likelihood.window = kernel_assign(data->window, bells, fit->count,
+                                          (struct kernel_output){.clusters = fit->total});
+        for (size_t c = 0; c < fit->count; c++) {
+            const double *retired = mixture_cluster(fit, fit->retired, c);
+            cluster_merge(mixture_cluster(fit, fit->total, c), retired, d);
+            likelihood.retired +=
+                mixture_cluster_likelihood(retired, mixture_cluster(fit, bells, c), d);
+        }
+        double sum = likelihood.window + likelihood.retired;
+        if (pass >= passes || !(fabs(sum - last) > enough))
+            break;
+        last = sum;
+        fill_bells(fit, data, bells);
+    }
+    free(bells);
+    return likelihood;
+}

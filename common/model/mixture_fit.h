@@ -1,0 +1,56 @@
+/* Fitting a mixture to a window of rows plus the sums of older ones, whose assignments are final.
+ */
+#ifndef MODEL_MIXTURE_FIT_H
+#define MODEL_MIXTURE_FIT_H
+
+#include "model/components.h"
+#include "model/kernel.h"
+
+/* Both arrays hold one cluster per component, with room for `most`. */
+struct mixture_fit {
+    size_t width, count, most;
+    double *total; /* all rows, as last assigned */
+    double *retired;
+};
+
+/* What peers add. `clusters` holds each pooled mean and covariance (as a scatter of count 1); the
+ * rest is the part of each that came from others. */
+struct mixture_loan {
+    double *clusters;
+    double mean[LIMIT_COMPONENTS], covariance[LIMIT_COMPONENTS];
+};
+
+struct mixture_data {
+    const struct window *window;
+    const double *floor;
+    const struct mixture_loan *loan; /* may be NULL */
+};
+
+void mixture_fit_init(struct mixture_fit *fit, size_t width, size_t most);
+void mixture_fit_free(struct mixture_fit *fit);
+void mixture_fit_copy(struct mixture_fit *to, const struct mixture_fit *from);
+
+static inline double *mixture_cluster(const struct mixture_fit *fit, double *clusters, size_t k)
+{
+    return clusters + k * cluster_size(fit->width);
+}
+
+/* into += other */
+void cluster_merge(double *into, const double *other, size_t d);
+
+/* The density under which rows are assigned. The caller frees the bells. */
+double *mixture_bells(const struct mixture_fit *fit, const struct mixture_data *data);
+void mixture_outline(const struct mixture_fit *fit, const struct mixture_data *data,
+                     struct outlines *outlines);
+/* The log likelihood of a cluster's rows under a bell. */
+double mixture_cluster_likelihood(const double *cluster, const double *bell, size_t d);
+
+struct likelihood {
+    double window, retired;
+};
+
+/* Reassigns the window up to `passes` times, or until a pass gains under `enough`. */
+struct likelihood mixture_iterate(struct mixture_fit *fit, const struct mixture_data *data,
+                                  size_t passes, double enough);
+
+#endif

@@ -1,0 +1,309 @@
+#include "model/mixture_memory.h"
+
+#include "base/memory.h"
+#include "family/normal.h"
+#include "math/vector.h"
+#include "model/gaussian.h"
+#include "model/mixture_search.h"
+#include "model/prior.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { DEFAULT_WINDOW = 2048, DEFAULT_PASSES = 30 };
+
+struct mixture {
+    const struct model_spec *spec;
+    struct window window;
+    struct mixture_fit fit;
+    struct mixture_loan loan;
+    /* Retired rows in their order, for serial.h: each component's, then the labels. */
+    struct sample *histories;
+    struct random random;
+    double next_search; /* in observations */
+    double usual;       /* log likelihood per row, lately */
+    double *suggestion;
+    bool suggested;
+};
+
+static void *create(const struct model_spec *spec)
+{
+    size_t d = spec->fields.count, most = model_most_components(spec);
+    struct mixture *mixture = memory_new(1, sizeof *mixture);
+    mixture->spec = spec;
+    mixture->window.width = d;
+    mixture_fit_init(&mixture->fit, d, most);
+    mixture->loan.clusters = memory_new(most * cluster_size(d), sizeof(double));
+    mixture->suggestion = memory_new(2 * d, sizeof(double));
+    mixture->histories = memory_new(most + 1, sizeof *mixture->histories);
+    for (size_t c = 0; c <= most; c++)
+        sample_init(&mixture->histories[c], c < most ? d : most, DETAIL_APART);
+    return mixture;
+}
+
+static void destroy(void *state)
+{
+    struct mixture *mixture = state;
+    for (size_t c = 0; c <= mixture->fit.most; c++)
+        sample_free(&mixture->histories[c]);
+    free(mixture->histories);
+    free(mixture->suggestion);
+    free(mixture->loan.clusters);
+    mixture_fit_free(&mixture->fit);
+    window_free(&mixture->window);
+    free(mixture);
+}
+
+/* Fewer rows than this cannot show every component. */
+static size_t fewest_rows(const struct mixture *mixture)
+{
+    size_t components = mixture->spec->components ? mixture->spec->components : 1;
+    return components * (mixture->window.width + 2);
+}
+
+static size_t capacity(const struct mixture *mixture)
+{
+    size_t rows = mixture->spec->window ? mixture->spec->window : DEFAULT_WINDOW;
+    return rows > 2 * fewest_rows(mixture) ? rows : 2 * fewest_rows(mixture);
+}
+
+static void vacated(void *context, size_t gone, size_t moved)
+{
+    struct mixture *mixture = context;
+    struct sample *histories = mixture->histories;
+    sample_free(&histories[gone]);
+    histories[gone] = histories[moved];
+    sample_init(&histories[moved], mixture->window.width, DETAIL_APART);
+}
+
+static bool seed_from_prior(struct mixture_fit *fit, const struct model_spec *spec,
+                            const struct mixture_data *data)
+{
+    size_t d = fit->width, given = 0;
+    double means[LIMIT_COMPONENTS * LIMIT_FIELDS];
+    struct evidence *prior = prior_new(spec, spec->components ? spec->components : 1);
+    for (size_t c = 0; c < spec->components; c++) {
+        given += prior->factors[2 * c].blocks->settings.prior != NULL;
+        vector_copy(means + c * d, NORMAL_CENTRE(prior->factors[2 * c].values), d);
+    }
+    evidence_release(prior);
+    if (!given || given < spec->components)
+        return false;
+    fit->count = given;
+    mixture_seed(fit, data, means);
+    return true;
+}
+
+void mixture_first_fit(struct mixture_fit *fit, const struct model_spec *spec,
+                       const struct mixture_data *data)
+{
+    struct random random = {0};
+    fit->count = 0;
+    if (seed_from_prior(fit, spec, data))
+        return;
+    mixture_search(fit, &(struct mixture_search){
+                            .data = *data, .components = spec->components, .random = &random});
+    mixture_sort(fit);
+}
+
+static void search(struct mixture *mixture, const struct model *model, const double *floor)
+{
+    struct mixture_search search = {
+        .data = {&mixture->window, floor, NULL},
+        .components = mixture->spec->components,
+        .random = &mixture->random,
+        .suggestion = mixture->suggested ? mixture->suggestion : NULL,
+        .vacated = vacated,
+        .context = mixture,
+    };
+    /* The first few dozen rows show too little for their numbering to be worth keeping. */
+    bool young = model->taken == mixture->window.count && model->taken < 8 * fewest_rows(mixture);
+    if (young || !mixture->fit.count)
+        mixture_first_fit(&mixture->fit, mixture->spec, &search.data);
+    if (young || mixture_search(&mixture->fit, &search)) {
+        vector_clear(mixture->loan.mean, LIMIT_COMPONENTS);
+        vector_clear(mixture->loan.covariance, LIMIT_COMPONENTS);
+    }
+    mixture->suggested = false;
+    mixture->next_search = 1.5 * (double)model->taken;
+}
+
+static size_t fit(struct model *model)
+{
+    struct mixture *mixture = model->state;
+    const struct window *window = &mixture->window;
+    if (!mixture->fit.count && window->count < fewest_rows(mixture))
+        return mixture->spec->components ? mixture->spec->components : 1;
+    double floor[MATRIX_SIDE], rows = vector_sum(window_weights(window), window->count);
+    struct mixture_data data = {window, floor, &mixture->loan};
+    size_t passes = mixture->spec->iterations ? mixture->spec->iterations : DEFAULT_PASSES;
+    model_floor(model, floor);
+    bool due = !mixture->fit.count || (double)model->taken >= mixture->next_search;
+    double likelihood = due ? 0 : mixture_iterate(&mixture->fit, &data, passes, 0.01).window;
+    /* Rows that fit much worse than usual may be a new mode. */
+    double surprise = 30 + 3 * sqrt(rows * (double)window->width);
+    if (due || mixture->usual * rows - likelihood > surprise) {
+        search(mixture, model, floor);
+        likelihood = mixture_iterate(&mixture->fit, &data, passes, 0.01).window;
+        mixture->usual = likelihood / rows;
+    }
+    mixture->usual = fmax(mixture->usual, (likelihood - surprise / 3) / rows);
+    return mixture->fit.count;
+}
+
+/* Assigns rows of the window, and adds each to the history of its likeliest component. */
+static void record(const struct model *model, const struct window *window, struct sample *histories,
+                   double *clusters)
+{
+    const struct mixture *mixture = model->state;
+    size_t d = window->width;
+    double floor[MATRIX_SIDE];
+    model_floor(model, floor);
+    double *bells =
+        mixture_bells(&mixture->fit, &(struct mixture_data){window, floor, &mixture->loan});
+    double *labels = memory_resize(NULL, (window->count + 1) * (d + 1), sizeof *labels);
+    double *rows = labels + window->count;
+    kernel_assign(window, bells, mixture->fit.count,
+                  (struct kernel_output){clusters, labels, NULL});
+    sample_add_labels(&histories[mixture->fit.most], labels, window->count);
+    for (size_t c = 0; c < mixture->fit.count; c++) {
+        size_t count = 0;
+        for (size_t i = 0; i < window->count; i++) {
+            for (size_t k = 0; k < d; k++)
+                rows[count * d + k] = window_column(window, k)[i];
+            count += labels[i] == (double)c;
+        }
+        sample_add(&histories[c], rows, count);
+    }
+    free(labels);
+    free(bells);
+}
+
+static void retire(struct model *model)
+{
+    struct mixture *mixture = model->state;
+    struct mixture_fit *sums = &mixture->fit;
+    fit(model);
+    struct window older =
+        window_part(&mixture->window, 0, mixture->window.count - capacity(mixture) / 2);
+    double *clusters =
+        memory_resize(NULL, sums->count * cluster_size(sums->width), sizeof *clusters);
+    record(model, &older, mixture->histories, clusters);
+    for (size_t c = 0; c < sums->count; c++)
+        cluster_merge(mixture_cluster(sums, sums->retired, c), mixture_cluster(sums, clusters, c),
+                      sums->width);
+    free(clusters);
+    window_drop(&mixture->window, older.count);
+}
+
+static void observe(struct model *model, const double *rows, size_t count)
+{
+    struct mixture *mixture = model->state;
+    while (count) {
+        if (mixture->window.count >= capacity(mixture))
+            retire(model);
+        size_t room = capacity(mixture) - mixture->window.count, part = count < room ? count : room;
+        window_add(&mixture->window, rows, part);
+        rows += part * mixture->window.width;
+        count -= part;
+    }
+}
+
+static void fade(void *state, double factor)
+{
+    struct mixture *mixture = state;
+    size_t d = mixture->fit.width;
+    window_fade(&mixture->window, factor);
+    for (size_t c = 0; c < 2 * mixture->fit.most; c++) {
+        double *cluster = mixture_cluster(&mixture->fit, mixture->fit.total, c);
+        double kept = CLUSTER_COUNT(cluster) > 1e-60 ? factor : 0;
+        CLUSTER_COUNT(cluster) *= kept;
+        CLUSTER_DOUBT(cluster) *= kept;
+        vector_scale(CLUSTER_SCATTER(cluster, d), kept, d * d);
+    }
+    /* A history is in use until its weight is negligible, and there it stays. */
+    for (size_t c = 0; c <= mixture->fit.most; c++)
+        if (mixture->histories[c].weight > 1e-6)
+            sample_fade(&mixture->histories[c], factor);
+}
+
+static void archive(void *state, struct archive *archive)
+{
+    struct mixture *mixture = state;
+    struct mixture_fit *sums = &mixture->fit;
+    window_archive(&mixture->window, archive, 2 * (size_t)LIMIT_WINDOW);
+    archive_size(archive, &sums->count, sums->most);
+    archive_numbers(archive, sums->total, sums->count * cluster_size(sums->width));
+    archive_numbers(archive, sums->retired, sums->count * cluster_size(sums->width));
+    for (size_t c = 0; c <= sums->most; c++)
+        sample_archive(&mixture->histories[c], archive);
+    archive_integer(archive, &mixture->random.state);
+    archive_numbers(archive, &mixture->next_search, 1);
+    archive_numbers(archive, &mixture->usual, 1);
+    archive->failed |= sums->count && !mixture->window.count;
+    archive->failed |= sums->count && mixture->spec->components && sums->count != sums->most;
+}
+
+static void adopt(void *state, struct belief pooled, const double *borrowed)
+{
+    struct mixture *mixture = state;
+    size_t d = mixture->fit.width;
+    for (size_t c = 0; c < mixture->fit.count; c++) {
+        const struct estimate *pair = &pooled.estimates[2 * c];
+        double *cluster = mixture_cluster(&mixture->fit, mixture->loan.clusters, c);
+        mixture->loan.mean[c] = borrowed[2 * c];
+        mixture->loan.covariance[c] = borrowed[2 * c + 1];
+        vector_copy(CLUSTER_MEAN(cluster), pair[0].mean, d);
+        vector_copy(CLUSTER_SCATTER(cluster, d), pair[1].mean, d * d);
+    }
+}
+
+static void suggest(void *state, const double *mean, const double *variance)
+{
+    struct mixture *mixture = state;
+    size_t d = mixture->fit.width;
+    /* A hint brings the next search forward, but not so far that hints alone keep a node busy. */
+    if (!mixture->suggested)
+        mixture->next_search *= 0.75;
+    mixture->suggested = true;
+    vector_copy(mixture->suggestion, mean, d);
+    vector_copy(mixture->suggestion + d, variance, d);
+}
+
+const struct model_memory mixture_memory = {create,  destroy, observe, fade,
+                                            archive, fit,     adopt,   suggest};
+
+/* Unsure assignments hide information: about three times their doubt, as a part of the count. */
+static double overlap(double doubt, double count)
+{
+    return count > 0 ? 1 / (1 - fmin(3 * doubt / count, 0.9)) : 1;
+}
+
+void mixture_summarise(const struct model *model, struct evidence *evidence)
+{
+    const struct mixture *mixture = model->state;
+    const struct mixture_fit *sums = &mixture->fit;
+    if (!sums->count)
+        return;
+    struct sample histories[LIMIT_COMPONENTS + 1];
+    for (size_t c = 0; c <= sums->most; c++) {
+        sample_init(&histories[c], mixture->histories[c].width, DETAIL_APART);
+        sample_copy(&histories[c], &mixture->histories[c]);
+    }
+    record(model, &mixture->window, histories, NULL);
+    double counts[LIMIT_COMPONENTS], doubt = 0, gain = series_gain(&model->sample.series);
+    for (size_t c = 0; c < sums->count; c++) {
+        const double *cluster = mixture_cluster(sums, sums->total, c);
+        struct factor *pair = &evidence->factors[2 * c];
+        gaussian_summarise(model, pair, gaussian_moments(cluster, sums->width), &histories[c]);
+        counts[c] = CLUSTER_COUNT(cluster);
+        doubt += CLUSTER_DOUBT(cluster);
+        pair[0].overlap = pair[1].overlap = overlap(CLUSTER_DOUBT(cluster), counts[c]);
+    }
+    struct factor *weights = &evidence->factors[2 * sums->count];
+    double total = vector_sum(counts, sums->count);
+    factor_set_counts(weights, counts, total, gain, sample_label_inflation(&histories[sums->most]));
+    weights->overlap = overlap(doubt, total);
+    for (size_t c = 0; c <= sums->most; c++)
+        sample_free(&histories[c]);
+}

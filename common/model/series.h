@@ -1,0 +1,48 @@
+/* The history of a stream in constant memory: sums over a few dozen consecutive batches, whose
+ * length doubles whenever they run out. */
+#ifndef MODEL_SERIES_H
+#define MODEL_SERIES_H
+
+#include "base/archive.h"
+
+enum { SERIES_BATCHES = 48 };
+
+struct series {
+    size_t width; /* sums per batch */
+    size_t count; /* batches begun */
+    double length;
+    double *batches; /* each: its rows, their total weight, the sums */
+};
+
+void series_init(struct series *series, size_t width);
+void series_free(struct series *series);
+void series_copy(struct series *to, const struct series *from);
+
+/* Counts up to `*rows` more rows into the newest batch, sets `*rows` to how many fitted, and
+ * returns the sums for the caller to add them to. */
+double *series_extend(struct series *series, size_t *rows);
+void series_fade(struct series *series, double factor);
+void series_archive(struct series *series, struct archive *archive);
+
+static inline double series_weight(const struct series *series, size_t batch)
+{
+    return series->batches[batch * (series->width + 2) + 1];
+}
+
+/* The sum of the batch's squared weights: the variance of its sum of unit noise. */
+static inline double series_square(const struct series *series, size_t batch)
+{
+    double weight = series_weight(series, batch);
+    return weight * weight / series->batches[batch * (series->width + 2)];
+}
+
+static inline const double *series_sums(const struct series *series, size_t batch)
+{
+    return series->batches + batch * (series->width + 2) + 2;
+}
+
+/* Faded rows are worth more than their weights add up to, by this factor: 1 with no fading and 2 in
+ * a steady stream. It stops there, so that evidence still fades when the stream does. */
+double series_gain(const struct series *series);
+
+#endif
