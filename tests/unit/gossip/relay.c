@@ -48,9 +48,8 @@ static void assert_holds_nearest(const struct network *network, size_t at)
         int value = station_value(station, origin->name);
         held[origin->reading.names[0] - 'a'] += value != NOT_HEARD;
         int expected = i != at && publishes(origin) ? origin->reading.value : NOT_HEARD;
-        if (value != expected &&
-            (value != NOT_HEARD ||
-             nearer(network, station, distances, i) + 1 < station->settings.horizon))
+        if (value != expected && (value != NOT_HEARD || nearer(network, station, distances, i) + 1 <
+                                                            station->settings.horizon))
             ck_abort_msg("%s holds %d of %s at %u hops, not %d", station->name, value, origin->name,
                          distances[i], expected);
     }
