@@ -14,7 +14,7 @@ struct batch {
 };
 
 struct central {
-    const struct schema *schema;
+    const struct anatomy *anatomy;
     struct batch *batches;
     size_t count;
 };

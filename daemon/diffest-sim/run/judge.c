@@ -50,14 +50,14 @@ static void judge_element(const struct view *view, size_t i, double truth, doubl
 void judge_estimates(const struct plan *plan, int64_t round, const struct view *views,
                      struct score *scores)
 {
-    const struct schema *schema = &plan->scenario->schema;
-    for (size_t kind = 0; kind < schema->kinds.count; kind++)
+    const struct anatomy *anatomy = &plan->scenario->anatomy;
+    for (size_t kind = 0; kind < anatomy->kinds.count; kind++)
         scores[kind] = (struct score){.narrowest = NAN, .disagreement = NAN};
     for (size_t node = 0; node < plan->scenario->nodes.count; node++) {
         const double *truth = plan_truth(plan, node, round);
         const double *shift = shift_elsewhere(plan, node, round);
-        for (size_t p = 0; views[node].running && p < schema->count; p++) {
-            const struct parameter *parameter = &schema->parameters[p];
+        for (size_t p = 0; views[node].running && p < anatomy->count; p++) {
+            const struct parameter *parameter = &anatomy->parameters[p];
             for (size_t i = parameter->offset; i < parameter->offset + parameter->size; i++)
                 judge_element(&views[node], i, truth[i], shift ? shift[i] : 0,
                               &scores[parameter->kind]);
@@ -67,7 +67,7 @@ void judge_estimates(const struct plan *plan, int64_t round, const struct view *
 
 static size_t final_owner(const struct plan *plan, size_t node, size_t parameter)
 {
-    return plan->owners[plan_stretch(plan, node, plan->last_round) * plan->scenario->schema.count +
+    return plan->owners[plan_stretch(plan, node, plan->last_round) * plan->scenario->anatomy.count +
                         parameter];
 }
 
@@ -106,14 +106,14 @@ static void judge_gaps(const struct parameter *parameter, const struct view *vie
 void judge_ending(const struct plan *plan, const struct view *views, const double *central,
                   struct score *scores)
 {
-    const struct schema *schema = &plan->scenario->schema;
-    for (size_t p = 0; p < schema->count; p++) {
-        const struct parameter *parameter = &schema->parameters[p];
+    const struct anatomy *anatomy = &plan->scenario->anatomy;
+    for (size_t p = 0; p < anatomy->count; p++) {
+        const struct parameter *parameter = &anatomy->parameters[p];
         /* Per owner, the estimate of the first node that has its value. */
         const double **first = memory_new(plan->stretch_count, sizeof *first);
         for (size_t node = 0; node < plan->scenario->nodes.count; node++) {
             const double **fellow = &first[final_owner(plan, node, p)];
-            judge_gaps(parameter, &views[node], central + node * schema->width, *fellow,
+            judge_gaps(parameter, &views[node], central + node * anatomy->width, *fellow,
                        &scores[parameter->kind]);
             judge_clusters(plan, node, p, views[node].parameters[p], &scores[parameter->kind]);
             if (!*fellow)
@@ -150,24 +150,24 @@ struct target {
     size_t from, to;
 };
 
-static struct target find_target(const struct schema *schema)
+static struct target find_target(const struct anatomy *anatomy)
 {
-    size_t fields = schema->spec->fields.count;
-    return schema->spec->response ? (struct target){fields, fields + 1}
-                                  : (struct target){0, fields};
+    size_t fields = anatomy->spec->fields.count;
+    return anatomy->spec->response ? (struct target){fields, fields + 1}
+                                   : (struct target){0, fields};
 }
 
-static cJSON *ask_prediction(const struct schema *schema, const double *row, struct node *node,
+static cJSON *ask_prediction(const struct anatomy *anatomy, const double *row, struct node *node,
                              double now)
 {
-    struct target target = find_target(schema);
+    struct target target = find_target(anatomy);
     cJSON *request = cJSON_CreateObject();
     cJSON_AddStringToObject(request, "command", "predict");
     cJSON_AddStringToObject(request, "model", MODEL_NAME);
     cJSON *values = cJSON_AddObjectToObject(request, "values");
-    for (size_t column = 0; column < schema->row_width; column++)
+    for (size_t column = 0; column < anatomy->row_width; column++)
         if (column < target.from || column >= target.to)
-            json_add_number(values, model_row_field(schema->spec, column), row[column]);
+            json_add_number(values, model_row_field(anatomy->spec, column), row[column]);
     char *line = cJSON_PrintUnformatted(request);
     enum control_action action;
     cJSON *reply = control_answer(node, line, line ? strlen(line) : 0, false, now, &action);
@@ -176,11 +176,11 @@ static cJSON *ask_prediction(const struct schema *schema, const double *row, str
     return reply;
 }
 
-static void judge_prediction(const struct schema *schema, const double *row, const cJSON *reply,
+static void judge_prediction(const struct anatomy *anatomy, const double *row, const cJSON *reply,
                              struct mean *inside)
 {
-    struct target target = find_target(schema);
-    size_t categories = schema->spec->categories.count;
+    struct target target = find_target(anatomy);
+    size_t categories = anatomy->spec->categories.count;
     size_t count = categories ? categories : target.to - target.from;
     struct element *elements = reply_elements(reply, "mean", count);
     for (size_t i = 0; i < count; i++) {
@@ -194,24 +194,24 @@ static void judge_prediction(const struct schema *schema, const double *row, con
 void judge_predictions(const struct plan *plan, size_t index, struct node *node, double now,
                        struct mean *inside)
 {
-    const struct schema *schema = &plan->scenario->schema;
+    const struct anatomy *anatomy = &plan->scenario->anatomy;
     struct texture texture = plan->scenario->texture;
     texture.correlation = texture.common = 0;
-    struct sampler sampler = {.schema = schema,
+    struct sampler sampler = {.anatomy = anatomy,
                               .texture = &texture,
                               .node = index,
                               .own = {random_bits(&(struct random){plan->probe_seed + index})}};
-    struct target target = find_target(schema);
+    struct target target = find_target(anatomy);
     cJSON *reply = NULL;
     for (int probe = 0; probe < PROBES; probe++) {
         double row[LIMIT_FIELDS + 1];
         plan->scenario->world->draw(&sampler, plan_truth(plan, index, plan->last_round), row);
         sampler_finish(&sampler);
-        if (!reply || target.to - target.from < schema->row_width) {
+        if (!reply || target.to - target.from < anatomy->row_width) {
             cJSON_Delete(reply);
-            reply = ask_prediction(schema, row, node, now);
+            reply = ask_prediction(anatomy, row, node, now);
         }
-        judge_prediction(schema, row, reply, inside);
+        judge_prediction(anatomy, row, reply, inside);
     }
     cJSON_Delete(reply);
 }

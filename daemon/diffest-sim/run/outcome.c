@@ -13,7 +13,7 @@ struct outcomes {
 
 struct outcomes *outcomes_new(const struct scenario *scenario, struct error *error)
 {
-    size_t kinds = scenario->schema.kinds.count;
+    size_t kinds = scenario->anatomy.kinds.count;
     size_t slot = sizeof(struct outcome) +
                   kinds * (sizeof(struct score) + scenario->checkpoints * sizeof(struct moment));
     uint64_t bytes =

@@ -77,19 +77,19 @@ enum status run_command(const struct arguments *arguments)
         return STATUS_USAGE;
     }
     enum status status = STATUS_FAILED;
-    struct sample sample = {0};
+    struct exhibit exhibit = {0};
     struct outcomes *outcomes = outcomes_new(scenario, &error);
     if (outcomes && workers_play(scenario, (size_t)processes, outcomes,
-                                 arguments->report ? &sample : NULL, &error)) {
+                                 arguments->report ? &exhibit : NULL, &error)) {
         cJSON *summary = summary_new(scenario, outcomes);
         status = present(arguments, summary);
-        if (arguments->report && run_page_save(arguments->report, summary, &sample) != STATUS_DONE)
+        if (arguments->report && run_page_save(arguments->report, summary, &exhibit) != STATUS_DONE)
             status = STATUS_FAILED;
         cJSON_Delete(summary);
     } else {
         console_message("%s", error.text);
     }
-    sample_free(&sample);
+    exhibit_free(&exhibit);
     outcomes_free(outcomes);
     scenario_free(scenario);
     return status;

@@ -34,7 +34,7 @@ static void write_facts(struct buffer *page, const struct scenario *scenario)
                                          "a changing parameter"};
     const struct faults *faults = &scenario->faults;
     buffer_text(page, "<ul class=\"facts\">");
-    page_element(page, "li", "%s model", model_type_name(scenario->schema.spec->type));
+    page_element(page, "li", "%s model", model_type_name(scenario->anatomy.spec->type));
     page_element(page, "li", "%s nodes, %s topology",
                  figure_count((double)scenario->nodes.count).text,
                  scenario->links ? "listed" : shape_names[scenario->shape]);
@@ -155,7 +155,7 @@ static void write_results(struct buffer *page, const struct scenario *scenario,
         page_table(page, "changes", &sheet);
 }
 
-/* One parameter under one rule, in the sample run. */
+/* One parameter under one rule, in the first run. */
 struct belief {
     const struct names *names;
     const struct view *views;
@@ -178,7 +178,7 @@ static void write_map(struct buffer *page, const struct plan *plan, const struct
                       size_t p, const struct point *places)
 {
     const struct scenario *scenario = plan->scenario;
-    const struct parameter *parameter = &scenario->schema.parameters[p];
+    const struct parameter *parameter = &scenario->anatomy.parameters[p];
     size_t count = scenario->nodes.count, *groups = memory_new(count, sizeof *groups);
     for (size_t i = 0; i < count; i++)
         while (groups[i] < i && !parameter_equal(parameter, plan_truth(plan, i, plan->last_round),
@@ -191,16 +191,16 @@ static void write_map(struct buffer *page, const struct plan *plan, const struct
     free(groups);
 }
 
-static void write_maps(struct buffer *page, const struct sample *sample)
+static void write_maps(struct buffer *page, const struct exhibit *exhibit)
 {
-    const struct scenario *scenario = sample->plan->scenario;
-    const struct schema *schema = &scenario->schema;
+    const struct scenario *scenario = exhibit->plan->scenario;
+    const struct anatomy *anatomy = &scenario->anatomy;
     struct point *places = NULL;
     for (size_t i = scenario->contender_count; i-- > 0;) {
         if (!scenario->contenders[i].config || scenario->contenders[i].silent)
             continue;
         if (!places) {
-            places = map_places(sample->plan->topology);
+            places = map_places(exhibit->plan->topology);
             page_section(page, "Who shares what",
                          "The first run. Nodes of one colour have the same true value, and grey "
                          "ones a value of their own. A coloured link joins neighbours that found "
@@ -209,9 +209,9 @@ static void write_maps(struct buffer *page, const struct sample *sample)
         }
         page_element(page, "h3", "%s", scenario->contenders[i].name);
         buffer_text(page, "<div class=\"maps\">");
-        for (size_t p = 0; p < schema->count && p < MOST_MAPS; p++)
-            if (!schema->parameters[p].known)
-                write_map(page, sample->plan, sample->views[i], p, places);
+        for (size_t p = 0; p < anatomy->count && p < MOST_MAPS; p++)
+            if (!anatomy->parameters[p].known)
+                write_map(page, exhibit->plan, exhibit->views[i], p, places);
         buffer_text(page, "</div>");
     }
     free(places);
@@ -235,10 +235,10 @@ static void add_values(struct sheet *sheet, const struct parameter *parameter, c
     buffer_free(&text);
 }
 
-static void write_estimates(struct buffer *page, const struct sample *sample)
+static void write_estimates(struct buffer *page, const struct exhibit *exhibit)
 {
-    const struct scenario *scenario = sample->plan->scenario;
-    const struct schema *schema = &scenario->schema;
+    const struct scenario *scenario = exhibit->plan->scenario;
+    const struct anatomy *anatomy = &scenario->anatomy;
     page_section(page, "Final estimates",
                  "Up to three nodes of the first run, beside the truth. Matrices go row by row.");
     char layout[MOST_RULES + 5] = "ll";
@@ -250,24 +250,24 @@ static void write_estimates(struct buffer *page, const struct sample *sample)
     /* Of fifteen, these are the nodes of the paper's Table I. */
     const size_t shown[] = {0, scenario->nodes.count / 3, scenario->nodes.count * 8 / 15};
     for (size_t n = 0; n < COUNT_OF(shown); n++) {
-        const double *truth = plan_truth(sample->plan, shown[n], sample->plan->last_round);
-        for (size_t p = 0; p < schema->count && (n == 0 || shown[n] != shown[n - 1]); p++) {
-            const struct parameter *parameter = &schema->parameters[p];
+        const double *truth = plan_truth(exhibit->plan, shown[n], exhibit->plan->last_round);
+        for (size_t p = 0; p < anatomy->count && (n == 0 || shown[n] != shown[n - 1]); p++) {
+            const struct parameter *parameter = &anatomy->parameters[p];
             if (parameter->known)
                 continue;
             sheet_cell(&sheet, "%s", p == 0 ? scenario->nodes.items[shown[n]] : "");
             sheet_cell(&sheet, "%s", parameter->name);
             add_values(&sheet, parameter, truth, truth);
             for (size_t i = 0; i < scenario->contender_count; i++)
-                add_values(&sheet, parameter, sample->views[i][shown[n]].estimate, truth);
+                add_values(&sheet, parameter, exhibit->views[i][shown[n]].estimate, truth);
         }
     }
     page_table(page, "estimates", &sheet);
 }
 
-enum status run_page_save(const char *path, const cJSON *summary, const struct sample *sample)
+enum status run_page_save(const char *path, const cJSON *summary, const struct exhibit *exhibit)
 {
-    const struct scenario *scenario = sample->plan->scenario;
+    const struct scenario *scenario = exhibit->plan->scenario;
     struct buffer page = {0};
     page_begin(&page, scenario->title);
     if (scenario->description)
@@ -275,7 +275,7 @@ enum status run_page_save(const char *path, const cJSON *summary, const struct s
     write_facts(&page, scenario);
     write_cards(&page, scenario, summary);
     write_results(&page, scenario, summary);
-    write_maps(&page, sample);
-    write_estimates(&page, sample);
+    write_maps(&page, exhibit);
+    write_estimates(&page, exhibit);
     return page_save(&page, path);
 }

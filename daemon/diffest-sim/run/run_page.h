@@ -5,6 +5,6 @@
 #include "../console.h"
 #include "workers.h"
 
-enum status run_page_save(const char *path, const cJSON *summary, const struct sample *sample);
+enum status run_page_save(const char *path, const cJSON *summary, const struct exhibit *exhibit);
 
 #endif

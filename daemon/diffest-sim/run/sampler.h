@@ -6,8 +6,8 @@
 #ifndef SIM_SAMPLER_H
 #define SIM_SAMPLER_H
 
+#include "anatomy.h"
 #include "base/random.h"
-#include "schema.h"
 
 /* A scenario's `data`. */
 struct texture {
@@ -20,7 +20,7 @@ struct texture {
 };
 
 struct sampler {
-    const struct schema *schema;
+    const struct anatomy *anatomy;
     const struct texture *texture;
     size_t node;
     struct random own, weather; /* `weather` starts in the same state on every node */

@@ -51,9 +51,9 @@ struct scenario {
     struct event *events;
     size_t event_count;
 
-    struct config *base; /* the model as given, which the schema describes */
+    struct config *base; /* the model as given, which the anatomy describes */
     const struct world *world;
-    struct schema schema;
+    struct anatomy anatomy;
     struct truth **truths; /* per parameter */
     size_t *sets;          /* per parameter: equal for those that one entry covers */
     struct texture texture;

@@ -52,15 +52,15 @@ static size_t count_components(const struct model_spec *spec, const struct tree 
     return count ? count : 1;
 }
 
-static bool check_truth_keys(const struct schema *schema, const struct tree *map,
+static bool check_truth_keys(const struct anatomy *anatomy, const struct tree *map,
                              struct error *error)
 {
-    const char **keys = memory_new(schema->count + schema->kinds.count + 1, sizeof *keys);
+    const char **keys = memory_new(anatomy->count + anatomy->kinds.count + 1, sizeof *keys);
     size_t count = 0;
-    for (size_t p = 0; p < schema->count; p++) {
-        keys[count++] = schema->parameters[p].name;
-        if (schema->parameters[p].component == 1)
-            keys[count++] = schema->kinds.items[schema->parameters[p].kind];
+    for (size_t p = 0; p < anatomy->count; p++) {
+        keys[count++] = anatomy->parameters[p].name;
+        if (anatomy->parameters[p].component == 1)
+            keys[count++] = anatomy->kinds.items[anatomy->parameters[p].kind];
     }
     bool ok = value_map(map, keys, error);
     free(keys);
@@ -69,17 +69,17 @@ static bool check_truth_keys(const struct schema *schema, const struct tree *map
 
 static bool read_truth(struct scenario *scenario, const struct tree *map, struct error *error)
 {
-    const struct schema *schema = &scenario->schema;
-    if (!check_truth_keys(schema, map, error))
+    const struct anatomy *anatomy = &scenario->anatomy;
+    if (!check_truth_keys(anatomy, map, error))
         return false;
-    scenario->truths = memory_new(schema->count, sizeof(struct truth *));
-    scenario->sets = memory_new(schema->count, sizeof(size_t));
-    for (size_t p = 0; p < schema->count; p++) {
-        const struct parameter *parameter = &schema->parameters[p];
+    scenario->truths = memory_new(anatomy->count, sizeof(struct truth *));
+    scenario->sets = memory_new(anatomy->count, sizeof(size_t));
+    for (size_t p = 0; p < anatomy->count; p++) {
+        const struct parameter *parameter = &anatomy->parameters[p];
         const struct tree *entry = tree_get(map, parameter->name);
         scenario->sets[p] = entry ? MOST_KINDS + p : parameter->kind;
         if (!entry)
-            entry = tree_get(map, schema->kinds.items[parameter->kind]);
+            entry = tree_get(map, anatomy->kinds.items[parameter->kind]);
         if (!entry && isnan(parameter->standard))
             return value_require(map, parameter->name, error);
         scenario->truths[p] = truth_read(entry, parameter, error);
@@ -101,12 +101,12 @@ static bool read_data(struct scenario *scenario, const struct tree *map, struct 
 {
     const struct world *world = scenario->world;
     const char *keys[8] = {"correlation", "common"};
-    size_t count = 2, fields = scenario->schema.spec->fields.count;
+    size_t count = 2, fields = scenario->anatomy.spec->fields.count;
     if (world == &world_poisson || world == &world_exponential)
         keys[count++] = "dispersion";
-    if (scenario->schema.spec->exposure)
+    if (scenario->anatomy.spec->exposure)
         keys[count++] = "exposure";
-    if (scenario->schema.coefficients && fields) {
+    if (scenario->anatomy.coefficients && fields) {
         keys[count++] = "regressor_mean";
         keys[count++] = "regressor_sd";
         keys[count] = "visible";
@@ -163,21 +163,21 @@ bool scenario_read_model(struct scenario *scenario, const struct tree *root, str
             scenario->world = WORLDS[i];
     if (!scenario->world)
         return tree_fail(tree_get(model, "type"), error, "scenarios cannot generate this type");
-    scenario->schema = (struct schema){.spec = spec,
-                                       .row_width = model_row_width(spec),
-                                       .components = count_components(spec, truth)};
-    scenario->world->describe(&scenario->schema);
+    scenario->anatomy = (struct anatomy){.spec = spec,
+                                         .row_width = model_row_width(spec),
+                                         .components = count_components(spec, truth)};
+    scenario->world->describe(&scenario->anatomy);
     return read_truth(scenario, truth, error) && read_data(scenario, tree_get(root, "data"), error);
 }
 
 /* The paper's tolerances, so that `diffusion` can be compared without being tuned first. */
-static const struct tree *paper_tolerances(struct overlay *overlay, const struct schema *schema,
+static const struct tree *paper_tolerances(struct overlay *overlay, const struct anatomy *anatomy,
                                            const struct tree *at)
 {
     const struct tree *entries = NULL;
-    for (size_t p = 0; p < schema->count; p++) {
-        const struct parameter *parameter = &schema->parameters[p];
-        const char *kind = schema->kinds.items[parameter->kind];
+    for (size_t p = 0; p < anatomy->count; p++) {
+        const struct parameter *parameter = &anatomy->parameters[p];
+        const char *kind = anatomy->kinds.items[parameter->kind];
         bool spread = parameter->domain == DOMAIN_COVARIANCE || strcmp(kind, "noise") == 0;
         if (parameter->known || parameter->by_component)
             continue;
@@ -189,14 +189,14 @@ static const struct tree *paper_tolerances(struct overlay *overlay, const struct
     return overlay_wrap(overlay, "parameters", entries);
 }
 
-static bool shares_nothing(const struct schema *schema, const struct model_spec *spec)
+static bool shares_nothing(const struct anatomy *anatomy, const struct model_spec *spec)
 {
-    for (size_t p = 0; p < schema->count && spec->rule != RULE_NONE; p++) {
-        const struct parameter *parameter = &schema->parameters[p];
+    for (size_t p = 0; p < anatomy->count && spec->rule != RULE_NONE; p++) {
+        const struct parameter *parameter = &anatomy->parameters[p];
         bool never = parameter->known;
         for (size_t i = 0; i < spec->parameter_count; i++) {
             const struct parameter_spec *entry = &spec->parameters[i];
-            if (!entry->share || !schema_names(schema, parameter, entry->parameter))
+            if (!entry->share || !anatomy_names(anatomy, parameter, entry->parameter))
                 continue;
             if (entry->share != SHARE_NEVER)
                 return false;
@@ -226,13 +226,13 @@ static bool add_rule(struct scenario *scenario, const struct tree *root, const c
         model = overlay_merge(&overlay, model, changes, LIMIT_CONFIG_DEPTH);
     const struct tree *rule = tree_get(model, "combine");
     if (rule && strcmp(rule->text, "diffusion") == 0)
-        model = overlay_merge(&overlay, paper_tolerances(&overlay, &scenario->schema, rule), model,
+        model = overlay_merge(&overlay, paper_tolerances(&overlay, &scenario->anatomy, rule), model,
                               LIMIT_CONFIG_DEPTH);
     struct config *config = configure(&overlay, root, model, error);
     overlay_free(&overlay);
     if (config)
         scenario->contenders[scenario->contender_count++] = (struct contender){
-            memory_text(name), config, shares_nothing(&scenario->schema, &config->models[0])};
+            memory_text(name), config, shares_nothing(&scenario->anatomy, &config->models[0])};
     return config;
 }
 

@@ -46,7 +46,7 @@ static struct moment moment_of(const struct series *series, size_t run, size_t c
                                size_t kind)
 {
     return outcome_of(series, run)
-        ->moments[checkpoint * series->scenario->schema.kinds.count + kind];
+        ->moments[checkpoint * series->scenario->anatomy.kinds.count + kind];
 }
 
 static void add_curves(const struct series *series, size_t kind, cJSON *object)
@@ -106,7 +106,7 @@ static double largest_pull(const struct series *series)
 {
     double largest = NAN;
     for (size_t checkpoint = 0; checkpoint < series->scenario->checkpoints; checkpoint++)
-        for (size_t kind = 0; kind < series->scenario->schema.kinds.count; kind++) {
+        for (size_t kind = 0; kind < series->scenario->anatomy.kinds.count; kind++) {
             struct mean pull = {0};
             for (size_t run = 0; run < series->scenario->runs; run++)
                 if (!isnan(moment_of(series, run, checkpoint, kind).pull))
@@ -171,12 +171,12 @@ static void add_network(const struct series *series, cJSON *object)
 
 static cJSON *summarise_contender(const struct series *series)
 {
-    const struct schema *schema = &series->scenario->schema;
+    const struct anatomy *anatomy = &series->scenario->anatomy;
     cJSON *object = cJSON_CreateObject(), *kinds = cJSON_AddObjectToObject(object, "parameters");
-    for (size_t p = 0; p < schema->count; p++) {
-        const struct parameter *parameter = &schema->parameters[p];
+    for (size_t p = 0; p < anatomy->count; p++) {
+        const struct parameter *parameter = &anatomy->parameters[p];
         if (!parameter->known && parameter->component <= 1)
-            cJSON_AddItemToObject(kinds, schema->kinds.items[parameter->kind],
+            cJSON_AddItemToObject(kinds, anatomy->kinds.items[parameter->kind],
                                   summarise_kind(series, parameter->kind));
     }
     if (series->scenario->contenders[series->contender].config)

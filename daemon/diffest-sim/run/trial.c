@@ -40,11 +40,11 @@ static bool feed(void *context, size_t index, struct node *node, double now)
 }
 
 /* A node numbers its components as it likes, so only the kind of parameter is compared. */
-static bool is_shifted(const struct schema *schema, const double *shift, const char *name)
+static bool is_shifted(const struct anatomy *anatomy, const double *shift, const char *name)
 {
-    for (size_t p = 0; p < schema->count; p++) {
-        const struct parameter *parameter = &schema->parameters[p];
-        const char *kind = schema->kinds.items[parameter->kind];
+    for (size_t p = 0; p < anatomy->count; p++) {
+        const struct parameter *parameter = &anatomy->parameters[p];
+        const char *kind = anatomy->kinds.items[parameter->kind];
         if (parameter->component ? strncmp(name, kind, strlen(kind)) : strcmp(name, kind))
             continue;
         for (size_t i = 0; i < parameter->size; i++)
@@ -67,7 +67,7 @@ static void on_event(void *context, size_t index, const cJSON *event)
         if (episode->node != index || episode->event->type != EVENT_CHANGE || round < episode->from)
             continue;
         changed = true;
-        if (!is_shifted(&trial->scenario->schema, episode->event->shift,
+        if (!is_shifted(&trial->scenario->anatomy, episode->event->shift,
                         reply_text(event, "parameter")))
             continue;
         course->outside = left;
@@ -116,15 +116,15 @@ static int64_t apply_episodes(struct trial *trial, int64_t round)
 
 static void look_at_node(struct trial *trial, size_t index, int64_t round)
 {
-    const struct schema *schema = &trial->scenario->schema;
+    const struct anatomy *anatomy = &trial->scenario->anatomy;
     struct node *node = network_node(trial->network, index);
     struct view *view = &trial->views[index];
     struct error error;
-    view_read(view, schema,
+    view_read(view, anatomy,
               node ? node_get(node, NULL, network_clock(trial->network, index), &error) : NULL,
               plan_truth(trial->plan, index, round));
     size_t known = 0;
-    for (size_t i = 0; i < schema->width; i++)
+    for (size_t i = 0; i < anatomy->width; i++)
         known += !isnan(view->estimate[i] + view->sd[i] + view->low[i] + view->high[i]);
     trial->outcome->relapses += known < trial->known[index];
     trial->outcome->miscounted += node && !judge_count(trial->plan, round, index, view);
@@ -133,7 +133,7 @@ static void look_at_node(struct trial *trial, size_t index, int64_t round)
 
 static void show_central(struct trial *trial, const double *estimates)
 {
-    size_t width = trial->scenario->schema.width;
+    size_t width = trial->scenario->anatomy.width;
     for (size_t i = 0; i < trial->scenario->nodes.count; i++) {
         memcpy(trial->views[i].estimate, estimates + i * width, width * sizeof *estimates);
         trial->views[i].running = true;
@@ -148,7 +148,7 @@ static void look_at_nodes(struct trial *trial, int64_t round)
 
 static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t round)
 {
-    size_t kinds = trial->scenario->schema.kinds.count;
+    size_t kinds = trial->scenario->anatomy.kinds.count;
     struct score scores[MOST_KINDS];
     judge_estimates(trial->plan, round, trial->views, scores);
     for (size_t kind = 0; kind < kinds; kind++)
@@ -160,7 +160,7 @@ static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t ro
 static void play_central(struct trial *trial, const double *last)
 {
     const struct scenario *scenario = trial->scenario;
-    double *estimates = memory_new(scenario->nodes.count, scenario->schema.width * sizeof(double));
+    double *estimates = memory_new(scenario->nodes.count, scenario->anatomy.width * sizeof(double));
     for (size_t checkpoint = 0; checkpoint < scenario->checkpoints; checkpoint++) {
         int64_t round = scenario_checkpoint(scenario, checkpoint);
         central_estimate(trial->plan, round, estimates);
@@ -269,7 +269,7 @@ struct view *trial_play(const struct plan *plan, const struct contender *contend
     struct trial trial = {.plan = plan,
                           .scenario = scenario,
                           .outcome = outcome,
-                          .views = views_new(&scenario->schema, scenario->nodes.count),
+                          .views = views_new(&scenario->anatomy, scenario->nodes.count),
                           .courses = memory_new(plan->episode_count + 1, sizeof(struct course)),
                           .known = memory_new(scenario->nodes.count, sizeof(size_t))};
     if (contender->config)

@@ -8,18 +8,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct view *views_new(const struct schema *schema, size_t count)
+struct view *views_new(const struct anatomy *anatomy, size_t count)
 {
     struct view *views = memory_new(count, sizeof *views);
     for (size_t i = 0; i < count; i++) {
-        double *numbers = memory_new(4 * schema->width, sizeof *numbers);
-        for (size_t k = 0; k < 4 * schema->width; k++)
+        double *numbers = memory_new(4 * anatomy->width, sizeof *numbers);
+        for (size_t k = 0; k < 4 * anatomy->width; k++)
             numbers[k] = NAN;
         views[i] = (struct view){.estimate = numbers,
-                                 .sd = numbers + schema->width,
-                                 .low = numbers + 2 * schema->width,
-                                 .high = numbers + 3 * schema->width,
-                                 .parameters = memory_new(schema->count, sizeof(cJSON *))};
+                                 .sd = numbers + anatomy->width,
+                                 .low = numbers + 2 * anatomy->width,
+                                 .high = numbers + 3 * anatomy->width,
+                                 .parameters = memory_new(anatomy->count, sizeof(cJSON *))};
     }
     return views;
 }
@@ -54,7 +54,7 @@ static void read_numbers(const cJSON *object, const char *key, double *values, s
 }
 
 /* numbers[k] becomes the node's number for true component k, or 0. Nearest pairs go first. */
-static void match_components(const struct schema *schema, const cJSON *parameters,
+static void match_components(const struct anatomy *anatomy, const cJSON *parameters,
                              const double *truth, size_t *numbers)
 {
     double distances[LIMIT_COMPONENTS][LIMIT_COMPONENTS] = {0}, mean[LIMIT_FIELDS];
@@ -62,18 +62,18 @@ static void match_components(const struct schema *schema, const cJSON *parameter
     for (const cJSON *item;
          found < LIMIT_COMPONENTS && (item = component_item(parameters, "mean", found + 1));
          found++) {
-        read_numbers(item, "estimate", mean, schema->row_width);
-        for (size_t k = 0; k < schema->components; k++)
-            for (size_t i = 0; i < schema->row_width; i++)
+        read_numbers(item, "estimate", mean, anatomy->row_width);
+        for (size_t k = 0; k < anatomy->components; k++)
+            for (size_t i = 0; i < anatomy->row_width; i++)
                 distances[found][k] +=
-                    pow(mean[i] - truth[schema->parameters[2 * k].offset + i], 2);
+                    pow(mean[i] - truth[anatomy->parameters[2 * k].offset + i], 2);
     }
     bool taken[LIMIT_COMPONENTS] = {0};
-    for (size_t pair = 0; pair < schema->components; pair++) {
+    for (size_t pair = 0; pair < anatomy->components; pair++) {
         size_t best_found = 0, best_true = 0;
         double least = INFINITY;
         for (size_t f = 0; f < found; f++)
-            for (size_t k = 0; k < schema->components; k++)
+            for (size_t k = 0; k < anatomy->components; k++)
                 if (!taken[f] && !numbers[k] && distances[f][k] < least) {
                     least = distances[f][k];
                     best_found = f;
@@ -103,21 +103,21 @@ static void read_parameter(struct view *view, const struct parameter *parameter,
     }
 }
 
-void view_read(struct view *view, const struct schema *schema, cJSON *reply, const double *truth)
+void view_read(struct view *view, const struct anatomy *anatomy, cJSON *reply, const double *truth)
 {
     cJSON_Delete(view->reply);
     view->reply = reply;
     view->running = reply;
     const cJSON *parameters = reply_item(view_model(view), "parameters");
     size_t numbers[LIMIT_COMPONENTS] = {0};
-    if (schema->parameters[0].component)
-        match_components(schema, parameters, truth, numbers);
-    for (size_t p = 0; p < schema->count; p++) {
-        const struct parameter *parameter = &schema->parameters[p];
-        view->parameters[p] = parameter->component
-                                  ? component_item(parameters, schema->kinds.items[parameter->kind],
-                                                   numbers[parameter->component - 1])
-                                  : reply_item(parameters, parameter->name);
+    if (anatomy->parameters[0].component)
+        match_components(anatomy, parameters, truth, numbers);
+    for (size_t p = 0; p < anatomy->count; p++) {
+        const struct parameter *parameter = &anatomy->parameters[p];
+        view->parameters[p] =
+            parameter->component ? component_item(parameters, anatomy->kinds.items[parameter->kind],
+                                                  numbers[parameter->component - 1])
+                                 : reply_item(parameters, parameter->name);
         read_parameter(view, parameter, view->parameters[p], numbers);
     }
 }

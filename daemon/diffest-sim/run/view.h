@@ -2,7 +2,7 @@
 #ifndef SIM_VIEW_H
 #define SIM_VIEW_H
 
-#include "schema.h"
+#include "anatomy.h"
 
 #include <cjson/cJSON.h>
 
@@ -14,12 +14,12 @@ struct view {
 };
 
 /* All are empty, and not running. */
-struct view *views_new(const struct schema *schema, size_t count);
+struct view *views_new(const struct anatomy *anatomy, size_t count);
 void views_free(struct view *views, size_t count);
 
 /* Takes over the reply, which may be NULL. A mixture's numbering means nothing, so its components
  * are matched to the nearest true means. */
-void view_read(struct view *view, const struct schema *schema, cJSON *reply, const double *truth);
+void view_read(struct view *view, const struct anatomy *anatomy, cJSON *reply, const double *truth);
 /* The model's object in the reply. */
 const cJSON *view_model(const struct view *view);
 

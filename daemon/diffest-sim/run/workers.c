@@ -74,14 +74,14 @@ static bool await_helpers(struct error *error)
 }
 
 bool workers_play(const struct scenario *scenario, size_t processes, struct outcomes *outcomes,
-                  struct sample *sample, struct error *error)
+                  struct exhibit *exhibit, struct error *error)
 {
     struct worker worker = {
         .scenario = scenario,
         .outcomes = outcomes,
         .jobs = scenario->runs * scenario->contender_count,
-        .central = memory_new(scenario->nodes.count, scenario->schema.width * sizeof(double))};
-    size_t kept = sample ? scenario->contender_count : 0;
+        .central = memory_new(scenario->nodes.count, scenario->anatomy.width * sizeof(double))};
+    size_t kept = exhibit ? scenario->contender_count : 0;
     for (size_t job = 0; job < kept; job++)
         outcomes_claim(outcomes);
     /* An inherited SIG_IGN would hide how the helpers ended. */
@@ -89,9 +89,9 @@ bool workers_play(const struct scenario *scenario, size_t processes, struct outc
     start_helpers(&worker, processes - 1);
     worker.leader = true;
     for (size_t job = 0; job < kept; job++)
-        sample->views[job] = play_job(&worker, job);
-    if (sample) {
-        sample->plan = worker.plan;
+        exhibit->views[job] = play_job(&worker, job);
+    if (exhibit) {
+        exhibit->plan = worker.plan;
         worker.plan = NULL;
     }
     work(&worker);
@@ -99,9 +99,9 @@ bool workers_play(const struct scenario *scenario, size_t processes, struct outc
     return await_helpers(error);
 }
 
-void sample_free(struct sample *sample)
+void exhibit_free(struct exhibit *exhibit)
 {
-    for (size_t i = 0; sample->plan && i < sample->plan->scenario->contender_count; i++)
-        views_free(sample->views[i], sample->plan->scenario->nodes.count);
-    plan_free(sample->plan);
+    for (size_t i = 0; exhibit->plan && i < exhibit->plan->scenario->contender_count; i++)
+        views_free(exhibit->views[i], exhibit->plan->scenario->nodes.count);
+    plan_free(exhibit->plan);
 }

@@ -8,14 +8,14 @@
 #include "view.h"
 
 /* Run 0 in full, for a report. */
-struct sample {
+struct exhibit {
     struct plan *plan;
     struct view *views[MOST_RULES + 1]; /* per contender, each node's */
 };
 
-/* `sample` may be NULL. Fails if a worker process died. */
+/* `exhibit` may be NULL. Fails if a worker process died. */
 bool workers_play(const struct scenario *scenario, size_t processes, struct outcomes *outcomes,
-                  struct sample *sample, struct error *error);
-void sample_free(struct sample *sample);
+                  struct exhibit *exhibit, struct error *error);
+void exhibit_free(struct exhibit *exhibit);
 
 #endif

@@ -9,19 +9,19 @@
 #include <stdlib.h>
 
 /* Adds one reading to the sums above the line, and returns what it adds below. */
-typedef double add_reading(const struct schema *schema, const double *row, double weight,
+typedef double add_reading(const struct anatomy *anatomy, const double *row, double weight,
                            double *above);
 
 static void fit_ratio(struct central *central, add_reading *add)
 {
-    const struct schema *schema = central->schema;
-    size_t size = schema->width;
+    const struct anatomy *anatomy = central->anatomy;
+    size_t size = anatomy->width;
     double *sums = memory_new(central->count, (size + 1) * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
         double *sum = sums + batch->owners[0] * (size + 1);
         for (size_t r = 0; r < batch->count; r++)
-            sum[size] += add(schema, batch->rows + r * schema->row_width, batch->weights[r], sum);
+            sum[size] += add(anatomy, batch->rows + r * anatomy->row_width, batch->weights[r], sum);
     }
     for (size_t b = 0; b < central->count; b++) {
         const double *sum = sums + central->batches[b].owners[0] * (size + 1);
@@ -31,16 +31,16 @@ static void fit_ratio(struct central *central, add_reading *add)
     free(sums);
 }
 
-static void describe_rate(struct schema *schema)
+static void describe_rate(struct anatomy *anatomy)
 {
-    schema_add(schema, "rate", 0, DOMAIN_POSITIVE, 1);
+    anatomy_add(anatomy, "rate", 0, DOMAIN_POSITIVE, 1);
 }
 
 static void draw_poisson(struct sampler *sampler, const double *truth, double *row)
 {
     const struct texture *texture = sampler->texture;
     double mean = truth[0];
-    if (sampler->schema->spec->exposure) {
+    if (sampler->anatomy->spec->exposure) {
         row[1] = texture->exposure[0] +
                  (texture->exposure[1] - texture->exposure[0]) * random_uniform(&sampler->own);
         mean *= row[1];
@@ -50,11 +50,11 @@ static void draw_poisson(struct sampler *sampler, const double *truth, double *r
         count_quantile(sampler_uniform(sampler), mean, mean * fmax(texture->dispersion, 1 + 1e-9));
 }
 
-static double add_count(const struct schema *schema, const double *row, double weight,
+static double add_count(const struct anatomy *anatomy, const double *row, double weight,
                         double *above)
 {
     *above += weight * row[0];
-    return schema->spec->exposure ? weight * row[1] : weight;
+    return anatomy->spec->exposure ? weight * row[1] : weight;
 }
 
 static void fit_counts(struct central *central)
@@ -68,10 +68,10 @@ static void draw_exponential(struct sampler *sampler, const double *truth, doubl
     row[0] = shape == 1 ? -log1p(-u) / truth[0] : gamma_quantile(u, shape, shape * truth[0]);
 }
 
-static double add_duration(const struct schema *schema, const double *row, double weight,
+static double add_duration(const struct anatomy *anatomy, const double *row, double weight,
                            double *above)
 {
-    (void)schema;
+    (void)anatomy;
     *above += weight;
     return weight * row[0];
 }
@@ -81,9 +81,9 @@ static void fit_durations(struct central *central)
     fit_ratio(central, add_duration);
 }
 
-static void describe_bernoulli(struct schema *schema)
+static void describe_bernoulli(struct anatomy *anatomy)
 {
-    schema_add(schema, "probability", 0, DOMAIN_PROBABILITY, 1);
+    anatomy_add(anatomy, "probability", 0, DOMAIN_PROBABILITY, 1);
 }
 
 static void draw_bernoulli(struct sampler *sampler, const double *truth, double *row)
@@ -91,20 +91,20 @@ static void draw_bernoulli(struct sampler *sampler, const double *truth, double 
     row[0] = sampler_uniform(sampler) < truth[0];
 }
 
-static void describe_categorical(struct schema *schema)
+static void describe_categorical(struct anatomy *anatomy)
 {
-    schema_add(schema, "probabilities", 0, DOMAIN_SIMPLEX, schema->spec->categories.count);
+    anatomy_add(anatomy, "probabilities", 0, DOMAIN_SIMPLEX, anatomy->spec->categories.count);
 }
 
 static void draw_categorical(struct sampler *sampler, const double *truth, double *row)
 {
-    row[0] = (double)sampler_choice(sampler, truth, sampler->schema->width);
+    row[0] = (double)sampler_choice(sampler, truth, sampler->anatomy->width);
 }
 
-static double add_category(const struct schema *schema, const double *row, double weight,
+static double add_category(const struct anatomy *anatomy, const double *row, double weight,
                            double *above)
 {
-    (void)schema;
+    (void)anatomy;
     above[(size_t)row[0]] += weight;
     return weight;
 }

@@ -14,41 +14,41 @@ enum { MOST_PASSES = 25 };
 /* The fit ends when a pass gains less log likelihood than this: a tenth of a standard error. */
 static const double LEAST_GAIN = 0.005;
 
-static void describe_normal(struct schema *schema)
+static void describe_normal(struct anatomy *anatomy)
 {
-    schema_add(schema, "mean", 0, DOMAIN_REAL, schema->row_width);
-    schema_add(schema, "covariance", 0, DOMAIN_COVARIANCE, schema->row_width);
+    anatomy_add(anatomy, "mean", 0, DOMAIN_REAL, anatomy->row_width);
+    anatomy_add(anatomy, "covariance", 0, DOMAIN_COVARIANCE, anatomy->row_width);
 }
 
-static void describe_mixture(struct schema *schema)
+static void describe_mixture(struct anatomy *anatomy)
 {
-    for (size_t k = 1; k <= schema->components; k++) {
-        schema_add(schema, "mean", k, DOMAIN_REAL, schema->row_width);
-        schema_add(schema, "covariance", k, DOMAIN_COVARIANCE, schema->row_width);
+    for (size_t k = 1; k <= anatomy->components; k++) {
+        anatomy_add(anatomy, "mean", k, DOMAIN_REAL, anatomy->row_width);
+        anatomy_add(anatomy, "covariance", k, DOMAIN_COVARIANCE, anatomy->row_width);
     }
     struct parameter *weights =
-        schema_add(schema, "weights", 0, DOMAIN_SIMPLEX, schema->components);
-    weights->standard = 1 / (double)schema->components;
+        anatomy_add(anatomy, "weights", 0, DOMAIN_SIMPLEX, anatomy->components);
+    weights->standard = 1 / (double)anatomy->components;
     weights->by_component = true;
 }
 
-static size_t component_width(const struct schema *schema)
+static size_t component_width(const struct anatomy *anatomy)
 {
-    return schema->row_width * (schema->row_width + 1);
+    return anatomy->row_width * (anatomy->row_width + 1);
 }
 
-static size_t weights_offset(const struct schema *schema)
+static size_t weights_offset(const struct anatomy *anatomy)
 {
-    return schema->components * component_width(schema);
+    return anatomy->components * component_width(anatomy);
 }
 
 static void draw(struct sampler *sampler, const double *truth, double *row)
 {
-    const struct schema *schema = sampler->schema;
-    size_t side = schema->row_width, k = 0;
-    if (schema->components > 1)
-        k = sampler_choice(sampler, truth + weights_offset(schema), schema->components);
-    const double *mean = truth + k * component_width(schema);
+    const struct anatomy *anatomy = sampler->anatomy;
+    size_t side = anatomy->row_width, k = 0;
+    if (anatomy->components > 1)
+        k = sampler_choice(sampler, truth + weights_offset(anatomy), anatomy->components);
+    const double *mean = truth + k * component_width(anatomy);
     double root[MATRIX_CELLS], shocks[LIMIT_FIELDS];
     matrix_root(root, mean + side, side);
     for (size_t i = 0; i < side; i++) {
@@ -65,17 +65,17 @@ struct moments {
     double *centre, *sum, *scatter, *precision;
 };
 
-static void prepare(const struct schema *schema, const struct batch *batch, size_t k,
+static void prepare(const struct anatomy *anatomy, const struct batch *batch, size_t k,
                     struct moments *moments)
 {
-    size_t side = schema->row_width;
-    const double *mean = batch->values + k * component_width(schema);
+    size_t side = anatomy->row_width;
+    const double *mean = batch->values + k * component_width(anatomy);
     double root[MATRIX_CELLS];
     matrix_root(root, mean + side, side);
     matrix_invert(moments->precision, root, side);
     moments->log_scale = -matrix_log_determinant(root, side) / 2;
-    if (schema->components > 1)
-        moments->log_scale += log(batch->values[weights_offset(schema) + k]);
+    if (anatomy->components > 1)
+        moments->log_scale += log(batch->values[weights_offset(anatomy) + k]);
     moments->count = 0;
     memcpy(moments->centre, mean, side * sizeof *mean);
     memset(moments->sum, 0, side * sizeof(double));
@@ -83,22 +83,22 @@ static void prepare(const struct schema *schema, const struct batch *batch, size
 }
 
 /* The expectation step for one reading. Returns its log density, up to a constant. */
-static double assign(const struct schema *schema, const double *row, double weight,
+static double assign(const struct anatomy *anatomy, const double *row, double weight,
                      struct moments *moments)
 {
-    size_t side = schema->row_width;
+    size_t side = anatomy->row_width;
     double offsets[LIMIT_COMPONENTS][LIMIT_FIELDS], shares[LIMIT_COMPONENTS];
     double largest = -INFINITY, total = 0;
-    for (size_t k = 0; k < schema->components; k++) {
+    for (size_t k = 0; k < anatomy->components; k++) {
         for (size_t i = 0; i < side; i++)
             offsets[k][i] = row[i] - moments[k].centre[i];
         shares[k] =
             moments[k].log_scale - matrix_quadratic(moments[k].precision, offsets[k], side) / 2;
         largest = shares[k] > largest ? shares[k] : largest;
     }
-    for (size_t k = 0; k < schema->components; k++)
+    for (size_t k = 0; k < anatomy->components; k++)
         total += shares[k] = shares[k] == largest ? 1 : exp(shares[k] - largest);
-    for (size_t k = 0; k < schema->components; k++) {
+    for (size_t k = 0; k < anatomy->components; k++) {
         double share = weight * shares[k] / total;
         moments[k].count += share;
         for (size_t i = 0; i < side; i++) {
@@ -113,11 +113,11 @@ static double assign(const struct schema *schema, const double *row, double weig
 /* Each owner's mean moves by the precision-weighted average of its batches' offsets. */
 static void fit_means(struct central *central, const struct moments *all, size_t k, double *sums)
 {
-    const struct schema *schema = central->schema;
-    size_t side = schema->row_width, width = component_width(schema);
+    const struct anatomy *anatomy = central->anatomy;
+    size_t side = anatomy->row_width, width = component_width(anatomy);
     memset(sums, 0, central->count * width * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
-        const struct moments *moments = &all[b * schema->components + k];
+        const struct moments *moments = &all[b * anatomy->components + k];
         double *shift = sums + central->batches[b].owners[2 * k] * width;
         for (size_t cell = 0; cell < side * side; cell++) {
             shift[cell / side] += moments->precision[cell] * moments->sum[cell % side];
@@ -137,11 +137,11 @@ static void fit_means(struct central *central, const struct moments *all, size_t
 static void fit_covariances(struct central *central, const struct moments *all, size_t k,
                             double *sums)
 {
-    const struct schema *schema = central->schema;
-    size_t side = schema->row_width, width = component_width(schema);
+    const struct anatomy *anatomy = central->anatomy;
+    size_t side = anatomy->row_width, width = component_width(anatomy);
     memset(sums, 0, central->count * width * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
-        const struct moments *moments = &all[b * schema->components + k];
+        const struct moments *moments = &all[b * anatomy->components + k];
         const double *mean = central->batches[b].values + k * width;
         double *sum = sums + central->batches[b].owners[2 * k + 1] * width;
         sum[0] += moments->count;
@@ -161,7 +161,7 @@ static void fit_covariances(struct central *central, const struct moments *all, 
 
 static void fit_weights(struct central *central, const struct moments *all)
 {
-    size_t count = central->schema->components, parameter = 2 * count;
+    size_t count = central->anatomy->components, parameter = 2 * count;
     double *sums = memory_new(central->count, (count + 1) * sizeof *sums);
     for (size_t b = 0; b < central->count; b++)
         for (size_t k = 0; k < count; k++) {
@@ -172,7 +172,7 @@ static void fit_weights(struct central *central, const struct moments *all)
     for (size_t b = 0; b < central->count; b++) {
         const double *sum = sums + b * (count + 1);
         for (size_t k = 0; k < count && sum[count] > 0; k++)
-            central->batches[b].values[weights_offset(central->schema) + k] = sum[k] / sum[count];
+            central->batches[b].values[weights_offset(central->anatomy) + k] = sum[k] / sum[count];
     }
     central_spread(central, parameter);
     free(sums);
@@ -180,15 +180,15 @@ static void fit_weights(struct central *central, const struct moments *all)
 
 static double assign_all(const struct central *central, struct moments *all)
 {
-    const struct schema *schema = central->schema;
+    const struct anatomy *anatomy = central->anatomy;
     double likelihood = 0;
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
-        struct moments *moments = all + b * schema->components;
-        for (size_t k = 0; k < schema->components; k++)
-            prepare(schema, batch, k, &moments[k]);
+        struct moments *moments = all + b * anatomy->components;
+        for (size_t k = 0; k < anatomy->components; k++)
+            prepare(anatomy, batch, k, &moments[k]);
         for (size_t r = 0; r < batch->count; r++)
-            likelihood += batch->weights[r] * assign(schema, batch->rows + r * schema->row_width,
+            likelihood += batch->weights[r] * assign(anatomy, batch->rows + r * anatomy->row_width,
                                                      batch->weights[r], moments);
     }
     return likelihood;
@@ -197,9 +197,9 @@ static double assign_all(const struct central *central, struct moments *all)
 /* Expectation-maximisation, started at the truth. */
 static void fit(struct central *central)
 {
-    const struct schema *schema = central->schema;
-    size_t side = schema->row_width, width = component_width(schema);
-    size_t count = central->count * schema->components;
+    const struct anatomy *anatomy = central->anatomy;
+    size_t side = anatomy->row_width, width = component_width(anatomy);
+    size_t count = central->count * anatomy->components;
     struct moments *all = memory_new(count, sizeof *all);
     double *storage = memory_new(count, 2 * width * sizeof *storage);
     double *sums = memory_new(central->count, width * sizeof *sums);
@@ -213,11 +213,11 @@ static void fit(struct central *central)
     double last = -INFINITY;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         double likelihood = assign_all(central, all);
-        for (size_t k = 0; k < schema->components; k++) {
+        for (size_t k = 0; k < anatomy->components; k++) {
             fit_means(central, all, k, sums);
             fit_covariances(central, all, k, sums);
         }
-        if (schema->components > 1)
+        if (anatomy->components > 1)
             fit_weights(central, all);
         if (likelihood - last < LEAST_GAIN)
             break;

@@ -15,49 +15,50 @@ enum { NEWTON_STEPS = 6, MOST_GRADIENT_STEPS = 2000 };
 static const double LOGISTIC_PRECISION = 1e-2, REGRESSION_PRECISION = 1e-9;
 static const double GRADIENT_TOLERANCE = 1e-18;
 
-static void add_coefficients(struct schema *schema, const char *name, const struct names *fields,
+static void add_coefficients(struct anatomy *anatomy, const char *name, const struct names *fields,
                              bool *placed)
 {
-    const struct names *all = &schema->spec->fields;
-    size_t first = schema->coefficients;
+    const struct names *all = &anatomy->spec->fields;
+    size_t first = anatomy->coefficients;
     for (size_t i = 0; i < fields->count; i++)
         for (size_t column = 0; column < all->count; column++)
             if (!placed[column] && strcmp(all->items[column], fields->items[i]) == 0) {
                 placed[column] = true;
-                schema->columns[schema->coefficients++] = column;
+                anatomy->columns[anatomy->coefficients++] = column;
             }
-    if (schema->coefficients > first)
-        schema_add(schema, name, 0, DOMAIN_REAL, schema->coefficients - first);
+    if (anatomy->coefficients > first)
+        anatomy_add(anatomy, name, 0, DOMAIN_REAL, anatomy->coefficients - first);
 }
 
-static void describe_logistic(struct schema *schema)
+static void describe_logistic(struct anatomy *anatomy)
 {
-    const struct model_spec *spec = schema->spec;
+    const struct model_spec *spec = anatomy->spec;
     bool placed[LIMIT_FIELDS] = {0};
     if (spec->intercept) {
-        schema->columns[schema->coefficients++] = spec->fields.count;
-        schema_add(schema, "intercept", 0, DOMAIN_REAL, 1);
+        anatomy->columns[anatomy->coefficients++] = spec->fields.count;
+        anatomy_add(anatomy, "intercept", 0, DOMAIN_REAL, 1);
     }
     for (size_t i = 0; i < spec->block_count; i++)
-        add_coefficients(schema, spec->blocks[i].name, &spec->blocks[i].fields, placed);
-    add_coefficients(schema, "slopes", &spec->fields, placed);
+        add_coefficients(anatomy, spec->blocks[i].name, &spec->blocks[i].fields, placed);
+    add_coefficients(anatomy, "slopes", &spec->fields, placed);
 }
 
-static void describe_regression(struct schema *schema)
+static void describe_regression(struct anatomy *anatomy)
 {
-    describe_logistic(schema);
-    struct parameter *noise = schema_add(schema, "noise", 0, DOMAIN_POSITIVE, 1);
-    noise->known = schema->spec->noise_variance > 0;
-    noise->standard = noise->known ? schema->spec->noise_variance : 1;
+    describe_logistic(anatomy);
+    struct parameter *noise = anatomy_add(anatomy, "noise", 0, DOMAIN_POSITIVE, 1);
+    noise->known = anatomy->spec->noise_variance > 0;
+    noise->standard = noise->known ? anatomy->spec->noise_variance : 1;
 }
 
 /* Fills the design row, and returns its product with the coefficients. */
-static double predictor(const struct schema *schema, const double *coefficients, const double *row,
-                        double *design)
+static double predictor(const struct anatomy *anatomy, const double *coefficients,
+                        const double *row, double *design)
 {
     double sum = 0;
-    for (size_t i = 0; i < schema->coefficients; i++) {
-        design[i] = schema->columns[i] < schema->spec->fields.count ? row[schema->columns[i]] : 1;
+    for (size_t i = 0; i < anatomy->coefficients; i++) {
+        design[i] =
+            anatomy->columns[i] < anatomy->spec->fields.count ? row[anatomy->columns[i]] : 1;
         sum += design[i] * coefficients[i];
     }
     return sum;
@@ -66,14 +67,14 @@ static double predictor(const struct schema *schema, const double *coefficients,
 static double draw_predictor(struct sampler *sampler, const double *truth, double *row)
 {
     const struct texture *texture = sampler->texture;
-    size_t count = sampler->schema->spec->fields.count;
+    size_t count = sampler->anatomy->spec->fields.count;
     for (size_t i = 0; i < count; i++) {
         row[i] = texture->regressor_mean[i] + texture->regressor_sd[i] * sampler_normal(sampler);
         if ((i + count - sampler->node % count) % count >= texture->visible)
             row[i] = 0;
     }
     double design[MATRIX_SIDE];
-    return predictor(sampler->schema, truth, row, design);
+    return predictor(sampler->anatomy, truth, row, design);
 }
 
 static double logistic(double x)
@@ -83,15 +84,16 @@ static double logistic(double x)
 
 static void draw_regression(struct sampler *sampler, const double *truth, double *row)
 {
-    const struct schema *schema = sampler->schema;
+    const struct anatomy *anatomy = sampler->anatomy;
     double mean = draw_predictor(sampler, truth, row);
-    row[schema->row_width - 1] = mean + sqrt(truth[schema->coefficients]) * sampler_normal(sampler);
+    row[anatomy->row_width - 1] =
+        mean + sqrt(truth[anatomy->coefficients]) * sampler_normal(sampler);
 }
 
 static void draw_logistic(struct sampler *sampler, const double *truth, double *row)
 {
     double chance = logistic(draw_predictor(sampler, truth, row));
-    row[sampler->schema->row_width - 1] = sampler_uniform(sampler) < chance;
+    row[sampler->anatomy->row_width - 1] = sampler_uniform(sampler) < chance;
 }
 
 /* One Newton step, over all batches at once. Coefficient i of batch b is unknown number
@@ -106,22 +108,22 @@ struct system {
 
 static void linearise(const struct central *central, size_t b, struct system *system)
 {
-    const struct schema *schema = central->schema;
+    const struct anatomy *anatomy = central->anatomy;
     const struct batch *batch = &central->batches[b];
     size_t size = system->size;
-    bool binary = schema->width == size;
+    bool binary = anatomy->width == size;
     double *curvature =
         memset(system->curvature + b * size * size, 0, size * size * sizeof(double));
     double design[MATRIX_SIDE];
     for (size_t r = 0; r < batch->count; r++) {
-        const double *row = batch->rows + r * schema->row_width;
-        double mean = predictor(schema, batch->values, row, design);
+        const double *row = batch->rows + r * anatomy->row_width;
+        double mean = predictor(anatomy, batch->values, row, design);
         mean = binary ? logistic(mean) : mean;
         double weight = binary ? batch->weights[r] : batch->weights[r] / batch->values[size];
         double bend = binary ? weight * mean * (1 - mean) : weight;
         for (size_t i = 0; i < size; i++) {
             system->residual[system->slots[b * size + i]] +=
-                weight * design[i] * (row[schema->row_width - 1] - mean);
+                weight * design[i] * (row[anatomy->row_width - 1] - mean);
             for (size_t j = 0; j < size; j++)
                 curvature[i * size + j] += bend * design[i] * design[j];
         }
@@ -188,31 +190,31 @@ static void fit_coefficients(struct central *central, struct system *system)
 
 static void fit_noise(struct central *central)
 {
-    const struct schema *schema = central->schema;
-    size_t noise = schema->count - 1;
+    const struct anatomy *anatomy = central->anatomy;
+    size_t noise = anatomy->count - 1;
     double(*sums)[2] = memory_new(central->count, sizeof *sums), design[MATRIX_SIDE];
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
         for (size_t r = 0; r < batch->count; r++) {
-            const double *row = batch->rows + r * schema->row_width;
+            const double *row = batch->rows + r * anatomy->row_width;
             double miss =
-                row[schema->row_width - 1] - predictor(schema, batch->values, row, design);
+                row[anatomy->row_width - 1] - predictor(anatomy, batch->values, row, design);
             sums[batch->owners[noise]][0] += batch->weights[r];
             sums[batch->owners[noise]][1] += batch->weights[r] * miss * miss;
         }
     }
     for (size_t b = 0; b < central->count; b++)
-        if (sums[b][0] > (double)schema->coefficients + 1)
-            central->batches[b].values[schema->coefficients] = sums[b][1] / sums[b][0];
+        if (sums[b][0] > (double)anatomy->coefficients + 1)
+            central->batches[b].values[anatomy->coefficients] = sums[b][1] / sums[b][0];
     central_spread(central, noise);
     free(sums);
 }
 
 static void fit(struct central *central)
 {
-    const struct schema *schema = central->schema;
-    size_t size = schema->coefficients, unknowns = central->count * size;
-    bool binary = schema->width == size;
+    const struct anatomy *anatomy = central->anatomy;
+    size_t size = anatomy->coefficients, unknowns = central->count * size;
+    bool binary = anatomy->width == size;
     double *storage = memory_new(unknowns, (size + 5) * sizeof *storage);
     struct system system = {.size = size,
                             .unknowns = unknowns,
@@ -226,12 +228,12 @@ static void fit(struct central *central)
                             .curvature = storage + 5 * unknowns};
     for (size_t b = 0; b < central->count; b++)
         for (size_t p = 0, i = 0; i < size; i++) {
-            p += i == schema->parameters[p].offset + schema->parameters[p].size;
+            p += i == anatomy->parameters[p].offset + anatomy->parameters[p].size;
             system.slots[b * size + i] = central->batches[b].owners[p] * size + i;
         }
     for (int step = 0; step < NEWTON_STEPS; step++) {
         fit_coefficients(central, &system);
-        if (!binary && !schema->parameters[schema->count - 1].known)
+        if (!binary && !anatomy->parameters[anatomy->count - 1].known)
             fit_noise(central);
     }
     free(system.slots);

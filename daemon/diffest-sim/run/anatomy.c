@@ -1,4 +1,4 @@
-#include "schema.h"
+#include "anatomy.h"
 
 #include "base/memory.h"
 #include "config/value.h"
@@ -17,38 +17,39 @@ static size_t kind_index(struct names *kinds, const char *kind)
     return kinds->count++;
 }
 
-struct parameter *schema_add(struct schema *schema, const char *kind, size_t component,
-                             enum domain domain, size_t size)
+struct parameter *anatomy_add(struct anatomy *anatomy, const char *kind, size_t component,
+                              enum domain domain, size_t size)
 {
-    schema->parameters =
-        memory_resize(schema->parameters, schema->count + 1, sizeof *schema->parameters);
-    struct parameter *parameter = &schema->parameters[schema->count++];
+    anatomy->parameters =
+        memory_resize(anatomy->parameters, anatomy->count + 1, sizeof *anatomy->parameters);
+    struct parameter *parameter = &anatomy->parameters[anatomy->count++];
     *parameter = (struct parameter){
         .name = component ? memory_format("%s.%zu", kind, component) : memory_text(kind),
-        .kind = kind_index(&schema->kinds, kind),
+        .kind = kind_index(&anatomy->kinds, kind),
         .component = component,
         .domain = domain,
-        .offset = schema->width,
+        .offset = anatomy->width,
         .size = domain == DOMAIN_COVARIANCE ? size * size : size,
         .side = size,
         .standard = domain == DOMAIN_COVARIANCE ? 1 : NAN,
     };
-    schema->width += parameter->size;
+    anatomy->width += parameter->size;
     return parameter;
 }
 
-void schema_free(struct schema *schema)
+void anatomy_free(struct anatomy *anatomy)
 {
-    for (size_t i = 0; i < schema->count; i++)
-        free(schema->parameters[i].name);
-    free(schema->parameters);
-    names_free(&schema->kinds);
+    for (size_t i = 0; i < anatomy->count; i++)
+        free(anatomy->parameters[i].name);
+    free(anatomy->parameters);
+    names_free(&anatomy->kinds);
 }
 
-bool schema_names(const struct schema *schema, const struct parameter *parameter, const char *name)
+bool anatomy_names(const struct anatomy *anatomy, const struct parameter *parameter,
+                   const char *name)
 {
     return strcmp(name, parameter->name) == 0 ||
-           strcmp(name, schema->kinds.items[parameter->kind]) == 0;
+           strcmp(name, anatomy->kinds.items[parameter->kind]) == 0;
 }
 
 void parameter_copy(const struct parameter *parameter, double *to, const double *from)
