@@ -1,0 +1,210 @@
+"""The web server: JSON, Prometheus metrics and the status page."""
+
+import html.parser
+import http.client
+import json
+import os
+import random
+import shutil
+import socket
+import subprocess
+
+import pytest
+import yaml
+from harness import PATIENCE, ROOT, built_with, free_ports, run, wait_for
+
+needs_http = pytest.mark.skipif(not built_with("MICROHTTPD"), reason="built without libmicrohttpd")
+
+FIELD = "<script>document.title='owned'<\\script>"
+MODELS = {"m": {"type": "normal", "fields": [FIELD], "by": "probe"}}
+PROBE = '"\\<img src=x>'
+
+
+def tool(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def serve(daemon):
+    daemon.port = free_ports(1)[0]
+    daemon.configure(http=f"127.0.0.1:{daemon.port}")
+    return daemon
+
+
+def fetch(daemon, path, method="GET"):
+    connection = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE)
+    try:
+        connection.request(method, path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    finally:
+        connection.close()
+
+
+def readings(seed, probe, mean):
+    generator = random.Random(seed)
+    return [{"probe": probe, FIELD: generator.gauss(mean, 1)} for _ in range(200)]
+
+
+@pytest.fixture
+def hostile(fleet):
+    """A node with a peer, where every name that users choose is markup."""
+    ours, theirs = fleet.network(["a", "b"], [("a", "b")], models=MODELS)
+    ours.configure(node="<script>")
+    theirs.configure(node="<b onclick=x>")
+    serve(ours).start()
+    theirs.start()
+    ours.send([*readings(1, PROBE, 5), "{<i>bad line"])
+    theirs.send(readings(2, "plain", 50))
+    wait_for(lambda: ours.parameter("mean", f"m/{PROBE}")["shared_with"], ours.log)
+    return ours
+
+
+@needs_http
+def test_json_is_the_control_sockets_and_nothing_can_be_changed(fleet):
+    daemon = serve(fleet.add()).start()
+    daemon.send([{"x": x % 7} for x in range(50)])
+    assert json.loads(fetch(daemon, "/get")[1]) == daemon.request("get")
+    assert json.loads(fetch(daemon, "/status")[1])["inputs"] == daemon.status()["inputs"]
+    assert fetch(daemon, "/get?model=m")[0] == 200
+    assert fetch(daemon, "/get?model=%ff")[0] == 404
+    assert fetch(daemon, "/reset?model=m")[0] == 404
+    assert fetch(daemon, "/../diffestd.yaml")[0] == 404
+    assert fetch(daemon, "/get", "POST")[0] == 405
+    assert daemon.model()["observations"] == 50
+
+
+@needs_http
+def test_history_follows_the_estimate(fleet):
+    daemon = serve(fleet.add()).start()
+
+    def points():
+        daemon.send([{"x": 3}, {"x": 5}])
+        history = json.loads(fetch(daemon, "/view")[1])["history"]
+        series = history["parameters"].get("mean", {}).get("x", [])
+        return len([point for point in series if point]) >= 2 and series
+
+    estimate, low, high, alone = wait_for(points)[-1]
+    assert low < estimate < high
+    assert (estimate, alone) == pytest.approx((4, 4))
+
+
+@needs_http
+def test_idle_clients_block_no_query_and_free_their_places(fleet):
+    daemon = serve(fleet.add()).start()
+    idle = [socket.create_connection(("127.0.0.1", daemon.port)) for _ in range(100)]
+    for client in idle:
+        client.sendall(b"GET / HT")
+    assert daemon.status()["healthy"]
+    for client in idle:
+        client.close()
+    assert fetch(daemon, "/metrics")[0] == 200
+
+
+@needs_http
+def test_a_taken_port_is_a_clear_error(fleet):
+    daemon = serve(fleet.add())
+    with socket.create_server(("127.0.0.1", daemon.port)):
+        result = run("diffestd", "--config", daemon.config_file)
+    assert result.returncode != 0
+    assert "Address already in use" in result.stderr
+
+
+@pytest.mark.skipif(built_with("MICROHTTPD"), reason="built with libmicrohttpd")
+def test_a_build_without_the_server_says_so(fleet):
+    result = run("diffestd", "--config", serve(fleet.add()).config_file)
+    assert result.returncode != 0
+    assert "libmicrohttpd" in result.stderr
+
+
+@needs_http
+def test_metrics_match_get_and_pass_promtool(hostile):
+    text = fetch(hostile, "/metrics")[1]
+    samples = dict(line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#")
+    labels = f'model="m",member={json.dumps(PROBE)},parameter="mean"'
+    alone = float(samples[f"diffestd_alone{{{labels},element={json.dumps(FIELD)}}}"])
+    assert alone == hostile.parameter("mean", f"m/{PROBE}")["alone"]["estimate"][0]
+    assert samples[f"diffestd_sharing_sources{{{labels}}}"] == "0"
+    assert samples[f'diffestd_verdict{{{labels},verdict="shared"}}'] == "0"
+    assert samples["diffestd_lines_rejected_total"] == "1"
+    assert samples["diffestd_peers"] == "1"
+
+    manual = (ROOT / "docs" / "monitoring.md").read_text()
+    names = [line.split()[2] for line in text.splitlines() if line.startswith("# TYPE")]
+    assert [name for name in names if f"`{name}`" not in manual] == []
+    checked = subprocess.run(
+        [tool("promtool"), "check", "metrics"], input=text, text=True, capture_output=True
+    )
+    assert checked.returncode == 0, checked.stderr
+
+
+def test_the_example_alert_fires_only_for_a_parameter_that_left(folder):
+    def series(parameter, verdict, values):
+        labels = f'instance="a",model="m",parameter="{parameter}",verdict="{verdict}"'
+        return {"series": f"diffestd_verdict{{{labels}}}", "values": values}
+
+    def firing(time, *parameters):
+        return {
+            "expr": 'count by (parameter) (ALERTS{alertname="LeftItsGroup",alertstate="firing"})',
+            "eval_time": time,
+            "exp_samples": [{"labels": f'{{parameter="{p}"}}', "value": 1} for p in parameters],
+        }
+
+    case = {
+        "interval": "1m",
+        "input_series": [
+            series("left", "shared", "1x30 0x60"),
+            series("left", "differs", "0x30 1x60"),
+            series("always apart", "shared", "0x90"),
+            series("always apart", "differs", "1x90"),
+        ],
+        "promql_expr_test": [firing("25m"), firing("80m", "left")],
+    }
+    rules = ROOT / "conf" / "prometheus" / "alerts.yaml"
+    (folder / "test.yaml").write_text(yaml.safe_dump({"rule_files": [str(rules)], "tests": [case]}))
+    command = [tool("promtool"), "test", "rules", folder / "test.yaml"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+class Page(html.parser.HTMLParser):
+    """The page as Chromium has it once its script has run."""
+
+    def __init__(self, port, profile):
+        super().__init__()
+        self.tags, self.texts = [], []
+        command = [
+            tool("chromium"),
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            *(["--no-sandbox"] if os.geteuid() == 0 else []),
+            f"--user-data-dir={profile}",
+            "--virtual-time-budget=1000",
+            "--dump-dom",
+            f"http://127.0.0.1:{port}/",
+        ]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=3 * PATIENCE)
+        assert result.returncode == 0, result.stderr
+        self.feed(result.stdout)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@needs_http
+def test_the_page_plots_the_fleet_and_names_stay_text(hostile, tmp_path):
+    page = Page(hostile.port, tmp_path)
+    for text in ["<script>", "<b onclick=x>", f"m/{PROBE}", f"{FIELD}, pooled", "{<i>bad line"]:
+        assert text in page.texts
+    assert "Healthy" in page.texts
+    assert page.tags.count("script") == 1
+    assert not {"b", "i", "img"} & set(page.tags)
+    assert page.tags.count("circle") == 4  # two nodes, for the mean and the covariance

@@ -1,0 +1,74 @@
+/* A few nodes in virtual time, with a ready way to feed and question them. */
+#ifndef TESTS_NODE_CLUSTER_H
+#define TESTS_NODE_CLUSTER_H
+
+#include "../unit.h"
+#include "base/random.h"
+#include "config/config.h"
+#include "node/control.h"
+#include "node/stream.h"
+#include "node/walk.h"
+
+enum { CLUSTER_MOST = 8 };
+
+struct host {
+    struct cluster *cluster;
+    struct config *config;
+    struct node *node;
+    struct stream *stream;
+    cJSON *events;
+    struct buffer log;
+    size_t ticks;
+    bool hears[CLUSTER_MOST];
+};
+
+struct cluster {
+    struct host hosts[CLUSTER_MOST];
+    size_t count;
+    double now, loss;
+    struct random random;
+    struct buffer in_flight; /* each packet after its sender's number and its length */
+    uint64_t digest;         /* of every byte sent */
+};
+
+struct cluster *cluster_new(uint64_t seed);
+void cluster_free(struct cluster *cluster);
+/* A node gossips if its configuration has a `gossip` section. */
+struct host *cluster_add(struct cluster *cluster, const char *name, const char *yaml);
+void cluster_link(struct host *one, struct host *other, bool linked);
+/* Calls each node only at its deadlines and with its packets, as a daemon would. */
+void cluster_run(struct cluster *cluster, double seconds);
+/* Runs until every node has been settled for a few seconds. */
+void cluster_settle(struct cluster *cluster);
+
+/* Replaces the node with an empty one. */
+void host_restart(struct host *host, const char *name, const char *yaml);
+void host_reload(struct host *host, const char *yaml);
+void host_feed(struct host *host, const char *lines);
+/* Feeds JSON lines whose `field` is normal with sd 1. `more` is "" or further keys, each with a
+ * comma after it. The noise is centred, so that equal nodes never differ by chance. */
+void host_feed_normal(struct host *host, const char *more, const char *field, double mean,
+                      size_t count);
+/* Requests may use ' for ". The reply is parsed from its text, as a client would, and lasts until
+ * the next is asked for. */
+const cJSON *host_ask(struct host *host, const char *request);
+size_t host_count_events(const struct host *host, const char *kind);
+
+/* Follows keys or indexes that are separated by spaces; NULL if one is absent. */
+const cJSON *item_at(const cJSON *json, const char *path);
+/* These fail the test if the value is absent. */
+double number_at(const cJSON *json, const char *path);
+const char *text_at(const cJSON *json, const char *path);
+/* A number in the reply to `get`, from "models" on. */
+double host_get(struct host *host, const char *path);
+bool host_has(struct host *host, const char *path);
+
+#define assert_mentions(text, part)                                                                \
+    ck_assert_msg(strstr((text), (part)), "\"%s\" lacks \"%s\"", (text), (part))
+
+TCase *control_cases(void);
+TCase *sharing_cases(void);
+TCase *snapshot_cases(void);
+TCase *timing_cases(void);
+
+#endif
