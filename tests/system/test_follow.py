@@ -1,0 +1,347 @@
+"""Followed files: every line counts exactly once."""
+
+import gzip
+import os
+import random
+import shutil
+import signal
+from contextlib import contextmanager
+
+import pytest
+from harness import append, wait_for
+
+MODELS = {"m": {"type": "normal", "fields": ["x"], "outliers": "keep"}}
+
+
+class Logger:
+    """Writes distinct readings, so that the mean shows which of them were counted."""
+
+    def __init__(self, fleet, pattern="data.log", **keys):
+        self.folder = fleet.folder / "logs"
+        self.folder.mkdir()
+        self.path = self.folder / "data.log"
+        self.daemon = fleet.add(models=MODELS, inputs=[{"file": self.folder / pattern, **keys}])
+        self.random = random.Random(1)
+        self.values = []
+
+    def rows(self, count, form="{}"):
+        values = [round(self.random.uniform(0, 100), 4) for _ in range(count)]
+        self.values += values
+        return [form.format(value) for value in values]
+
+    def write(self, count, name="data.log", header=("x",), form="{}"):
+        append(self.folder / name, [*header, *self.rows(count, form)])
+
+    def rename(self, old, new):
+        (self.folder / old).rename(self.folder / new)
+
+    def copy_and_truncate(self, name="data.log.1"):
+        shutil.copy(self.path, self.folder / name)
+        os.truncate(self.path, 0)
+
+    def input(self):
+        return self.daemon.status()["inputs"][0]
+
+    def check(self, gaps=0):
+        self.daemon.wait_observations(len(self.values))
+        wait_for(lambda: self.input()["behind"] == 0)
+        assert self.daemon.model()["observations"] == len(self.values)
+        mean = self.daemon.parameter("mean")["estimate"][0]
+        assert mean == pytest.approx(sum(self.values) / len(self.values), rel=1e-9)
+        assert (self.input()["rejected"], self.input()["gaps"]) == (0, gaps), self.daemon.log()
+
+    def begin(self, count=20, **keys):
+        self.write(count, **keys)
+        self.daemon.start()
+        self.check()
+        return self
+
+    @contextmanager
+    def during(self, condition):
+        """Lets things happen while the daemon runs, is frozen, is stopped or has crashed."""
+        if condition == "frozen":
+            self.daemon.process.send_signal(signal.SIGSTOP)
+        elif condition == "stopped":
+            self.daemon.stop()
+        elif condition == "killed":
+            self.daemon.kill()
+        yield
+        if condition == "frozen":
+            self.daemon.process.send_signal(signal.SIGCONT)
+        elif condition != "running":
+            self.daemon.start()
+
+
+always = pytest.mark.parametrize("condition", ["running", "frozen", "stopped", "killed"])
+patterns = pytest.mark.parametrize("pattern", ["data.log", "data.log*"])
+
+
+@always
+@patterns
+def test_renamed_with_late_writes(fleet, condition, pattern):
+    log = Logger(fleet, pattern).begin()
+    with log.during(condition):
+        log.write(5, header=[])
+        log.rename("data.log", "data.log.1")
+        log.write(7)
+        log.write(3, "data.log.1", header=[])
+    log.check()
+    log.write(2, "data.log.1", header=[])
+    log.check()
+
+
+@always
+@pytest.mark.parametrize(
+    "names", [("data.log.2", "data.log.1"), ("data.log-20240101", "data.log-20240102"),
+              ("data.2.log", "data.1.log")]
+)
+def test_generations_never_seen_are_read_but_older_history_is_not(fleet, condition, names):
+    log = Logger(fleet)
+    append(log.folder / "data.log.7", ["x", "1000", "2000"])
+    log.begin()
+    with log.during(condition):
+        for name in names:
+            log.write(4, header=[])
+            log.rename("data.log", name)
+        log.rename("data.log.7", "data.log.9")
+        log.write(6, header=[])
+    log.check()
+
+
+@always
+def test_renamed_to_any_name(fleet, condition):
+    log = Logger(fleet).begin()
+    with log.during(condition):
+        log.write(5, header=[])
+        log.rename("data.log", "yesterday")
+        log.write(7)
+    log.check()
+
+
+@always
+@patterns
+def test_copied_and_truncated(fleet, condition, pattern):
+    log = Logger(fleet, pattern).begin()
+    for _ in range(2):
+        with log.during(condition):
+            log.write(5, header=[])
+            log.copy_and_truncate()
+            log.write(40, header=[])
+        log.check()
+        log.daemon.request("save")
+
+
+def test_lines_read_between_the_copy_and_the_truncation(fleet):
+    log = Logger(fleet, "data.log*").begin()
+    shutil.copy(log.path, log.folder / "data.log.1")
+    log.write(5, header=[])
+    log.check()
+    os.truncate(log.path, 0)
+    log.write(3, header=[])
+    log.check()
+
+
+def test_a_line_cut_in_two_by_copy_and_truncate(fleet):
+    log = Logger(fleet).begin()
+    (row,) = log.rows(1)
+    append(log.path, row[:3])
+    log.copy_and_truncate()
+    append(log.path, [row[3:]])
+    log.check()
+
+
+@pytest.mark.parametrize("count", [3, 20, 200])
+@pytest.mark.parametrize("condition", ["running", "frozen"])
+def test_truncated_in_place(fleet, condition, count):
+    log = Logger(fleet).begin()
+    with log.during(condition):
+        os.truncate(log.path, 0)
+        log.write(count)
+    log.check()
+
+
+def test_deleted_with_late_writes_and_recreated(fleet):
+    log = Logger(fleet).begin()
+    with open(log.path, "a") as old:
+        log.path.unlink()
+        log.write(30)
+        log.check()
+        print(*log.rows(2), sep="\n", file=old)
+    log.check()
+
+
+@pytest.mark.parametrize("condition", ["running", "stopped"])
+def test_recreated_with_the_same_lines(fleet, condition):
+    log = Logger(fleet)
+    append(log.path, ["x"] + ["5"] * 2000)
+    log.daemon.start().wait_observations(2000)
+    with log.during(condition):
+        log.path.unlink()  # while stopped, ext4 gives the next file the same inode
+        append(log.path, ["x"] + ["5"] * 2001)
+    log.daemon.wait_observations(4001)
+
+
+@pytest.mark.parametrize("loss", ["deleted", "truncated", "compressed"])
+def test_a_gap_that_cannot_be_filled_is_reported(fleet, loss):
+    log = Logger(fleet, "data.log*").begin()
+    with log.during("stopped"):
+        append(log.path, ["50"])
+        if loss == "compressed":
+            (log.folder / "data.log.1.gz").write_bytes(gzip.compress(log.path.read_bytes()))
+        if loss == "truncated":
+            os.truncate(log.path, 0)
+        else:
+            log.path.unlink()
+        log.write(30)
+    log.check(gaps=1)
+    assert "while the daemon was down" in log.input()["last_gap"]
+    assert log.input()["last_gap"] in log.daemon.log()
+
+
+def test_files_that_begin_alike_each_count(fleet):
+    log = Logger(fleet, "*.csv")
+    alike = ["x"] + log.rows(400)
+    append(log.folder / "a.csv", alike)
+    log.daemon.start()
+    append(log.folder / "b.csv", alike)
+    log.values *= 2
+    log.check()
+    with log.during("stopped"):
+        log.write(3, "a.csv", header=[])
+        log.write(5, "b.csv", header=[])
+    log.check()
+
+
+@always
+def test_a_longer_copy_put_in_its_place_is_the_same_file(fleet, condition):
+    log = Logger(fleet).begin()
+    with log.during(condition):
+        shutil.copy(log.path, log.folder / ".data.log.rsync")
+        log.write(5, ".data.log.rsync", header=[])
+        log.rename(".data.log.rsync", "data.log")
+    log.check()
+
+
+def test_a_disk_that_is_mounted_late_is_not_read_again(fleet):
+    log = Logger(fleet).begin()
+    with log.during("stopped"):
+        log.folder.rename(fleet.folder / "unmounted")
+    log.daemon.restart()
+    (fleet.folder / "unmounted").rename(log.folder)
+    log.write(5, header=[])
+    log.check(gaps=1)
+
+
+@always
+def test_a_new_file_each_day(fleet, condition):
+    log = Logger(fleet, "*.csv").begin(name="2024-01-01.csv")
+    with log.during(condition):
+        log.write(3, "2024-01-01.csv", header=[])
+        log.write(4, "2024-01-02.csv")
+        log.write(5, "2024-01-03.csv", header=["y,x"], form="0,{}")
+    log.check()
+    assert log.input()["files"] == 3
+
+
+def test_more_files_than_are_held_open(fleet):
+    log = Logger(fleet, "*.csv")
+    for day in range(600):
+        log.write(2, f"{day}.csv")
+    log.daemon.start()
+    log.check()
+    assert len(os.listdir(f"/proc/{log.daemon.process.pid}/fd")) < 300
+    with log.during("stopped"):
+        log.write(1, "0.csv", header=[])
+    log.check()
+
+
+def test_absent_at_start_with_its_folder(fleet):
+    log = Logger(fleet, "*/data.log", start="end")
+    log.daemon.start()
+    assert log.input()["files"] == 0
+    (log.folder / "2024").mkdir()
+    log.write(10, "2024/data.log")
+    log.check()
+
+
+@always
+def test_a_line_in_pieces(fleet, condition):
+    log = Logger(fleet).begin()
+    append(log.path, "12.")
+    wait_for(lambda: log.input()["behind"] == 0)
+    log.daemon.request("save")
+    with log.during(condition):
+        append(log.path, "75\n")
+    log.values.append(12.75)
+    log.check()
+
+
+def test_the_last_line_of_a_rotated_file_needs_no_newline(fleet):
+    log = Logger(fleet).begin()
+    append(log.path, log.rows(1)[0])
+    log.rename("data.log", "data.log.1")
+    log.write(3)
+    log.check()
+
+
+def test_headers_repeat_change_and_outlast_restarts(fleet):
+    log = Logger(fleet).begin(header=["x,y"], form="{},7")
+    with log.during("stopped"):
+        log.write(3, header=[], form="{},7")
+        log.write(3, header=["x,y"], form="{},7")
+        log.write(3, header=["z;y;x"], form="1;7;{}")
+    log.check()
+    with log.during("stopped"):
+        log.write(3, header=[], form="1;7;{}")
+    log.check()
+
+
+def test_megabytes_of_nuls_are_skipped(fleet):
+    log = Logger(fleet).begin()
+    os.truncate(log.path, 20_000_000)
+    log.write(5, header=[])
+    log.daemon.wait_observations(25)
+
+
+def test_start_at_end_learns_the_header_and_applies_once(fleet):
+    log = Logger(fleet, start="end")
+    append(log.path, "x,y\n1,2\ny,x\n3,4\n5,")
+    log.daemon.start()
+    append(log.path, "6\n")
+    log.values.append(6)
+    log.write(5, header=[], form="0,{}")
+    log.check()
+    with log.during("killed"):
+        log.write(5, header=[], form="0,{}")
+    log.check()
+
+
+def test_a_file_counts_once_under_any_number_of_names_and_patterns(fleet):
+    log = Logger(fleet).begin()
+    (log.folder / "current.log").symlink_to("data.log")
+    for inputs in ([], [{"file": log.folder / "*.log"}, {"file": "../logs/data.*"}]):
+        log.daemon.configure(inputs=inputs)
+        assert log.daemon.request("reload") == {"reloaded": True}
+        log.write(5, header=[])
+    log.check()
+
+
+def test_a_file_that_no_model_could_read_is_read_again_once_that_is_mended(fleet):
+    log = Logger(fleet)
+    log.write(10)
+    log.daemon.configure(models={"m": {"type": "normal", "fields": ["typo"]}})
+    log.daemon.start()
+    wait_for(lambda: log.input()["behind"] == 0)
+    with log.during("stopped"):
+        log.daemon.configure(models=MODELS)
+    log.daemon.wait_observations(10)
+
+
+@pytest.mark.parametrize("make, hint", [(os.mkfifo, "not a regular file"), (os.mkdir, "a folder")])
+def test_what_is_not_a_file_is_a_problem(fleet, make, hint):
+    log = Logger(fleet)
+    make(log.path)
+    status = log.daemon.start().status()
+    assert not status["healthy"]
+    assert hint in status["problems"][0]
+    assert hint in log.daemon.log()
