@@ -57,11 +57,14 @@ def test_passed_sockets_outlast_the_daemon_and_keep_its_clients(fleet):
         assert daemon.ingest.stat().st_mode & 0o777 == 0o622
 
 
-def test_the_key_may_come_as_a_credential(fleet):
+def test_a_key_that_the_daemon_may_not_read_comes_as_a_credential(fleet):
     first, second = fleet.network(["a", "b"], [("a", "b")])
-    first.configure(gossip={**first.config["gossip"], "key_file": "unreadable/network.key"})
+    (first.folder / "network.key").touch(0)
+    os.utime(fleet.key_file())
+    first.configure(gossip={**first.config["gossip"], "key_file": "network.key"})
     second.start()
-    first.start(env={**os.environ, "CREDENTIALS_DIRECTORY": str(fleet.folder)})
+    powerless = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    first.start(powerless, env={**os.environ, "CREDENTIALS_DIRECTORY": str(fleet.folder)})
     wait_for(lambda: first.status()["gossip"]["peers"] == 1)
 
 
