@@ -249,7 +249,7 @@ def test_more_files_than_are_held_open(fleet):
         log.write(2, f"{day}.csv")
     log.daemon.start()
     log.check()
-    assert len(os.listdir(f"/proc/{log.daemon.process.pid}/fd")) < 300
+    wait_for(lambda: len(os.listdir(f"/proc/{log.daemon.process.pid}/fd")) < 300)
     with log.during("stopped"):
         log.write(1, "0.csv", header=[])
     log.check()
