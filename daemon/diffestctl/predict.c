@@ -17,6 +17,8 @@ static void render(struct buffer *out, const cJSON *reply)
         double margin = fmin(element.sd, (element.high - element.low) / 2);
         sheet_cell(&sheet, "%s", element.label);
         sheet_cell(&sheet, "%s", figure_value(element.value, margin).text);
+        if (element.low == rint(element.low) && element.high == rint(element.high))
+            margin = 10; /* counts have no decimals */
         sheet_cell(&sheet, "%s", figure_interval(element.low, element.high, margin).text);
     }
     sheet_finish(&sheet, out);
