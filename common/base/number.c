@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 
+#include <endian.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -95,10 +96,8 @@ static __attribute__((cold)) double parse_slowly(const char *text, size_t length
     return value;
 }
 
-bool number_parse(const char *text, size_t length, double *value)
+static __attribute__((noinline)) bool parse_any(const char *text, size_t length, double *value)
 {
-    if (!length)
-        return false;
     const char *end = text + length;
     const char *start = text + (*text == '-' || *text == '+');
     uint64_t digits = 0;
@@ -121,6 +120,47 @@ bool number_parse(const char *text, size_t length, double *value)
         *value = size * (1 - 2 * (*text == '-'));
     else
         *value = parse_slowly(text, length);
+    return true;
+}
+
+static inline uint64_t four_bytes(const char *at)
+{
+    uint32_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return le32toh(bytes);
+}
+
+/* Four to eight bytes of digits with at most one point, as most readings are. Working on them as
+ * one word avoids loops, whose length the processor cannot predict. */
+static inline bool parse_short(const char *text, size_t length, double *value)
+{
+    const uint64_t ones = UINT64_MAX / 255, zeros = ones * '0';
+    /* Each byte becomes its digit, with the last at the top and zeros below the first. */
+    uint64_t word = four_bytes(text) | four_bytes(text + length - 4) << 8 * (length - 4);
+    word = (word ^ zeros) << 8 * (8 - length);
+
+    uint64_t others = word ^ ones * ('.' ^ '0');
+    uint64_t point = (others - ones) & ~others & ones << 7;
+    uint64_t through_point = (point ^ (point - 1)) & -(uint64_t)(point != 0);
+    word = (word & ~through_point) | (word << 8 & through_point);
+    if ((word | (word + ones * (128 - 10))) & ones << 7)
+        return false;
+
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    int32_t digits = (int32_t)((word & 0xffff) * 10000 + (word >> 32));
+    *value = digits / powers[7 - __builtin_ctzll(point | UINT64_C(1) << 63) / 8];
+    return true;
+}
+
+bool number_parse(const char *text, size_t length, double *value)
+{
+    if (!length)
+        return false;
+    size_t minus = *text == '-', rest = length - minus;
+    if (rest < 4 || rest > 8 || !parse_short(text + minus, rest, value))
+        return parse_any(text, length, value);
+    *value *= 1 - 2 * (int)minus;
     return true;
 }
 

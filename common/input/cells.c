@@ -12,11 +12,11 @@ static inline const char *skip_padding(const char *at, const char *end, char sep
     return at;
 }
 
-static inline const char *find_separator(const char *at, const char *end, char separator)
+static inline const char *find_separator(struct span row, const char *at, char separator)
 {
     if (separator != SEPARATOR_BLANKS)
-        return scan_for(at, end, separator);
-    while (at < end && !is_blank(*at))
+        return scan_for(row, at, separator);
+    while (at < span_end(row) && !is_blank(*at))
         at++;
     return at;
 }
@@ -36,10 +36,10 @@ static struct span undouble(struct cells *cells, struct span row, struct span ce
 static const char *read_quoted(struct cells *cells, struct span row, const char *opening,
                                struct span *cell)
 {
-    const char *end = span_end(row), *quote = scan_for(opening + 1, end, '"');
+    const char *end = span_end(row), *quote = scan_for(row, opening + 1, '"');
     bool doubled = false;
     for (; end - quote > 1 && quote[1] == '"'; doubled = true)
-        quote = scan_for(quote + 2, end, '"');
+        quote = scan_for(row, quote + 2, '"');
     if (quote == end)
         return NULL;
     *cell = span_between(opening + 1, quote);
@@ -69,7 +69,7 @@ enum split cells_split(struct cells *cells, struct span row, char separator)
         struct span cell;
         const char *start = skip_padding(at, end, separator);
         if (start == end || *start != '"') {
-            at = find_separator(start, end, separator);
+            at = find_separator(row, start, separator);
             cell = span_between(start, at);
             while (cell.length && is_blank(cell.at[cell.length - 1]))
                 cell.length--;
@@ -77,7 +77,7 @@ enum split cells_split(struct cells *cells, struct span row, char separator)
             const char *after = read_quoted(cells, row, start, &cell);
             if (!after)
                 return SPLIT_OPEN_QUOTE;
-            at = find_separator(after, end, separator);
+            at = find_separator(row, after, separator);
             if (span_trim(span_between(after, at)).length)
                 return SPLIT_STRAY_QUOTE;
             cell = span_trim(cell);

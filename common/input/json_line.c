@@ -95,7 +95,7 @@ static inline bool take_text(struct scanner *scanner, struct span *text)
         return false;
     if (scanner->escapes)
         return unescape_text(scanner, text);
-    const char *quote = scan_for(scanner->at, scanner->end, '"');
+    const char *quote = scan_for(span_between(scanner->at, scanner->end), scanner->at, '"');
     if (quote == scanner->end)
         return false;
     *text = span_between(scanner->at, quote);

@@ -16,7 +16,7 @@ static const struct refusal wide = {REJECT_NOT_TEXT, NULL,
 static inline const char *find_break(const char *at, const char *end)
 {
     for (;; at++) {
-        at = scan_below(at, end, 0, '\r' + 1);
+        at = scan_below(span_between(at, end), at, 0, '\r' + 1);
         if (at == end || *at == '\n' || *at == '\r' || !*at)
             return at;
     }

@@ -62,27 +62,36 @@ static inline struct span span_trim(struct span span)
     return span;
 }
 
-/* The first byte that is below `bound` once XORed with `flip`, or else `end`. Tests eight bytes at
- * a time, which for cells and lines of a usual size beats a call to the C library. */
-static inline const char *scan_below(const char *at, const char *end, char flip, char bound)
+/* A bit in each of eight bytes that is below `bound` once XORed with `flip`. Only the lowest is
+ * exact, as it may borrow from the byte above. */
+static inline uint64_t bytes_below(const char *at, char flip, char bound, size_t skipped)
 {
     const uint64_t ones = UINT64_MAX / 255;
-    for (; end - at >= 8; at += 8) {
-        uint64_t word;
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word) ^ ones * (unsigned char)flip;
-        uint64_t hits = (word - ones * (unsigned char)bound) & ~word & ones << 7;
-        if (hits)
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word = (le64toh(word) ^ ones * (unsigned char)flip) >> 8 * skipped;
+    return (word - ones * (unsigned char)bound) & ~word & ones << 7;
+}
+
+/* The first such byte from `at`, or else the end of the span that holds it. For cells and lines of
+ * a usual size, this beats a call to the C library. */
+static inline const char *scan_below(struct span span, const char *at, char flip, char bound)
+{
+    const char *end = span_end(span);
+    for (uint64_t hits; end - at >= 8; at += 8)
+        if ((hits = bytes_below(at, flip, bound, 0)))
             return at + __builtin_ctzll(hits) / 8;
-    }
+    /* The zeros that are shifted in stand for a hit at the end. */
+    if (at < end && span.length >= 8)
+        return at + __builtin_ctzll(bytes_below(end - 8, flip, bound, 8 - (size_t)(end - at))) / 8;
     while (at < end && (unsigned char)(*at ^ flip) >= (unsigned char)bound)
         at++;
     return at;
 }
 
-static inline const char *scan_for(const char *at, const char *end, char byte)
+static inline const char *scan_for(struct span span, const char *at, char byte)
 {
-    return scan_below(at, end, byte, 1);
+    return scan_below(span, at, byte, 1);
 }
 
 /* Equal but for the case of ASCII and Latin-1 letters. */

@@ -64,7 +64,7 @@ static void adopt(struct table *table, struct header *header)
 
 static struct span take_line(struct span *lines)
 {
-    struct span line = span_between(lines->at, scan_for(lines->at, span_end(*lines), '\n'));
+    struct span line = span_between(lines->at, scan_for(*lines, lines->at, '\n'));
     span_skip(lines, line.length + (line.length < lines->length));
     return line;
 }
