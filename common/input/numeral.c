@@ -7,6 +7,8 @@
 enum { LONGEST = 64 };
 
 const struct refusal value_missing = {REJECT_MISSING_VALUE, NULL, "has no value"};
+const struct refusal value_is_flag = {REJECT_NOT_A_NUMBER, NULL,
+                                      "a yes or no where a quantity is needed"};
 static const struct refusal not_a_number = {REJECT_NOT_A_NUMBER, NULL, "not a number"};
 static const struct refusal unclear_comma = {
     REJECT_AMBIGUOUS, NULL, "its comma could mark decimals or separate thousands or columns"};
@@ -119,15 +121,12 @@ static const struct refusal *read_word(struct span text, double *number)
     static const char *const ones[] = {"true", "on", "yes", NULL};
     static const char *const zeros[] = {"false", "off", "no", NULL};
     static const char *const endless[] = {"inf", "+inf", "-inf", "infinity", "-infinity", NULL};
-    if (span_among(text, ones))
-        *number = 1;
-    else if (span_among(text, zeros))
-        *number = 0;
-    else if (span_among(text, endless))
+    if (span_among(text, endless)) {
         *number = INFINITY;
-    else
-        return &not_a_number;
-    return NULL;
+        return NULL;
+    }
+    *number = span_among(text, ones);
+    return *number || span_among(text, zeros) ? &value_is_flag : &not_a_number;
 }
 
 const struct refusal *numeral_read(struct span text, struct notation *notation, double *number)

@@ -16,7 +16,8 @@ void notation_note(struct notation *notation, struct span text);
 
 /* Whether the text is empty, NaN, NA, null or the like. */
 bool numeral_missing(struct span text);
-/* Reads a number, or true and false and the like as 1 and 0. Returns NULL, or else why not. */
+/* Reads a number. Returns NULL, or else why not. For true and false, on and off, yes and no that
+ * is `value_is_flag`, with the number set to 1 or 0 for a caller who can use it. */
 const struct refusal *numeral_read(struct span text, struct notation *notation, double *number);
 
 /* For comparing as text: 12.0, as a spreadsheet may save an id, is 12. */
@@ -31,6 +32,6 @@ static inline struct span numeral_plain(struct span text)
     return (struct span){text.at, length - 2};
 }
 
-extern const struct refusal value_missing;
+extern const struct refusal value_missing, value_is_flag;
 
 #endif

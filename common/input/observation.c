@@ -75,10 +75,12 @@ bool observation_set(struct observation *observation, size_t field, struct span 
     double number;
     bool plain = number_parse(text.at, text.length, &number) &&
                  !(observation->notation.decimal_comma && span_holds(text, '.'));
-    if (!plain && (value->refusal = numeral_read(text, &observation->notation, &number)))
+    value->refusal = plain ? NULL : numeral_read(text, &observation->notation, &number);
+    if (value->refusal && value->refusal != &value_is_flag)
         return false;
-    if (!(value->refusal = observation_screen(wanted->settings, number)))
-        value->number = number;
+    if (!value->refusal)
+        value->refusal = screen(wanted->settings, number);
+    value->number = number;
     return true;
 }
 

@@ -7,7 +7,7 @@
 
 struct value {
     struct span text;              /* `at` is NULL if the line lacks the field */
-    double number;                 /* NAN unless the field is numeric and has a good value */
+    double number;                 /* if the field is numeric and has no refusal, or is a flag */
     const struct refusal *refusal; /* why it has none; NULL for a good number or any other text */
 };
 

@@ -229,6 +229,13 @@ void reader_describe(const struct reader *reader, struct buffer *out)
                   : reader->json_seen ? table ? "JSON Lines and a table" : "JSON Lines"
                   : table             ? "table"
                                       : "unknown: no JSON and no header");
+    const struct buffer *preamble = &reader->table.preamble;
+    if (!table && !reader->json_seen && preamble->length) {
+        char first[TALLY_TEXT];
+        span_show(first, sizeof first,
+                  (struct span){preamble->data, strcspn(preamble->data, "\n")});
+        buffer_format(out, "  opens with %s\n", first);
+    }
     if (!table)
         return;
     buffer_format(out, "  separator  %s%s\n  %s    ", separator_name(header->separator),

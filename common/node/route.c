@@ -316,6 +316,15 @@ const struct refusal *route_commit(struct route *route, struct span value, doubl
     return NULL;
 }
 
+bool route_takes_flag(const struct route *route, size_t column)
+{
+    const struct model_spec *spec = route->spec;
+    double row[LIMIT_FIELDS + 1];
+    for (size_t i = 0; i < route->width; i++)
+        row[i] = i == column ? 2 : 1;
+    return (spec->response && column < spec->fields.count) || model_row_check(spec, row);
+}
+
 double route_category(const struct route *route, struct span text)
 {
     size_t index = lookup_find_alike(&route->categories, numeral_plain(text), NULL);
@@ -329,7 +338,8 @@ double route_value(const struct route *route, size_t column, const char *text)
         return route_category(route, trimmed);
     double number;
     struct notation notation = {.commas_separate = true};
-    bool read = !numeral_read(trimmed, &notation, &number);
+    const struct refusal *refusal = numeral_read(trimmed, &notation, &number);
+    bool read = !refusal || (refusal == &value_is_flag && route_takes_flag(route, column));
     return read && fabs(number) <= LIMIT_MAGNITUDE ? number : NAN;
 }
 

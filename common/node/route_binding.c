@@ -20,6 +20,8 @@ void binding_start(struct binding *binding, struct route *route, struct schema *
     for (size_t i = 0; i < binding->row.count; i++)
         binding->row.fields[i] =
             schema_want(schema, model_row_field(spec, i), !spec->categories.count);
+    for (size_t i = 0; i < binding->row.count; i++)
+        binding->flags |= (uint64_t)route_takes_flag(route, i) << i;
     schema_add_set(schema, &binding->row);
     if (spec->by)
         binding->by = schema_want(schema, spec->by, false);
@@ -82,7 +84,7 @@ static inline bool fill_numbers(struct binding *binding, const struct observatio
     for (size_t i = 0; i < binding->row.count; i++) {
         size_t field = binding->row.fields[i];
         const struct value *value = &observation->values[field];
-        if (value->refusal)
+        if (value->refusal && !(value->refusal == &value_is_flag && binding->flags >> i & 1))
             return refuse(binding, value->refusal, observation->schema->fields[field].name);
         row[i] = value->number;
     }

@@ -8,6 +8,7 @@ struct binding {
     struct route *route;
     const struct model_spec *spec;
     struct field_set row;
+    uint64_t flags; /* a bit for each column in which true and false stand for 1 and 0 */
     size_t by;
     struct filter *filters; /* one for each `where` */
     size_t filter_count;

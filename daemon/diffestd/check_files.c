@@ -105,13 +105,15 @@ static void print_model(const struct trial *trial, size_t index)
     printf("  model      %s: %" PRIu64 " row%s", spec->name, rows, rows == 1 ? "" : "s");
     if (spec->by)
         printf(" in %zu instance%s", count, count == 1 ? "" : "s");
+    for (size_t i = 0; !rows && i < model_row_width(spec); i++)
+        printf("%s%s", i ? " | " : "; it needs ", model_row_field(spec, i));
     if (set_aside)
         printf(", %" PRIu64 " set aside as wild", set_aside);
     const struct refusal *refusal = router_refusal(trial->router, index);
     if (refusal && rows < router_tally(trial->router)->lines.accepted) {
         char cause[TALLY_TEXT];
         refusal_show(cause, refusal);
-        printf("; not the others (%s)", cause);
+        printf("; last passed over (%s)", cause);
     }
     putchar('\n');
 }

@@ -24,7 +24,7 @@ void reading_note(struct reading *reading, const struct observation *observation
     for (size_t i = 0; i < reading->schema.lookup.count; i++) {
         const struct value *value = &observation->values[i];
         buffer_text(&reading->seen, i ? " " : "");
-        if (value->refusal)
+        if (value->refusal && value->refusal != &value_is_flag)
             buffer_format(&reading->seen, "<%s>", rejection_name(value->refusal->kind));
         else if (reading->schema.fields[i].numeric)
             buffer_format(&reading->seen, "%.15g", value->number);

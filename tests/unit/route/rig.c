@@ -1,0 +1,121 @@
+#include "rig.h"
+
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The rig passes each model's spec as its estimator. */
+struct instance *instance_new(struct estimator *estimator, const char *value)
+{
+    (void)value;
+    struct instance *instance = memory_new(1, sizeof *instance);
+    instance->width = model_row_width((const struct model_spec *)estimator);
+    buffer_text(&instance->log, "");
+    return instance;
+}
+
+void instance_free(struct instance *instance)
+{
+    buffer_free(&instance->log);
+    free(instance);
+}
+
+void instance_observe(struct instance *instance, const double *rows, size_t count)
+{
+    for (size_t i = 0; i < count * instance->width; i++)
+        buffer_format(&instance->log, "%g%c", rows[i], (i + 1) % instance->width ? ' ' : '|');
+}
+
+void instance_age(struct instance *instance, double seconds)
+{
+    buffer_format(&instance->log, "+%g|", seconds);
+}
+
+void instance_archive(struct instance *instance, struct archive *archive)
+{
+    archive_buffer(archive, &instance->log);
+}
+
+static void note_retired(void *context, const struct member *member)
+{
+    buffer_format(context, "%s|", member->value);
+}
+
+static struct route *new_route(struct rig *rig, size_t index)
+{
+    struct model_spec *spec = &rig->config->models[index];
+    return route_new(spec, (struct estimator *)spec, note_retired, &rig->retired);
+}
+
+static void configure(struct rig *rig)
+{
+    const struct config *config = rig->config;
+    router_configure(rig->router, rig->routes, config->model_count, config->fields,
+                     config->field_count);
+}
+
+static void unload(struct rig *rig)
+{
+    for (size_t i = 0; rig->config && i < rig->config->model_count; i++)
+        route_free(rig->routes[i]);
+    if (rig->config)
+        config_free(rig->config);
+}
+
+void rig_reload(struct rig *rig, const char *yaml)
+{
+    unload(rig);
+    struct error error;
+    rig->config = config_parse(yaml, strlen(yaml), "test", &error);
+    ck_assert_msg(rig->config, "%s", error.text);
+    for (size_t i = 0; i < rig->config->model_count; i++)
+        rig->routes[i] = new_route(rig, i);
+    configure(rig);
+}
+
+void rig_start(struct rig *rig, const char *yaml)
+{
+    *rig = (struct rig){.router = router_new()};
+    buffer_text(&rig->retired, "");
+    rig_reload(rig, yaml);
+    rig->stream = stream_new(rig->router, &rig->config->inputs[0].reader, NULL);
+}
+
+void rig_restart(struct rig *rig)
+{
+    struct buffer saved = {0};
+    route_archive(rig->routes[0], &(struct archive){.out = &saved});
+    route_free(rig->routes[0]);
+    rig->routes[0] = new_route(rig, 0);
+    struct archive archive = {.in = saved.data, .left = saved.length};
+    route_archive(rig->routes[0], &archive);
+    ck_assert(!archive.failed && !archive.left);
+    buffer_free(&saved);
+    configure(rig);
+}
+
+void rig_feed(struct rig *rig, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    stream_feed(rig->stream, text, strlen(text));
+}
+
+const char *rig_log(const struct rig *rig, size_t model, const char *value)
+{
+    const struct member *member = route_find(rig->routes[model], value);
+    return member ? member->instance->log.data : "absent";
+}
+
+void rig_stop(struct rig *rig)
+{
+    stream_free(rig->stream);
+    router_free(rig->router);
+    unload(rig);
+    buffer_free(&rig->retired);
+}

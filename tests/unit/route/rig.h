@@ -1,0 +1,33 @@
+/* Streams and routes on a configuration, with instances that only write down what they are given.
+ * Linking these in place of the estimator lets a test see each row and each ageing. */
+#ifndef TESTS_ROUTE_RIG_H
+#define TESTS_ROUTE_RIG_H
+
+#include "../unit.h"
+#include "config/config.h"
+#include "node/stream.h"
+
+struct instance {
+    size_t width;
+    struct buffer log; /* "1 2|" for a row, "+60|" for ageing */
+};
+
+struct rig {
+    struct config *config;
+    struct route *routes[4];
+    struct router *router;
+    struct stream *stream; /* with the settings of the first input */
+    struct buffer retired; /* "a|b|" */
+};
+
+void rig_start(struct rig *rig, const char *yaml);
+/* Replaces the models, and keeps the router and the stream. */
+void rig_reload(struct rig *rig, const char *yaml);
+/* Replaces the first route with one loaded from its saved state. */
+void rig_restart(struct rig *rig);
+void rig_feed(struct rig *rig, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* What a model's instance was given, or "absent". */
+const char *rig_log(const struct rig *rig, size_t model, const char *value);
+void rig_stop(struct rig *rig);
+
+#endif
