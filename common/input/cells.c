@@ -57,6 +57,20 @@ static bool grow(struct cells *cells)
     return true;
 }
 
+/* Moves *at to the separator after a cell that may open with padding or a quote. */
+static __attribute__((noinline)) enum split
+read_any(struct cells *cells, struct span row, char separator, const char **at, struct span *cell)
+{
+    const char *start = skip_padding(*at, span_end(row), separator);
+    bool quoted = start < span_end(row) && *start == '"';
+    if (quoted && !(start = read_quoted(cells, row, start, cell)))
+        return SPLIT_OPEN_QUOTE;
+    *at = find_separator(row, start, separator);
+    struct span bare = span_trim(span_between(start, *at));
+    *cell = quoted ? span_trim(*cell) : bare;
+    return quoted && bare.length ? SPLIT_STRAY_QUOTE : SPLIT_DONE;
+}
+
 enum split cells_split(struct cells *cells, struct span row, char separator)
 {
     cells->count = cells->scratch.length = 0;
@@ -66,23 +80,21 @@ enum split cells_split(struct cells *cells, struct span row, char separator)
     for (size_t count = 0;; at++) {
         if (count == cells->capacity && !grow(cells))
             return SPLIT_TOO_WIDE;
-        struct span cell;
-        const char *start = skip_padding(at, end, separator);
-        if (start == end || *start != '"') {
-            at = find_separator(row, start, separator);
-            cell = span_between(start, at);
-            while (cell.length && is_blank(cell.at[cell.length - 1]))
-                cell.length--;
+        struct span *cell = &cells->items[count++];
+        if (at < end && (unsigned char)*at > '"') {
+            const char *start = at;
+            at = find_separator(row, at, separator);
+            size_t length = (size_t)(at - start);
+            while (length && is_blank(start[length - 1]))
+                length--;
+            *cell = (struct span){start, length};
         } else {
-            const char *after = read_quoted(cells, row, start, &cell);
-            if (!after)
-                return SPLIT_OPEN_QUOTE;
-            at = find_separator(row, after, separator);
-            if (span_trim(span_between(after, at)).length)
-                return SPLIT_STRAY_QUOTE;
-            cell = span_trim(cell);
+            const char *moved = at;
+            enum split split = read_any(cells, row, separator, &moved, cell);
+            if (split != SPLIT_DONE)
+                return split;
+            at = moved;
         }
-        cells->items[count++] = cell;
         if (at == end) {
             cells->count = count;
             return SPLIT_DONE;

@@ -23,7 +23,7 @@ struct marked {
     bool either_way; /* as in 1,234: that mark may separate thousands instead */
 };
 
-static bool take(struct span *text, const char *prefix)
+static inline bool take(struct span *text, const char *prefix)
 {
     size_t length = strlen(prefix);
     bool found = text->length >= length && !memcmp(text->at, prefix, length);
@@ -32,14 +32,17 @@ static bool take(struct span *text, const char *prefix)
 }
 
 /* A no-break space of either width counts as a space. */
-static char take_mark(struct span *text)
+static inline char take_mark(struct span *text)
 {
-    if (take(text, "\xc2\xa0") || take(text, "\xe2\x80\xaf") || take(text, " "))
-        return ' ';
-    return take(text, ",") ? ',' : take(text, ".") ? '.' : take(text, "'") ? '\'' : 0;
+    char mark = text->length ? *text->at : 0;
+    if (mark == ',' || mark == '.' || mark == ' ' || mark == '\'') {
+        span_skip(text, 1);
+        return mark;
+    }
+    return take(text, "\xc2\xa0") || take(text, "\xe2\x80\xaf") ? ' ' : 0;
 }
 
-static size_t take_digits(struct span *text, struct marked *marked)
+static inline size_t take_digits(struct span *text, struct marked *marked)
 {
     size_t count = 0;
     for (; text->length && is_digit(*text->at); count++, span_skip(text, 1))

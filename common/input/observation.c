@@ -6,11 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const struct refusal absent = {REJECT_MISSING_FIELD, NULL, "the line has no such field"};
+const struct refusal value_absent = {REJECT_MISSING_FIELD, NULL, "the line has no such field"};
 static const struct refusal sentinel = {REJECT_MISSING_VALUE, NULL, "listed under `missing`"};
 static const struct refusal outside = {REJECT_OUT_OF_RANGE, NULL, "outside its `range`"};
 static const struct refusal huge = {REJECT_OUT_OF_RANGE, NULL, "beyond the limit of 1e60"};
-static const struct value no_value = {.number = NAN, .refusal = &absent};
 
 void observation_bind(struct observation *observation, const struct schema *schema,
                       const char *time_name)
@@ -22,7 +21,7 @@ void observation_bind(struct observation *observation, const struct schema *sche
     observation->present = memory_new(count + 1, sizeof *observation->present);
     observation->present_count = 0;
     for (size_t i = 0; i <= count; i++)
-        observation->values[i] = no_value;
+        observation->values[i].refusal = &value_absent;
     observation->time = NAN;
     observation->time_name = time_name ? span_of(time_name) : (struct span){0};
     size_t shared = time_name ? lookup_find(&schema->lookup, observation->time_name) : LOOKUP_NONE;
@@ -35,13 +34,6 @@ void observation_free(struct observation *observation)
     free(observation->present);
 }
 
-void observation_clear(struct observation *observation)
-{
-    for (size_t i = 0; i < observation->present_count; i++)
-        observation->values[observation->present[i]] = no_value;
-    observation->present_count = 0;
-}
-
 size_t observation_field(const struct observation *observation, struct span name)
 {
     if (observation->time_name.at && span_equal(name, observation->time_name))
@@ -49,7 +41,7 @@ size_t observation_field(const struct observation *observation, struct span name
     return lookup_find(&observation->schema->lookup, name);
 }
 
-const struct refusal *observation_screen(const struct field_settings *settings, double number)
+static inline const struct refusal *screen(const struct field_settings *settings, double number)
 {
     for (size_t i = 0; settings && i < settings->missing.count; i++)
         if (number == settings->missing.items[i])
@@ -60,27 +52,36 @@ const struct refusal *observation_screen(const struct field_settings *settings, 
     return fabs(number) <= LIMIT_MAGNITUDE ? NULL : &huge;
 }
 
+const struct refusal *observation_screen(const struct field_settings *settings, double number)
+{
+    return screen(settings, number);
+}
+
+static __attribute__((noinline)) bool read_numeral(struct observation *observation,
+                                                   const struct wanted *wanted, struct value *value)
+{
+    value->refusal = numeral_read(value->text, &observation->notation, &value->number);
+    if (value->refusal)
+        return value->refusal == &value_is_flag;
+    value->refusal = screen(wanted->settings, value->number);
+    return true;
+}
+
 bool observation_set(struct observation *observation, size_t field, struct span text)
 {
     struct value *value = &observation->values[field];
     if (!value->text.at)
         observation->present[observation->present_count++] = field;
-    *value = (struct value){.text = text, .number = NAN};
+    value->text = text;
+    value->refusal = NULL;
     if (field == observation->schema->lookup.count)
         return false;
     const struct wanted *wanted = &observation->schema->fields[field];
     if (!wanted->numeric && !wanted->settings)
         return false;
-
-    double number;
-    bool plain = number_parse(text.at, text.length, &number) &&
-                 !(observation->notation.decimal_comma && span_holds(text, '.'));
-    value->refusal = plain ? NULL : numeral_read(text, &observation->notation, &number);
-    if (value->refusal && value->refusal != &value_is_flag)
-        return false;
-    if (!value->refusal)
-        value->refusal = screen(wanted->settings, number);
-    value->number = number;
+    if (observation->notation.decimal_comma || !number_parse(text.at, text.length, &value->number))
+        return read_numeral(observation, wanted, value);
+    value->refusal = screen(wanted->settings, value->number);
     return true;
 }
 

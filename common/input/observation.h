@@ -11,6 +11,8 @@ struct value {
     const struct refusal *refusal; /* why it has none; NULL for a good number or any other text */
 };
 
+extern const struct refusal value_absent;
+
 struct observation {
     const struct schema *schema;
     struct value *values; /* by field number, and one more for a time that no model wants */
@@ -26,7 +28,16 @@ struct observation {
 void observation_bind(struct observation *observation, const struct schema *schema,
                       const char *time_name);
 void observation_free(struct observation *observation);
-void observation_clear(struct observation *observation);
+
+static inline void observation_clear(struct observation *observation)
+{
+    for (size_t i = 0; i < observation->present_count; i++) {
+        struct value *value = &observation->values[observation->present[i]];
+        value->text = (struct span){0};
+        value->refusal = &value_absent;
+    }
+    observation->present_count = 0;
+}
 
 /* Why a number is refused by a field's settings (may be NULL) or by its size; NULL if it is not. */
 const struct refusal *observation_screen(const struct field_settings *settings, double number);
