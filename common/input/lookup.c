@@ -22,12 +22,15 @@ static size_t next_bucket(const struct lookup *lookup, size_t bucket)
     return (bucket + 1) & (lookup->size - 1);
 }
 
+/* A third copy of a name would tell nothing more, and thousands would make a long chain. */
 static void place(struct lookup *lookup, size_t position)
 {
-    size_t bucket = first_bucket(lookup, lookup->names[position]);
-    while (lookup->buckets[bucket])
-        bucket = next_bucket(lookup, bucket);
-    lookup->buckets[bucket] = (uint32_t)position + 1;
+    struct span name = lookup->names[position];
+    size_t bucket = first_bucket(lookup, name), copies = 0;
+    for (; lookup->buckets[bucket]; bucket = next_bucket(lookup, bucket))
+        copies += span_equal(lookup->names[lookup->buckets[bucket] - 1], name);
+    if (copies < 2)
+        lookup->buckets[bucket] = (uint32_t)position + 1;
 }
 
 size_t lookup_add(struct lookup *lookup, struct span name)

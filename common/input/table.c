@@ -212,16 +212,27 @@ static bool reads_under(struct table *table, const struct header *header, char s
     return read;
 }
 
+/* Whether the rival wins when a row fits both. Any sentence splits on blanks, so such a rival must
+ * be mostly familiar, unless the present header has had no rows and may itself be a title. */
+static bool rival_is_likelier(const struct table *table)
+{
+    const struct header *rival = &table->rival;
+    bool comment = is_comment(held(&rival->line));
+    if (punctuated(rival))
+        return rival->complete || !comment;
+    if (rival->width == 1 || punctuated(&table->header))
+        return false;
+    if (!table->rows && (!comment || is_comment(held(&table->header.line))))
+        return true;
+    return 2 * compare(table, &rival->cells).known > rival->width;
+}
+
 static void judge_rival(struct table *table, struct span line)
 {
     struct header *rival = &table->rival, *header = &table->header;
     bool old_fits = reads_under(table, header, header->separator, line);
-    bool likelier =
-        punctuated(rival)
-            ? rival->complete || !is_comment(held(&rival->line))
-            : rival->width > 1 && !punctuated(header) &&
-                  (!table->rows || 2 * compare(table, &rival->cells).known >= rival->width);
-    if (reads_under(table, rival, rival->separator, line) && (likelier || !old_fits))
+    if (reads_under(table, rival, rival->separator, line) &&
+        (!old_fits || rival_is_likelier(table)))
         adopt(table, rival);
     else if (old_fits)
         drop_rival(table);
@@ -353,15 +364,17 @@ static bool continue_open(struct table *table, struct span line)
 {
     const struct header *header = &table->header;
     size_t before = table->open.length;
-    bool quotes = span_holds(line, '"');
+    bool closes = false;
+    for (size_t i = 0; i < line.length; i++)
+        closes ^= line.at[i] == '"';
     if (table->open_given || before + line.length >= LIMIT_LINE ||
-        (!quotes && reads_under(table, header, header->separator, line))) {
+        (!closes && reads_under(table, header, header->separator, line))) {
         abandon_open(table);
         return false;
     }
     buffer_text(&table->open, "\n");
     buffer_append(&table->open, line.at, line.length);
-    enum split split = quotes ? cells_split(&table->cells, held(&table->open), header->separator)
+    enum split split = closes ? cells_split(&table->cells, held(&table->open), header->separator)
                               : SPLIT_OPEN_QUOTE;
     table->open_given = split == SPLIT_DONE && header_fits(header, &table->cells);
     if (table->open_given || split == SPLIT_OPEN_QUOTE)

@@ -39,6 +39,7 @@ static const struct example tables[] = {
     EXAMPLE("x|y", "x,y\n1.5,2\n7\n7,8,9\nboot ok\n-3,40\n", CLEAN MISFIT MISFIT MISFIT),
     EXAMPLE("x", "t,x\n9,1\nretrying x sensor\n9,2\n", "1|2|!malformed"),
     EXAMPLE("x", "t u x\n9 8 1\nretrying x sensor\n9 8 2\n", "1|2|!malformed"),
+    EXAMPLE("x", "t x\n# x calibrated\n9 1\nx error\n9 2\n", "1|2|!malformed"),
     EXAMPLE("x", "t,x\n9,1\nerror,x,timeout\n9,2\n", "1|2|!malformed"),
     EXAMPLE("x", "x\n1\nno x yet\n2\n", "1|2|!malformed"),
     EXAMPLE("x", "t,x\n9,1\nfoo,bar\n9,2\n", "1|<not a number>|2|"),
