@@ -41,7 +41,7 @@ static struct pair scale(struct pair value, int exponent)
 /* The double nearest to digits * 10^exponent, unless that is too close to call. */
 static inline bool compose(uint64_t digits, int exponent, double *value)
 {
-    if (digits <= UINT64_C(1) << 53 && abs(exponent) <= EXACT_POWER) {
+    if (digits <= UINT64_C(1) << 53 && exponent >= -EXACT_POWER && exponent <= EXACT_POWER) {
         double whole = (double)(int64_t)digits;
         *value = exponent < 0 ? whole / powers[-exponent] : whole * powers[exponent];
         return true;

@@ -109,13 +109,14 @@ static bool parse_unix(struct span text, double *time)
 
 static bool parse_formatted(struct span text, const char *format, double *time)
 {
-    char copy[LONGEST] = "", head[LONGEST] = "";
+    char copy[LONGEST], head[LONGEST];
     const char *tail = strstr(format, ".%f");
     size_t head_length = tail ? (size_t)(tail - format) : strlen(format);
     if (text.length >= LONGEST || head_length >= LONGEST)
         return false;
     memcpy(copy, text.at, text.length);
     memcpy(head, format, head_length);
+    copy[text.length] = head[head_length] = '\0';
     struct tm date = {.tm_year = 70, .tm_mday = 1};
     const char *rest = strptime(copy, head, &date);
     if (!rest)

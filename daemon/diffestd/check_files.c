@@ -142,7 +142,7 @@ static bool check_file(const struct config *config, const char *path)
     bool read = feed_file(stream, path), used = stream_counts(stream).accepted;
     if (read) {
         printf("%s\n", name);
-        if (config->input_count > 1) {
+        if (input && config->input_count > 1) {
             span_show(name, sizeof name, span_of(input->path));
             printf("  input      %s\n", name);
         }

@@ -65,25 +65,9 @@ END_TEST
 
 START_TEST(parsing_takes_only_whole_decimal_numbers)
 {
-    static const char *const bad[] = {"",
-                                      "-",
-                                      ".",
-                                      "e5",
-                                      "1e",
-                                      "1e+",
-                                      "1.2.3",
-                                      "0x10",
-                                      " 1",
-                                      "1 ",
-                                      "nan",
-                                      "1,5",
-                                      "--1",
-                                      "12/34",
-                                      "1./23",
-                                      "12:30",
-                                      "12\xb0"
-                                      "5",
-                                      "...."};
+    static const char *const bad[] = {"",      "-",     ".",     "e5",    "1e",      "1e+",
+                                      "1.2.3", "0x10",  " 1",    "1 ",    "nan",     "1,5",
+                                      "--1",   "12/34", "1./23", "12:30", "12\2605", "...."};
     double value;
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         ck_assert_msg(!number_parse(bad[i], strlen(bad[i]), &value), "%s", bad[i]);
