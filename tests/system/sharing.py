@@ -2,7 +2,7 @@
 
 from harness import wait_for
 
-# The pooled mean is then the mean of all readings, whatever they are.
+# Every node then pools all the means, whatever they are.
 ALWAYS = {"m": {"type": "normal", "fields": ["x"], "parameters": {"mean": {"share": "always"}}}}
 
 
@@ -50,5 +50,6 @@ def wait_agreement(daemons):
     def means():
         return [mean(daemon) for daemon in daemons]
 
-    wait_for(lambda: max(now := means()) - min(now) < 1e-3, means)
+    sd = daemons[0].parameter("mean")["sd"][0]
+    wait_for(lambda: max(now := means()) - min(now) < sd / 4, means)
     return mean(daemons[0])

@@ -1,5 +1,6 @@
 """Real daemons on loopback: links, keys, replays and namesakes."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -162,24 +163,23 @@ def test_a_replay_changes_nothing_and_keeps_no_one_alive(fleet):
         change(a, peers=[relay.address])
         feed(a.start(), 5)
         wait_known(b, "a")
-        a.request("reset", model="m")
         tape = relay.messages("inward")
+        a.request("reset", model="m")
         wait_known(b)
         a.kill()
 
     def replay():
-        before = counters(b)["messages_received"]
-        with dial(b) as client:
-            for count, message in enumerate(tape, 1):
-                client.sendall(frame(message))
-                wait_until(b, lambda: counters(b)["messages_received"] >= before + count)
-        return state(b, "a")
+        """Until the daemon hangs up on it."""
+        with contextlib.suppress(ConnectionError), dial(b) as client:
+            while client.recv(65536):
+                client.sendall(b"".join(map(frame, tape)))
+        return counters(b)["duplicates"] >= len(tape)
 
-    wait_until(b, lambda: replay() == "stale")
+    wait_until(b, lambda: replay() and state(b, "a") == "stale")
     assert known(b) == set()
     b.restart()
-    assert replay() != "alive"
-    assert known(b) == set() and counters(b)["unproven"] > 0
+    wait_until(b, replay)
+    assert state(b, "a") != "alive" and known(b) == set() and counters(b)["unproven"] > 0
 
 
 @pytest.mark.parametrize("directions", [{"inward", "outward"}, {"inward"}])

@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sharing import ALWAYS, feed, known, mean, wait_agreement, wait_known, wait_state, wait_until
+from sharing import (ALWAYS, counters, feed, known, mean, wait_agreement, wait_known, wait_state,
+                     wait_until)
 
 TUNSETIFF, IFF_TUN, IFF_NO_PI = 0x400454CA, 0x0001, 0x1000
 
@@ -116,6 +117,8 @@ def ring(switch, fleet):
         feed(daemons[-1])
     for address in ADDRESSES.values():
         switch.give_address(address)
+    for daemon in daemons:
+        wait_until(daemon, lambda: counters(daemon)["peers"] == 2)
     assert wait_agreement(daemons) == pytest.approx(0, abs=1e-3)
     return daemons
 

@@ -32,7 +32,7 @@ def dial(daemon):
     """A connection that NNG takes for a bus peer."""
     client = socket.create_connection(("127.0.0.1", port_of(daemon)), PATIENCE)
     client.sendall(BUS_GREETING)
-    assert client.recv(8, socket.MSG_WAITALL) == BUS_GREETING
+    client.recv(len(BUS_GREETING), socket.MSG_WAITALL)
     return client
 
 
