@@ -11,7 +11,7 @@ from harness import program
 from simulator import parameter, sim, sim_json, write_replay
 
 NORMAL = {"type": "normal", "fields": ["y"]}
-ALWAYS = {**NORMAL, "parameters": {"mean": {"share": "always"}}}
+ALWAYS = {**NORMAL, "parameters": {"mean": {"share": "always"}, "covariance": {"share": "always"}}}
 
 
 def readings(names, rows=60):
@@ -98,14 +98,15 @@ def test_files_are_read_as_the_first_file_input_would(folder):
     assert os.listdir(folder) == ["config.yaml"]
 
 
-def test_readings_age_by_their_own_time_even_across_a_clock_that_was_set(folder):
-    time = np.r_[np.arange(100), 1.7e9 + np.arange(100)]
+@pytest.mark.parametrize("gap, first_kept", [(20000, 100), (1.7e9, 0)], ids=["pause", "clock set"])
+def test_readings_come_at_their_own_time(folder, gap, first_kept):
+    time = np.r_[np.zeros(100), np.full(100, gap)]
     y = np.r_[np.zeros(100), np.full(100, 5)] + np.random.default_rng(1).normal(size=200)
-    arguments = write_replay(folder, {**NORMAL, "half_life": "1d"},
+    arguments = write_replay(folder, {**NORMAL, "half_life": "20m"},
                              {name: {"t": time, "y": y} for name in "ab"},
                              inputs=[{"file": "unused.log", "time": "t"}])
     mean = parameter(sim_json(*arguments), "a", "mean")["alone"]["estimate"]
-    assert mean == pytest.approx([y[100:].mean()], abs=0.01)
+    assert mean == pytest.approx([y[first_kept:].mean()], abs=0.01)
 
 
 def test_the_default_output_is_a_table(folder):

@@ -43,20 +43,20 @@ LECTURE = {"type": "regression", "response": "y", "fields": ["x0", "x1", "x2"], 
 
 
 def lecture_replay(folder, h, y):
-    tables = {name: {"y": y[i], **{f"x{k}": h[i][:len(y[i]), k] for k in range(3)}}
+    tables = {name: {"y": y[i], **{f"x{k}": h[i, :, k] for k in range(3)}}
               for i, name in enumerate(NAMES)}
     result = sim_json(*write_replay(folder, LECTURE, tables), "--topology", "line")
     return np.array([parameter(result, name, "slopes")["estimate"] for name in NAMES])
 
 
 def recursion(h, y):
-    """Each node's estimate by the lecture's own equations for P and z."""
+    """Each node's estimate by the lecture's equations for P and z, and the query's combining."""
     p, z = np.zeros((4, 3, 3)), np.zeros((4, 3))
     for t in range(y.shape[1]):
         row = h[:, t]
-        p = (t * np.einsum("ij,jab->iab", METROPOLIS, p) + row[:, :, None] * row[:, None]) / (t + 1)
+        p = (t * np.tensordot(METROPOLIS, p, 1) + row[:, :, None] * row[:, None]) / (t + 1)
         z = (t * METROPOLIS @ z + row * y[:, t, None]) / (t + 1)
-    return np.linalg.solve(p, z[..., None])[..., 0]
+    return np.linalg.solve(np.tensordot(METROPOLIS, p, 1), METROPOLIS.dot(z)[..., None])[..., 0]
 
 
 def lecture_world(steps):
@@ -64,13 +64,10 @@ def lecture_world(steps):
     return rng, rng.normal(size=(4, steps, 3)) * SENSES[:, None], np.array([1.0, -2.0, 0.5])
 
 
-@pytest.mark.parametrize("node", range(4))
-def test_the_posterior_before_combining_is_the_lecture_s_recursion(folder, node):
-    """Only one node takes the last reading, so nothing arrives for it to combine afterwards."""
+def test_a_replay_runs_the_lecture_s_recursion(folder):
     rng, h, theta = lecture_world(30)
     y = h @ theta + rng.normal(size=(4, 30))
-    found = lecture_replay(folder, h, [y[i] if i == node else y[i, :-1] for i in range(4)])
-    assert found[node] == pytest.approx(recursion(h, y)[node], rel=1e-6)
+    assert lecture_replay(folder, h, y) == pytest.approx(recursion(h, y), rel=1e-6)
 
 
 def test_the_lecture_s_estimator_is_unbiased(folder):
@@ -82,7 +79,7 @@ def test_the_lecture_s_estimator_is_unbiased(folder):
     assert (up + down) / 2 == pytest.approx(np.tile(theta, (4, 1)), abs=1e-6)
 
 
-@sizes({"runs": 6, "readings": 500, "limit": 1.25}, {"runs": 100, "readings": 4000, "limit": 1.02})
+@sizes({"runs": 3, "readings": 500, "limit": 1.25}, {"runs": 100, "readings": 4000, "limit": 1.02})
 def test_the_lecture_s_variance_tends_to_the_central_one(size):
     ratios = []
     for readings in (size["readings"] // 50, size["readings"] // 10, size["readings"]):

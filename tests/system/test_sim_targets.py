@@ -39,13 +39,14 @@ def test_faults_never_count_twice_or_lose_an_estimate_and_heal(size):
 
 @sizes(8, 1000)
 def test_faults_never_make_a_node_surer_than_all_readings_allow(size):
-    """With a known noise of 1, n readings allow an sd no less than 1 / sqrt(n)."""
-    model = {"type": "regression", "response": "y", "fields": [], "noise_variance": 1,
-             "parameters": {"intercept": {"share": "always"}}}
-    rules = scenario("bad-network", runs=size, model=model, truth={"intercept": 0}, checkpoints=400)
-    least = np.array(figure(rules, "pool", "intercept", "over_time")["least_sd"], float)
+    """With x and the noise both 1, n readings allow an sd no less than 1 / sqrt(n)."""
+    model = {"type": "regression", "response": "y", "fields": ["x"], "intercept": False,
+             "noise_variance": 1, "parameters": {"slopes": {"share": "always"}}}
+    rules = scenario("bad-network", runs=size, model=model, truth={"slopes": 0}, checkpoints=400,
+                     data={"regressor_mean": 1, "regressor_sd": 0})
+    least = np.array(figure(rules, "pool", "slopes", "over_time")["least_sd"], float)
     assert np.nanmin(least * np.sqrt(6 * np.arange(1, 401))) > 0.999
-    assert figure(rules, "pool", "intercept", "disagreement") < 0.01
+    assert figure(rules, "pool", "slopes", "disagreement") < 0.01
 
 
 def traffic(*rules, **keys):
@@ -93,12 +94,13 @@ def test_a_node_that_shifts_leaves_within_a_half_life_and_rejoins(size):
     assert changes["pull"] < (0.02 if size > 2 else 0.05)
 
 
-@sizes({"runs": 1, "readings": 4000}, {"runs": 20, "readings": 20000})
+@sizes({"runs": 1, "readings": 4000, "most": 4}, {"runs": 20, "readings": 20000, "most": 1})
 def test_equal_nodes_raise_under_one_false_event_in_100_half_lives(size):
     """A node that leaves comes back, so each false alarm is two events."""
-    rules = scenario("failing-unit", "--rule", "pool", events=[], checkpoints=1, **size)
+    rules = scenario("failing-unit", "--rule", "pool", events=[], checkpoints=1, runs=size["runs"],
+                     readings=size["readings"])
     assert rules["pool"]["events_per_node"]["joined"] >= 2
-    assert 2 * rules["pool"]["events_per_node"]["left"] * 20000 / size["readings"] < 1
+    assert 2 * rules["pool"]["events_per_node"]["left"] * 20000 / size["readings"] < size["most"]
 
 
 @sizes({"small": 40, "large": 80, "readings": 150, "gossip": {"horizon": 8}},

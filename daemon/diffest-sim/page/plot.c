@@ -27,7 +27,7 @@ static size_t longest_label(const struct axis *axis)
 
 static void draw_x_axis(struct buffer *page, const struct axis *x, double bottom)
 {
-    double room = (x->end - x->start) / (double)(x->tick_count + 1);
+    double room = (x->end - x->start) / (double)x->tick_count;
     size_t stride = (size_t)ceil((double)(longest_label(x) * LETTER + 1) / room);
     for (size_t i = 0; i < x->tick_count; i++) {
         double place = axis_place(x, x->ticks[i]);

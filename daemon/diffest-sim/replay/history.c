@@ -1,5 +1,6 @@
 #include "history.h"
 
+#include "base/buffer.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "report/reply.h"
@@ -8,10 +9,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 bool history_due(struct history *history)
 {
     return ++history->steps % (UINT64_C(1) << history->halvings) == 0;
+}
+
+cJSON *history_look_aside(cJSON *(*look)(const void *context), const void *context)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        return NULL;
+    pid_t copy = fork();
+    if (copy == 0) {
+        const char *text = cJSON_PrintUnformatted(look(context));
+        _exit(!text || dprintf(ends[1], "%s", text) < 0);
+    }
+    close(ends[1]);
+    struct buffer text = {0};
+    char chunk[4096];
+    for (ssize_t got; (got = read(ends[0], chunk, sizeof chunk)) > 0;)
+        buffer_append(&text, chunk, (size_t)got);
+    close(ends[0]);
+    if (copy > 0)
+        waitpid(copy, NULL, 0);
+    cJSON *result = cJSON_ParseWithLength(text.data, text.length);
+    buffer_free(&text);
+    return result;
 }
 
 void history_add(struct history *history, double seconds, cJSON *look)

@@ -20,6 +20,9 @@ struct history {
 
 /* Counts a step of the replay, and says whether to look after it. */
 bool history_due(struct history *history);
+/* Calls `look` in a copy of this process. A query refines a node's fit, and a report must not
+ * change the result. NULL if there can be no copy. */
+cJSON *history_look_aside(cJSON *(*look)(const void *context), const void *context);
 /* Takes over the look. */
 void history_add(struct history *history, double seconds, cJSON *look);
 /* Numbers every mixture's components by the first element of their last means, so that a name

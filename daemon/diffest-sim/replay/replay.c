@@ -167,6 +167,11 @@ static cJSON *look(const struct replay *replay, size_t most)
     return nodes;
 }
 
+static cJSON *look_at_some(const void *replay)
+{
+    return look(replay, HISTORY_NODES);
+}
+
 static double seconds_played(const struct replay *replay)
 {
     return (double)(network_round(replay->network) + 1) * replay->interval;
@@ -178,7 +183,8 @@ static void play(struct replay *replay, bool traced)
     for (int64_t round; (round = next_round(replay)) >= 0;) {
         network_play(replay->network, round);
         if (traced && history_due(&replay->history))
-            history_add(&replay->history, seconds_played(replay), look(replay, HISTORY_NODES));
+            history_add(&replay->history, seconds_played(replay),
+                        history_look_aside(look_at_some, replay));
         if (round >= shown) {
             console_progress(progress(replay));
             shown = round + PROGRESS_ROUNDS;

@@ -58,7 +58,7 @@ static const cJSON *result_of(const struct chapter *chapter, size_t subject)
 static double number_at(const cJSON *object, const char *key, int element)
 {
     const cJSON *item = cJSON_GetArrayItem(reply_item(object, key), element);
-    return item ? item->valuedouble : NAN;
+    return item && !cJSON_IsNull(item) ? item->valuedouble : NAN;
 }
 
 static struct range range_at(const cJSON *object, int element)

@@ -145,7 +145,7 @@ static void write_results(struct buffer *page, const struct scenario *scenario,
         page, "At the end",
         "Over all runs. Sharers are pairs of nodes with the same true value, and strangers "
         "are the rest; a pair counts once one has heard of the other. A false alarm is a "
-        "node leaving its group though its truth had not changed.");
+        "node leaving a group though its own truth had not changed.");
     struct sheet sheet = {0};
     summary_accuracy(summary, &sheet);
     page_table(page, "accuracy", &sheet);
@@ -205,7 +205,7 @@ static void write_maps(struct buffer *page, const struct exhibit *exhibit)
                          "The first run. Nodes of one colour have the same true value, and grey "
                          "ones a value of their own. A coloured link joins neighbours that found "
                          "they share it, a dotted one those that did not, and a red one those that "
-                         "pooled values that differ.");
+                         "pooled values that differ, even slightly.");
         }
         page_element(page, "h3", "%s", scenario->contenders[i].name);
         buffer_text(page, "<div class=\"maps\">");
@@ -224,11 +224,13 @@ static void add_values(struct sheet *sheet, const struct parameter *parameter, c
     double largest = 0;
     for (size_t i = 0; i < parameter->size; i++)
         largest = fmax(largest, fabs(truth[parameter->offset + i]));
+    /* With spaces that do not break, a narrow cell wraps a matrix between its rows. */
+    const char *within = parameter->side < 5 ? ",\xc2\xa0" : ", ";
     struct buffer text = {0};
     for (size_t i = 0; i < parameter->size; i++)
         buffer_format(&text, "%s%s",
                       i == 0                ? ""
-                      : i % parameter->side ? ", "
+                      : i % parameter->side ? within
                                             : "; ",
                       figure_value(values[parameter->offset + i], largest / 100).text);
     sheet_cell(sheet, "%s", text.data);
