@@ -59,16 +59,26 @@ void refusal_show(char out[TALLY_TEXT], const struct refusal *refusal)
     span_show(out + used, TALLY_TEXT - used, span_of(refusal->cause));
 }
 
+static void record(struct rejected *kind, const struct ledger *ledger,
+                   const struct refusal *refusal, struct span line)
+{
+    kind->count++;
+    kind->line_number = ledger->line_number;
+    refusal_show(kind->cause, refusal);
+    span_show(kind->line, TALLY_TEXT, line);
+}
+
 bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span line)
 {
     ledger->own.rejected++;
     ledger->tally->lines.rejected++;
     if (ledger->input)
         ledger->input->rejected++;
-    struct rejected *kind = &ledger->tally->kinds[refusal.kind];
-    kind->count++;
-    kind->line_number = ledger->line_number;
-    refusal_show(kind->cause, &refusal);
-    span_show(kind->line, TALLY_TEXT, line);
+    record(&ledger->tally->kinds[refusal.kind], ledger, &refusal, line);
     return false;
+}
+
+void ledger_note_partly(struct ledger *ledger, const struct refusal *refusal, struct span line)
+{
+    record(&ledger->tally->partly, ledger, refusal, line);
 }

@@ -47,6 +47,8 @@ struct rejected {
 struct tally {
     struct line_counts lines;
     struct rejected kinds[REJECTION_KINDS];
+    /* Accepted lines that another model lost to a bad value, not just a missing one. Not saved. */
+    struct rejected partly;
 };
 
 void tally_archive(struct tally *tally, struct archive *archive);
@@ -79,5 +81,6 @@ static inline void ledger_accept(struct ledger *ledger)
 
 /* Returns false, so that a reader can end with `return ledger_reject(...)`. */
 bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span line);
+void ledger_note_partly(struct ledger *ledger, const struct refusal *refusal, struct span line);
 
 #endif

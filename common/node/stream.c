@@ -96,28 +96,27 @@ static struct reader *current_reader(struct stream *stream)
     return stream->reader;
 }
 
-/* The reason that counts is that of the model which got furthest with the line. */
-static void reject(struct stream *stream, struct span line)
+static inline void deliver(struct stream *stream, const struct observation *observation)
 {
     static const struct refusal no_model = {REJECT_UNMATCHED, NULL, "this node has no models"};
     const struct router *router = stream->router;
-    const struct refusal *furthest = &no_model;
-    for (size_t i = 0; i < router->count; i++)
-        if (!i || router->bindings[i].refusal.kind > furthest->kind)
-            furthest = &router->bindings[i].refusal;
-    ledger_reject(&stream->ledger, *furthest, line);
-}
-
-static inline void deliver(struct stream *stream, const struct observation *observation)
-{
-    const struct router *router = stream->router;
+    /* The reason that counts is that of the model which got furthest with the line. */
+    const struct refusal *furthest = NULL;
     bool taken = false;
-    for (size_t i = 0; i < router->count; i++)
-        taken |= binding_take(&router->bindings[i], observation);
-    if (taken)
-        ledger_accept(&stream->ledger);
-    else
-        reject(stream, observation->line);
+    for (size_t i = 0; i < router->count; i++) {
+        struct binding *binding = &router->bindings[i];
+        if (binding_take(binding, observation))
+            taken = true;
+        else if (!furthest || binding->refusal.kind > furthest->kind)
+            furthest = &binding->refusal;
+    }
+    if (!taken) {
+        ledger_reject(&stream->ledger, furthest ? *furthest : no_model, observation->line);
+        return;
+    }
+    ledger_accept(&stream->ledger);
+    if (furthest && furthest->kind > REJECT_MISSING_VALUE)
+        ledger_note_partly(&stream->ledger, furthest, observation->line);
 }
 
 static void flush(const struct router *router)

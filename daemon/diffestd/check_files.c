@@ -81,15 +81,11 @@ static bool feed_file(struct stream *stream, const char *path)
     return !failure;
 }
 
-static void print_rejections(const struct tally *tally)
+static void print_kind(const char *label, const char *reason, const struct rejected *kind)
 {
-    for (enum rejection kind = 0; kind < REJECTION_KINDS; kind++) {
-        const struct rejected *rejected = &tally->kinds[kind];
-        if (rejected->count)
-            printf("  rejected   %" PRIu64 " %s (%s)\n             last at line %" PRIu64 ": %s\n",
-                   rejected->count, rejection_name(kind), rejected->cause, rejected->line_number,
-                   rejected->line);
-    }
+    if (kind->count)
+        printf("  %-10s %" PRIu64 " %s (%s)\n             last at line %" PRIu64 ": %s\n", label,
+               kind->count, reason, kind->cause, kind->line_number, kind->line);
 }
 
 static void print_model(const struct trial *trial, size_t index)
@@ -127,7 +123,9 @@ static void print_report(const struct trial *trial, struct stream *stream)
     const struct tally *tally = router_tally(trial->router);
     printf("  rows       %" PRIu64 " used, %" PRIu64 " rejected\n", tally->lines.accepted,
            tally->lines.rejected);
-    print_rejections(tally);
+    for (enum rejection kind = 0; kind < REJECTION_KINDS; kind++)
+        print_kind("rejected", rejection_name(kind), &tally->kinds[kind]);
+    print_kind("in part", "used by one model and bad for another", &tally->partly);
     for (size_t i = 0; i < trial->config->model_count; i++)
         print_model(trial, i);
 }

@@ -51,6 +51,8 @@ START_TEST(true_and_false_are_outcomes_and_regressors_but_no_quantities)
     ck_assert_str_eq(rig_log(&rig, 0, ""), "1|0|");
     ck_assert_str_eq(rig_log(&rig, 1, ""), "1 5|");
     ck_assert_str_eq(rig_log(&rig, 2, ""), "5|");
+    ck_assert_uint_eq(router_tally(rig.router)->partly.count, 1);
+    ck_assert_str_eq(router_tally(rig.router)->partly.line, "OFF,off");
     rig_stop(&rig);
 }
 END_TEST
