@@ -23,6 +23,7 @@ struct producer {
     struct inlet *inlet;
     struct stream *stream;
     size_t unfinished; /* bytes of a line that the stream is holding */
+    double read_at;
     LIST_ENTRY(producer) link;
 };
 
@@ -78,7 +79,8 @@ static void count_unfinished(struct producer *producer, const char *bytes, size_
 static ssize_t take(struct producer *producer, size_t most)
 {
     char bytes[QUANTUM_MOST];
-    node_advance(producer->inlet->ingest->daemon->node, clock_now());
+    producer->read_at = clock_now();
+    node_advance(producer->inlet->ingest->daemon->node, producer->read_at);
     ssize_t got =
         read(producer->connection.socket, bytes, most < sizeof bytes ? most : sizeof bytes);
     if (got > 0) {
@@ -86,6 +88,36 @@ static ssize_t take(struct producer *producer, size_t most)
         count_unfinished(producer, bytes, (size_t)got);
     }
     return got;
+}
+
+/* Of those who hold more than an equal share, the one that has been quiet the longest. */
+static struct producer *find_hoarder(const struct ingest *ingest)
+{
+    struct producer *found = NULL, *producer;
+    struct inlet *inlet;
+    TAILQ_FOREACH(inlet, &ingest->inlets, link)
+    {
+        LIST_FOREACH(producer, &inlet->producers, link)
+        {
+            if (producer->unfinished > LIMIT_CLIENT_BYTES / LIMIT_CLIENTS &&
+                (!found || producer->read_at < found->read_at))
+                found = producer;
+        }
+    }
+    return found;
+}
+
+static void make_room(const struct producer *active)
+{
+    struct ingest *ingest = active->inlet->ingest;
+    struct producer *hoarder;
+    while (ingest->unfinished > LIMIT_CLIENT_BYTES && (hoarder = find_hoarder(ingest)) &&
+           hoarder != active) {
+        log_warning("%s: dropped a client, since unfinished lines hold over %d MiB",
+                    hoarder->inlet->path, LIMIT_CLIENT_BYTES >> 20);
+        connection_send_error(hoarder->connection.socket, "too many long, unfinished lines");
+        drop(hoarder);
+    }
 }
 
 static bool serve(void *owner)
@@ -97,13 +129,8 @@ static bool serve(void *owner)
         finish(producer);
     } else if (got < 0 && errno != EAGAIN) {
         drop(producer);
-    } else if (producer->inlet->ingest->unfinished > LIMIT_CLIENT_BYTES &&
-               producer->unfinished > LIMIT_CLIENT_BYTES / LIMIT_CLIENTS) {
-        log_warning("%s: dropped a client, since unfinished lines hold over %d MB",
-                    producer->inlet->path, LIMIT_CLIENT_BYTES >> 20);
-        connection_send_error(producer->connection.socket, "too many long, unfinished lines");
-        drop(producer);
     } else {
+        make_room(producer);
         if ((size_t)got == quantum)
             return true;
         connection_wait(&producer->connection, UV_READABLE);

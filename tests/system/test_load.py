@@ -1,7 +1,6 @@
 """Floods, stuck clients, a cap on memory, and doing nothing."""
 
 import contextlib
-import json
 import re
 import resource
 import signal
@@ -121,16 +120,16 @@ def test_floods_starve_neither_queries_nor_other_inputs(fleet):
             thread.join()
 
 
-def test_a_watcher_that_never_reads_is_dropped(fleet):
+def test_a_watcher_that_never_reads_is_dropped(fleet, clients):
     name = "m" * 250
     daemon = fleet.start(models={name: {"type": "normal", "fields": ["x"]}})
-    with connect(daemon.control) as stuck, connect(daemon.control) as busy:
-        stuck.sendall(as_bytes([{"command": "watch"}]))
-        replies = busy.makefile("rb")
-        for _ in range(2500):
-            busy.sendall(as_bytes([{"command": "reset", "model": name}]))
-            assert "reset" in json.loads(replies.readline())
-        assert len(stuck.makefile("rb").readlines()) < 2500
+    stuck, *busy = clients(daemon.control, 501)
+    stuck.sendall(as_bytes([{"command": "watch"}]))
+    for _ in range(5):
+        for client in busy:
+            client.sendall(as_bytes([{"command": "reset", "model": name}]))
+        assert all("reset" in read_reply(client) for client in busy)
+    assert len(stuck.makefile("rb").readlines()) < 2500
 
 
 def counter(pid, file, name):
