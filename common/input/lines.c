@@ -76,7 +76,10 @@ static bool finish(struct lines *lines, struct ledger *ledger)
 static __attribute__((noinline)) bool gather(struct lines *lines, struct span *input, bool last,
                                              struct ledger *ledger)
 {
-    if (lines->given)
+    /* A thousand idle clients must not each keep room for their longest line. */
+    if (lines->given && lines->partial.capacity > LIMIT_LINE / 64)
+        buffer_free(&lines->partial);
+    else if (lines->given)
         buffer_clear(&lines->partial);
     lines->given = false;
     while (input->length) {

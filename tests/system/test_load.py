@@ -1,10 +1,12 @@
 """Floods, stuck clients, a cap on memory, and doing nothing."""
 
 import contextlib
+import fcntl
 import re
 import resource
 import signal
 import socket
+import termios
 import threading
 import time
 from pathlib import Path
@@ -40,14 +42,20 @@ def write_what_fits(client, data):
         client.send(data)
 
 
+def was_read(client):
+    return not any(fcntl.ioctl(client, termios.TIOCOUTQ, bytes(4)))
+
+
 @pytest.mark.parametrize("megabytes", [100, pytest.param(1024, marks=pytest.mark.slow)])
 def test_an_endless_line_and_1000_clients_that_never_read(fleet, clients, megabytes):
     daemon = capped(fleet, models=WIDE)
     daemon.send([{f"f{i}": (row * (i + 3)) % 23 / 7 for i in range(16)} for row in range(50)])
     for client in clients(daemon.control, 1000):
         write_what_fits(client, GET * (2 if megabytes == 100 else 1000))
-    for client in clients(daemon.ingest, 1000):
-        write_what_fits(client, b"7" * 60_000)
+    producers = clients(daemon.ingest, 1800)
+    for client, ending in zip(producers, [b"\n"] * 800 + [b""] * 1000):
+        write_what_fits(client, b"7" * 60_000 + ending)
+    wait_for(lambda: all(map(was_read, producers)))
     for path in (daemon.ingest, daemon.control):
         with connect(path) as client:
             for _ in range(megabytes):
