@@ -8,7 +8,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double COMMON[GROUP_HYPOTHESES - GROUP_SPREADS] = {0.5, 0.75, 0.9, 0.97};
+static const struct {
+    double part, log_rest; /* log(1 - part) */
+} COMMON[GROUP_HYPOTHESES - GROUP_SPREADS] = {{1 - 0x1p-1, -M_LN2},
+                                              {1 - 0x1p-2, -2 * M_LN2},
+                                              {1 - 0x1p-3, -3 * M_LN2},
+                                              {1 - 0x1p-5, -5 * M_LN2}};
+/* A hypothesis this far below the best, in log odds, is not worth a look beyond it. */
+static const double FALLEN = 7;
 static const double PRIOR_EQUAL = 0.5, PRIOR_SPREAD = 0.04, PRIOR_COMMON = 0.025;
 /* No source counts for more than this many times the runner-up, lest one broken sensor rule. */
 static const double MOST_INFLUENCE = 4;
@@ -166,66 +173,109 @@ void group_free(struct group *group)
 void group_clear(const struct population *population, struct group *group)
 {
     group->members = 0;
-    group->score = 0;
+    group->assessment = (struct assessment){0};
     vector_clear(group->tally, tally_size(population));
 }
 
-void group_add(const struct population *population, struct group *group, const struct group *other,
-               int sign)
+static void add_part(const struct population *population, double *part, const double *added,
+                     int sign)
 {
     size_t size = population->size;
-    group->members = sign > 0 ? group->members + other->members : group->members - other->members;
-    for (size_t s = 0; s < population->spreads; s++) {
-        double *part = part_of(population, group->tally, s);
-        const double *added = part_of(population, other->tally, s);
-        population->family->add(part, added, sign, population->dimension);
-        part[size + PEAKS] += sign * added[size + PEAKS];
-        part[size + BLUR] += sign * added[size + BLUR];
+    population->family->add(part, added, sign, population->dimension);
+    part[size + PEAKS] += sign * added[size + PEAKS];
+    part[size + BLUR] += sign * added[size + BLUR];
+}
+
+void group_add(const struct population *population, struct group *group, const struct group *other)
+{
+    group->members += other->members;
+    for (size_t s = 0; s < population->spreads; s++)
+        add_part(population, part_of(population, group->tally, s),
+                 part_of(population, other->tally, s), 1);
+}
+
+/* The group a + sign * b, or a alone if b is NULL. */
+struct union_of {
+    const struct group *a, *b;
+    int sign;
+    double threshold; /* a misfit above this is far from the guess */
+    double misfits[GROUP_SPREADS], occams[GROUP_SPREADS];
+};
+
+static double try_spread(const struct population *population, struct union_of *both, size_t s)
+{
+    const struct family *family = population->family;
+    size_t d = population->dimension, size = population->size;
+    const double *part = part_of(population, both->a->tally, s);
+    double sum[FAMILY_SIZE + EXTRA];
+    if (both->b) {
+        vector_copy(sum, part, size + EXTRA);
+        add_part(population, sum, part_of(population, both->b->tally, s), both->sign);
+        part = sum;
     }
+    both->misfits[s] = part[size + PEAKS] - family->peak(part, d);
+    both->occams[s] = part[size + BLUR] + population->unnarrowed -
+                      family->narrowing(family, part, population->unit, d);
+    return (s ? log(PRIOR_SPREAD) : log(PRIOR_EQUAL)) - both->misfits[s] + both->occams[s];
+}
+
+/* The likelihood has one peak along the spreads, so walk away from a guess until it has fallen. */
+static void try_spreads(const struct population *population, struct union_of *both, size_t guess,
+                        double *each)
+{
+    size_t widest = GROUP_SPREADS - 1;
+    double best = each[guess] = try_spread(population, both, guess);
+    if (guess < widest && both->misfits[guess] > both->threshold) {
+        each[widest] = try_spread(population, both, widest);
+        guess = each[widest] > best ? widest : guess;
+        best = each[guess];
+    }
+    for (size_t s = guess; s > 0 && each[s] > best - FALLEN;) {
+        s--;
+        best = fmax(best, each[s] = try_spread(population, both, s));
+    }
+    for (size_t s = guess; s < widest && each[s] > best - FALLEN;) {
+        s++;
+        best = fmax(best, each[s] = try_spread(population, both, s));
+    }
+}
+
+void group_assess(const struct population *population, struct assessment *out,
+                  const struct group *a, const struct group *b, int sign)
+{
+    size_t members = !b ? a->members : sign > 0 ? a->members + b->members : a->members - b->members;
+    double *each = out->hypotheses,
+           freedom =
+               (double)population->family->freedom(population->dimension) * ((double)members - 1);
+    struct union_of both = {.a = a, .b = b, .sign = sign, .threshold = 30 + 2 * freedom};
+    size_t guess = members > 1 ? assessment_likeliest(&a->assessment) : 0;
+    if (members < 2 || population->spreads == 1) {
+        *out = (struct assessment){.hypotheses = {1}};
+        if (members && population->spreads > 1)
+            out->score = try_spread(population, &both, 0) - log(PRIOR_EQUAL);
+        return;
+    }
+    for (size_t h = 0; h < GROUP_HYPOTHESES; h++)
+        each[h] = -INFINITY;
+    try_spreads(population, &both, guess < GROUP_SPREADS ? guess : 0, each);
+    /* Common noise shows as members that agree better than their own errors allow. */
+    for (size_t c = 0; population->common_noise && isfinite(each[0]) && c < COUNT_OF(COMMON); c++)
+        each[GROUP_SPREADS + c] = log(PRIOR_COMMON) + both.occams[0] -
+                                  both.misfits[0] / (1 - COMMON[c].part) -
+                                  0.5 * freedom * COMMON[c].log_rest;
+    out->score = special_normalise(each, GROUP_HYPOTHESES) + special_log_gamma((double)members);
 }
 
 void group_score(const struct population *population, struct group *group)
 {
-    const struct family *family = population->family;
-    size_t d = population->dimension, size = population->size;
-    double *each = group->hypotheses, members = (double)group->members, misfit = 0, occam = 0;
-    vector_clear(each, GROUP_HYPOTHESES);
-    if (!group->members || population->spreads == 1) {
-        each[0] = 1;
-        group->score = 0;
-        return;
-    }
-    for (size_t s = GROUP_SPREADS; s-- > 0;) {
-        const double *part = part_of(population, group->tally, s);
-        misfit = part[size + PEAKS] - family->peak(part, d);
-        occam = part[size + BLUR] + population->unnarrowed -
-                family->narrowing(family, part, population->unit, d);
-        each[s] = log(s ? PRIOR_SPREAD : PRIOR_EQUAL) - misfit + occam;
-    }
-    /* Common noise shows as members that agree better than their own errors allow. */
-    double freedom = (double)family->freedom(d) * (members - 1);
-    for (size_t c = 0; c < COUNT_OF(COMMON); c++)
-        each[GROUP_SPREADS + c] = !population->common_noise
-                                      ? -INFINITY
-                                      : log(PRIOR_COMMON) - misfit / (1 - COMMON[c]) -
-                                            0.5 * freedom * log(1 - COMMON[c]) + occam;
-    group->score = special_normalise(each, GROUP_HYPOTHESES) + special_log_gamma(members);
+    group_assess(population, &group->assessment, group, NULL, 0);
 }
 
-void group_combine(const struct population *population, struct group *out, const struct group *a,
-                   const struct group *b, int sign)
-{
-    out->members = a->members;
-    vector_copy(out->tally, a->tally, tally_size(population));
-    group_add(population, out, b, sign);
-    group_score(population, out);
-}
-
-size_t group_likeliest(const struct group *group)
+size_t assessment_likeliest(const struct assessment *assessment)
 {
     size_t best = 0;
     for (size_t h = 1; h < GROUP_HYPOTHESES; h++)
-        best = group->hypotheses[h] > group->hypotheses[best] ? h : best;
+        best = assessment->hypotheses[h] > assessment->hypotheses[best] ? h : best;
     return best;
 }
 
@@ -242,5 +292,5 @@ double group_spread(const struct population *population, size_t hypothesis)
 
 double group_common(size_t hypothesis)
 {
-    return hypothesis < GROUP_SPREADS ? 0 : COMMON[hypothesis - GROUP_SPREADS];
+    return hypothesis < GROUP_SPREADS ? 0 : COMMON[hypothesis - GROUP_SPREADS].part;
 }

@@ -24,12 +24,16 @@ struct population {
     double *tallies;
 };
 
+struct assessment {
+    double score;
+    double hypotheses[GROUP_HYPOTHESES]; /* their probabilities */
+};
+
 /* The sum of members' tallies. */
 struct group {
     size_t members;
     double *tally;
-    double score;
-    double hypotheses[GROUP_HYPOTHESES]; /* their probabilities */
+    struct assessment assessment;
 };
 
 /* `evidence` has `count` vectors of the family, worth `counts` observations each. */
@@ -42,14 +46,13 @@ struct group population_source(const struct population *population, size_t sourc
 void group_init(const struct population *population, struct group *group);
 void group_free(struct group *group);
 void group_clear(const struct population *population, struct group *group);
-/* Adds (sign 1) or removes (-1) another's members, and leaves the score out of date. */
-void group_add(const struct population *population, struct group *group, const struct group *other,
-               int sign);
+/* Adds another's members, and leaves the assessment out of date. */
+void group_add(const struct population *population, struct group *group, const struct group *other);
 void group_score(const struct population *population, struct group *group);
-/* out = a + sign * b, scored. */
-void group_combine(const struct population *population, struct group *out, const struct group *a,
-                   const struct group *b, int sign);
-size_t group_likeliest(const struct group *group);
+/* Assesses `a` with the members of `b` added (sign 1) or removed (-1). */
+void group_assess(const struct population *population, struct assessment *out,
+                  const struct group *a, const struct group *b, int sign);
+size_t assessment_likeliest(const struct assessment *assessment);
 
 /* The members' summed evidence about their centre. */
 const double *group_evidence(const struct population *population, const struct group *group,

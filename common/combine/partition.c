@@ -23,7 +23,7 @@ static void rebuild(struct partition *partition, size_t label)
     for (size_t i = 0; i < population->count; i++) {
         struct group source = population_source(population, i);
         if (partition->labels[i] == label)
-            group_add(population, group, &source, 1);
+            group_add(population, group, &source);
     }
     group_score(population, group);
 }
@@ -56,8 +56,8 @@ void partition_init(struct partition *partition, const struct population *popula
     partition->labels = memory_copy(labels, count, sizeof *labels);
     partition->groups = memory_new(count + 1, sizeof *partition->groups);
     partition->strays = memory_new(count, sizeof *partition->strays);
-    group_init(population, &partition->scratch[0]);
-    group_init(population, &partition->scratch[1]);
+    group_init(population, &partition->halves[0]);
+    group_init(population, &partition->halves[1]);
     renumber(partition);
 }
 
@@ -65,38 +65,55 @@ void partition_free(struct partition *partition)
 {
     for (size_t i = 0; partition->groups && i <= partition->population->count; i++)
         group_free(&partition->groups[i]);
-    group_free(&partition->scratch[0]);
-    group_free(&partition->scratch[1]);
+    group_free(&partition->halves[0]);
+    group_free(&partition->halves[1]);
     free(partition->groups);
     free(partition->labels);
     free(partition->chances);
     free(partition->strays);
 }
 
-void partition_visit(struct partition *partition, size_t source, size_t group,
-                     const struct group **without, const struct group **with)
+void partition_joined(const struct partition *partition, size_t source, size_t group,
+                      struct assessment *with)
 {
     struct group own = population_source(partition->population, source);
+    if (partition->labels[source] == group)
+        *with = partition->groups[group].assessment;
+    else
+        group_assess(partition->population, with, &partition->groups[group], &own, 1);
+}
+
+/* The evidence of a group's members other than the source. */
+static void others_evidence(const struct partition *partition, size_t source, size_t group,
+                            size_t hypothesis, double *h)
+{
+    const struct population *population = partition->population;
+    struct group own = population_source(population, source);
     bool inside = partition->labels[source] == group;
-    group_combine(partition->population, &partition->scratch[0], &partition->groups[group], &own,
-                  inside ? -1 : 1);
-    *without = inside ? &partition->scratch[0] : &partition->groups[group];
-    *with = inside ? &partition->groups[group] : &partition->scratch[0];
+    vector_copy(h, group_evidence(population, &partition->groups[group], hypothesis),
+                population->size);
+    if (inside && partition->groups[group].members == 1)
+        vector_clear(h, population->size);
+    else if (inside)
+        population->family->add(h, group_evidence(population, &own, hypothesis), -1,
+                                population->dimension);
 }
 
 /* A test of all elements at once dilutes one that is far off. These are the log odds that the
  * source is like the group in all elements but one, against being like it in all. */
-static double stray_odds(const struct partition *partition, size_t source,
-                         const struct group *others, size_t hypothesis)
+static double stray_odds(const struct partition *partition, size_t source, size_t group,
+                         size_t hypothesis)
 {
     const struct population *population = partition->population;
     const struct family *family = population->family;
     size_t d = population->dimension, elements = family->elements(d);
     struct group alone = population_source(population, source);
-    const double *own = group_evidence(population, &alone, hypothesis),
-                 *rest = group_evidence(population, others, hypothesis);
-    double means[2][MATRIX_CELLS], variances[2][MATRIX_CELLS];
-    if (family->freedom(d) < 2 || !family->moments(own, d, false, means[0], variances[0]) ||
+    const double *own = group_evidence(population, &alone, hypothesis);
+    double rest[FAMILY_SIZE], means[2][MATRIX_CELLS], variances[2][MATRIX_CELLS];
+    if (family->freedom(d) < 2)
+        return -INFINITY;
+    others_evidence(partition, source, group, hypothesis, rest);
+    if (!family->moments(own, d, false, means[0], variances[0]) ||
         !family->moments(rest, d, false, means[1], variances[1]))
         return -INFINITY;
     double amount = family->amount(own, population->unit, d),
@@ -105,8 +122,9 @@ static double stray_odds(const struct partition *partition, size_t source,
         double variance = fmax(variances[0][k], variances[1][k] * ratio) + variances[1][k];
         means[0][k] = 0.5 * pow(means[0][k] - means[1][k], 2) / variance;
     }
-    return special_normalise(means[0], elements) -
-           log((double)(elements * others->members) * sqrt(1 + amount));
+    /* A stray is rare beforehand, and more so among few elements, where the joint test serves. */
+    double rarity = 3 * fmax((double)elements, 16) * (double)partition->groups[group].members;
+    return special_normalise(means[0], elements) - log(rarity * sqrt(1 + amount));
 }
 
 /* Fills the source's chance of being in each group, then of being alone. Returns the likeliest. */
@@ -117,26 +135,29 @@ static size_t weigh(struct partition *partition, size_t source, double *chances)
     struct group own = population_source(population, source);
     group_score(population, &own);
     double stray = -INFINITY;
-    chances[count] = own.score;
+    chances[count] = own.assessment.score;
     for (size_t g = 0; g < count; g++) {
-        const struct group *without, *with;
+        const struct group *group = &partition->groups[g];
+        struct assessment with, without = group->assessment;
         chances[g] = -INFINITY;
-        if (partition->groups[g].members == (g == home))
+        if (group->members == (g == home))
             continue;
-        partition_visit(partition, source, g, &without, &with);
-        if (isfinite(with->score - without->score))
-            chances[g] = with->score - without->score;
-        if (chances[g] > own.score - 5)
+        partition_joined(partition, source, g, &with);
+        if (g == home)
+            group_assess(population, &without, group, &own, -1);
+        if (isfinite(with.score - without.score))
+            chances[g] = with.score - without.score;
+        if (chances[g] > own.assessment.score - 5)
             stray = fmax(stray, chances[g] +
-                                    stray_odds(partition, source, without, group_likeliest(with)));
+                                    stray_odds(partition, source, g, assessment_likeliest(&with)));
     }
-    chances[count] = special_normalise((double[]){own.score, stray}, 2);
+    chances[count] = special_normalise((double[]){own.assessment.score, stray}, 2);
     bool lone = home != GROUP_NONE && partition->groups[home].members == 1;
     size_t stay = lone || home == GROUP_NONE ? count : home;
     for (size_t g = 0; g <= count; g++)
         if (chances[g] + (g == stay) * LEAST_GAIN > chances[best] + (best == stay) * LEAST_GAIN)
             best = g;
-    partition->strays[source] = best == count && stray > own.score;
+    partition->strays[source] = best == count && stray > own.assessment.score;
     special_normalise(chances, count + 1);
     if (lone)
         chances[home] = chances[count];
@@ -164,7 +185,7 @@ static void move(struct partition *partition, size_t source, size_t label)
         rebuild(partition, label);
         return;
     }
-    group_add(partition->population, group, &own, 1);
+    group_add(partition->population, group, &own);
     group_score(partition->population, group);
 }
 
@@ -207,8 +228,9 @@ static void settle(struct partition *partition)
 static double merge_gain(struct partition *partition, size_t a, size_t b)
 {
     const struct group *groups = partition->groups;
-    group_combine(partition->population, &partition->scratch[0], &groups[a], &groups[b], 1);
-    double gain = partition->scratch[0].score - groups[a].score - groups[b].score;
+    struct assessment both;
+    group_assess(partition->population, &both, &groups[a], &groups[b], 1);
+    double gain = both.score - groups[a].assessment.score - groups[b].assessment.score;
     return isfinite(gain) ? gain : -INFINITY;
 }
 
@@ -242,7 +264,7 @@ static bool merge(struct partition *partition)
         total += gains[from * count + into];
         for (size_t i = 0; i < population->count; i++)
             partition->labels[i] = partition->labels[i] == from ? into : partition->labels[i];
-        group_add(population, &partition->groups[into], &partition->groups[from], 1);
+        group_add(population, &partition->groups[into], &partition->groups[from]);
         group_score(population, &partition->groups[into]);
         for (size_t g = 0; g < count; g++)
             if (!closed[g] && g != into)
@@ -296,8 +318,8 @@ static size_t furthest(const struct partition *partition, size_t label, const do
 static bool split(struct partition *partition, size_t label)
 {
     const struct population *population = partition->population;
-    struct group *group = &partition->groups[label], *halves = partition->scratch;
-    if (group->members < 4 || vector_sum(group->hypotheses + 1, GROUP_SPREADS - 1) < 0.3)
+    struct group *group = &partition->groups[label], *halves = partition->halves;
+    if (group->members < 4 || vector_sum(group->assessment.hypotheses + 1, GROUP_SPREADS - 1) < 0.3)
         return false;
     double centres[2][FAMILY_SIZE];
     bool *second = memory_new(population->count, sizeof *second);
@@ -315,7 +337,7 @@ static bool split(struct partition *partition, size_t label)
             if (partition->labels[i] != label)
                 continue;
             second[i] = conflict(population, i, centres[1]) < conflict(population, i, centres[0]);
-            group_add(population, &halves[second[i]], &source, 1);
+            group_add(population, &halves[second[i]], &source);
         }
         for (size_t side = 0; side < 2; side++)
             vector_copy(centres[side], halves[side].tally, population->size);
@@ -323,7 +345,8 @@ static bool split(struct partition *partition, size_t label)
     group_score(population, &halves[0]);
     group_score(population, &halves[1]);
     bool better = halves[0].members && halves[1].members &&
-                  halves[0].score + halves[1].score > group->score + LEAST_GAIN;
+                  halves[0].assessment.score + halves[1].assessment.score >
+                      group->assessment.score + LEAST_GAIN;
     if (better) {
         size_t other = empty_group(partition);
         for (size_t i = 0; i < population->count; i++)
@@ -371,16 +394,9 @@ void partition_message(const struct partition *partition, size_t source, size_t 
                        size_t hypothesis, double *h)
 {
     const struct population *population = partition->population;
-    const struct family *family = population->family;
-    struct group own = population_source(population, source);
-    bool inside = partition->labels[source] == group;
     double spread = group_spread(population, hypothesis);
-    vector_copy(h, group_evidence(population, &partition->groups[group], hypothesis),
-                population->size);
-    if (inside && partition->groups[group].members == 1)
-        vector_clear(h, population->size);
-    else if (inside)
-        family->add(h, group_evidence(population, &own, hypothesis), -1, population->dimension);
+    others_evidence(partition, source, group, hypothesis, h);
     if (spread > 0)
-        family->widen(family, h, population->unit, spread, population->dimension);
+        population->family->widen(population->family, h, population->unit, spread,
+                                  population->dimension);
 }

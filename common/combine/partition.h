@@ -17,8 +17,8 @@ struct partition {
      * is a group by itself, that group stands for being alone. */
     float *chances;
     size_t chance_stride;
-    bool *strays; /* kept out of a group by a single element */
-    struct group scratch[2];
+    bool *strays;           /* kept out of a group by a single element */
+    struct group halves[2]; /* of a split under trial */
 };
 
 /* Starts from these labels, which may be any numbers, or GROUP_NONE for new sources. */
@@ -38,9 +38,9 @@ static inline double partition_chance(const struct partition *partition, size_t 
 /* The chance that two sources are in one group. */
 double partition_together(const struct partition *partition, size_t a, size_t b);
 
-/* A group without the source, and with it. Both are valid until the next call. */
-void partition_visit(struct partition *partition, size_t source, size_t group,
-                     const struct group **without, const struct group **with);
+/* Assesses a group with the source in it. */
+void partition_joined(const struct partition *partition, size_t source, size_t group,
+                      struct assessment *with);
 /* What the group's other members say of the source's own value. */
 void partition_message(const struct partition *partition, size_t source, size_t group,
                        size_t hypothesis, double *h);

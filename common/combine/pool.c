@@ -11,7 +11,7 @@
 static const double LARGE_MOVE = 2, LARGE_GROWTH = 1.5, SMALL_MOVE = 0.01;
 /* Own rows are summed up when they have grown by this part, or else after a wait in intervals. */
 static const double SUMMARY_GROWTH = 0.05, SUMMARY_WAIT = 16, REFIT_WAIT = 64;
-/* A regrouping waits this many intervals divided by the stir. */
+/* A regrouping waits this many intervals divided by the square of the stir. */
 static const double REGROUP_WAIT = 8;
 
 static void show(struct instance *instance)
@@ -209,7 +209,7 @@ static double regroup_due(const struct instance *instance)
     if (!(instance->stir > 0) || !(has_company(instance->estimator) || instance->borrowing))
         return INFINITY;
     return instance->grouped_at +
-           REGROUP_WAIT * instance->estimator->interval / fmin(instance->stir, 2);
+           REGROUP_WAIT * instance->estimator->interval / fmin(instance->stir * instance->stir, 1);
 }
 
 static double step(struct estimator *estimator)

@@ -83,16 +83,16 @@ static double choose(struct beam *beam, struct slot *slot, size_t block, size_t 
     double joined = 0, spread = 0;
     for (size_t g = 0; source != SOURCE_NONE && g < slot->partition.group_count; g++) {
         double chance = partition_chance(&slot->partition, source, g);
-        const struct group *without, *with;
+        struct assessment with;
         if (chance < NEGLIGIBLE ||
             slot->partition.groups[g].members == (slot->partition.labels[source] == g))
             continue;
-        partition_visit(&slot->partition, source, g, &without, &with);
+        partition_joined(&slot->partition, source, g, &with);
         joined += chance;
         for (uint16_t h = 0; h < GROUP_HYPOTHESES; h++) {
             extend(&next, beam, block, (struct choice){(uint16_t)(g + 1), h},
-                   chance * with->hypotheses[h]);
-            spread += chance * with->hypotheses[h] * group_spread(&slot->population, h);
+                   chance * with.hypotheses[h]);
+            spread += chance * with.hypotheses[h] * group_spread(&slot->population, h);
         }
     }
     extend(&next, beam, block, (struct choice){0, 0}, next.count ? 1 - joined : 1);

@@ -106,7 +106,7 @@ static size_t likeliest_message(struct slot *slot, size_t source, double *h)
 {
     struct partition *partition = &slot->partition;
     size_t label = partition->labels[source],
-           hypothesis = group_likeliest(&partition->groups[label]);
+           hypothesis = assessment_likeliest(&partition->groups[label].assessment);
     partition_message(partition, source, label, hypothesis, h);
     return hypothesis;
 }

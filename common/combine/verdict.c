@@ -7,8 +7,8 @@
 /* One threshold at a half would flap. */
 static const double LEAVE_BELOW = 0.05, JOIN_ABOVE = 0.7;
 static const double HOLD_INTERVALS = 3;
-/* With fewer own rows, being in a group is mostly assumed. */
-static const double FEWEST_ROWS = 8;
+/* With fewer effective rows of its own, a node is in a group mostly by assumption. */
+static const double FEWEST_ROWS = 20;
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -24,13 +24,13 @@ static void decide(struct relation *relation, enum verdict verdict, double now)
     relation->noticed = true;
 }
 
-static void review_member(struct instance *instance, struct relation *relation)
+static void review_member(struct instance *instance, struct relation *relation, bool informed)
 {
     const struct estimator *estimator = instance->estimator;
     enum verdict leaning = relation->verdict;
     if (relation->probability < LEAVE_BELOW)
         leaning = VERDICT_DIFFERS;
-    else if (relation->probability > JOIN_ABOVE && (double)instance->model.taken >= FEWEST_ROWS)
+    else if (relation->probability > JOIN_ABOVE && informed)
         leaning = VERDICT_SHARED;
     if (leaning != relation->leaning)
         relation->leaning_since = estimator->now;
@@ -48,6 +48,9 @@ static void review_member(struct instance *instance, struct relation *relation)
 /* When a group parts, the smaller side has left it; when two meet, the smaller has joined. */
 static void review_block(struct instance *instance, size_t block)
 {
+    const struct factor *factor = instance->own->blocks[block].factor;
+    bool informed =
+        instance->own->posterior || factor->count >= FEWEST_ROWS * factor->inflation.long_run;
     size_t kept = 0, lost = 0, gained = 0, unsure = 0, others = 0;
     for (size_t m = 0; m < instance->relation_members; m++) {
         struct relation *relation = instance_relation(instance, m, block);
@@ -58,7 +61,7 @@ static void review_block(struct instance *instance, size_t block)
             continue;
         }
         enum verdict before = relation->verdict;
-        review_member(instance, relation);
+        review_member(instance, relation, informed);
         bool shared = relation->verdict == VERDICT_SHARED;
         kept += shared && before == VERDICT_SHARED;
         lost += !shared && before == VERDICT_SHARED;

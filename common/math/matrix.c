@@ -17,41 +17,72 @@ static inline double dot(const double *a, const double *b, size_t n)
     return sum;
 }
 
-/* Fills row i of the root but for its diagonal, and returns the square of that. */
-static inline double root_row(double *root, const double *matrix, size_t i, size_t n)
+/* row -= above[0] * above. Vectors pay only in large matrices. */
+VECTOR_INLINE void subtract(double *row, const double *above, size_t count, size_t n)
 {
-    double *row = root + i * n;
-    for (size_t j = 0; j < i; j++) {
-        double pivot = root[j * n + j];
-        row[j] = pivot > 0 ? (matrix[i * n + j] - dot(row, root + j * n, j)) / pivot : 0;
+    if (n >= 8)
+        vector_add(row, above, -above[0], count);
+    for (size_t j = 0; n < 8 && j < count; j++)
+        row[j] -= above[0] * above[j];
+}
+
+/* Builds the transposed root, where each update is one contiguous run. Given `least`, it raises
+ * each pivot to that and tells by how much. */
+VECTOR_INLINE size_t factorise(double *root, const double *matrix, size_t n, const double *least,
+                               double *raised)
+{
+    double upper[MATRIX_CELLS];
+    size_t rank = 0;
+    for (size_t i = 0; i < n; i++) {
+        double *row = upper + i * n, diagonal = matrix[i * n + i];
+        for (size_t j = i; j < n; j++)
+            row[j] = matrix[j * n + i];
+        for (size_t k = 0; k < i; k++)
+            subtract(row + i, upper + k * n + i, n - i, n);
+        if (least) {
+            raised[i] = fmax(least[i] - row[i], 0);
+            row[i] = fmax(row[i], least[i]);
+        }
+        int counts = row[i] > NEGLIGIBLE * diagonal && row[i] > 0;
+        double scale = counts ? 1 / sqrt(row[i]) : 0;
+        for (size_t j = i; j < n; j++)
+            row[j] *= scale;
+        rank += (size_t)counts;
     }
-    for (size_t j = i + 1; j < n; j++)
-        root[i * n + j] = 0;
-    return matrix[i * n + i] - dot(row, row, i);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            root[i * n + j] = j <= i ? upper[j * n + i] : 0;
+    return rank;
+}
+
+VECTORISED static size_t root_large(double *root, const double *matrix, size_t n)
+{
+    return factorise(root, matrix, n, NULL, NULL);
 }
 
 size_t matrix_root(double *root, const double *matrix, size_t n)
 {
-    size_t rank = 0;
-    for (size_t i = 0; i < n; i++) {
-        double square = root_row(root, matrix, i, n);
-        int counts = square > NEGLIGIBLE * matrix[i * n + i] && square > 0;
-        root[i * n + i] = counts ? sqrt(square) : 0;
-        rank += (size_t)counts;
+    /* The usual sizes get their loops unrolled. */
+    switch (n) {
+    case 1:
+        return factorise(root, matrix, 1, NULL, NULL);
+    case 2:
+        return factorise(root, matrix, 2, NULL, NULL);
+    case 3:
+        return factorise(root, matrix, 3, NULL, NULL);
+    default:
+        return root_large(root, matrix, n);
     }
-    return rank;
 }
 
 void matrix_floor(double *matrix, const double *floor, double count, size_t n)
 {
-    double root[MATRIX_CELLS];
-    for (size_t i = 0; i < n; i++) {
-        double square = root_row(root, matrix, i, n);
-        double least = fmax(count * floor[i], 1e4 * NEGLIGIBLE * matrix[i * n + i]);
-        if (square < least)
-            matrix[i * n + i] += least - square;
-        root[i * n + i] = sqrt(fmax(square, least));
-    }
+    double root[MATRIX_CELLS], least[MATRIX_SIDE], raised[MATRIX_SIDE];
+    for (size_t i = 0; i < n; i++)
+        least[i] = fmax(count * floor[i], 1e4 * NEGLIGIBLE * matrix[i * n + i]);
+    factorise(root, matrix, n, least, raised);
+    for (size_t i = 0; i < n; i++)
+        matrix[i * n + i] += raised[i];
 }
 
 void matrix_from_root(double *matrix, const double *root, size_t n)
