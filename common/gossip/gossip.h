@@ -54,7 +54,7 @@ enum gossip_event {
 
 struct gossip_handlers {
     /* Validates a body whole; NULL on error. The body is not NUL-terminated. */
-    void *(*decode)(const char *body, size_t length, struct error *error);
+    void *(*decode)(void *context, const char *body, size_t length, struct error *error);
     void (*release)(void *decoded);
     /* The distinct names that a body is shared under; NULL past the last. */
     const char *(*name)(const void *decoded, size_t index);

@@ -34,7 +34,8 @@ static void hear(struct gossip *gossip, struct record *record, void *decoded)
 static void hear_again(struct gossip *gossip, struct record *record)
 {
     struct error error;
-    void *decoded = gossip->handlers.decode(record->body.data, record->body.length, &error);
+    void *decoded = gossip->handlers.decode(gossip->handlers.context, record->body.data,
+                                            record->body.length, &error);
     if (!decoded)
         return;
     hear(gossip, record, decoded);
@@ -120,8 +121,9 @@ static void receive_new(struct gossip *gossip, uint64_t id, const struct peer *s
                         const struct entry *entry, unsigned degree)
 {
     struct error error;
-    void *decoded =
-        entry->body ? gossip->handlers.decode(entry->body, entry->length, &error) : NULL;
+    void *decoded = entry->body ? gossip->handlers.decode(gossip->handlers.context, entry->body,
+                                                          entry->length, &error)
+                                : NULL;
     if (entry->body && !decoded) {
         gossip_reject(gossip, REJECTED_RECORD, entry->node, "refused %s's record of %s: %s",
                       entry->node, entry->model, error.text);

@@ -142,7 +142,8 @@ static bool sendable(struct gossip *gossip, const struct record *record, struct 
         return error_set(error, "its record is longer than %d bytes", GOSSIP_BODY_BYTES);
     if (record_one_hop(record))
         return true;
-    void *decoded = gossip->handlers.decode(body->data, body->length, error);
+    void *decoded =
+        gossip->handlers.decode(gossip->handlers.context, body->data, body->length, error);
     if (!decoded)
         return false;
     records_name(gossip, decoded);

@@ -46,6 +46,7 @@ struct node {
     bool networked;        /* else gossip only paces what the node's models tell each other */
     bool siblings;         /* two of the models may share a name */
     bool one_way, seeded;
+    struct memo *memo;
     struct random random;
     struct mismatch *mismatches;
     size_t mismatch_count;

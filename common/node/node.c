@@ -119,6 +119,7 @@ struct node *node_new(const struct node_setup *setup, double now)
     node->outputs = setup->outputs;
     node->router = router_new();
     node->one_way = setup->one_way;
+    node->memo = setup->memo;
     node->seeded = setup->seed != 0;
     node->random.state = setup->seed;
     node->started = node->aged = node->next_step = now;

@@ -15,6 +15,7 @@
 
 struct config;
 struct keys;
+struct memo;
 struct node;
 struct router;
 
@@ -38,7 +39,8 @@ struct node_setup {
     /* 0 in a real node, whose boot id and nonces come from the system. A simulation gives any
      * other value, and another at each restart. */
     uint64_t seed;
-    bool one_way; /* set on every node of a simulation with directed links */
+    bool one_way;      /* set on every node of a simulation with directed links */
+    struct memo *memo; /* NULL in a real node; see node/memo.h. It outlives the node */
     struct node_outputs outputs;
 };
 

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "node/memo.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,9 +102,10 @@ static void retract(struct node *node, const struct source *key, const struct co
     }
 }
 
-static void *on_decode(const char *body, size_t length, struct error *error)
+static void *on_decode(void *context, const char *body, size_t length, struct error *error)
 {
-    return evidence_decode(body, length, error);
+    const struct node *node = context;
+    return memo_decode(node->memo, body, length, error);
 }
 
 static void on_release(void *decoded)

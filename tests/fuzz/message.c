@@ -12,8 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static const struct keys keys;
 
 /* A body's one name is its first byte. */
-static void *decode(const char *body, size_t length, struct error *error)
+static void *decode(void *context, const char *body, size_t length, struct error *error)
 {
+    (void)context;
     if (body[length - 1] == '!') {
         error_set(error, "a bad body");
         return NULL;

@@ -2,12 +2,13 @@
 
 #include "base/memory.h"
 #include "gossip/keys.h"
+#include "node/memo.h"
 #include "post.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { INTRODUCTION_ROUNDS = 6 };
+enum { INTRODUCTION_ROUNDS = 6, MEMO_SLOTS_PER_NODE = 16 };
 static const double LONGEST_SETTLING = 86400;
 static const double FARTHEST_ROUND = 1e18;
 
@@ -27,6 +28,7 @@ struct network {
     size_t count;
     bool one_way;
     struct post post;
+    struct memo *memo;
     struct random link_random, boot_random;
     int64_t round;
     double now;
@@ -60,6 +62,7 @@ struct network *network_new(const struct network_setup *setup)
     network->setup = *setup;
     network->count = setup->topology->count;
     network->one_way = has_one_way_link(setup->topology);
+    network->memo = memo_new(MEMO_SLOTS_PER_NODE * network->count);
     network->boot_random.state = setup->seed;
     network->link_random.state = random_bits(&network->boot_random);
     network->round = -INTRODUCTION_ROUNDS - 1;
@@ -83,6 +86,7 @@ void network_free(struct network *network)
     for (size_t i = 0; i < network->count; i++)
         network_stop(network, i);
     post_free(&network->post);
+    memo_free(network->memo);
     free(network->by_phase);
     free(network->hosts);
     free(network);
@@ -154,6 +158,7 @@ void network_start(struct network *network, size_t index, const struct buffer *s
                                .name = network->setup.names->items[index],
                                .keys = network->setup.silent ? NULL : &keys,
                                .one_way = network->one_way,
+                               .memo = network->memo,
                                .seed = random_bits(&network->boot_random) | 1,
                                .outputs = {on_send, on_notice, on_event, host}};
     /* Rounds fall in the middle of the node's intervals, where rounding cannot skip a step. */

@@ -18,8 +18,9 @@ struct packet {
     char bytes[];
 };
 
-static void *decode(const char *text, size_t length, struct error *error)
+static void *decode(void *context, const char *text, size_t length, struct error *error)
 {
+    (void)context;
     cJSON *json = cJSON_ParseWithLength(text, length);
     const char *names = cJSON_GetStringValue(cJSON_GetObjectItem(json, "names"));
     struct body *body = names ? memory_new(1, sizeof *body) : NULL;
