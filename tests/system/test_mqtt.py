@@ -109,7 +109,7 @@ def readings(values):
 
 
 def mean(daemon, model="m"):
-    return daemon.parameter("mean", model)["estimate"][0]
+    return daemon.parameter("mean", model)["alone"]["estimate"][0]
 
 
 def secret(path, text):
@@ -215,7 +215,8 @@ def test_reload_keeps_an_unchanged_connection_and_follows_a_change(broker, fleet
 
 
 def test_a_wrong_password_is_reported_and_a_right_one_reloaded(broker, fleet, folder):
-    subprocess.run(["mosquitto_passwd", "-bc", folder / "users", "pi", "two words"], check=True)
+    command = ["mosquitto_passwd", "-c", "-b", folder / "users", "pi", "two words"]
+    subprocess.run(command, check=True)
     broker.start(f"password_file {folder}/users")
     password = secret(folder / "password", "mistaken\n")
     daemon = fleet.start(inputs=broker.inputs(username="pi", password_file=password))
