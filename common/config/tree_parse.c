@@ -66,6 +66,10 @@ static bool fail_syntax(struct parser *parser)
         return fail_encoding(parser);
     if (indented_with_tab(parser, yaml->problem_mark.line))
         error_set(parser->error, "a tab indents this line; YAML takes only spaces");
+    else if (yaml->context &&
+             (strstr(yaml->context, "next token") || strstr(yaml->context, "alias")))
+        error_set(parser->error,
+                  "text that starts with *, %%, @ or ` needs quotes; a ``` line is not YAML");
     else if (yaml->context)
         error_set(parser->error, "%s (%s that starts on line %zu)", yaml->problem, yaml->context,
                   yaml->context_mark.line + 1);

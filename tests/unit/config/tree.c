@@ -66,6 +66,8 @@ static const struct mistake mistakes[] = {
     {"a:\n\tb: 1", "f:2:1:", "tab"},
     {"a: [1, 2\nb: 3", "f:2:2:", "starts on line 1"},
     {"a: 1\n b: 2", "f:2:3:", "indentation"},
+    {"a: %d.%m.%Y", "f:1:4:", "needs quotes"},
+    {"a: *.csv", "f:1:5:", "needs quotes"},
     {"a: &a [*a]", "f:1:8:", "alias"},
     {"a: !secret word", "f:1:4:", "tags"},
     {"a: 1\n---\nb: 2", "f:3:1:", "second document"},
