@@ -6,21 +6,41 @@
 #include <math.h>
 #include <stdlib.h>
 
+static bool is_whole(struct element element)
+{
+    return element.low == rint(element.low) && element.high == rint(element.high);
+}
+
+/* Only an outcome that is 0 or 1 has this variance. Its interval, 0 to 1, would say nothing. */
+static bool is_yes_or_no(struct element element)
+{
+    double variance = element.value * (1 - element.value);
+    return is_whole(element) && fabs(element.sd * element.sd - variance) <= 1e-9 * variance;
+}
+
+static void add_element(struct sheet *sheet, struct element element, bool chance)
+{
+    sheet_cell(sheet, "%s", element.label);
+    if (chance) {
+        double percent = 100 * element.value;
+        sheet_cell(sheet, "%s%%", figure_value(percent, fmin(percent, 100 - percent)).text);
+        return;
+    }
+    sheet_cell(sheet, "%s", figure_value(element.value, element.sd).text);
+    sheet_cell(
+        sheet, "%s",
+        figure_interval(element.low, element.high, is_whole(element) ? 10 : element.sd).text);
+}
+
 static void render(struct buffer *out, const cJSON *reply)
 {
     size_t count = (size_t)cJSON_GetArraySize(reply_item(reply, "labels"));
     struct element *elements = reply_elements(reply, "mean", count);
-    struct sheet sheet = {.layout = "lrl"};
-    sheet_heading(&sheet, "|expected|95% of readings");
-    for (size_t i = 0; i < count; i++) {
-        struct element element = elements[i];
-        double margin = fmin(element.sd, (element.high - element.low) / 2);
-        sheet_cell(&sheet, "%s", element.label);
-        sheet_cell(&sheet, "%s", figure_value(element.value, margin).text);
-        if (element.low == rint(element.low) && element.high == rint(element.high))
-            margin = 10; /* counts have no decimals */
-        sheet_cell(&sheet, "%s", figure_interval(element.low, element.high, margin).text);
-    }
+    bool chance = is_yes_or_no(elements[0]);
+    struct sheet sheet = {.layout = chance ? "lr" : "lrl"};
+    sheet_heading(&sheet, chance ? "|chance" : "|expected|95% of readings");
+    for (size_t i = 0; i < count; i++)
+        add_element(&sheet, elements[i], chance);
     sheet_finish(&sheet, out);
     free(elements);
 }

@@ -153,6 +153,13 @@ def test_predict_and_score(daemon):
     assert daemon.model()["observations"] == 200
 
 
+def test_predict_gives_a_chance_for_yes_or_no_and_whole_numbers_for_counts(fleet):
+    daemon = fleet.start(models={k: {"type": k, "fields": ["x"]} for k in ("bernoulli", "poisson")})
+    daemon.send("x\n" + "0\n0\n0\n1\n" * 100)
+    assert output(daemon, "predict", "bernoulli").split() == ["chance", "x", "25%"]
+    assert re.search(r"0\.25 +0 to \d\n", output(daemon, "predict", "poisson"))
+
+
 def test_score_reads_a_table_as_the_daemon_would(daemon, folder):
     (folder / "log.csv").write_text("Export\r\ntime;X\r\n1;10,5\r\n2;oops\r\n" + "3;20\r\n" * 500)
     result = daemon.ctl("--json", "score", "m", folder / "log.csv")
