@@ -12,7 +12,6 @@
 #include "source.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 /* Requests sent before their replies are read: few enough that the replies fit in the socket. */
@@ -127,11 +126,11 @@ static bool flush(struct scorer *scorer)
     return ok;
 }
 
-static void write_value(struct buffer *out, const char *field, const struct value *value)
+static void write_value(struct buffer *out, const struct wanted *field, const struct value *value)
 {
-    json_write_text(out, field);
+    json_write_text(out, field->name);
     buffer_text(out, ":");
-    if (isfinite(value->number)) {
+    if (field->numeric && !value->refusal) {
         json_write_number(out, value->number, NUMBER_EXACT);
     } else {
         char text[LIMIT_NAME + 2];
@@ -149,7 +148,7 @@ static void add_request(struct scorer *scorer, const struct observation *observa
     for (size_t i = 0, written = 0; i < scorer->schema.lookup.count; i++) {
         if (observation->values[i].text.at) {
             buffer_text(out, written++ ? "," : "");
-            write_value(out, scorer->schema.fields[i].name, &observation->values[i]);
+            write_value(out, &scorer->schema.fields[i], &observation->values[i]);
         }
     }
     buffer_text(out, "}}\n");

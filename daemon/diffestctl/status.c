@@ -71,6 +71,19 @@ static void describe_input(struct buffer *notes, const cJSON *input)
         buffer_format(notes, "; %s", reply_text(input, "problem"));
 }
 
+static void write_partly_used(struct buffer *out, const cJSON *partly)
+{
+    if (!(reply_number(partly, "count") > 0))
+        return;
+    struct sheet sheet = {.layout = "rl"};
+    sheet_cell(&sheet, "%s", count_at(partly, "count").text);
+    sheet_cell(&sheet, "with a value that some model could not use");
+    add_note(&sheet, "last", reply_text(partly, "last"));
+    add_note(&sheet, "why", reply_text(partly, "cause"));
+    buffer_text(out, "\nPartly used lines\n");
+    sheet_finish(&sheet, out);
+}
+
 static void write_inputs(struct buffer *out, const cJSON *reply)
 {
     struct sheet sheet = {.layout = "llrrl"};
@@ -94,6 +107,7 @@ static void write_inputs(struct buffer *out, const cJSON *reply)
         buffer_text(out, "\nRejected lines\n");
         write_reasons(out, lines, "reasons");
     }
+    write_partly_used(out, reply_item(lines, "partly_used"));
 }
 
 static void write_models(struct buffer *out, const cJSON *reply)
