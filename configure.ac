@@ -37,7 +37,7 @@ AM_CONDITIONAL([HAVE_$2], [test "$with_$1" = yes])
 ])
 DIFFESTD_OPTIONAL([systemd], [SYSTEMD], [libsystemd], [readiness, watchdog and socket activation])
 DIFFESTD_OPTIONAL([mosquitto], [MOSQUITTO], [libmosquitto >= 2.0], [MQTT])
-DIFFESTD_OPTIONAL([microhttpd], [MICROHTTPD], [libmicrohttpd], [the status page and /metrics])
+DIFFESTD_OPTIONAL([microhttpd], [MICROHTTPD], [libmicrohttpd >= 0.9.73], [the status page and /metrics])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])

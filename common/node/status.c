@@ -18,6 +18,10 @@ static void add_lines(cJSON *status, const struct tally *tally)
     cJSON *lines = cJSON_AddObjectToObject(status, "lines");
     add_count(lines, "accepted", tally->lines.accepted);
     add_count(lines, "rejected", tally->lines.rejected);
+    cJSON *partly = cJSON_AddObjectToObject(lines, "partly_used");
+    add_count(partly, "count", tally->partly.count);
+    cJSON_AddStringToObject(partly, "cause", tally->partly.cause);
+    cJSON_AddStringToObject(partly, "last", tally->partly.line);
     cJSON *reasons = cJSON_AddObjectToObject(lines, "reasons");
     cJSON *examples = cJSON_AddObjectToObject(lines, "last_rejected");
     cJSON *causes = cJSON_AddObjectToObject(lines, "causes");

@@ -27,6 +27,7 @@ struct http {
     uv_poll_t poll;
     uv_timer_t timer;
     int open_handles;
+    size_t unsent; /* bytes */
     struct history *history;
     double next_sample;
     cJSON *events; /* newest first; "age" holds the time of arrival */
@@ -144,16 +145,44 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code,
     return result;
 }
 
+/* A reply on its way to a client. */
+struct parcel {
+    struct http *http;
+    char *text;
+    size_t length;
+};
+
+static void parcel_free(void *context)
+{
+    struct parcel *parcel = context;
+    parcel->http->unsent -= parcel->length;
+    free(parcel->text);
+    free(parcel);
+}
+
+/* Frees the text once it is sent. */
+static enum MHD_Result respond_text(struct http *http, struct MHD_Connection *connection,
+                                    unsigned code, const char *type, char *text)
+{
+    if (!text)
+        return MHD_NO;
+    struct parcel *parcel = memory_new(1, sizeof *parcel);
+    *parcel = (struct parcel){http, text, strlen(text)};
+    http->unsent += parcel->length;
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+        parcel->length, text, parcel_free, parcel);
+    if (!response)
+        parcel_free(parcel);
+    return respond(connection, code, type, response);
+}
+
 /* Deletes the JSON. */
-static enum MHD_Result respond_json(struct MHD_Connection *connection, unsigned code, cJSON *json)
+static enum MHD_Result respond_json(struct http *http, struct MHD_Connection *connection,
+                                    unsigned code, cJSON *json)
 {
     char *text = cJSON_PrintUnformatted(json);
     cJSON_Delete(json);
-    if (!text)
-        return MHD_NO;
-    return respond(
-        connection, code, "application/json",
-        MHD_create_response_from_buffer_with_free_callback(strlen(text), text, cJSON_free));
+    return respond_text(http, connection, code, "application/json", text);
 }
 
 static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection *connection)
@@ -168,8 +197,8 @@ static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection 
     cJSON_Delete(status);
     cJSON_Delete(get);
     cJSON_Delete(why);
-    return respond(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                   MHD_create_response_from_buffer(text.length, text.data, MHD_RESPMEM_MUST_FREE));
+    return respond_text(http, connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+                        text.data);
 }
 
 /* NULL on error. */
@@ -200,8 +229,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     (void)version, (void)upload, (void)upload_length, (void)request;
     struct http *http = context;
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return respond_json(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+        return respond_json(http, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
                             control_error("this server is read-only"));
+    /* Clients that never read must not make us hold a large reply for each. */
+    if (http->unsent > LIMIT_HTTP_UNSENT)
+        return respond_json(http, connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+                            control_error("too many replies are waiting to be read"));
     if (strcmp(path, "/metrics") == 0)
         return respond_metrics(http, connection);
     for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -213,8 +246,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     cJSON *reply =
         query(http, path, MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "model"),
               &error);
-    return reply ? respond_json(connection, MHD_HTTP_OK, reply)
-                 : respond_json(connection, MHD_HTTP_NOT_FOUND, control_error(error.text));
+    return reply ? respond_json(http, connection, MHD_HTTP_OK, reply)
+                 : respond_json(http, connection, MHD_HTTP_NOT_FOUND, control_error(error.text));
 }
 
 static unsigned count_clients(struct http *http)

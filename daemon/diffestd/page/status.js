@@ -106,6 +106,19 @@ function pastPoints(name, label, pooled, alone) {
     .filter((point) => Number.isFinite(point?.estimate));
 }
 
+function isCovariance(name) {
+  return /^covariance(\.\d+)?$/.test(name);
+}
+
+// A figure in squared units is easily taken for a standard deviation.
+function elementName(name, labels, index) {
+  if (name === "noise") return `${labels[index]} variance`;
+  if (!isCovariance(name)) return labels[index];
+  if (labels.length === 1) return `${labels[index]} variance`;
+  const onDiagonal = index % (Math.sqrt(labels.length) + 1) === 0;
+  return onDiagonal ? `${labels[index].slice(0, labels[index].length >> 1)} variance` : labels[index];
+}
+
 // Returns the row, and a function that draws its plots once the row has a width.
 function elementRow(name, parameter, index) {
   const label = parameter.labels[index], pooled = pick(parameter, index), alone = pick(parameter.alone, index);
@@ -116,7 +129,7 @@ function elementRow(name, parameter, index) {
   const fleet = make("div", "", make("h3", "", "Each node alone, coloured by group"));
   const history = make("div", "", make("h3", "", "This node over time"));
   const row = make("div", "element",
-    make("div", "values", make("h3", "key", `${label}, pooled`), ...valueLines(pooled, "large"),
+    make("div", "values", make("h3", "key", `${elementName(name, parameter.labels, index)}, pooled`), ...valueLines(pooled, "large"),
       make("h3", "key alone", "this node alone"), ...valueLines(alone, "medium")),
     fleet, history);
   const plot = () => {
@@ -141,7 +154,7 @@ function verdictBadge(name, parameter) {
 // A covariance is symmetric, so half its elements are enough, and its variances come first.
 function elementOrder(name, labels) {
   const all = labels.map((_, i) => i), side = Math.sqrt(all.length);
-  if (!name.startsWith("covariance") || !Number.isInteger(side)) return all;
+  if (!isCovariance(name) || !Number.isInteger(side)) return all;
   return [...all.filter((i) => i % (side + 1) === 0), ...all.filter((i) => i % side > Math.floor(i / side))];
 }
 
@@ -185,8 +198,11 @@ function drawPeers({ peers, status }) {
 }
 
 function drawInputs({ status: { inputs, lines } }) {
-  const rejections = Object.entries(lines.reasons).map(([reason, number]) => [
-    make("div", "", lines.causes[reason], make("p", "faint", make("code", "", lines.last_rejected[reason]))), count(number)]);
+  const example = (cause, line, number) => [make("div", "", cause, make("p", "faint", make("code", "", line))), count(number)];
+  const rejections = Object.entries(lines.reasons).map(([reason, number]) =>
+    example(lines.causes[reason], lines.last_rejected[reason], number));
+  const partly = lines.partly_used;
+  if (partly.count) rejections.push(example(`${partly.cause} (another model took it)`, partly.last, partly.count));
   fill("inputs",
     table(["Source", "Accepted", "Rejected"], inputs.map((input) => [
       make("div", "", input.path, make("p", "faint", [input.kind, input.problem].filter(Boolean).join(": "))),
