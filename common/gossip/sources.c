@@ -128,7 +128,9 @@ void sources_contest(struct gossip *gossip, uint64_t id, const struct entry *ent
     /* Namesakes take turns slowly, which keeps both aware of it at little cost. */
     double wait = gossip->now < gossip->clash_until ? gossip->timing.patience : 0;
     source->leapt = fmax(gossip->now, fmin(source->leapt, gossip->now) + wait);
-    source->forced = fmin(source->forced, source->leapt);
+    /* Just after a start, the evidence may be on its way; withdrawing it would only make a stir. */
+    double earliest = source->withdrawn ? gossip->started + 2 * gossip->timing.interval : -INFINITY;
+    source->forced = fmin(source->forced, fmax(source->leapt, earliest));
     schedule(gossip, source);
 }
 

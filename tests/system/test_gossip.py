@@ -189,6 +189,7 @@ def test_a_dead_link_that_looks_open_is_noticed_and_recovers(fleet, directions):
     with Relay(b) as relay:
         change(a, peers=[relay.address])
         wait_state(a.start(), "b", "alive")
+        wait_state(b, "a", "alive")
         relay.swallowed = directions
         wait_state(b, "a", "stale")
         wait_state(a, "b", "stale" if len(directions) == 2 else "one-way")

@@ -151,6 +151,20 @@ START_TEST(evidence_lost_in_a_restart_is_withdrawn)
 }
 END_TEST
 
+START_TEST(evidence_restored_at_the_first_step_is_never_withdrawn)
+{
+    struct network *network = running_line(2, 1);
+    struct station *a = network->stations;
+    station_start(a);
+    network_run(network, 1.5);
+    ck_assert_int_eq(station_value(a + 1, "n0"), 0);
+    station_set(a, 8, GOSSIP_UNCHANGED);
+    network_run(network, 3);
+    ck_assert_int_eq(station_value(a + 1, "n0"), 8);
+    network_free(network);
+}
+END_TEST
+
 /* At the ends of a line: as neighbours or one apart with no records, and far apart with them. */
 START_TEST(namesakes_are_both_told_until_one_goes)
 {
@@ -208,6 +222,7 @@ TCase *liveness_cases(void)
     tcase_add_test(cases, its_own_messages_are_no_namesake);
     tcase_add_loop_test(cases, a_restarted_node_overtakes_its_old_records, 0, 4);
     tcase_add_test(cases, evidence_lost_in_a_restart_is_withdrawn);
+    tcase_add_test(cases, evidence_restored_at_the_first_step_is_never_withdrawn);
     tcase_add_loop_test(cases, namesakes_are_both_told_until_one_goes, 2, 7);
     tcase_add_test(cases, nodes_need_not_share_an_interval);
     return cases;
