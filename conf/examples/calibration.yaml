@@ -5,6 +5,7 @@ models:
     type: regression
     response: reference
     fields: [pm25, humidity]
+    by: sensor
     half_life: 90d  # sensors age
     parameters:
       intercept: {share: never}

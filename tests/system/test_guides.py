@@ -1,0 +1,149 @@
+"""Types each guide's commands into a shell, and checks the answers against the guide and truth."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from harness import PATIENCE, ROOT, program, run, wait_for
+
+EXAMPLES = ROOT / "conf" / "examples"
+# Figures move as the estimators improve. What a guide concludes from them must not.
+CONCLUSIONS = re.compile(
+    r"\d[\d,]* (?:accepted|rejected)|mean\.\d|\b(?:differs|ordinary|anomalous|left)\b"
+)
+
+
+class Shell:
+    """One bash, with the build's programs in place of the installed ones."""
+
+    def __init__(self, folder):
+        self.output = folder / "output"
+        path = f"{Path(program('diffestctl')).parent}:{os.environ['PATH']}"
+        self.process = subprocess.Popen(
+            ["bash"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env={**os.environ, "PATH": path, "TMPDIR": str(folder)},
+            start_new_session=True,
+        )
+
+    def type(self, command):
+        """Returns the exit status, and all that the command printed."""
+        command = command.replace("/usr/share/doc/diffestd", str(ROOT))
+        command = command.replace("/usr/sbin/diffestd", program("diffestd"))
+        self.output.unlink(missing_ok=True)
+        print(f"{{ {command}\n}} &> {self.output}; echo $?", file=self.process.stdin, flush=True)
+        return int(self.process.stdout.readline()), self.output.read_text()
+
+    def ask(self, arguments):
+        status, output = self.type(f"diffestctl --json {arguments}")
+        assert status == 0, output
+        return json.loads(output)
+
+    def close(self):
+        os.killpg(self.process.pid, signal.SIGTERM)
+        self.process.communicate(timeout=PATIENCE)
+
+
+@pytest.fixture
+def shell(folder):
+    opened = Shell(folder)
+    yield opened
+    opened.type("kill %1; wait")
+    opened.close()
+
+
+def steps(guide):
+    """Each command of a guide, with the output that the guide shows for it."""
+    blocks = "".join(re.findall(r"```console\n(.*?)```", guide, re.S))
+    return [step.split("\n", 1) for step in re.split(r"^\$ ", blocks, flags=re.M)[1:]]
+
+
+def take_step(shell, command, shown):
+    printed = ""
+
+    def agrees():
+        nonlocal printed
+        status, printed = shell.type(command)
+        assert status == 0, printed
+        return CONCLUSIONS.findall(printed) == CONCLUSIONS.findall(shown)
+
+    # A person types slowly enough for the daemon to start and to take its steps.
+    if command.endswith("send"):
+        assert agrees(), printed
+    else:
+        wait_for(agrees, lambda: f"{command}\n{printed}")
+    if command.startswith("export DIFFESTD_SOCKET"):
+        wait_for(lambda: shell.type("diffestctl status")[0] == 0, "the daemon")
+
+
+def follow(shell, name):
+    guide = (ROOT / "docs" / "guides" / f"{name}.md").read_text()
+    quoted = re.search(r"```yaml\n(.*?)```", guide, re.S)[1]
+    assert quoted in (EXAMPLES / f"{name}.yaml").read_text()
+    for command, shown in steps(guide):
+        take_step(shell, command, shown)
+
+
+def test_cold_chain_finds_the_warm_fridge_and_no_other(shell):
+    follow(shell, "cold-chain")
+    verdicts = {k: v["mean"]["verdict"] for k, v in shell.ask("why fridge")["models"].items()}
+    assert verdicts.pop("fridge/dairy") == "differs"
+    assert list(verdicts.values()) == ["shared"] * 4
+    meat = shell.ask("get fridge/meat")["models"]["fridge/meat"]["parameters"]["mean"]
+    assert meat["estimate"][0] == pytest.approx(4, abs=0.1)
+
+
+def assert_useful(prediction):
+    """The truth is 31, and the noise alone makes an interval 4 wide."""
+    assert prediction["low"][0] < 31 < prediction["high"][0]
+    assert prediction["high"][0] - prediction["low"][0] < 8
+
+
+@pytest.mark.xfail(reason="a sensor with few readings borrows too little")
+def test_calibration_predicts_well_on_day_one(shell):
+    follow(shell, "calibration")
+    assert_useful(shell.ask("predict pm/new pm25=50 humidity=50"))
+
+
+@pytest.mark.xfail(reason="a sensor with few readings borrows too little")
+def test_calibration_borrows_from_another_gateway(fleet):
+    models = yaml.safe_load((EXAMPLES / "calibration.yaml").read_text())["models"]
+    old, new = fleet.network(["old", "new"], [("new", "old")], models=models)
+    for daemon, name in (old, "air"), (new, "new-sensor"):
+        awk = ["awk", "-f", EXAMPLES / "readings.awk", name]
+        daemon.start().send(subprocess.check_output(awk))
+    wait_for(lambda: len(new.parameter("slopes", "pm/new")["shared_with"]) == 6, new.log)
+    assert_useful(new.request("predict", model="pm/new", values={"pm25": 50, "humidity": 50}))
+
+
+def test_machines_share_their_modes_and_failure_rate(shell):
+    follow(shell, "machines")
+    models = shell.ask("get")["models"]
+    means = [v for k, v in models["modes/p6"]["parameters"].items() if k.startswith("mean.")]
+    assert sorted(mean["estimate"][0] for mean in means) == pytest.approx([1.2, 6], abs=0.05)
+    rate = models["failures/p6"]["parameters"]["rate"]
+    assert rate["low"][0] < 0.0004 < rate["high"][0]
+    assert rate["sd"][0] < rate["alone"]["sd"][0]
+
+
+@pytest.mark.parametrize("name", ["diffestd", "cold-chain", "calibration", "machines"])
+def test_each_shipped_configuration_is_valid(name):
+    result = run("diffestd", "--check", "--config", next((ROOT / "conf").rglob(f"{name}.yaml")))
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_default_configuration_answers_its_own_example(fleet):
+    text = (ROOT / "conf" / "diffestd.yaml").read_text()
+    settings = yaml.safe_load(text)
+    assert set(settings) == {"models", "inputs"}
+    daemon = fleet.start(models=settings["models"])
+    daemon.send(re.search("printf '(.*)'", text)[1].replace("\\n", "\n"))
+    assert re.search(r"level/hall.*mean +value +20\.1", daemon.ctl().stdout, re.S)
