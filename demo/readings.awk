@@ -1,4 +1,4 @@
-# Reads the fleet, and appends readings number `first` to `last` to each gateway's file.
+# Reads the fleet, and appends reading number `reading` to each gateway's file.
 
 # Park and Miller's generator, since rand() differs from one awk to the next.
 function uniform() {
@@ -6,8 +6,9 @@ function uniform() {
     return state / 2147483647
 }
 
-function normal() {
-    return sqrt(-2 * log(uniform())) * cos(6.283185307 * uniform())
+function normal(    radius) {
+    radius = sqrt(-2 * log(uniform()))
+    return radius * cos(6.283185307 * uniform())
 }
 
 !/^#/ {
@@ -17,19 +18,12 @@ function normal() {
 }
 
 END {
+    # Skips the first draws, which follow a small seed, and the three of each earlier reading.
     state = seed % 2147483646 + 1
-    for (i = 0; i < 8; i++)
+    for (i = 0; i < 8 + 3 * count * (reading - 1); i++)
         uniform()
-    for (reading = 1; reading <= last; reading++) {
-        for (i = 1; i <= count; i++) {
-            raw = 20 + 60 * uniform()
-            reference = offset[i] + slope[i] * raw + 3 * normal()
-            if (reading >= first) {
-                printf "%.1f,%.2f\n", raw, reference >>file[i]
-                fflush(file[i])
-            }
-        }
-        if (reading >= first && system("sleep " pause))
-            exit
+    for (i = 1; i <= count; i++) {
+        raw = 20 + 60 * uniform()
+        printf "%.1f,%.2f\n", raw, offset[i] + slope[i] * raw + 3 * normal() >>file[i]
     }
 }

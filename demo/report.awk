@@ -60,15 +60,16 @@ function show_gateway(i,    j, shares, partners, wrong, verdict) {
         partners ? partners : " nobody"
 }
 
-function rule_row(rule, title, needs,    i, miss, squares, margins, held) {
-    for (i = 1; i <= count; i++) {
-        miss = estimate[rule, i] - slope[i]
-        squares += miss ^ 2
-        margins += margin[rule, i]
-        held += miss ^ 2 <= margin[rule, i] ^ 2
-    }
-    return sprintf("%-18s %6.4f  +-%5.3f  %2d of %-3d  %s", title, sqrt(squares / count),
-        margins / count, held, count, needs)
+function error_of(rule,    i, squares) {
+    for (i = 1; i <= count; i++)
+        squares += (estimate[rule, i] - slope[i]) ^ 2
+    return sqrt(squares / count)
+}
+
+function rule_row(rule, title, needs,    bar, size) {
+    size = int(10 * error_of(rule) / error_of("alone") + 0.5)
+    bar = size > 15 ? "##############>" : substr("###############", 1, size)
+    return sprintf("%-22s %5.3f %-15s %s", title, error_of(rule), bar, needs)
 }
 
 !/^#/ {
@@ -83,12 +84,14 @@ function rule_row(rule, title, needs,    i, miss, squares, margins, held) {
     answer = after(answer, "shared_with")
     shared[count] = substr(answer, 1, index(answer, "}"))
     getline answer <(work "/paper.json")
-    take("paper", count, after(answer, "slopes"))
+    take("tuned", count, after(answer, "slopes"))
+    getline answer <(work "/paper.json")
+    take("mistuned", count, after(answer, "slopes"))
 }
 
 END {
     oracle()
-    print paint(1, "        the truth      the slope each one found      and whom it pooled with")
+    print paint(1, "        the truth      slope found, 95% interval     and whom it pooled with")
     print paint(1, "gateway make    slope  alone          pooled")
     for (m = 1; m <= make_count; m++)
         for (i = 1; i <= count; i++)
@@ -96,10 +99,10 @@ END {
                 show_gateway(i)
     printf "\n%d of %d gateways found exactly the others of their make.\n\n", right, count
 
-    print paint(1, "                   RMS     95%      holds the")
-    print paint(1, "slopes from        error   interval truth      needs")
-    print rule_row("alone", "each gateway alone", "nothing")
-    print rule_row("paper", "the paper's rule", "tolerances, set by hand")
-    print paint(1, rule_row("pool", "pool (the default)", "nothing"))
-    print rule_row("oracle", "an oracle", "all readings, and every make")
+    print paint(1, sprintf("%-22s %-21s %s", "slopes from", "RMS error", "what it was given"))
+    print rule_row("alone", "each gateway alone", "its own readings")
+    print rule_row("mistuned", "paper's rule, mistuned", "what to share, tolerance 0.14")
+    print rule_row("tuned", "paper's rule, tuned", "what to share, tolerance 0.07")
+    print paint(1, rule_row("pool", "pool, the default", "no settings"))
+    print rule_row("oracle", "a central oracle", "all readings, and who shares what")
 }
