@@ -287,16 +287,10 @@ static bool merge(struct partition *partition)
     return merged;
 }
 
-/* How much likelihood is lost by calling a source equal to some other evidence. */
 static double conflict(const struct population *population, size_t source, const double *other)
 {
-    const struct family *family = population->family;
-    const double *own = population_source(population, source).tally;
-    size_t d = population->dimension;
-    double both[FAMILY_SIZE];
-    vector_copy(both, other, population->size);
-    family->add(both, own, 1, d);
-    return family->peak(own, d) + family->peak(other, d) - family->peak(both, d);
+    return family_conflict(population->family, population_source(population, source).tally, other,
+                           population->dimension);
 }
 
 static size_t furthest(const struct partition *partition, size_t label, const double *from)

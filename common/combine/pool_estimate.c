@@ -231,16 +231,20 @@ static double repeats(const struct slot *slot, size_t member, struct choice choi
     return largest > 0 ? 1 - common + common * sum / largest : 1;
 }
 
-/* Where even the group leaves a direction unseen, the fleet's range bounds it. */
-static void bound_unseen(const struct work *work, const struct factor *own, double *h)
+/* A location that is alone still lies within the fleet's range, unless its own rows say otherwise.
+ * So does one with a direction that even its group has not seen. */
+static void bound_by_fleet(const struct work *work, const struct factor *own,
+                           const struct choice *choices, double *h)
 {
     double root[MATRIX_CELLS], placed[FAMILY_SIZE];
     size_t d = own->dimension, rank = matrix_root(root, NORMAL_PRECISION(h, d), d);
-    for (size_t b = own->anchor ? 1 : 0; rank && rank < d && b < own->block_count; b++) {
-        if (work->slots[b].count < 2)
+    for (size_t b = own->anchor ? 1 : 0; rank && b < own->block_count; b++) {
+        if (work->slots[b].count < 2 || (choices[b].group && rank == d))
             continue;
         match_embed(placed, &own->blocks[b], NULL, own->anchor, work->slots[b].population.unit);
-        family_normal.add(h, placed, 1, d);
+        double conflict =
+            family_conflict(&family_normal, h, placed, d) / (double)own->blocks[b].dimension;
+        family_normal.add(h, placed, 1 / (1 + conflict * conflict), d);
     }
 }
 
@@ -254,7 +258,7 @@ static bool estimate_scenario(struct work *work, const struct instance *viewer, 
     message(work, viewer, choices, others);
     factor->family->add(h, others, 1, d);
     if (factor->family == &family_normal)
-        bound_unseen(work, factor, h);
+        bound_by_fleet(work, factor, choices, h);
     factor_estimate(factor, h, false, work->one);
     if (!work->one->anchored) {
         vector_scale(work->one->variance, repeats(work->slots, viewer->member, *choices),

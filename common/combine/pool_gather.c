@@ -10,6 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const double SHORT_RECORD = 60, MOST_DOUBT = 5;
+
 static const struct match *match_of(const struct view *view, const struct slot *slot, size_t source)
 {
     return &view_matches(view, slot->members[source])[slot->block->number];
@@ -163,6 +165,36 @@ static void gather(struct view *view, const struct slot *slot, double *evidence,
     }
 }
 
+/* A line through a short record has seen a narrow range of conditions, so curvature and causes that
+ * were left out make its slopes less sure than its residuals say. One node cannot see that. Where
+ * even the closer pairs of nodes disagree, the excess is put down to it, as far as a record of that
+ * length could hide it. */
+static void doubt_short_slopes(struct slot *slot, double *evidence, double *counts)
+{
+    enum { PARTNERS = 4 };
+    size_t d = slot->block->dimension, size = family_normal.size(d), pairs = 0;
+    double *conflicts = memory_new(PARTNERS * slot->count, sizeof *conflicts);
+    for (size_t i = 0; slot->count > PARTNERS && i < slot->count; i++) {
+        for (size_t step = 1; step <= PARTNERS; step++) {
+            size_t other = (i + step) % slot->count;
+            if (counts[i] > (double)d && counts[other] > (double)d)
+                conflicts[pairs++] = family_conflict(&family_normal, evidence + i * size,
+                                                     evidence + other * size, d);
+        }
+    }
+    double excess =
+        pairs >= (size_t)PARTNERS * PARTNERS
+            ? special_rank(conflicts, pairs, 0.25) / gamma_quantile(0.25, 0.5 * (double)d, 1)
+            : 1;
+    for (size_t i = 0; excess > 1 && i < slot->count; i++) {
+        double doubt = fmin(fmin(excess, MOST_DOUBT), 1 + SHORT_RECORD / counts[i]);
+        family_scale(&family_normal, evidence + i * size, 1 / doubt, d);
+        counts[i] /= doubt;
+        slot->weights[i] /= doubt;
+    }
+    free(conflicts);
+}
+
 /* Groups as if no source knew its value to better than half the tolerance. */
 static void group_tolerantly(struct slot *slot, double *evidence, const double *counts,
                              const size_t *labels)
@@ -237,6 +269,9 @@ void slot_group(struct view *view, struct slot *slot)
     double *evidence = memory_new(slot->count * (size + 1), sizeof *evidence),
            *counts = evidence + slot->count * size;
     gather(view, slot, evidence, counts);
+    if (!decreed && view->estimator->spec->response && block->factor->noise &&
+        !(block->factor->anchor && !block->index[0]))
+        doubt_short_slopes(slot, evidence, counts);
     population_init(&slot->population, family, block->dimension, evidence, counts, slot->count,
                     decreed);
     for (size_t i = 0; !decreed && i < slot->count; i++) {

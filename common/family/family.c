@@ -30,6 +30,14 @@ void family_scale(const struct family *family, double *h, double weight, size_t 
     family->add(h, old, weight, d);
 }
 
+double family_conflict(const struct family *family, const double *a, const double *b, size_t d)
+{
+    double both[FAMILY_SIZE];
+    vector_copy(both, a, family->size(d));
+    family->add(both, b, 1, d);
+    return family->peak(a, d) + family->peak(b, d) - family->peak(both, d);
+}
+
 double family_divergence(const struct family *family, const double *q, const double *p, size_t d)
 {
     double normaliser = family->log_partition(p, d);

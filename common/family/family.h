@@ -74,6 +74,8 @@ const struct family *family_named(const char *name);
 
 /* h *= weight */
 void family_scale(const struct family *family, double *h, double weight, size_t d);
+/* How much log likelihood is lost by taking two pieces of evidence to be about one value. */
+double family_conflict(const struct family *family, const double *a, const double *b, size_t d);
 /* Kullback-Leibler divergence D(q || p). An improper p is left unnormalised. */
 double family_divergence(const struct family *family, const double *q, const double *p, size_t d);
 

@@ -47,10 +47,15 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-double special_median(double *values, size_t count)
+double special_rank(double *values, size_t count, double part)
 {
     qsort(values, count, sizeof *values, ascending);
-    return values[(count - 1) / 2];
+    return values[(size_t)(part * (double)(count - 1))];
+}
+
+double special_median(double *values, size_t count)
+{
+    return special_rank(values, count, 0.5);
 }
 
 double student_quantile(double p, double dof)

@@ -14,7 +14,8 @@ double special_log_gamma(double x);
 double special_digamma(double x);
 /* Turns logarithms of weights into probabilities, and returns the logarithm of their sum. */
 double special_normalise(double *weights, size_t count);
-/* Reorders the values; of two middle values it takes the lower. */
+/* The value that has this part of the others below it, rounding down. Both reorder the values. */
+double special_rank(double *values, size_t count, double part);
 double special_median(double *values, size_t count);
 
 double student_quantile(double p, double dof);
