@@ -43,7 +43,8 @@ root_run() {
     shift
     systemd-nspawn --quiet --register=no --keep-unit --console=pipe --as-pid2 --directory="$root" \
         --resolv-conf=copy-host --setenv=DEBIAN_FRONTEND=noninteractive \
-        --setenv=MAKEFLAGS="-j$(nproc)" "$@" sh -ec "$script" </dev/null
+        --setenv=PATH=/usr/lib/ccache:/usr/sbin:/usr/bin --setenv=MAKEFLAGS="-j$(nproc)" \
+        --setenv=DEB_BUILD_OPTIONS="terse ${DEB_BUILD_OPTIONS:-}" "$@" sh -ec "$script" </dev/null
 }
 
 # root_apt ARGUMENT...: runs apt-get in the root, and shows its output only if it fails.
@@ -65,10 +66,11 @@ root_builder() {
     root_unpack "$3"
     root_run "dpkg --add-architecture $1"
     root_apt build-dep --host-architecture "$1" /build/diffestd
+    root_apt install ccache
 }
 
 # root_package ARCHITECTURE TARBALL: builds the Debian 12 package, and leaves it in build-packages/.
-# debhelper runs the unit tests unless it is cross-compiling.
+# debhelper runs the unit tests unless it is cross-compiling, or DEB_BUILD_OPTIONS has nocheck.
 root_package() {
     root_builder "$1" bookworm "$2"
     root_run "cd /build/diffestd && dpkg-buildpackage --no-sign --host-arch $1" >"$root.log" 2>&1 ||
