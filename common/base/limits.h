@@ -38,7 +38,7 @@ enum {
 /* Of the daemon. */
 enum {
     LIMIT_CLIENTS = 2048,          /* of the control socket, and of all ingest sockets together */
-    LIMIT_CLIENT_BYTES = 16 << 20, /* of unread replies, and of unfinished lines */
+    LIMIT_CLIENT_BYTES = 12 << 20, /* of unread replies, and of unfinished lines and headers */
     LIMIT_EVENT_BYTES = 1 << 20,   /* that one watcher may fall behind */
     LIMIT_FILES = 8192,            /* followed, with their rotated forms */
     LIMIT_STATE_BYTES = 1 << 30,

@@ -194,6 +194,25 @@ const struct observation *reader_message(struct reader *reader, struct span topi
     return &reader->observation;
 }
 
+static size_t cells_held(const struct cells *cells)
+{
+    return cells->capacity * sizeof *cells->items + cells->scratch.capacity;
+}
+
+static size_t header_held(const struct header *header)
+{
+    return header->line.capacity + cells_held(&header->cells) +
+           header->names.size * (sizeof *header->names.buckets + sizeof *header->names.names / 2);
+}
+
+size_t reader_held(const struct reader *reader)
+{
+    const struct table *table = &reader->table;
+    return reader->lines.partial.capacity + reader->scratch.capacity + table->preamble.capacity +
+           table->open.capacity + cells_held(&table->cells) + header_held(&table->header) +
+           header_held(&table->rival) + header_held(&table->trial);
+}
+
 void reader_archive(struct reader *reader, struct archive *archive)
 {
     archive_integer(archive, &reader->ledger->line_number);

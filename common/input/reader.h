@@ -23,6 +23,8 @@ const struct observation *reader_next(struct reader *reader, struct span *input,
 const struct observation *reader_message(struct reader *reader, struct span topic,
                                          struct span *payload);
 
+/* Bytes of memory that depend on what has been read: unfinished lines, headers and scratch. */
+size_t reader_held(const struct reader *reader);
 void reader_archive(struct reader *reader, struct archive *archive);
 /* Appends lines for people on the format, separator and header in use. */
 void reader_describe(const struct reader *reader, struct buffer *out);

@@ -83,6 +83,11 @@ void stream_free(struct stream *stream)
     free(stream);
 }
 
+size_t stream_held(const struct stream *stream)
+{
+    return reader_held(stream->reader);
+}
+
 struct line_counts stream_counts(const struct stream *stream)
 {
     return stream->ledger.own;

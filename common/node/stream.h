@@ -30,6 +30,8 @@ struct stream *stream_new(struct router *router, const struct line_settings *set
 /* Drops an unfinished line. */
 void stream_free(struct stream *stream);
 struct line_counts stream_counts(const struct stream *stream);
+/* Bytes of memory that depend on what it has been fed. */
+size_t stream_held(const struct stream *stream);
 
 /* Takes all the bytes, which may end anywhere. On return the models have every finished line. */
 void stream_feed(struct stream *stream, const char *bytes, size_t length);

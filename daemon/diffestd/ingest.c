@@ -22,7 +22,7 @@ struct producer {
     struct connection connection;
     struct inlet *inlet;
     struct stream *stream;
-    size_t unfinished; /* bytes of a line that the stream is holding */
+    size_t held; /* bytes of memory, as last added to the total */
     double read_at;
     LIST_ENTRY(producer) link;
 };
@@ -41,7 +41,7 @@ struct inlet {
 struct ingest {
     struct daemon *daemon;
     TAILQ_HEAD(, inlet) inlets;
-    size_t clients, unfinished;
+    size_t clients, held;
 };
 
 static void drop(struct producer *producer)
@@ -49,7 +49,7 @@ static void drop(struct producer *producer)
     struct inlet *inlet = producer->inlet;
     inlet->clients--;
     inlet->ingest->clients--;
-    inlet->ingest->unfinished -= producer->unfinished;
+    inlet->ingest->held -= producer->held;
     LIST_REMOVE(producer, link);
     stream_free(producer->stream);
     connection_close(&producer->connection);
@@ -66,15 +66,6 @@ static void finish(struct producer *producer)
     drop(producer);
 }
 
-static void count_unfinished(struct producer *producer, const char *bytes, size_t length)
-{
-    const char *newline = memrchr(bytes, '\n', length);
-    size_t held = newline ? (size_t)(bytes + length - newline - 1) : producer->unfinished + length;
-    held = held < LIMIT_LINE ? held : LIMIT_LINE;
-    producer->inlet->ingest->unfinished += held - producer->unfinished;
-    producer->unfinished = held;
-}
-
 /* Returns what read(2) does. */
 static ssize_t take(struct producer *producer, size_t most)
 {
@@ -85,7 +76,9 @@ static ssize_t take(struct producer *producer, size_t most)
         read(producer->connection.socket, bytes, most < sizeof bytes ? most : sizeof bytes);
     if (got > 0) {
         stream_feed(producer->stream, bytes, (size_t)got);
-        count_unfinished(producer, bytes, (size_t)got);
+        size_t held = stream_held(producer->stream);
+        producer->inlet->ingest->held += held - producer->held;
+        producer->held = held;
     }
     return got;
 }
@@ -99,7 +92,7 @@ static struct producer *find_hoarder(const struct ingest *ingest)
     {
         LIST_FOREACH(producer, &inlet->producers, link)
         {
-            if (producer->unfinished > LIMIT_CLIENT_BYTES / LIMIT_CLIENTS &&
+            if (producer->held > LIMIT_CLIENT_BYTES / LIMIT_CLIENTS &&
                 (!found || producer->read_at < found->read_at))
                 found = producer;
         }
@@ -111,11 +104,11 @@ static void make_room(const struct producer *active)
 {
     struct ingest *ingest = active->inlet->ingest;
     struct producer *hoarder;
-    while (ingest->unfinished > LIMIT_CLIENT_BYTES && (hoarder = find_hoarder(ingest)) &&
+    while (ingest->held > LIMIT_CLIENT_BYTES && (hoarder = find_hoarder(ingest)) &&
            hoarder != active) {
-        log_warning("%s: dropped a client, since unfinished lines hold over %d MiB",
+        log_warning("%s: dropped a client, since long lines and headers hold over %d MiB",
                     hoarder->inlet->path, LIMIT_CLIENT_BYTES >> 20);
-        connection_send_error(hoarder->connection.socket, "too many long, unfinished lines");
+        connection_send_error(hoarder->connection.socket, "too many clients have long lines");
         drop(hoarder);
     }
 }
