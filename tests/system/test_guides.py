@@ -101,27 +101,28 @@ def test_cold_chain_finds_the_warm_fridge_and_no_other(shell):
     assert meat["estimate"][0] == pytest.approx(4, abs=0.1)
 
 
-def assert_useful(prediction):
-    """The truth is 31, and the noise alone makes an interval 4 wide."""
+def width_around_the_truth(prediction):
     assert prediction["low"][0] < 31 < prediction["high"][0]
-    assert prediction["high"][0] - prediction["low"][0] < 8
+    return prediction["high"][0] - prediction["low"][0]
 
 
-@pytest.mark.xfail(reason="a sensor with few readings borrows too little")
-def test_calibration_predicts_well_on_day_one(shell):
+def test_calibration_ends_near_the_limit_that_noise_sets(shell):
     follow(shell, "calibration")
-    assert_useful(shell.ask("predict pm/new pm25=50 humidity=50"))
+    assert width_around_the_truth(shell.ask("predict pm/new pm25=50 humidity=50")) < 1.5 * 3.92
 
 
-@pytest.mark.xfail(reason="a sensor with few readings borrows too little")
 def test_calibration_borrows_from_another_gateway(fleet):
     models = yaml.safe_load((EXAMPLES / "calibration.yaml").read_text())["models"]
     old, new = fleet.network(["old", "new"], [("new", "old")], models=models)
-    for daemon, name in (old, "air"), (new, "new-sensor"):
-        awk = ["awk", "-f", EXAMPLES / "readings.awk", name]
-        daemon.start().send(subprocess.check_output(awk))
+    awk = ["awk", "-f", EXAMPLES / "readings.awk"]
+    question = {"model": "pm/new", "values": {"pm25": 50, "humidity": 50}}
+    new.start().send(subprocess.check_output([*awk, "new-sensor"]))
+    alone = new.request("predict", **question)
+    old.start().send(subprocess.check_output([*awk, "air"]))
     wait_for(lambda: len(new.parameter("slopes", "pm/new")["shared_with"]) == 6, new.log)
-    assert_useful(new.request("predict", model="pm/new", values={"pm25": 50, "humidity": 50}))
+    pooled = new.request("predict", **question)
+    assert width_around_the_truth(pooled) < width_around_the_truth(alone) / 3
+    assert pooled["mean"][0] == pytest.approx(31, abs=2)
 
 
 def test_machines_share_their_modes_and_failure_rate(shell):
