@@ -129,6 +129,13 @@ def test_send_returns_once_the_models_have_the_lines(fleet, folder):
     assert missing.returncode == 1 and "absent.csv" in missing.stderr
 
 
+def test_status_tells_of_lines_that_a_model_lost(fleet):
+    daemon = fleet.start(models={name: {"type": "normal", "fields": [name]} for name in "xy"})
+    daemon.send([{"x": 1, "y": "oops"}])
+    status = output(daemon, "status")
+    assert re.search(r"Partly used lines\n.*\n.*oops", status) and "y has taken no line" in status
+
+
 def test_status_exits_1_when_unhealthy(daemon):
     shutil.rmtree(daemon.state)
     daemon.state.touch()

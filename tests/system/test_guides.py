@@ -15,7 +15,7 @@ from harness import PATIENCE, ROOT, program, run, wait_for
 EXAMPLES = ROOT / "conf" / "examples"
 # Figures move as the estimators improve. What a guide concludes from them must not.
 CONCLUSIONS = re.compile(
-    r"\d[\d,]* (?:accepted|rejected)|mean\.\d|\b(?:differs|ordinary|anomalous|left)\b"
+    r"\d[\d,]* (?:accepted|rejected)|mean\.\d|\b(?:differs|ordinary|anomalous|joined|left)\b"
 )
 
 
@@ -80,6 +80,8 @@ def take_step(shell, command, shown):
         assert agrees(), printed
     else:
         wait_for(agrees, lambda: f"{command}\n{printed}")
+    if command.startswith("diffestctl watch"):
+        wait_for(lambda: "watching" in shell.output.read_text())
     if command.startswith("export DIFFESTD_SOCKET"):
         wait_for(lambda: shell.type("diffestctl status")[0] == 0, "the daemon")
 
@@ -99,6 +101,9 @@ def test_cold_chain_finds_the_warm_fridge_and_no_other(shell):
     assert list(verdicts.values()) == ["shared"] * 4
     meat = shell.ask("get fridge/meat")["models"]["fridge/meat"]["parameters"]["mean"]
     assert meat["estimate"][0] == pytest.approx(4, abs=0.1)
+    for _ in range(3):
+        shell.type("awk -f $examples/readings.awk fridges | diffestctl send")
+    wait_for(lambda: "dairy: mean joined" in shell.type("cat events")[1], "the mended fridge")
 
 
 def width_around_the_truth(prediction):
