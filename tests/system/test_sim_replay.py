@@ -105,7 +105,9 @@ def test_readings_come_at_their_own_time(folder, gap, first_kept):
     arguments = write_replay(folder, {**NORMAL, "half_life": "20m"},
                              {name: {"t": time, "y": y} for name in "ab"},
                              inputs=[{"file": "unused.log", "time": "t"}])
-    mean = parameter(sim_json(*arguments), "a", "mean")["alone"]["estimate"]
+    result = sim_json(*arguments)
+    assert result["seconds_skipped"] == gap - 601
+    mean = parameter(result, "a", "mean")["alone"]["estimate"]
     assert mean == pytest.approx([y[first_kept:].mean()], abs=0.01)
 
 
@@ -142,6 +144,23 @@ def test_a_bad_line_is_reported_and_the_rest_are_used(folder):
     done = sim(*arguments, "--json")
     assert done.returncode == 0 and '"observations":40001' in done.stdout
     assert "a.csv:40002: " in done.stderr and "1 of 40002 lines" in done.stderr
+
+
+def test_a_line_that_one_model_loses_is_reported(folder):
+    arguments = write_replay(folder, NORMAL, readings("a"))
+    (folder / "config.yaml").write_text(
+        "models: {m: {type: normal, fields: [y]}, n: {type: normal, fields: [z]}}")
+    (folder / "a.csv").write_text("y,z\n1,2\n3,oops\n4,5\n")
+    done = sim(*arguments)
+    assert done.returncode == 0
+    assert "a.csv:3: " in done.stderr and "only some models" in done.stderr
+
+
+def test_nodes_that_mean_different_things_by_one_name_are_reported(folder):
+    arguments = write_replay(folder, NORMAL, {"a": readings("a")["a"], "b": {"z": np.arange(60)}})
+    (folder / "own.yaml").write_text("models: {m: {type: normal, fields: [z]}}")
+    done = sim(*arguments, "--config", f"b={folder}/own.yaml")
+    assert done.returncode == 0 and "cannot pool with b" in done.stderr
 
 
 @pytest.mark.parametrize("file, text, message", [

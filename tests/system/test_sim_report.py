@@ -61,6 +61,16 @@ def test_a_replay_shows_its_groups(folder):
     assert [row[1] for row in rows(page, "estimates-1")[1:6]] == list(tables)
 
 
+def test_a_replay_says_who_left_a_group(folder):
+    y = np.random.default_rng(1).normal(size=(4, 600))
+    y[2, 300:] += 3
+    tables = {name: {"y": row} for name, row in zip("abcd", y)}
+    sim_json(*write_replay(folder, {"type": "normal", "fields": ["y"]}, tables),
+             "--report", folder / "page.html")
+    assert any(node == "c" and "mean left" in event
+               for _, node, event in rows(read_page(folder / "page.html"), "events"))
+
+
 def test_a_replay_lines_up_the_components_of_different_nodes(folder):
     rng = np.random.default_rng(1)
     tables = {name: {"y": rng.normal(np.repeat(levels, [100, 300]))}

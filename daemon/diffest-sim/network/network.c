@@ -128,16 +128,7 @@ static void on_event(void *context, const cJSON *event)
 {
     const struct host *host = context;
     const struct network_setup *setup = &host->network->setup;
-    if (setup->event)
-        setup->event(setup->context, host->index, event);
-}
-
-static void on_notice(void *context, enum notice level, const char *text)
-{
-    const struct host *host = context;
-    const struct network_setup *setup = &host->network->setup;
-    if (setup->warning && level == NOTICE_WARNING)
-        setup->warning(setup->context, host->index, text);
+    setup->event(setup->context, host->index, event);
 }
 
 static double host_clock(const struct host *host)
@@ -160,15 +151,14 @@ void network_start(struct network *network, size_t index, const struct buffer *s
                                .one_way = network->one_way,
                                .memo = network->memo,
                                .seed = random_bits(&network->boot_random) | 1,
-                               .outputs = {on_send, on_notice, on_event, host}};
+                               .outputs = {on_send, NULL, on_event, host}};
     /* Rounds fall in the middle of the node's intervals, where rounding cannot skip a step. */
     double interval = network->setup.interval;
     host->offset = (0.5 - (double)network->round) * interval - host->phase;
     host->node = node_new(&setup, 0);
     struct error error;
-    if (snapshot &&
-        node_restore(host->node, snapshot->data, snapshot->length, NULL, 0, &error) != RESTORE_DONE)
-        on_notice(host, NOTICE_WARNING, error.text);
+    if (snapshot)
+        node_restore(host->node, snapshot->data, snapshot->length, NULL, 0, &error);
     node_greet(host->node, 0);
     host_update_deadline(host);
 }

@@ -28,9 +28,8 @@ struct network_setup {
     uint64_t seed;
     /* Called for each running node before it steps. Returns whether it gave the node anything. */
     bool (*feed)(void *context, size_t index, struct node *node, double now);
-    /* Both may be NULL. */
+    /* Called with each event that `watch` would show. */
     void (*event)(void *context, size_t index, const cJSON *event);
-    void (*warning)(void *context, size_t index, const char *text);
     void *context;
 };
 
@@ -38,7 +37,7 @@ struct network_setup {
 struct network *network_new(const struct network_setup *setup);
 void network_free(struct network *network);
 
-/* Boots a node, from a snapshot unless that is NULL. Its clock starts afresh. */
+/* Boots a node, from a snapshot unless that is NULL or damaged. Its clock starts afresh. */
 void network_start(struct network *network, size_t index, const struct buffer *snapshot);
 void network_stop(struct network *network, size_t index);
 /* NULL while stopped. */

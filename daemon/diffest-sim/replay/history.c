@@ -56,6 +56,13 @@ void history_add(struct history *history, double seconds, cJSON *look)
     history->looks[history->count++] = look;
 }
 
+void history_note(struct history *history, double seconds, const char *node, const char *message)
+{
+    struct note *note = &history->notes[history->noted++ % HISTORY_NOTES];
+    free(note->message);
+    *note = (struct note){seconds, node, memory_text(message)};
+}
+
 /* ranks[k] becomes the place of component k + 1 among them. Returns how many there are. */
 static size_t rank_components(const cJSON *parameters, size_t *ranks)
 {
@@ -131,6 +138,8 @@ void history_align(struct history *history)
 
 void history_free(struct history *history)
 {
+    for (size_t i = 0; i < HISTORY_NOTES; i++)
+        free(history->notes[i].message);
     for (size_t i = 0; i < history->count; i++)
         cJSON_Delete(history->looks[i]);
 }

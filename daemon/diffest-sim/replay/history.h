@@ -7,7 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { HISTORY_LOOKS = 64, HISTORY_NODES = 60 };
+enum { HISTORY_LOOKS = 64, HISTORY_NODES = 60, HISTORY_NOTES = 50 };
+
+/* A parameter left its group. */
+struct note {
+    double seconds;
+    const char *node;
+    char *message;
+};
 
 /* All zeros is empty. */
 struct history {
@@ -16,6 +23,8 @@ struct history {
     size_t count;
     uint64_t steps;
     unsigned halvings;
+    struct note notes[HISTORY_NOTES]; /* a ring of the latest */
+    size_t noted;
 };
 
 /* Counts a step of the replay, and says whether to look after it. */
@@ -25,6 +34,8 @@ bool history_due(struct history *history);
 cJSON *history_look_aside(cJSON *(*look)(const void *context), const void *context);
 /* Takes over the look. */
 void history_add(struct history *history, double seconds, cJSON *look);
+/* Copies the message. The node's name outlives the history. */
+void history_note(struct history *history, double seconds, const char *node, const char *message);
 /* Numbers every mixture's components by the first element of their last means, so that a name
  * stands for much the same on every node. */
 void history_align(struct history *history);

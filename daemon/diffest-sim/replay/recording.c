@@ -30,7 +30,7 @@ struct recording {
 
     bool holding;
     double time;
-    struct error first_rejection;
+    struct error first_rejection, first_partly_used;
 };
 
 static const struct line_settings *file_settings(const struct config *config)
@@ -73,6 +73,9 @@ void recording_close(struct recording *recording)
 
 static void note_rejection(struct recording *recording)
 {
+    if (recording->tally->partly.count && !recording->first_partly_used.text[0])
+        error_set(&recording->first_partly_used, "%s:%" PRIu64 ": %s", recording->path,
+                  recording->line, recording->tally->partly.cause);
     if (!recording->counts.rejected || recording->first_rejection.text[0])
         return;
     for (size_t kind = 0; kind < REJECTION_KINDS; kind++)
@@ -147,4 +150,12 @@ enum reading recording_verdict(const struct recording *recording, struct error *
               recording->first_rejection.text, counts->rejected,
               counts->rejected + counts->accepted);
     return counts->accepted ? READING_FLAWED : READING_FAILED;
+}
+
+bool recording_partly_used(const struct recording *recording, struct error *message)
+{
+    error_set(message, "%s (%" PRIu64 " of %" PRIu64 " lines reached only some models)",
+              recording->first_partly_used.text, recording->tally->partly.count,
+              recording->counts.rejected + recording->counts.accepted);
+    return recording->tally->partly.count > 0;
 }

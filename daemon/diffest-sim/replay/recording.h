@@ -25,5 +25,7 @@ enum reading { READING_CLEAN, READING_FLAWED, READING_FAILED };
 /* FLAWED: some lines were rejected. FAILED: all were, or the file could not be read. Either sets
  * `message` to "FILE:LINE: cause". */
 enum reading recording_verdict(const struct recording *recording, struct error *message);
+/* Whether a line that one model took was lost to another. Sets `message` likewise. */
+bool recording_partly_used(const struct recording *recording, struct error *message);
 
 #endif

@@ -13,12 +13,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 enum { PROGRESS_ROUNDS = 256, MOST_WARNINGS = 20 };
-/* Seconds. A longer silence in every file is played as this long: it is more likely a clock that
- * was set, and playing fifty years of heartbeats would never end. */
-static const double LONGEST_SILENCE = 7 * 86400;
+/* In rounds. A longer silence in every file is played as this long. Readings that carry a time age
+ * by it all the same, and the rest would be heartbeats: a million for each node and year. */
+static const double LONGEST_SILENCE = 600;
 
 struct player {
     struct recording *recording;
@@ -31,7 +32,8 @@ struct replay {
     struct network *network;
     struct player *players;
     double interval;
-    double epoch; /* the Unix time of round 0 */
+    double epoch;   /* the Unix time of the first reading */
+    double skipped; /* seconds of silence that were not played */
     unsigned warnings;
     struct history history;
 };
@@ -42,7 +44,8 @@ static void schedule(const struct replay *replay, struct player *player)
     if (!recording_peek(player->recording, &time))
         player->due = INFINITY;
     else
-        player->due = isnan(time) ? player->untimed_due : (time - replay->epoch) / replay->interval;
+        player->due = isnan(time) ? player->untimed_due
+                                  : (time - replay->epoch - replay->skipped) / replay->interval;
 }
 
 static bool feed(void *context, size_t index, struct node *node, double now)
@@ -60,11 +63,20 @@ static bool feed(void *context, size_t index, struct node *node, double now)
     return fed;
 }
 
-static void warn(void *context, size_t index, const char *text)
+/* In the files' own time. */
+static double seconds_played(const struct replay *replay)
+{
+    return (double)(network_round(replay->network) + 1) * replay->interval + replay->skipped;
+}
+
+static void on_event(void *context, size_t index, const cJSON *event)
 {
     struct replay *replay = context;
-    if (replay->warnings++ < MOST_WARNINGS)
-        console_message("%s: %s", replay->fleet.names.items[index], text);
+    const char *kind = reply_text(event, "event"), *node = replay->fleet.names.items[index];
+    if (strcmp(kind, "mismatch") == 0 && replay->warnings++ < MOST_WARNINGS)
+        console_message("%s: %s", node, reply_text(event, "message"));
+    if (strcmp(kind, "left") == 0)
+        history_note(&replay->history, seconds_played(replay), node, reply_text(event, "message"));
 }
 
 /* Each node keeps its file open, and a thousand exceed the usual soft limit. */
@@ -89,7 +101,7 @@ static bool start(struct replay *replay, struct error *error)
                                                           .interval = replay->interval,
                                                           .silent = fleet->names.count == 1,
                                                           .feed = feed,
-                                                          .warning = warn,
+                                                          .event = on_event,
                                                           .context = replay});
     replay->players = memory_new(fleet->names.count, sizeof *replay->players);
     allow_open_files();
@@ -127,9 +139,9 @@ static int64_t next_round(struct replay *replay)
     double due = first_due(replay), last = (double)network_round(replay->network);
     if (isinf(due))
         return -1;
-    double latest = last + ceil(LONGEST_SILENCE / replay->interval) + 1;
+    double latest = last + LONGEST_SILENCE + 1;
     if (due > latest) {
-        replay->epoch += (due - latest) * replay->interval;
+        replay->skipped += (due - latest) * replay->interval;
         for (size_t i = 0; i < replay->fleet.names.count; i++)
             schedule(replay, &replay->players[i]);
         due = latest;
@@ -172,11 +184,6 @@ static cJSON *look_at_some(const void *replay)
     return look(replay, HISTORY_NODES);
 }
 
-static double seconds_played(const struct replay *replay)
-{
-    return (double)(network_round(replay->network) + 1) * replay->interval;
-}
-
 static void play(struct replay *replay, bool traced)
 {
     int64_t shown = 0;
@@ -204,6 +211,8 @@ static bool check_recordings(const struct replay *replay, struct error *error)
             return false;
         if (verdict == READING_FLAWED)
             console_message("%s", error->text);
+        if (recording_partly_used(replay->players[i].recording, error))
+            console_message("%s", error->text);
     }
     return true;
 }
@@ -218,6 +227,9 @@ static enum status print_tables(const cJSON *result)
     }
     buffer_format(&out, "%s sent over all links\n",
                   figure_bytes(reply_number(result, "bytes_sent")).text);
+    if (reply_number(result, "seconds_skipped") > 0)
+        buffer_format(&out, "%s of silence was skipped, and its heartbeats are not counted\n",
+                      figure_duration(reply_number(result, "seconds_skipped")).text);
     enum status status = console_print(&out);
     buffer_free(&out);
     return status;
@@ -230,12 +242,14 @@ static enum status present(struct replay *replay, const struct arguments *argume
     cJSON *result = cJSON_CreateObject();
     cJSON_AddItemReferenceToObject(result, "nodes", history->looks[history->count - 1]);
     json_add_number(result, "bytes_sent", (double)bytes);
+    json_add_number(result, "seconds_skipped", replay->skipped);
     enum status status = arguments->json ? console_print_json(result) : print_tables(result);
     cJSON_Delete(result);
     if (!arguments->report)
         return status;
     history_align(history);
-    enum status saved = replay_page_save(arguments->report, &replay->fleet, history, bytes);
+    enum status saved =
+        replay_page_save(arguments->report, &replay->fleet, history, bytes, replay->skipped > 0);
     return status == STATUS_DONE ? saved : status;
 }
 

@@ -281,6 +281,25 @@ static void choose_time_unit(struct chapter *chapter)
         chapter->times[i] = history->seconds[i] / units[unit].seconds;
 }
 
+static void write_notes(struct buffer *page, const struct history *history)
+{
+    if (!history->noted)
+        return;
+    size_t first = history->noted > HISTORY_NOTES ? history->noted - HISTORY_NOTES : 0;
+    page_element(page, "h2", "Who left a group, and when");
+    if (first)
+        page_element(page, "p", "The last %d of %zu times.", HISTORY_NOTES, history->noted);
+    struct sheet sheet = {.layout = "lll"};
+    sheet_heading(&sheet, "After|Node|Event");
+    for (size_t i = first; i < history->noted; i++) {
+        const struct note *note = &history->notes[i % HISTORY_NOTES];
+        sheet_cell(&sheet, "%s", figure_duration(note->seconds).text);
+        sheet_cell(&sheet, "%s", note->node);
+        sheet_cell(&sheet, "%s", note->message);
+    }
+    page_table(page, "events", &sheet);
+}
+
 static bool defined_earlier(const struct fleet *fleet, size_t config, const char *name)
 {
     for (size_t i = 0; i < config; i++)
@@ -291,7 +310,7 @@ static bool defined_earlier(const struct fleet *fleet, size_t config, const char
 }
 
 enum status replay_page_save(const char *path, const struct fleet *fleet,
-                             const struct history *history, uint64_t bytes)
+                             const struct history *history, uint64_t bytes, bool skipped)
 {
     struct buffer page = {0};
     struct point *places = map_places(fleet->topology);
@@ -307,13 +326,15 @@ enum status replay_page_save(const char *path, const struct fleet *fleet,
                  fleet->names.count == 1 ? "" : "s");
     page_element(&page, "li", "%s of virtual time",
                  figure_duration(history->seconds[history->count - 1]).text);
-    page_element(&page, "li", "%s sent per node",
-                 figure_bytes((double)bytes / (double)fleet->names.count).text);
+    page_element(&page, "li", "%s sent per node%s",
+                 figure_bytes((double)bytes / (double)fleet->names.count).text,
+                 skipped ? ", heartbeats in long silences aside" : "");
     buffer_text(&page, "</ul>");
     for (size_t i = 0, number = 1; i < fleet->loaded_count; i++)
         for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
             if (!defined_earlier(fleet, i, fleet->loaded[i]->models[k].name))
                 write_chapter(&chapter, &fleet->loaded[i]->models[k], number++);
+    write_notes(&page, history);
     free(chapter.subjects);
     free(places);
     return page_save(&page, path);

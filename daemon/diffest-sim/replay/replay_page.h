@@ -5,8 +5,9 @@
 #include "fleet.h"
 #include "history.h"
 
-/* The history's last look is the result, and has every node. */
+/* The history's last look is the result, and has every node. `skipped` says that `bytes`
+ * leaves out the heartbeats of long silences. */
 enum status replay_page_save(const char *path, const struct fleet *fleet,
-                             const struct history *history, uint64_t bytes);
+                             const struct history *history, uint64_t bytes, bool skipped);
 
 #endif
