@@ -26,7 +26,7 @@ static const char *request_text(const struct request *request, enum key key)
 
 static cJSON *run_get(const struct request *request, struct error *error)
 {
-    return node_get(request->node, request_text(request, KEY_MODEL), request->now, error);
+    return node_get_printed(request->node, request_text(request, KEY_MODEL), request->now, error);
 }
 
 static cJSON *run_status(const struct request *request, struct error *error)

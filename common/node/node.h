@@ -90,9 +90,15 @@ double node_heartbeat(const struct node *node);
 
 /* `only` is MODEL, MODEL/VALUE, or NULL for all. NULL if there is no such model. */
 cJSON *node_get(struct node *node, const char *only, double now, struct error *error);
+/* The same with each model as raw text, fit only for printing. Far smaller in a large fleet. */
+cJSON *node_get_printed(struct node *node, const char *only, double now, struct error *error);
+/* The same for all models, with the counts "compared" and "sharing" in place of "shared_with". */
+cJSON *node_get_brief(struct node *node, double now);
 cJSON *node_status(struct node *node, double now);
 cJSON *node_peers(struct node *node, double now);
-/* `other` is one node or NODE/VALUE to compare with, NULL for all, or "" for the verdicts alone. */
+/* Like `why` for all models, with no other nodes listed. */
+cJSON *node_verdicts(struct node *node, double now);
+/* `other` is one node or NODE/VALUE to compare with, or NULL for all. Fit only for printing. */
 cJSON *node_why(struct node *node, const char *only, const char *other, double now,
                 struct error *error);
 /* Like `get`, with instance_fleet() for each model: every known node's own estimate. */

@@ -1,6 +1,7 @@
 /* Queries about models: `get`, `why` and the fleet. */
 #include "node/internal.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "config/suggest.h"
@@ -58,20 +59,36 @@ bool query_select(struct node *node, const char *name, struct selection *selecti
 
 struct question {
     cJSON *(*ask)(const struct question *question, struct instance *instance);
+    /* If not NULL, asked instead of a whole model that has over LIMIT_EXPLAINED instances. */
+    cJSON *(*abridge)(const struct question *question, struct instance *instance);
+    bool printed;
     const char *other;
     double now;
 };
+
+/* As text, an answer takes about a tenth of the memory. */
+static cJSON *print_answer(cJSON *tree)
+{
+    char *text = cJSON_PrintUnformatted(tree);
+    cJSON_Delete(tree);
+    cJSON *raw = cJSON_CreateRaw(text);
+    cJSON_free(text);
+    return raw;
+}
 
 static void add_answers(cJSON *answers, const struct selection *selection,
                         const struct question *question)
 {
     const struct configured *model = selection->model;
+    bool abridged =
+        question->abridge && !selection->member && route_member(model->route, LIMIT_EXPLAINED);
     const struct member *member;
     for (size_t i = 0; (member = route_member(model->route, i)); i++) {
         if (selection->member && member != selection->member)
             continue;
         char *name = query_name(model->spec, member->value);
-        cJSON_AddItemToObject(answers, name, question->ask(question, member->instance));
+        cJSON *tree = (abridged ? question->abridge : question->ask)(question, member->instance);
+        cJSON_AddItemToObject(answers, name, question->printed ? print_answer(tree) : tree);
         free(name);
     }
 }
@@ -98,6 +115,37 @@ static cJSON *ask_report(const struct question *question, struct instance *insta
     return instance_report(instance, question->now);
 }
 
+static void add_sharing_counts(cJSON *to, const cJSON *parameter)
+{
+    double compared = 0, sharing = 0;
+    JSON_EACH (other, json_get(parameter, "shared_with")) {
+        compared++;
+        sharing += other->valuedouble > 0.5;
+    }
+    json_add_number(to, "compared", compared);
+    json_add_number(to, "sharing", sharing);
+}
+
+static cJSON *ask_brief_report(const struct question *question, struct instance *instance)
+{
+    cJSON *report = instance_report(instance, question->now);
+    JSON_EACH (parameter, json_get(report, "parameters")) {
+        add_sharing_counts(parameter, parameter);
+        cJSON_DeleteItemFromObjectCaseSensitive(parameter, "shared_with");
+    }
+    return report;
+}
+
+static cJSON *ask_brief_why(const struct question *question, struct instance *instance)
+{
+    cJSON *why = instance_why(instance, "", question->now);
+    cJSON *report = instance_report(instance, question->now);
+    JSON_EACH (parameter, why)
+        add_sharing_counts(parameter, json_get(json_get(report, "parameters"), parameter->string));
+    cJSON_Delete(report);
+    return why;
+}
+
 static cJSON *ask_why(const struct question *question, struct instance *instance)
 {
     return instance_why(instance, question->other, question->now);
@@ -111,6 +159,22 @@ static cJSON *ask_fleet(const struct question *question, struct instance *instan
 cJSON *node_get(struct node *node, const char *only, double now, struct error *error)
 {
     return answer(node, only, &(struct question){.ask = ask_report, .now = now}, error);
+}
+
+cJSON *node_get_printed(struct node *node, const char *only, double now, struct error *error)
+{
+    return answer(node, only, &(struct question){.ask = ask_report, .printed = true, .now = now},
+                  error);
+}
+
+cJSON *node_get_brief(struct node *node, double now)
+{
+    return answer(node, NULL, &(struct question){.ask = ask_brief_report, .now = now}, NULL);
+}
+
+cJSON *node_verdicts(struct node *node, double now)
+{
+    return answer(node, NULL, &(struct question){.ask = ask_why, .other = "", .now = now}, NULL);
 }
 
 cJSON *node_fleet(struct node *node, const char *only, double now, struct error *error)
@@ -130,9 +194,13 @@ static bool compares_any(const cJSON *why)
 cJSON *node_why(struct node *node, const char *only, const char *other, double now,
                 struct error *error)
 {
-    cJSON *why =
-        answer(node, only, &(struct question){.ask = ask_why, .other = other, .now = now}, error);
-    if (!why || !other || !*other || compares_any(why))
+    struct question question = {.ask = ask_why,
+                                .abridge = other ? NULL : ask_brief_why,
+                                .printed = !other,
+                                .other = other,
+                                .now = now};
+    cJSON *why = answer(node, only, &question, error);
+    if (!why || !other || compares_any(why))
         return why;
     cJSON_Delete(why);
     error_set(error, "no evidence from \"%s\" to compare with; `peers` lists the known nodes",

@@ -82,6 +82,11 @@ static void add_summary(struct sheet *sheet, const cJSON *parameter)
         heard++;
         sharing += strcmp(reply_text(node, "verdict"), "shared") == 0;
     }
+    /* For a model with many instances, the daemon sends the counts and no nodes. */
+    if (reply_number(parameter, "compared") > 0) {
+        heard = (size_t)reply_number(parameter, "compared");
+        sharing = (size_t)reply_number(parameter, "sharing");
+    }
     sheet_cell(sheet, "%s", parameter->string);
     add_verdict(sheet, parameter);
     sheet_cell(sheet, "%zu of %zu", sharing, heard);

@@ -69,8 +69,7 @@ void http_sample(struct http *http)
         return;
     double now = http_now(http);
     uint64_t started = uv_hrtime();
-    struct error error;
-    cJSON *get = node_get(http->source.node, NULL, now, &error);
+    cJSON *get = node_get_brief(http->source.node, now);
     double gap = history_add(http->history, get, now);
     cJSON_Delete(get);
     /* A little short of the gap, or ticks of that same length would miss every other sample. */
@@ -111,7 +110,7 @@ static cJSON *page_view(struct http *http, const char *wanted, double now)
 {
     struct node *node = http->source.node;
     struct error error;
-    cJSON *view = node_why(node, NULL, "", now, &error);
+    cJSON *view = node_verdicts(node, now);
     cJSON_AddItemToObject(view, "status", http->source.status(http->source.context));
     cJSON_AddItemToObject(view, "peers", http->source.peers(http->source.context));
     cJSON_AddItemToObject(view, "events", recent_events(http, now));
@@ -188,10 +187,9 @@ static enum MHD_Result respond_json(struct http *http, struct MHD_Connection *co
 static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection *connection)
 {
     double now = http_now(http);
-    struct error error;
     cJSON *status = http->source.status(http->source.context);
-    cJSON *get = node_get(http->source.node, NULL, now, &error);
-    cJSON *why = node_why(http->source.node, NULL, "", now, &error);
+    cJSON *get = node_get_brief(http->source.node, now);
+    cJSON *why = node_verdicts(http->source.node, now);
     struct buffer text = {0};
     metrics_write(&text, status, get, why);
     cJSON_Delete(status);
@@ -206,7 +204,7 @@ static cJSON *query(struct http *http, const char *path, const char *model, stru
 {
     const struct http_source *source = &http->source;
     if (strcmp(path, "/get") == 0)
-        return node_get(source->node, model, http_now(http), error);
+        return node_get_printed(source->node, model, http_now(http), error);
     if (strcmp(path, "/why") == 0)
         return node_why(source->node, model, NULL, http_now(http), error);
     if (strcmp(path, "/status") == 0)

@@ -1,6 +1,7 @@
 #include "http_history.h"
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/memory.h"
 #include "node/walk.h"
 
@@ -107,15 +108,22 @@ static bool add_parameter(struct history *history, const char *model, const cJSO
         [HIGH] = first_of(parameter, "high"),
         [ALONE] = first_of(json_get(parameter, "alone"), "estimate"),
     };
-    JSON_EACH (label, json_get(parameter, "labels")) {
-        struct series *series = find_or_add(history, model, parameter->string, label->valuestring);
-        if (!series)
-            return false;
-        series->seen = true;
-        for (size_t i = 0; i < VALUES; i++) {
-            series->points[history->length][i] = values[i] ? values[i]->valuedouble : NAN;
-            values[i] = values[i] ? values[i]->next : NULL;
+    /* Only a covariance has so many elements. Its diagonal will do, and leaves room for others. */
+    const cJSON *labels = json_get(parameter, "labels");
+    int count = cJSON_GetArraySize(labels), index = 0;
+    int stride = count > LIMIT_FIELDS ? (int)lround(sqrt(count)) + 1 : 1;
+    JSON_EACH (label, labels) {
+        if (index++ % stride == 0) {
+            struct series *series =
+                find_or_add(history, model, parameter->string, label->valuestring);
+            if (!series)
+                return false;
+            series->seen = true;
+            for (size_t i = 0; i < VALUES; i++)
+                series->points[history->length][i] = values[i] ? values[i]->valuedouble : NAN;
         }
+        for (size_t i = 0; i < VALUES; i++)
+            values[i] = values[i] ? values[i]->next : NULL;
     }
     return true;
 }

@@ -166,10 +166,7 @@ static void write_elements(struct buffer *out, struct buffer *labels, const stru
 static void write_sharing(struct buffer *out, struct buffer *labels, const struct metric *metric,
                           const cJSON *parameter)
 {
-    double count = 0;
-    JSON_EACH (other, json_get(parameter, "shared_with"))
-        count += other->valuedouble > 0.5;
-    write_sample(out, metric, labels, count);
+    write_item(out, metric, labels, json_get(parameter, "sharing"));
 }
 
 static void write_verdict(struct buffer *out, struct buffer *labels, const struct metric *metric,

@@ -6,7 +6,7 @@
 
 #include <cjson/cJSON.h>
 
-/* Appends the metrics for the replies to `status`, `get` and `why`. */
+/* Appends the metrics for the reply to `status`, node_get_brief() and node_verdicts(). */
 void metrics_write(struct buffer *out, const cJSON *status, const cJSON *get, const cJSON *why);
 
 #endif

@@ -101,6 +101,20 @@ def test_idle_clients_block_no_query_and_free_their_places(fleet):
 
 
 @needs_http
+def test_replies_that_are_never_read_are_bounded(fleet):
+    models = {"m": {"type": "normal", "fields": ["x"], "by": "probe"}}
+    daemon = serve(fleet.add(models=models)).start()
+    daemon.send([{"probe": f"{i % 140:0250}", "x": i % 7} for i in range(1400)])
+    with socket.socket() as stuck:
+        stuck.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        stuck.connect(("127.0.0.1", daemon.port))
+        stuck.sendall(b"GET /get HTTP/1.0\r\n\r\n")
+        wait_for(lambda: fetch(daemon, "/status")[0] == 503)
+        assert daemon.status()["healthy"]
+    wait_for(lambda: fetch(daemon, "/status")[0] == 200)
+
+
+@needs_http
 def test_a_taken_port_is_a_clear_error(fleet):
     daemon = serve(fleet.add())
     with socket.create_server(("127.0.0.1", daemon.port)):

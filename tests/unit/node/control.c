@@ -133,6 +133,23 @@ START_TEST(get_takes_a_model_or_an_instance)
 }
 END_TEST
 
+START_TEST(why_counts_instead_of_listing_when_instances_are_many)
+{
+    for (int i = 0; i < LIMIT_EXPLAINED; i++) {
+        char *more = memory_format("\"room\":2,\"probe\":\"p%d\",", i);
+        host_feed_normal(a, more, "t", i ? 20 : 4, 100);
+        free(more);
+    }
+    const cJSON *reply = host_ask(a, "{'command':'why','model':'fridge'}");
+    ck_assert(!item_at(reply, "models fridge/7 mean nodes a/p0"));
+    ck_assert_double_eq(number_at(reply, "models fridge/7 mean compared"), LIMIT_EXPLAINED);
+    ck_assert_double_eq(number_at(reply, "models fridge/7 mean sharing"), 1);
+    reply = host_ask(a, "{'command':'why','model':'fridge/7'}");
+    ck_assert_double_eq_tol(number_at(reply, "models fridge/7 mean nodes a/p1 difference 0"), 16,
+                            1e-3);
+}
+END_TEST
+
 START_TEST(predict_and_score_read_values_as_inputs_do)
 {
     const cJSON *reply = host_ask(a, "{'command':'predict','model':'line','values':{'air.x':'4'}}");
@@ -176,6 +193,7 @@ TCase *control_cases(void)
     tcase_add_test(cases, huge_and_deep_requests_are_refused);
     tcase_add_loop_test(cases, changes_need_privilege, 0, COUNT_OF(rights));
     tcase_add_test(cases, get_takes_a_model_or_an_instance);
+    tcase_add_test(cases, why_counts_instead_of_listing_when_instances_are_many);
     tcase_add_test(cases, predict_and_score_read_values_as_inputs_do);
     tcase_add_test(cases, status_shows_rejected_lines_and_wild_readings);
     return cases;

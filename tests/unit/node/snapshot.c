@@ -55,6 +55,13 @@ static void feed_every_model(struct host *host, uint64_t seed, int count)
     buffer_free(&lines);
 }
 
+/* What the node's own readings say, which is what a snapshot holds. */
+static const cJSON *own_part(const cJSON *parameter)
+{
+    const cJSON *alone = json_get(parameter, "alone");
+    return cJSON_IsObject(alone) ? alone : parameter;
+}
+
 /* Every model has its count, and each estimate is within a fraction of its sd. */
 static void assert_alike(const cJSON *expected, const cJSON *found, double tolerance)
 {
@@ -64,8 +71,9 @@ static void assert_alike(const cJSON *expected, const cJSON *found, double toler
         ck_assert_double_eq(number_at(twin, "observations"), number_at(model, "observations"));
         JSON_EACH (parameter, json_get(model, "parameters")) {
             const cJSON *other = json_get(json_get(twin, "parameters"), parameter->string);
-            double gap = number_at(other, "estimate 0") - number_at(parameter, "estimate 0");
-            ck_assert_msg(fabs(gap) <= tolerance * number_at(parameter, "sd 0"),
+            double gap = number_at(own_part(other), "estimate 0") -
+                         number_at(own_part(parameter), "estimate 0");
+            ck_assert_msg(fabs(gap) <= tolerance * number_at(own_part(parameter), "sd 0"),
                           "%s %s is off by %g", model->string, parameter->string, gap);
         }
     }
