@@ -66,7 +66,9 @@ root_builder() {
     root_unpack "$3"
     root_run "dpkg --add-architecture $1"
     root_apt build-dep --host-architecture "$1" /build/diffestd
-    root_apt install ccache
+    compiler=crossbuild-essential-$1
+    [ "$1" != "$(dpkg --print-architecture)" ] || compiler=build-essential
+    root_apt install ccache "$compiler"
 }
 
 # root_package ARCHITECTURE TARBALL: builds the Debian 12 package, and leaves it in build-packages/.
