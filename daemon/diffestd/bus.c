@@ -6,12 +6,12 @@
 #include "bus_pipes.h"
 #include "clock.h"
 #include "gossip/gossip.h"
+#include "gossip/index.h"
 
 #include <nng/protocol/bus0/bus.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 
 enum {
     RECEIVE_QUEUE = 64, /* messages; with the size limit this bounds what a flood can take */
@@ -28,7 +28,7 @@ struct link {
     char *node;
     double since, heard; /* when it connected, and last led to a live peer */
     uint64_t bytes_sent, bytes_received;
-    TAILQ_ENTRY(link) order;
+    uint64_t number;
 };
 
 struct bus {
@@ -38,7 +38,8 @@ struct bus {
     struct listener listener;
     double listener_due;
     bool listener_warned;
-    TAILQ_HEAD(, link) links;
+    struct index links; /* by number, and so oldest first */
+    uint64_t links_made;
     size_t links_in;
     struct pipes pipes;
     uv_poll_t poll;
@@ -55,6 +56,11 @@ static void warn(struct bus *bus, bool *warned, const char *text)
     *warned = true;
 }
 
+static struct link *link_at(const struct bus *bus, size_t position)
+{
+    return bus->links.slots[position].value;
+}
+
 static struct link *add_link(struct bus *bus, const char *address, bool out)
 {
     struct link *link = memory_new(1, sizeof *link);
@@ -62,13 +68,14 @@ static struct link *add_link(struct bus *bus, const char *address, bool out)
     link->out = out;
     link->heard = -INFINITY;
     bus->links_in += !out;
-    TAILQ_INSERT_TAIL(&bus->links, link, order);
+    link->number = bus->links_made++;
+    index_add(&bus->links, link->number, link);
     return link;
 }
 
 static void remove_link(struct bus *bus, struct link *link)
 {
-    TAILQ_REMOVE(&bus->links, link, order);
+    index_remove(&bus->links, link->number);
     bus->links_in -= !link->out;
     dialer_close(&link->dialer);
     free(link->dialer.address);
@@ -78,18 +85,22 @@ static void remove_link(struct bus *bus, struct link *link)
 
 static struct link *link_of_pipe(const struct bus *bus, nng_pipe pipe)
 {
-    struct link *link = TAILQ_FIRST(&bus->links);
-    while (link && !(link->connected && link->pipe.id == pipe.id))
-        link = TAILQ_NEXT(link, order);
-    return link;
+    for (size_t i = 0; i < bus->links.count; i++) {
+        struct link *link = link_at(bus, i);
+        if (link->connected && link->pipe.id == pipe.id)
+            return link;
+    }
+    return NULL;
 }
 
 static struct link *link_of_dialer(const struct bus *bus, int dialer)
 {
-    struct link *link = TAILQ_FIRST(&bus->links);
-    while (link && !(link->dialer.open && nng_dialer_id(link->dialer.handle) == dialer))
-        link = TAILQ_NEXT(link, order);
-    return link;
+    for (size_t i = 0; i < bus->links.count; i++) {
+        struct link *link = link_at(bus, i);
+        if (link->dialer.open && nng_dialer_id(link->dialer.handle) == dialer)
+            return link;
+    }
+    return NULL;
 }
 
 static bool proven(const struct link *link)
@@ -120,12 +131,14 @@ static bool make_room(struct bus *bus)
 {
     if (bus->links_in < LINKS_IN)
         return true;
-    struct link *link = TAILQ_FIRST(&bus->links);
-    while (link && (link->out || proven(link)))
-        link = TAILQ_NEXT(link, order);
-    if (link)
-        disconnect(bus, link);
-    return link;
+    for (size_t i = 0; i < bus->links.count; i++) {
+        struct link *link = link_at(bus, i);
+        if (!link->out && !proven(link)) {
+            disconnect(bus, link);
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool connect_pipe(struct bus *bus, const struct pipe_event *event)
@@ -151,8 +164,8 @@ static void on_timer(uv_timer_t *timer);
 static void arm_timer(struct bus *bus)
 {
     double due = bus->listener.address ? bus->listener_due : INFINITY;
-    for (struct link *link = TAILQ_FIRST(&bus->links); link; link = TAILQ_NEXT(link, order))
-        due = fmin(due, link_deadline(bus, link));
+    for (size_t i = 0; i < bus->links.count; i++)
+        due = fmin(due, link_deadline(bus, link_at(bus, i)));
     uv_timer_start(&bus->timer, on_timer, clock_milliseconds(due - clock_now()) + 1, 0);
 }
 
@@ -260,8 +273,8 @@ static void on_timer(uv_timer_t *timer)
         return;
     double now = clock_now();
     tend_listener(bus, now);
-    for (struct link *link = TAILQ_FIRST(&bus->links), *next; link; link = next) {
-        next = TAILQ_NEXT(link, order);
+    for (size_t i = bus->links.count; i-- > 0;) {
+        struct link *link = link_at(bus, i);
         if (now >= link_deadline(bus, link))
             revive(bus, link, now);
     }
@@ -297,8 +310,8 @@ static bool listed(const struct bus_settings *settings, const char *address)
 
 static void dial(struct bus *bus, const char *address)
 {
-    for (struct link *link = TAILQ_FIRST(&bus->links); link; link = TAILQ_NEXT(link, order))
-        if (link->out && strcmp(link->dialer.address, address) == 0)
+    for (size_t i = 0; i < bus->links.count; i++)
+        if (link_at(bus, i)->out && strcmp(link_at(bus, i)->dialer.address, address) == 0)
             return;
     dialer_restart(&add_link(bus, address, true)->dialer, bus->socket, clock_now());
 }
@@ -311,8 +324,8 @@ bool bus_configure(struct bus *bus, const struct bus_settings *settings, struct 
     if (!set_listener(bus, settings->listen, error))
         return false;
     bus->heartbeat = settings->heartbeat;
-    for (struct link *link = TAILQ_FIRST(&bus->links), *next; link; link = next) {
-        next = TAILQ_NEXT(link, order);
+    for (size_t i = bus->links.count; i-- > 0;) {
+        struct link *link = link_at(bus, i);
         if (link->out && !listed(settings, link->dialer.address))
             remove_link(bus, link);
     }
@@ -362,7 +375,6 @@ struct bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings,
     struct bus *bus = memory_new(1, sizeof *bus);
     bus->socket = socket;
     bus->handlers = *handlers;
-    TAILQ_INIT(&bus->links);
     if (uv_poll_init(loop, &bus->poll, readable) != 0 ||
         uv_async_init(loop, &bus->wake, on_wake) != 0 || uv_timer_init(loop, &bus->timer) != 0)
         abort();
@@ -390,10 +402,9 @@ void bus_close(struct bus *bus)
     bus->closed = true;
     /* The polled descriptor goes with the socket, whose threads signal `wake` until then. */
     uv_close((uv_handle_t *)&bus->poll, on_closed);
-    for (struct link *link = TAILQ_FIRST(&bus->links), *next; link; link = next) {
-        next = TAILQ_NEXT(link, order);
-        remove_link(bus, link);
-    }
+    while (bus->links.count)
+        remove_link(bus, link_at(bus, bus->links.count - 1));
+    index_free(&bus->links);
     nng_close(bus->socket);
     pipes_free(&bus->pipes);
     free(bus->listener.address);
@@ -406,8 +417,8 @@ void bus_send(struct bus *bus, const void *message, size_t length)
     /* A non-blocking send would drop all but the first of a burst. */
     if (nng_send(bus->socket, (void *)message, length, 0) != 0)
         return;
-    for (struct link *link = TAILQ_FIRST(&bus->links); link; link = TAILQ_NEXT(link, order))
-        link->bytes_sent += link->connected ? length : 0;
+    for (size_t i = 0; i < bus->links.count; i++)
+        link_at(bus, i)->bytes_sent += link_at(bus, i)->connected ? length : 0;
 }
 
 static cJSON *describe(const struct link *link, double now)
@@ -428,7 +439,7 @@ static cJSON *describe(const struct link *link, double now)
 cJSON *bus_links(const struct bus *bus)
 {
     cJSON *links = cJSON_CreateArray();
-    for (struct link *link = TAILQ_FIRST(&bus->links); link; link = TAILQ_NEXT(link, order))
-        cJSON_AddItemToArray(links, describe(link, clock_now()));
+    for (size_t i = 0; i < bus->links.count; i++)
+        cJSON_AddItemToArray(links, describe(link_at(bus, i), clock_now()));
     return links;
 }

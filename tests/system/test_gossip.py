@@ -156,6 +156,16 @@ def test_a_link_that_proves_nothing_is_closed(fleet):
     assert messages_in(BUS_GREETING + stream)
 
 
+def test_idle_strangers_cannot_keep_a_peer_out(fleet):
+    a, b = fleet.network(["a", "b"], [("a", "b")], gossip={"heartbeat": "30s"})
+    b.start()
+    with contextlib.ExitStack() as strangers:
+        for _ in range(520):
+            strangers.enter_context(dial(b))
+        wait_state(a.start(), "b", "alive")
+        assert len(b.request("peers")["links"]) == 512
+
+
 def test_a_replay_changes_nothing_and_keeps_no_one_alive(fleet):
     a, b = pair(fleet)
     b.start()

@@ -28,7 +28,7 @@ static void *decode(void *context, const char *text, size_t length, struct error
         body->value = cJSON_GetObjectItem(json, "value")->valueint;
     else
         error_set(error, "not a reading");
-    for (size_t i = 0; names && names[i]; i++)
+    for (size_t i = 0; body && names[i]; i++)
         body->names[i][0] = names[i];
     cJSON_Delete(json);
     return body;
@@ -331,8 +331,8 @@ size_t station_replay(struct station *station, const struct buffer *tape)
 
 void unit_add(Suite *suite)
 {
-    TCase *cases[] = {format_cases(), liveness_cases(), relay_cases(), pacing_cases()};
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    TCase *cases[] = {format_cases(), liveness_cases(), relay_cases(), pacing_cases(), NULL};
+    for (size_t i = 0; cases[i]; i++) {
         tcase_set_timeout(cases[i], 120);
         suite_add_tcase(suite, cases[i]);
     }
