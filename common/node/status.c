@@ -8,6 +8,9 @@
 
 #include <math.h>
 
+static const char *const rule_names[] = {
+    [RULE_POOL] = "pool", [RULE_DIFFUSION] = "diffusion", [RULE_NONE] = "none"};
+
 static void add_count(cJSON *object, const char *key, uint64_t count)
 {
     json_add_number(object, key, (double)count);
@@ -88,6 +91,7 @@ static void add_model(cJSON *models, const struct configured *model)
     }
     cJSON *summary = cJSON_AddObjectToObject(models, model->spec->name);
     cJSON_AddStringToObject(summary, "type", model_type_name(model->spec->type));
+    cJSON_AddStringToObject(summary, "combine", rule_names[model->spec->rule]);
     add_fields(summary, model->spec);
     add_count(summary, "instances", count);
     add_count(summary, "observations", rows - set_aside);

@@ -5,6 +5,7 @@ import { duration, figure, fleetPlot, historyPlot } from "./plot.js";
 
 const REFRESH_MS = 2000;
 const CHOOSING_MS = 20000;
+const TABS_IN_VIEW = 9;
 const ELEMENTS_AT_ONCE = 3;
 
 const chosenElements = new Map();
@@ -67,6 +68,8 @@ function drawHeader({ status }) {
 function drawModels({ models, model }) {
   const tabs = Object.entries(models).map(([name, parameters]) =>
     [name, Object.values(parameters).some(({ verdict }) => verdict === "differs")]);
+  // A long list scrolls, and must not hide the very ones that need a look.
+  if (tabs.length > TABS_IN_VIEW) tabs.sort((a, b) => b[1] - a[1]);
   const nav = document.getElementById("models"), drawn = JSON.stringify([tabs, model]);
   if (nav.drawn === drawn) return;
   nav.drawn = drawn;
@@ -77,12 +80,19 @@ function drawModels({ models, model }) {
     if (name === model) link.setAttribute("aria-current", "page");
     return link;
   }));
+  nav.scrollTop = (nav.querySelector("[aria-current]")?.offsetTop ?? 0) - nav.clientHeight / 2;
+}
+
+// What `status` says of the model that is shown.
+function modelStatus() {
+  return view.status.models[view.model.split("/")[0]];
 }
 
 function summary({ report, status }) {
   if (!report)
     return Object.keys(status.models).length ? "No readings yet." : "This node has no models. It relays for others.";
-  return [`${report.type} model`, counted(report.observations, "reading"),
+  const refusal = !report.observations && modelStatus().last_refusal;
+  return [`${report.type} model`, counted(report.observations, "reading"), refusal && `passed over a line (${refusal})`,
     report.effective_observations > 0 && `worth ${count(report.effective_observations)} independent`,
     report.set_aside > 0 && `${count(report.set_aside)} set aside`].filter(Boolean).join(" · ");
 }
@@ -126,11 +136,13 @@ function elementRow(name, parameter, index) {
     .map((node, i) => ({ name: node.name, group: node.group, self: i === 0, ...pick(node, index) }))
     .filter((source) => Number.isFinite(source.estimate) && Number.isFinite(source.low));
   const points = pastPoints(name, label, pooled, alone);
-  const fleet = make("div", "", make("h3", "", "Each node alone, coloured by group"));
+  // Under diffusion no node has an estimate from its own readings alone.
+  const mixed = modelStatus().combine === "diffusion";
+  const fleet = make("div", "", make("h3", "", `${mixed ? "Each node's estimate" : "Each node alone"}, coloured by group`));
   const history = make("div", "", make("h3", "", "This node over time"));
   const row = make("div", "element",
     make("div", "values", make("h3", "key", `${elementName(name, parameter.labels, index)}, pooled`), ...valueLines(pooled, "large"),
-      make("h3", "key alone", "this node alone"), ...valueLines(alone, "medium")),
+      ...(mixed ? [] : [make("h3", "key alone", "this node alone"), ...valueLines(alone, "medium")])),
     fleet, history);
   const plot = () => {
     const forest = sources.length && fleetPlot(fleet.clientWidth, sources, pooled);
@@ -145,7 +157,7 @@ function verdictBadge(name, parameter) {
   const { verdict, seconds } = view.models[view.model][name] ?? {};
   const others = Object.values(parameter.shared_with ?? {});
   const since = Number.isFinite(seconds) && make("span", "faint", `for ${duration(seconds)}`);
-  if (!others.length) return [make("span", "badge", "This node only")];
+  if (!others.length || view.fleet[name]?.nodes.length === 1) return [make("span", "badge", "This node only")];
   if (verdict === "differs") return [make("span", "badge warn", `Differs from ${counted(others.length, "other")}`), since];
   if (verdict !== "shared") return [make("span", "badge", "Undecided"), since];
   return [make("span", "badge good", `Shared with ${others.filter((p) => p > 0.5).length} of ${others.length}`), since];
