@@ -190,7 +190,7 @@ void host_feed_normal(struct host *host, const char *more, const char *field, do
     struct buffer lines = {0};
     for (size_t i = 0; i < count; i++)
         buffer_format(&lines, "{%s\"%s\":%.9f}\n", more, field, mean + noise[i] - centre);
-    host_feed(host, lines.data);
+    host_feed(host, count ? lines.data : "");
     buffer_free(&lines);
     free(noise);
 }
