@@ -138,6 +138,23 @@ def test_readings_may_come_faster_or_slower_than_the_interval(play, period):
     assert rules["pool"]["audit"] == {"miscounted": 0, "estimates_lost": 0, "unsettled": 0}
 
 
+@pytest.mark.parametrize("model, truth, data", [
+    (single("poisson"), {"rate": 1e18}, {}),
+    (single("poisson"), {"rate": {"around": 1e-9, "sd": 1}}, {"dispersion": 1e4}),
+    (single("exponential"), {"rate": 1e-300}, {"dispersion": 1e4}),
+    (single("bernoulli"), {"probability": {"around": 1, "sd": 5}}, {}),
+    (single("categorical", categories=list("abc")), {"probabilities": {"dirichlet": 1e-9}}, {}),
+    (single("mixture", components=2), {"mean": 0, "weights": [1, 0]}, {}),
+    (single("mixture", components=1), {"mean": 1e18}, {}),
+    (single("normal"), {"mean": 0, "covariance": {"around": 1, "sd": 9}}, {"correlation": -0.9999}),
+    (regression("logistic"), {"intercept": 0, "slopes": 1e18}, {}),
+    (regression(), {"intercept": 0, "slopes": 1e18}, {"regressor_mean": 1e18, "regressor_sd": 0}),
+])
+def test_extreme_truths_still_give_a_result(play, model, truth, data):
+    rules = play(model=model, truth=truth, data=data, readings=60, rules=["diffusion", "pool"])
+    assert rules["pool"]["audit"]["miscounted"] == rules["diffusion"]["audit"]["miscounted"] == 0
+
+
 def test_components_are_counted_from_the_truth_when_the_model_must_find_them():
     rules = scenario("models/mixture-equal", runs=1, nodes=3, rules=["pool"],
                      model=single("mixture", components="auto"))
@@ -147,6 +164,7 @@ def test_components_are_counted_from_the_truth_when_the_model_must_find_them():
 @pytest.mark.parametrize("line, message", [
     ("readngs: 5", 'unknown key "readngs"'),
     ("nodes: 0", "nodes: "),
+    ("nodes: 300", "at most 256 neighbours"),
     ("readings: 90000000", "more than"),
     ("topology: rign", "ring"),
     ("topology: [1 -- 16]", 'unknown node "16"'),

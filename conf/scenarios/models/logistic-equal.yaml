@@ -3,7 +3,7 @@ title: Logistic, fifteen equal nodes
 nodes: 15
 topology: grid
 readings: 600
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: logistic, response: y, fields: [x1, x2]}

@@ -4,7 +4,7 @@ title: Logistic, nodes scattered by five standard errors
 nodes: 15
 topology: grid
 readings: 600
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: logistic, response: y, fields: [x1, x2]}

@@ -4,7 +4,7 @@ title: Mixture, nodes scattered by five standard errors
 nodes: 15
 topology: grid
 readings: 400
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: mixture, fields: [y], components: 2}

@@ -4,7 +4,7 @@ title: Normal, nodes scattered by five standard errors
 nodes: 15
 topology: grid
 readings: 200
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: normal, fields: [y]}

@@ -3,7 +3,7 @@ title: Poisson, fifteen equal nodes
 nodes: 15
 topology: grid
 readings: 200
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: poisson, fields: [count], exposure: hours}

@@ -3,7 +3,7 @@ title: Poisson, equal nodes whose counts vary ten times too much
 nodes: 15
 topology: grid
 readings: 200
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: poisson, fields: [count], exposure: hours}

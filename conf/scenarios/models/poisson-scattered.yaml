@@ -4,7 +4,7 @@ title: Poisson, nodes scattered by five standard errors
 nodes: 15
 topology: grid
 readings: 200
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: poisson, fields: [count], exposure: hours}

@@ -3,7 +3,7 @@ title: Regression, fifteen equal nodes
 nodes: 15
 topology: grid
 readings: 200
-runs: 200
+runs: 100
 checkpoints: 10
 
 model: {type: regression, response: y, fields: [x1, x2]}

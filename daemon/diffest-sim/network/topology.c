@@ -3,6 +3,7 @@
 #include "../files.h"
 #include "base/memory.h"
 #include "config/suggest.h"
+#include "gossip/gossip.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -118,6 +119,16 @@ static void shape_geometric(struct topology *topology, double radius, struct ran
         }
     }
     free(outside);
+}
+
+bool topology_shape_fits(enum shape shape, size_t count, struct error *error)
+{
+    return (shape != SHAPE_FULL && shape != SHAPE_STAR) || count - 1 <= GOSSIP_PEERS ||
+           error_set(
+               error,
+               "a node hears at most %d neighbours, so the topology %s cannot hold %zu nodes; "
+               "choose another, such as geometric",
+               GOSSIP_PEERS, shape_names[shape], count);
 }
 
 void topology_shape(struct topology *topology, enum shape shape, double size, struct random *random)

@@ -30,6 +30,8 @@ struct topology *topology_new(size_t count);
 struct topology *topology_copy(const struct topology *topology);
 void topology_free(struct topology *topology);
 
+/* Fails if the shape would give a node more neighbours than it can hear. */
+bool topology_shape_fits(enum shape shape, size_t count, struct error *error);
 /* A star's hub is node 0. `size` is a grid's columns or a geometric graph's radius, or 0 for a
  * square grid and about five neighbours. Only a geometric graph draws from `random`. It is always
  * connected: each stray part is joined by its shortest possible link. */

@@ -80,6 +80,8 @@ static bool read_topology(struct fleet *fleet, const char *option, struct error 
     fleet->topology = topology_new(fleet->names.count);
     for (size_t shape = 0; shape_names[shape]; shape++)
         if (strcmp(option, shape_names[shape]) == 0) {
+            if (!topology_shape_fits((enum shape)shape, fleet->names.count, error))
+                return false;
             topology_shape(fleet->topology, (enum shape)shape, 0, &(struct random){1});
             return true;
         }

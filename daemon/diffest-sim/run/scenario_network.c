@@ -59,6 +59,8 @@ bool scenario_read_network(struct scenario *scenario, const struct tree *root, s
     if (map && map->count)
         scenario->quiet = QUIET_AFTER_FAULTS * scenario->interval;
     return read_topology(scenario, tree_get(root, "topology"), error) &&
+           (scenario->links || topology_shape_fits(scenario->shape, scenario->nodes.count, error) ||
+            tree_locate(tree_get(root, "nodes")->place, error)) &&
            value_map(map, keys, error) &&
            value_number(tree_get(map, "loss"), 0, 1, &faults->loss, error) &&
            value_number(tree_get(map, "duplication"), 0, 1, &faults->duplication, error) &&

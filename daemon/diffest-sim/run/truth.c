@@ -9,9 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The least that a rate, a probability or a variance may become. */
-static const double TINY = 1e-12;
-static const double LARGEST = 1e30;
+/* Within these bounds no reading goes past LIMIT_MAGNITUDE. The first is the least that a rate, a
+ * probability or a variance may become. */
+static const double TINY = 1e-18;
+static const double LARGEST = 1e18;
 
 /* In the order of their keys. */
 enum form { FORM_CHOOSE, FORM_CYCLE, FORM_AROUND, FORM_DIRICHLET, FORM_WISHART, FORM_FIXED };
@@ -97,7 +98,7 @@ void truth_confine(const struct parameter *parameter, double *values)
         size_t side = parameter->side;
         double floors[MATRIX_SIDE];
         for (size_t i = 0; i < side; i++) {
-            floors[i] = TINY * fmax(fabs(values[i * side + i]), TINY);
+            floors[i] = TINY;
             for (size_t j = 0; j < i; j++)
                 values[j * side + i] = values[i * side + j];
         }
@@ -107,7 +108,8 @@ void truth_confine(const struct parameter *parameter, double *values)
     }
     double sum = 0;
     for (size_t i = 0; i < parameter->size; i++)
-        sum += values[i] = values[i] > 0 ? values[i] : TINY;
+        sum += values[i] =
+            values[i] == 0 && parameter->domain != DOMAIN_POSITIVE ? 0 : fmax(values[i], TINY);
     if (parameter->domain == DOMAIN_SIMPLEX || (parameter->domain == DOMAIN_PROBABILITY && sum > 1))
         for (size_t i = 0; i < parameter->size; i++)
             values[i] /= sum;
@@ -226,7 +228,7 @@ static void draw_value(const struct truth *truth, const struct parameter *parame
         if (truth->form == FORM_AROUND)
             values[i] += truth->sd[i] * random_normal(random);
         if (truth->form == FORM_DIRICHLET)
-            values[i] = draw_gamma(random, values[i]);
+            values[i] = fmax(draw_gamma(random, values[i]), TINY);
     }
     if (truth->form == FORM_WISHART)
         draw_wishart(truth, parameter->side, random, values);

@@ -8,6 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A count this large is as good as normal, and its exact quantile is slow to find. */
+static const double NEARLY_NORMAL = 1e9;
+
 /* Adds one reading to the sums above the line, and returns what it adds below. */
 typedef double add_reading(const struct anatomy *anatomy, const double *row, double weight,
                            double *above);
@@ -46,8 +49,9 @@ static void draw_poisson(struct sampler *sampler, const double *truth, double *r
         mean *= row[1];
     }
     /* Poisson is the negative binomial's limit. */
-    row[0] =
-        count_quantile(sampler_uniform(sampler), mean, mean * fmax(texture->dispersion, 1 + 1e-9));
+    double variance = mean * fmax(texture->dispersion, 1 + 1e-9);
+    row[0] = mean < NEARLY_NORMAL ? count_quantile(sampler_uniform(sampler), mean, variance)
+                                  : round(mean + sqrt(variance) * sampler_normal(sampler));
 }
 
 static double add_count(const struct anatomy *anatomy, const double *row, double weight,
