@@ -26,7 +26,7 @@ class Broker:
     def start(self, *settings):
         lines = [
             f"user {getpass.getuser()}",
-            "per_listener_settings true",
+            f"per_listener_settings {str(bool(settings)).lower()}",
             "max_queued_messages 0",
             f"listener {self.side_port} 127.0.0.1",
             "allow_anonymous true",

@@ -63,7 +63,7 @@ def test_a_key_that_the_daemon_may_not_read_comes_as_a_credential(fleet):
     os.utime(fleet.key_file())
     first.configure(gossip={**first.config["gossip"], "key_file": "network.key"})
     second.start()
-    powerless = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
     first.start(powerless, env={**os.environ, "CREDENTIALS_DIRECTORY": str(fleet.folder)})
     wait_for(lambda: first.status()["gossip"]["peers"] == 1)
 
