@@ -72,7 +72,6 @@ root_builder() {
 }
 
 # root_package ARCHITECTURE TARBALL: builds the Debian 12 package, and leaves it in build-packages/.
-# debhelper runs the unit tests unless it is cross-compiling, or DEB_BUILD_OPTIONS has nocheck.
 root_package() {
     root_builder "$1" bookworm "$2"
     root_run "cd /build/diffestd && dpkg-buildpackage --no-sign --host-arch $1" >"$root.log" 2>&1 ||
