@@ -29,6 +29,7 @@ root_open() {
     fi
     root=$roots/$1
     [ -d "$root" ] || cp -a "$roots/$2" "$root"
+    echo '127.0.0.1 localhost' >"$root/etc/hosts"
 }
 
 # root_fresh NAME SUITE: the same, with nothing left from the last run.
