@@ -62,6 +62,10 @@ enum hearing estimator_hear(struct estimator *estimator, const struct source *so
 void estimator_forget(struct estimator *estimator, const char *node, const char *model,
                       const char *instance);
 
+/* Takes over the verdicts of the estimator that this one replaces at a reload. Call it once the
+ * instances are loaded and the records heard again. */
+void estimator_inherit(struct estimator *estimator, struct estimator *old);
+
 /* A parameter of one of this node's instances joined or left a group. */
 struct group_event {
     const char *instance, *parameter;

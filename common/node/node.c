@@ -95,20 +95,34 @@ static bool report_leftovers(struct node *node, struct error *error)
     return whole;
 }
 
-bool node_rebuild(struct node *node, double now, struct error *error)
+/* The old models stay whole, for the caller to pass to stop_models(). */
+static bool replace_models(struct node *node, double now, struct error *error)
 {
     struct configured *old = node->models;
     size_t old_count = node->model_count;
     node->now = now;
     bool loaded = start_models(node, error);
     bool placed = report_leftovers(node, error);
-    for (size_t i = 0; i < old_count; i++) {
+    for (size_t i = 0; i < old_count; i++)
         sharing_hand_over(&old[i], node_model(node, old[i].spec->name));
-        configured_stop(&old[i]);
-    }
-    free(old);
     node->stirred = true;
     return loaded && placed;
+}
+
+static void stop_models(struct configured *models, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        configured_stop(&models[i]);
+    free(models);
+}
+
+bool node_rebuild(struct node *node, double now, struct error *error)
+{
+    struct configured *old = node->models;
+    size_t old_count = node->model_count;
+    bool whole = replace_models(node, now, error);
+    stop_models(old, old_count);
+    return whole;
 }
 
 struct node *node_new(const struct node_setup *setup, double now)
@@ -138,9 +152,7 @@ void node_free(struct node *node)
         return;
     sharing_stop(node);
     router_free(node->router);
-    for (size_t i = 0; i < node->model_count; i++)
-        configured_stop(&node->models[i]);
-    free(node->models);
+    stop_models(node->models, node->model_count);
     shelf_free(&node->shelf);
     free(node->name);
     free(node);
@@ -154,15 +166,23 @@ const char *node_name(const struct node *node)
 void node_reload(struct node *node, const struct config *config, const struct keys *keys,
                  double now)
 {
+    struct configured *old = node->models;
+    size_t old_count = node->model_count;
     node_advance(node, now);
-    for (size_t i = 0; i < node->model_count; i++)
-        shelf_put(&node->shelf, node->models[i].route);
+    for (size_t i = 0; i < old_count; i++)
+        shelf_put(&node->shelf, old[i].route);
     node->config = config;
     node->next_step = fmin(node->next_step, now + config->interval);
     struct error unused;
-    if (!node_rebuild(node, now, &unused))
+    if (!replace_models(node, now, &unused))
         node->revision++;
     sharing_configure(node, keys, now);
+    for (size_t i = 0; i < old_count; i++) {
+        struct configured *heir = node_model(node, old[i].spec->name);
+        if (heir)
+            estimator_inherit(heir->estimator, old[i].estimator);
+    }
+    stop_models(old, old_count);
 }
 
 bool node_reset(struct node *node, const char *name, double now, struct error *error)

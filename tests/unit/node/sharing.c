@@ -240,6 +240,27 @@ START_TEST(a_reload_can_switch_gossip_off_and_on)
 }
 END_TEST
 
+START_TEST(a_reload_repeats_no_event_and_remembers_since_when)
+{
+    const char *yaml = GOSSIP "models:\n"
+                              "  m: {type: normal, fields: [x]}\n"
+                              "  modes: {type: mixture, fields: [y], components: auto}";
+    start_line(13, yaml, yaml);
+    for (int i = 0; i < 60; i++)
+        host_feed_normal(&cluster->hosts[i % 3], "", "y", 12 * (i % 2), 20);
+    feed_line(5, 9, 5);
+    cluster_run(cluster, 1000);
+    size_t events = (size_t)cJSON_GetArraySize(a->events);
+    host_reload(a, yaml);
+    cluster_run(cluster, 60);
+    ck_assert_msg((size_t)cJSON_GetArraySize(a->events) == events, "%s", a->log.data);
+    const cJSON *why = host_ask(a, "{'command':'why'}");
+    ck_assert_str_eq(text_at(why, "models m mean nodes b verdict"), "differs");
+    ck_assert_double_gt(number_at(why, "models m mean nodes b seconds"), 1000);
+    ck_assert_double_gt(number_at(why, "models modes mean.2 seconds"), 1000);
+}
+END_TEST
+
 TCase *sharing_cases(void)
 {
     TCase *cases = tcase_create("sharing");
@@ -257,5 +278,6 @@ TCase *sharing_cases(void)
     tcase_add_test(cases, a_node_that_shifts_says_that_it_left);
     tcase_add_test(cases, two_nodes_with_one_name_are_both_unhealthy);
     tcase_add_test(cases, a_reload_can_switch_gossip_off_and_on);
+    tcase_add_test(cases, a_reload_repeats_no_event_and_remembers_since_when);
     return cases;
 }
