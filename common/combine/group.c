@@ -16,7 +16,9 @@ static const struct {
                                               {1 - 0x1p-5, -5 * M_LN2}};
 /* A hypothesis this far below the best, in log odds, is not worth a look beyond it. */
 static const double FALLEN = 7;
-static const double PRIOR_EQUAL = 0.5, PRIOR_SPREAD = 0.04, PRIOR_COMMON = 0.025;
+static const double PRIOR_EQUAL = 0.45, PRIOR_SPREAD = 0.045, PRIOR_COMMON = 0.025;
+/* Beforehand, being alone is as likely as joining a group of this many. */
+static const double CONCENTRATION = 0.2;
 /* No source counts for more than this many times the runner-up, lest one broken sensor rule. */
 static const double MOST_INFLUENCE = 4;
 /* The prior is at least as wide as this many variances of a well-informed source. */
@@ -137,10 +139,10 @@ void population_init(struct population *population, const struct family *family,
     }
     vector_clear(nothing, size);
     population->unnarrowed = family->narrowing(family, nothing, population->unit, dimension);
-    /* From half a standard error up to one observation's sd. */
+    /* From 0.6 standard errors up to one observation's sd. */
     for (size_t s = 1; s < GROUP_SPREADS; s++)
         population->spread[s] =
-            pow(0.25 / typical, (double)(GROUP_SPREADS - 1 - s) / (GROUP_SPREADS - 2));
+            pow(0.35 / typical, (double)(GROUP_SPREADS - 1 - s) / (GROUP_SPREADS - 2));
     for (size_t i = 0; i < count; i++) {
         population->restraints[i] =
             decreed || count < 3 ? 1 : fmin(MOST_INFLUENCE * typical / population->amounts[i], 1);
@@ -252,7 +254,7 @@ void group_assess(const struct population *population, struct assessment *out,
     if (members < 2 || population->spreads == 1) {
         *out = (struct assessment){.hypotheses = {1}};
         if (members && population->spreads > 1)
-            out->score = try_spread(population, &both, 0) - log(PRIOR_EQUAL);
+            out->score = try_spread(population, &both, 0) + log(CONCENTRATION / PRIOR_EQUAL);
         return;
     }
     for (size_t h = 0; h < GROUP_HYPOTHESES; h++)
@@ -263,7 +265,8 @@ void group_assess(const struct population *population, struct assessment *out,
         each[GROUP_SPREADS + c] = log(PRIOR_COMMON) + both.occams[0] -
                                   both.misfits[0] / (1 - COMMON[c].part) -
                                   0.5 * freedom * COMMON[c].log_rest;
-    out->score = special_normalise(each, GROUP_HYPOTHESES) + special_log_gamma((double)members);
+    out->score = special_normalise(each, GROUP_HYPOTHESES) + log(CONCENTRATION) +
+                 special_log_gamma((double)members);
 }
 
 void group_score(const struct population *population, struct group *group)

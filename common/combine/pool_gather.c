@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Slopes from n rows may be up to 1 + SHORT_RECORD / n times as variable as they seem. */
 static const double SHORT_RECORD = 60, MOST_DOUBT = 5;
 
 static const struct match *match_of(const struct view *view, const struct slot *slot, size_t source)

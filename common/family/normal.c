@@ -10,27 +10,44 @@ static size_t size(size_t d)
     return 1 + 2 * d + d * d;
 }
 
-static void add(double *total, const double *h, double weight, size_t d)
+VECTOR_INLINE void add_in_place(double *total, const double *h, double weight, size_t d)
 {
-    double *centre = NORMAL_CENTRE(total), *sum = NORMAL_PRECISION(total, d);
     const double *precision = NORMAL_PRECISION(h, d), *shift = NORMAL_SHIFT(h, d);
-    double step[MATRIX_SIDE], height = NORMAL_HEIGHT(h);
+    double *sum = NORMAL_PRECISION(total, d), step[MATRIX_SIDE], height = NORMAL_HEIGHT(h);
+    for (size_t i = 0; i < d; i++)
+        step[i] = NORMAL_CENTRE(total)[i] - NORMAL_CENTRE(h)[i];
     for (size_t i = 0; i < d; i++) {
-        /* Where the total knows nothing its centre is arbitrary, so take the newcomer's. */
-        if (sum[i * d + i] == 0)
-            centre[i] = NORMAL_CENTRE(h)[i];
-        step[i] = centre[i] - NORMAL_CENTRE(h)[i];
-    }
-    for (size_t i = 0; i < d; i++) {
-        double pull = 0;
-        for (size_t j = 0; j < d; j++) {
-            pull += precision[i * d + j] * step[j];
-            sum[i * d + j] += weight * precision[i * d + j];
-        }
+        double pull = vector_dot(precision + i * d, step, d);
         height += step[i] * (shift[i] - 0.5 * pull);
         NORMAL_SHIFT(total, d)[i] += weight * (shift[i] - pull);
     }
+    vector_add(sum, precision, weight, d * d);
     NORMAL_HEIGHT(total) += weight * height;
+}
+
+void normal_add_in_place(double *total, const double *h, size_t d)
+{
+    add_in_place(total, h, 1, d);
+}
+
+VECTOR_INLINE void add_sized(double *total, const double *h, double weight, size_t d)
+{
+    /* The centre goes to whichever knows far more. A vague and distant one would cost all digits. */
+    for (size_t i = 0; i < d; i++) {
+        const double *row = NORMAL_PRECISION(total, d) + i * d;
+        if (row[i] != 0 && weight * NORMAL_PRECISION(h, d)[i * d + i] <= 16 * row[i])
+            continue;
+        double move = NORMAL_CENTRE(h)[i] - NORMAL_CENTRE(total)[i];
+        NORMAL_HEIGHT(total) += move * (NORMAL_SHIFT(total, d)[i] - 0.5 * move * row[i]);
+        vector_add(NORMAL_SHIFT(total, d), row, -move, d);
+        NORMAL_CENTRE(total)[i] = NORMAL_CENTRE(h)[i];
+    }
+    add_in_place(total, h, weight, d);
+}
+
+static void add(double *total, const double *h, double weight, size_t d)
+{
+    BY_SIZE(d, add_sized(total, h, weight, d));
 }
 
 static void reorder(double *out, const double *h, const size_t *from, size_t d)

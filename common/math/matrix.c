@@ -62,17 +62,11 @@ VECTORISED static size_t root_large(double *root, const double *matrix, size_t n
 
 size_t matrix_root(double *root, const double *matrix, size_t n)
 {
-    /* The usual sizes get their loops unrolled. */
-    switch (n) {
-    case 1:
-        return factorise(root, matrix, 1, NULL, NULL);
-    case 2:
-        return factorise(root, matrix, 2, NULL, NULL);
-    case 3:
-        return factorise(root, matrix, 3, NULL, NULL);
-    default:
+    size_t rank;
+    if (n > 4)
         return root_large(root, matrix, n);
-    }
+    BY_SIZE(n, rank = factorise(root, matrix, n, NULL, NULL));
+    return rank;
 }
 
 void matrix_floor(double *matrix, const double *floor, double count, size_t n)

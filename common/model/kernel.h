@@ -13,6 +13,7 @@ static inline size_t cluster_size(size_t d)
 }
 
 #define BELL_HEIGHT(bell) ((bell)[0])
+#define BELL_SHARE(bell) ((bell)[1]) /* the log weight within the height; the kernel ignores it */
 #define BELL_MEAN(bell) ((bell) + 2)
 #define BELL_WHITENER(bell, d) ((bell) + 2 + (d))
 

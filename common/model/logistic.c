@@ -75,7 +75,7 @@ static void solve(double *h, double *coefficients, const double *fixed, const st
     vector_copy(point, coefficients, d);
     for (size_t pass = 0; pass < passes; pass++) {
         linear_expand(trial, window, anchor, point, log_odds);
-        family_normal.add(trial, fixed, 1, d);
+        normal_add_in_place(trial, fixed, d);
         if (pass && !(NORMAL_HEIGHT(trial) >= NORMAL_HEIGHT(h) - 0.01)) {
             vector_scale(step, 0.5, d);
         } else {

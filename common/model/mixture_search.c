@@ -92,7 +92,7 @@ static void restart(struct mixture_fit *fit, const struct mixture_search *search
     mixture_seed(fit, &search->data, means);
 }
 
-/* Whether every component is a mode of its own: enough rows, and two sd from the rest. */
+/* Whether every component is a mode of its own: enough rows, and two sd and two rounding steps from the rest. */
 static bool distinct(const struct mixture_fit *fit, const struct mixture_data *data)
 {
     size_t d = fit->width;
@@ -109,7 +109,10 @@ static bool distinct(const struct mixture_fit *fit, const struct mixture_data *d
             double there = 2 * (BELL_HEIGHT(first) - mixture_cluster_likelihood(zero, first, d));
             vector_copy(CLUSTER_MEAN(zero), BELL_MEAN(first), d);
             double back = 2 * (BELL_HEIGHT(second) - mixture_cluster_likelihood(zero, second, d));
-            fine &= 1 / sqrt(there) + 1 / sqrt(back) < 1;
+            bool apart = false;
+            for (size_t k = 0; k < d; k++)
+                apart |= pow(BELL_MEAN(first)[k] - BELL_MEAN(second)[k], 2) > 4 * 12 * data->floor[k];
+            fine &= apart && 1 / sqrt(there) + 1 / sqrt(back) < 1;
         }
     }
     free(bells);

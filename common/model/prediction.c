@@ -26,6 +26,6 @@ void score_outcome(struct score *score, const double *probabilities, size_t coun
     score->log_density = log(fmax(probabilities[outcome], 1e-300));
     score->tail_probability = 0;
     for (size_t i = 0; i < count; i++)
-        if (probabilities[i] <= probabilities[outcome])
+        if (probabilities[i] <= probabilities[outcome] * (1 + 1e-9))
             score->tail_probability = fmin(score->tail_probability + probabilities[i], 1);
 }
