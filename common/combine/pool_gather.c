@@ -24,6 +24,11 @@ static const struct factor *factor_of(const struct view *view, const struct slot
     return match_of(view, slot, source)->block->factor;
 }
 
+static bool is_intercept(const struct block *block)
+{
+    return block->factor->anchor && !block->index[0];
+}
+
 /* A record was faded by its origin until it was sent, and is faded here since. */
 static double freshness(const struct estimator *estimator, const struct member *member)
 {
@@ -158,50 +163,59 @@ static void gather(struct view *view, const struct slot *slot, double *evidence,
         double h[FAMILY_SIZE];
         slot_evidence(view, slot, i, h);
         counts[i] = factor->count * slot->weights[i] / factor->inflation.long_run;
-        if (slot->block->factor->anchor && !slot->block->index[0] && factor->anchor &&
-            !match->block->index[0])
+        if (is_intercept(slot->block) && is_intercept(match->block))
             intercept_evidence(view, slot, i, h, evidence + i * size);
         else
             block_marginal(evidence + i * size, match->block, h, match->order);
     }
 }
 
-/* A line through a short record has seen a narrow range of conditions, so curvature and causes that
- * were left out make its slopes less sure than its residuals say. One node cannot see that. Where
- * even the closer pairs of nodes disagree, the excess is put down to it, as far as a record of that
- * length could hide it. */
-static void doubt_short_slopes(struct slot *slot, double *evidence, double *counts)
+/* How many times more the members of groups disagree than their errors allow; 1 if that may be
+ * chance. */
+static double excess_scatter(const struct slot *slot, const double *evidence, const double *counts)
 {
-    enum { PARTNERS = 4 };
-    size_t d = slot->block->dimension, size = family_normal.size(d), pairs = 0;
-    double *conflicts = memory_new(PARTNERS * slot->count, sizeof *conflicts);
-    for (size_t i = 0; slot->count > PARTNERS && i < slot->count; i++) {
-        for (size_t step = 1; step <= PARTNERS; step++) {
-            size_t other = (i + step) % slot->count;
-            if (counts[i] > (double)d && counts[other] > (double)d)
-                conflicts[pairs++] = family_conflict(&family_normal, evidence + i * size,
-                                                     evidence + other * size, d);
-        }
+    enum { PARTNERS = 3, FEWEST = 4 };
+    size_t d = slot->block->dimension, size = family_normal.size(d), pairs = 0, members = 0;
+    double *conflicts = memory_new(PARTNERS * slot->count, sizeof *conflicts), excess = 1;
+    for (size_t i = 0; i < slot->count; i++) {
+        size_t first = pairs;
+        for (size_t j = i + 1; counts[i] > (double)d && j < slot->count && pairs < first + PARTNERS;
+             j++)
+            if (slot->partition.labels[j] == slot->partition.labels[i] && counts[j] > (double)d)
+                conflicts[pairs++] =
+                    family_conflict(&family_normal, evidence + i * size, evidence + j * size, d);
+        members += pairs > first;
     }
-    double excess =
-        pairs >= (size_t)PARTNERS * PARTNERS
-            ? special_rank(conflicts, pairs, 0.25) / gamma_quantile(0.25, 0.5 * (double)d, 1)
-            : 1;
+    if (members >= FEWEST)
+        excess = special_median(conflicts, pairs) / gamma_quantile(0.5, 0.5 * (double)d, 1);
+    free(conflicts);
+    return excess > 1 + 4 / sqrt((double)(d * members)) ? excess : 1;
+}
+
+/* A line through a short record has seen a narrow range of conditions, so curvature and causes that
+ * were left out make its slopes less sure than its residuals say. One node cannot see that, but a
+ * group's excess scatter is put down to it, as far as a record of that length could hide it.
+ * Returns whether that changed anything. */
+static bool doubt_short_slopes(struct slot *slot, double *evidence, double *counts)
+{
+    size_t d = slot->block->dimension;
+    double excess = fmin(excess_scatter(slot, evidence, counts), MOST_DOUBT);
     for (size_t i = 0; excess > 1 && i < slot->count; i++) {
-        double doubt = fmin(fmin(excess, MOST_DOUBT), 1 + SHORT_RECORD / counts[i]);
-        family_scale(&family_normal, evidence + i * size, 1 / doubt, d);
+        double doubt = fmin(excess, 1 + SHORT_RECORD / counts[i]);
+        family_scale(&family_normal, evidence + i * family_normal.size(d), 1 / doubt, d);
         counts[i] /= doubt;
         slot->weights[i] /= doubt;
     }
-    free(conflicts);
+    return excess > 1;
 }
 
 /* Groups as if no source knew its value to better than half the tolerance. */
-static void group_tolerantly(struct slot *slot, double *evidence, const double *counts,
+static void group_tolerantly(struct slot *slot, const double *sharp, const double *counts,
                              const size_t *labels)
 {
     const struct family *family = slot->population.family;
     size_t d = slot->population.dimension, elements = family->elements(d);
+    double *evidence = memory_copy(sharp, slot->count * slot->population.size, sizeof *sharp);
     double least = pow(slot->block->settings.tolerance / 2, 2), mean[MATRIX_CELLS],
            variance[MATRIX_CELLS];
     for (size_t i = 0; i < slot->count; i++) {
@@ -222,6 +236,7 @@ static void group_tolerantly(struct slot *slot, double *evidence, const double *
     partition_adopt(&slot->partition, &partition);
     partition_free(&partition);
     population_free(&blurred);
+    free(evidence);
 }
 
 static void pool_noise(const struct view *view, struct slot *slot)
@@ -256,6 +271,24 @@ static void choose_anchor(struct view *view, const struct slot *slot)
     }
 }
 
+static void find_groups(struct slot *slot, const double *evidence, const double *counts,
+                        const size_t *labels)
+{
+    const struct block *block = slot->block;
+    bool decreed = block->settings.share == SHARE_ALWAYS;
+    population_init(&slot->population, block->factor->family, block->dimension, evidence, counts,
+                    slot->count, decreed);
+    if (!decreed && block->settings.tolerance > 0) {
+        group_tolerantly(slot, evidence, counts, labels);
+        return;
+    }
+    partition_init(&slot->partition, &slot->population, labels);
+    if (decreed)
+        partition_adopt(&slot->partition, NULL);
+    else
+        partition_search(&slot->partition);
+}
+
 void slot_group(struct view *view, struct slot *slot)
 {
     const struct block *block = slot->block;
@@ -270,23 +303,17 @@ void slot_group(struct view *view, struct slot *slot)
     double *evidence = memory_new(slot->count * (size + 1), sizeof *evidence),
            *counts = evidence + slot->count * size;
     gather(view, slot, evidence, counts);
-    if (!decreed && view->estimator->spec->response && block->factor->noise &&
-        !(block->factor->anchor && !block->index[0]))
-        doubt_short_slopes(slot, evidence, counts);
-    population_init(&slot->population, family, block->dimension, evidence, counts, slot->count,
-                    decreed);
     for (size_t i = 0; !decreed && i < slot->count; i++) {
         size_t last = instance_relation(view->viewers[0], slot->members[i], block->number)->group;
         labels[i] = last ? last : GROUP_NONE;
     }
-    if (!decreed && block->settings.tolerance > 0) {
-        group_tolerantly(slot, evidence, counts, labels);
-    } else {
-        partition_init(&slot->partition, &slot->population, labels);
-        if (decreed)
-            partition_adopt(&slot->partition, NULL);
-        else
-            partition_search(&slot->partition);
+    find_groups(slot, evidence, counts, labels);
+    bool slopes = view->estimator->spec->response && block->factor->noise && !is_intercept(block);
+    if (slopes && !decreed && doubt_short_slopes(slot, evidence, counts)) {
+        memcpy(labels, slot->partition.labels, slot->count * sizeof *labels);
+        partition_free(&slot->partition);
+        population_free(&slot->population);
+        find_groups(slot, evidence, counts, labels);
     }
     if (family == &family_wishart)
         pool_noise(view, slot);
