@@ -48,12 +48,19 @@ static struct span take_line(struct span *lines)
     return line;
 }
 
+/* A piece of an array, or of an object that is spread over lines. */
+static bool looks_like_json(struct span line)
+{
+    static const char *const brackets[] = {"[", "]", "}", "},", NULL};
+    return span_among(span_trim(line), brackets) || memmem(line.at, line.length, "\":", 2);
+}
+
 static bool reject_headless(struct table *table, struct span line)
 {
     const char *cause = "no line so far names all the fields of a model; check their names, or "
                         "give the input `columns`";
-    if (line.length && *line.at == '[' && span_holds(line, '{'))
-        cause = "this looks like a JSON array; write one object on each line";
+    if (looks_like_json(line))
+        cause = "this looks like part of a JSON document; write one object on each line";
     else if (span_holds(line, '=') && span_holds(line, ' '))
         cause = "if this is line protocol, give the input `format: influx`";
     return !is_comment(line) && table_reject(table, REJECT_NO_HEADER, cause, line);

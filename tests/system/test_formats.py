@@ -150,6 +150,7 @@ def test_check_uses_the_input_whose_pattern_fits(fleet, folder):
         (b"t,x\n9,1,234\n", "ambiguous"),
         (b"air x=1 17\n", "format: influx"),
         (b'[{"x": 1}]\n', "one object on each line"),
+        (b'[\n {\n  "x": 1\n }\n]\n', "part of a JSON document"),
         (b"t,x\n9,\x1b[2J\n", "9,?[2J"),
     ],
 )
