@@ -42,6 +42,7 @@ struct ingest {
     struct daemon *daemon;
     TAILQ_HEAD(, inlet) inlets;
     size_t clients, held;
+    char bytes[QUANTUM_MOST]; /* on the stack, its guard probes would cost more than a short line */
 };
 
 static void drop(struct producer *producer)
@@ -69,11 +70,11 @@ static void finish(struct producer *producer)
 /* Returns what read(2) does. */
 static ssize_t take(struct producer *producer, size_t most)
 {
-    char bytes[QUANTUM_MOST];
+    char *bytes = producer->inlet->ingest->bytes;
     producer->read_at = clock_now();
     node_advance(producer->inlet->ingest->daemon->node, producer->read_at);
     ssize_t got =
-        read(producer->connection.socket, bytes, most < sizeof bytes ? most : sizeof bytes);
+        read(producer->connection.socket, bytes, most < QUANTUM_MOST ? most : QUANTUM_MOST);
     if (got > 0) {
         stream_feed(producer->stream, bytes, (size_t)got);
         size_t held = stream_held(producer->stream);
