@@ -9,7 +9,6 @@
 #include "gossip/index.h"
 
 #include <nng/protocol/bus0/bus.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +16,6 @@ enum {
     RECEIVE_QUEUE = 64, /* messages; with the size limit this bounds what a flood can take */
     SEND_TIMEOUT_MS = 100,
     LINKS_IN = 2 * GOSSIP_PEERS,
-    THREAD_STACK = 512 * 1024,
 };
 
 /* A configured peer, or a connection that came in. */
@@ -335,24 +333,9 @@ bool bus_configure(struct bus *bus, const struct bus_settings *settings, struct 
     return true;
 }
 
-/* NNG starts a dozen threads or more, and a limit on memory counts 8 MB of stack for each. */
-static int open_with_small_stacks(nng_socket *socket)
-{
-    pthread_attr_t usual, small;
-    pthread_getattr_default_np(&usual);
-    pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, THREAD_STACK);
-    pthread_setattr_default_np(&small);
-    int failure = nng_bus0_open(socket);
-    pthread_setattr_default_np(&usual);
-    pthread_attr_destroy(&small);
-    pthread_attr_destroy(&usual);
-    return failure;
-}
-
 static bool open_socket(nng_socket *socket, int *readable, struct error *error)
 {
-    int failure = open_with_small_stacks(socket);
+    int failure = nng_bus0_open(socket);
     if (failure)
         return error_set(error, "cannot open the gossip socket: %s", nng_strerror(failure));
     nng_socket_set_size(*socket, NNG_OPT_RECVMAXSZ, GOSSIP_MESSAGE_BYTES);

@@ -12,7 +12,11 @@
 #include <unistd.h>
 
 enum {
+#ifdef __SANITIZE_THREAD__
+    THREAD_STACK_BYTES = 4096 * 1024, /* the sanitizer keeps a megabyte of its own there */
+#else
     THREAD_STACK_BYTES = 256 * 1024,
+#endif
     OWN_MAPPING_BYTES = 128 * 1024,
     DESCRIPTORS = 2 * LIMIT_CLIENTS + 4096,
     CLOSING_SECONDS = 10,
