@@ -82,9 +82,10 @@ static bool survey_folders(struct follow *follow, struct survey *survey)
             follow->patterns[i]->problem = (struct error){0};
             survey_add(survey, follow->patterns[i], follow->tails.notifier);
         }
+        survey_finish(survey);
+        lineage_locate(&follow->tails, survey);
         changed = take_notices(follow);
     }
-    survey_finish(survey);
     return !changed;
 }
 
@@ -103,18 +104,18 @@ static void scan(struct follow *follow)
     double start = clock_now();
     struct survey survey = {0};
     bool still = survey_folders(follow, &survey);
-    lineage_update(&follow->tails, &survey);
+    bool settled = lineage_settle(&follow->tails, &survey);
     survey_free(&survey);
     node_advance(follow->daemon->node, start);
     upkeep_run(&follow->tails, start);
     for (size_t i = 0; i < follow->pattern_count; i++) {
         struct pattern *pattern = follow->patterns[i];
-        follow->tails.revision += !pattern->surveyed;
-        pattern->surveyed = true;
+        follow->tails.revision += settled && !pattern->surveyed;
+        pattern->surveyed |= settled;
         tell_problem(pattern);
         scheduler_add(follow->daemon->scheduler, &pattern->job);
     }
-    double period = still ? fmax(SCAN_PERIOD, (clock_now() - start) / SCAN_SHARE) : 0.01;
+    double period = still && settled ? fmax(SCAN_PERIOD, (clock_now() - start) / SCAN_SHARE) : 0.01;
     uv_timer_start(follow->timer, on_timer, clock_milliseconds(fmin(period, 30)), 0);
 }
 
@@ -234,6 +235,17 @@ static void start_watching(struct follow *follow)
     uv_poll_start(follow->notices, UV_READABLE, on_notices);
 }
 
+static size_t count_files(const struct follow *follow, const struct pattern *pattern)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < follow->tails.count; i++) {
+        const struct tail *tail = follow->tails.items[i];
+        count += tail->pattern == pattern && tail->role == ROLE_READ && tail->matched &&
+                 tail->presence < PRESENCE_MISSING;
+    }
+    return count;
+}
+
 void follow_configure(struct follow *follow, uint64_t digest)
 {
     const struct config *config = follow->daemon->config;
@@ -254,6 +266,10 @@ void follow_configure(struct follow *follow, uint64_t digest)
         start_watching(follow);
     if (count)
         scan(follow);
+    for (size_t i = 0; i < count; i++) {
+        if (!count_files(follow, patterns[i]) && !patterns[i]->troubled)
+            log_info("there is no file %s yet; waiting for it", patterns[i]->text);
+    }
 }
 
 struct follow *follow_new(struct daemon *daemon)
@@ -292,7 +308,7 @@ static void archive_patterns(struct follow *follow, struct archive *archive)
         archive_integer(archive, &pattern->counts.rejected);
         archive_integer(archive, &pattern->gaps);
         archive_text(archive, &pattern->last_gap);
-        pattern->surveyed = true;
+        archive_flag(archive, &pattern->surveyed);
     }
 }
 
@@ -340,17 +356,15 @@ void follow_report(struct follow *follow, cJSON *inputs)
 {
     for (size_t i = 0; i < follow->pattern_count; i++) {
         const struct pattern *pattern = follow->patterns[i];
-        uint64_t files = 0, behind = 0;
+        uint64_t behind = 0;
         for (size_t k = 0; k < follow->tails.count; k++) {
             struct tail *tail = follow->tails.items[k];
-            if (tail->pattern != pattern || tail->role != ROLE_READ)
-                continue;
-            files += tail->matched && tail->presence < PRESENCE_MISSING;
-            behind += tail_unread(tail);
+            if (tail->pattern == pattern && tail->role == ROLE_READ)
+                behind += tail_unread(tail);
         }
         cJSON *entry =
             status_add_input(inputs, "file", pattern->text, pattern->counts, pattern->problem.text);
-        json_add_number(entry, "files", files);
+        json_add_number(entry, "files", count_files(follow, pattern));
         json_add_number(entry, "behind", behind);
         json_add_number(entry, "gaps", pattern->gaps);
         status_add_text(entry, "last_gap", pattern->last_gap);

@@ -4,14 +4,17 @@
 #include "clock.h"
 #include "disk.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static int open_path(const char *path)
+static int open_sighting(const struct sighting *sighting, struct survey *survey)
 {
-    return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int file = file_facts_open(&sighting->facts, sighting->path);
+    survey->outdated |= file < 0 && errno == ENOENT;
+    return file;
 }
 
 static void close_file(int file)
@@ -41,10 +44,8 @@ static bool is_intact(const struct tail *tail, const struct file_facts *facts, c
         return false;
     if (tail->file >= 0)
         return mark_fits(&tail->mark, tail->file);
-    int file = open_path(path);
-    struct file_facts opened;
-    bool intact = file < 0 || !file_facts_read(&opened, file, "") ||
-                  !file_facts_same(&opened, facts) || mark_fits(&tail->mark, file);
+    int file = file_facts_open(facts, path);
+    bool intact = file < 0 || mark_fits(&tail->mark, file);
     close_file(file);
     return intact;
 }
@@ -72,7 +73,7 @@ static void place(struct tails *tails, struct tail *tail, const char *path,
         tail->path = copy;
         tail->retired = strcmp(path, tail->origin) != 0;
     }
-    tail->shrunk = facts->size < tail->facts.size && tail->presence == PRESENCE_STEADY;
+    tail->shrunk |= facts->size < tail->facts.size && tail->presence == PRESENCE_STEADY;
     tail->facts = *facts;
     tail->accounted = tail->deleted = tail->overwritten = false;
 }
@@ -212,7 +213,7 @@ static struct tail *adopt(struct tails *tails, struct sighting *sighting, enum r
     tail->retired = !sighting->matched || sighting->generation;
     attach(tails, tail, sighting);
     if (role != ROLE_READ) {
-        int file = open_path(tail->path);
+        int file = file_facts_open(&tail->facts, tail->path);
         mark_take(&tail->mark, file, tail->facts.size);
         close_file(file);
     }
@@ -221,7 +222,8 @@ static struct tail *adopt(struct tails *tails, struct sighting *sighting, enum r
 
 static bool is_copy_of_origin(const struct tails *tails, const struct sighting *sighting, int file)
 {
-    int original = find_steady(tails, sighting->origin) ? open_path(sighting->origin) : -1;
+    const struct tail *steady = find_steady(tails, sighting->origin);
+    int original = steady ? file_facts_open(&steady->facts, steady->path) : -1;
     struct mark end;
     bool copy =
         original >= 0 && mark_take(&end, file, sighting->facts.size) && mark_fits(&end, original);
@@ -231,7 +233,7 @@ static bool is_copy_of_origin(const struct tails *tails, const struct sighting *
 
 static void claim(struct tails *tails, struct sighting *sighting, struct survey *survey)
 {
-    int file = open_path(sighting->path);
+    int file = open_sighting(sighting, survey);
     if (file < 0)
         return;
     if (is_copy_of_origin(tails, sighting, file))
@@ -253,8 +255,9 @@ static void claim_known_copies(struct tails *tails, struct survey *survey)
             struct sighting *sighting = &survey->sightings[k];
             if (!sighting->tail || sighting->tail->role != ROLE_COPY)
                 continue;
-            int file = open_path(sighting->path);
-            if (!is_copy_of_origin(tails, sighting, file) && goes_on_in(tail, sighting, file))
+            int file = open_sighting(sighting, survey);
+            if (file >= 0 && !is_copy_of_origin(tails, sighting, file) &&
+                goes_on_in(tail, sighting, file))
                 move_to(tails, tail, sighting, survey);
             close_file(file);
         }
@@ -269,8 +272,8 @@ static void claim_short_copy(struct tails *tails, struct sighting *sighting, str
         struct tail *tail = tails->items[i];
         if (!is_truncated(tail) || strcmp(tail->path, sighting->origin) != 0)
             continue;
-        int file = open_path(sighting->path);
-        if (mark_may_extend(&tail->mark, file, sighting->facts.size) &&
+        int file = open_sighting(sighting, survey);
+        if (file >= 0 && mark_may_extend(&tail->mark, file, sighting->facts.size) &&
             mark_take(&tail->mark, file, sighting->facts.size))
             move_to(tails, tail, sighting, survey);
         close_file(file);
@@ -314,7 +317,7 @@ static void visit_unknown(struct tails *tails, struct survey *survey, visit *vis
             unknown[count++] = &survey->sightings[i];
     }
     qsort(unknown, count, sizeof(struct sighting *), compare_age);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !survey->outdated; i++)
         visit(tails, unknown[i], survey);
     free(unknown);
 }
@@ -348,16 +351,23 @@ static void account(struct tails *tails, size_t index)
     tail->accounted = true;
 }
 
-void lineage_update(struct tails *tails, struct survey *survey)
+void lineage_locate(struct tails *tails, struct survey *survey)
 {
     for (size_t i = 0; i < tails->count; i++)
         locate(tails, tails->items[i], survey);
+}
+
+bool lineage_settle(struct tails *tails, struct survey *survey)
+{
     claim_known_copies(tails, survey);
     visit_unknown(tails, survey, claim);
     visit_unknown(tails, survey, claim_short_copy);
     visit_unknown(tails, survey, adopt_unknown);
+    if (survey->outdated)
+        return false;
     for (size_t i = 0; i < tails->count; i++) {
         account(tails, i);
-        tails->items[i]->restored = false;
+        tails->items[i]->restored = tails->items[i]->shrunk = false;
     }
+    return true;
 }

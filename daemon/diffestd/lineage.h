@@ -7,7 +7,10 @@
 
 #include "tail.h"
 
-/* Updates the tails, adds new ones from the oldest to the newest, and reports gaps. */
-void lineage_update(struct tails *tails, struct survey *survey);
+/* Finds the known files. It may be repeated with a newer survey. */
+void lineage_locate(struct tails *tails, struct survey *survey);
+/* Then deals with the unknown ones, from the oldest to the newest, and reports gaps. Returns false,
+ * leaving the rest for another survey, if one of them has moved since this one. */
+bool lineage_settle(struct tails *tails, struct survey *survey);
 
 #endif

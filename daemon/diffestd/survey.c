@@ -44,6 +44,17 @@ bool file_facts_same(const struct file_facts *left, const struct file_facts *rig
            (left->born == right->born || !left->born || !right->born);
 }
 
+int file_facts_open(const struct file_facts *facts, const char *path)
+{
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct file_facts opened;
+    if (file < 0 || (file_facts_read(&opened, file, "") && file_facts_same(&opened, facts)))
+        return file;
+    close(file);
+    errno = ENOENT;
+    return -1;
+}
+
 static void note_unusable(struct pattern *pattern, const char *path)
 {
     bool named = strcmp(disk_name_of(path), disk_name_of(pattern->text)) == 0;

@@ -13,6 +13,8 @@ struct file_facts {
 /* Of a path, or of an open file if the path is "". False, with errno, unless a regular file. */
 bool file_facts_read(struct file_facts *facts, int file, const char *path);
 bool file_facts_same(const struct file_facts *left, const struct file_facts *right);
+/* Opens a path for reading. Fails with ENOENT if it now names another file. */
+int file_facts_open(const struct file_facts *facts, const char *path);
 
 struct sighting {
     char *path;
@@ -28,6 +30,7 @@ struct sighting {
 struct survey {
     struct sighting *sightings;
     size_t count, capacity;
+    bool outdated; /* a file has since been found to have moved */
 };
 
 /* Adds a pattern's files, and notes any problem in it. Its folders are added to the inotify

@@ -5,7 +5,6 @@
 #include "node/stream.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -67,15 +66,10 @@ bool tail_open(struct tails *tails, struct tail *tail)
         return true;
     if (tail->presence >= PRESENCE_MISSING)
         return false;
-    int file = open(tail->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int file = file_facts_open(&tail->facts, tail->path);
     if (file < 0) {
         if (errno != ENOENT)
             note_failure(tail);
-        return false;
-    }
-    struct file_facts facts;
-    if (!file_facts_read(&facts, file, "") || !file_facts_same(&facts, &tail->facts)) {
-        close(file);
         return false;
     }
     /* By descriptor, since the name may already belong to another file. */

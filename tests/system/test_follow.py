@@ -8,7 +8,7 @@ import signal
 from contextlib import contextmanager
 
 import pytest
-from harness import append, wait_for
+from harness import ROOT, append, wait_for
 
 MODELS = {"m": {"type": "normal", "fields": ["x"], "outliers": "keep"}}
 
@@ -345,3 +345,37 @@ def test_what_is_not_a_file_is_a_problem(fleet, make, hint):
     assert not status["healthy"]
     assert hint in status["problems"][0]
     assert hint in log.daemon.log()
+
+
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 30))])
+def test_any_mixture_of_rotations_and_stops(fleet, seed):
+    log = Logger(fleet, ["data.log", "data.log*"][seed % 2]).begin()
+    choice = random.Random(seed)
+    rotations = 0
+    for _ in range(10):
+        with log.during(choice.choice(["running", "running", "frozen", "stopped", "killed"])):
+            for step in choice.choices(["write", "write", "rename", "copy"], k=choice.randint(1, 6)):
+                if step == "write":
+                    log.write(choice.choice([1, 5, 300]), header=choice.choice([[], ["x"]]))
+                    continue
+                for number in range(rotations, 0, -1):
+                    log.rename(f"data.log.{number}", f"data.log.{number + 1}")
+                rotations += 1
+                if step == "copy":
+                    log.copy_and_truncate()
+                else:
+                    log.rename("data.log", "data.log.1")
+                    log.path.touch()
+        log.check()
+
+
+def test_offsets_saved_in_format_1_resume_in_a_copy_of_the_file(fleet):
+    """The fixture's daemon had read `before`, on another disk and for another model."""
+    before, after = "y;x\n1;10\n2;20\n3;30\n4;4", "0\n5;50\n"
+    log = Logger(fleet)
+    append(log.path, before + after)
+    log.daemon.state.mkdir()
+    shutil.copy(ROOT / "tests/fixtures/followed-1.snapshot", log.daemon.state / "state")
+    log.daemon.start()
+    log.values = [40, 50]
+    log.check()
