@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DIFFESTD_BUILD", ROOT)).resolve()
 DATA = Path(os.environ.get("DIFFESTD_DATA", ROOT.parent / "shared" / "data")).resolve()
 SANITIZERS = os.environ.get("DIFFESTD_SANITIZERS", "")
-PATIENCE = float(os.environ.get("DIFFESTD_PATIENCE", 60))  # seconds; only a failing test waits this long
+PATIENCE = float(os.environ.get("DIFFESTD_PATIENCE", 60))  # seconds; only a failure waits this long
 NORMAL = {"m": {"type": "normal", "fields": ["x"]}}
 
 

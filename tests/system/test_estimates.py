@@ -95,7 +95,8 @@ def test_a_mixture_finds_the_two_modes_of_old_faithful(fleet):
     short, long = sorted(daemon.parameter(f"mean.{k}")["estimate"] for k in (1, 2))
     assert short == pytest.approx([2.04, 54.5], rel=0.01)
     assert long == pytest.approx([4.29, 80.0], rel=0.01)
-    assert sorted(daemon.parameter("weights")["estimate"]) == pytest.approx([0.356, 0.644], abs=0.01)
+    weights = sorted(daemon.parameter("weights")["estimate"])
+    assert weights == pytest.approx([0.356, 0.644], abs=0.01)
     show(daemon, "get")
 
 
@@ -128,7 +129,8 @@ def test_fifteen_daemons_agree_with_replay(fleet):
 
     files = [f"{daemon.name}={daemon.folder / 'data.csv'}" for daemon in daemons]
     options = ["--json", "--config", daemons[0].config_file, "--topology", "ring"]
-    replayed = json.loads(run("diffest-sim", "replay", *options, *files, check=True).stdout)["nodes"]
+    replay = run("diffest-sim", "replay", *options, *files, check=True)
+    replayed = json.loads(replay.stdout)["nodes"]
 
     def worst():
         return max(largest_difference(d.request("get"), replayed[d.name]) for d in daemons)

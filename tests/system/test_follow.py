@@ -347,14 +347,17 @@ def test_what_is_not_a_file_is_a_problem(fleet, make, hint):
     assert hint in log.daemon.log()
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 30))])
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 30))]
+)
 def test_any_mixture_of_rotations_and_stops(fleet, seed):
     log = Logger(fleet, ["data.log", "data.log*"][seed % 2]).begin()
     choice = random.Random(seed)
     rotations = 0
     for _ in range(10):
         with log.during(choice.choice(["running", "running", "frozen", "stopped", "killed"])):
-            for step in choice.choices(["write", "write", "rename", "copy"], k=choice.randint(1, 6)):
+            steps = choice.choices(["write", "write", "rename", "copy"], k=choice.randint(1, 6))
+            for step in steps:
                 if step == "write":
                     log.write(choice.choice([1, 5, 300]), header=choice.choice([[], ["x"]]))
                     continue
