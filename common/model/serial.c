@@ -45,11 +45,17 @@ struct inflation serial_inflation(const struct series *series, const double *sco
         factor = (1 + correlation) / (1 - correlation);
     }
     struct inflation inflation = {factor, factor};
-    for (size_t parts = 6; parts <= 24 && rows >= 2.0 * (double)parts; parts *= 4) {
+    for (size_t parts = 24; parts >= 6; parts /= 4) {
+        if (rows < 2.0 * (double)parts)
+            continue;
         double dof, seen = stretch_variance(series, scores, width, parts,
                                             level->stepped ? level->cut : SIZE_MAX, &dof);
-        if (seen > inflation.long_run * (1 + strictness * sqrt(2 / ((double)width * dof))))
+        double doubt = 1 + strictness * sqrt(2 / ((double)width * dof));
+        if (seen > inflation.long_run * doubt)
             inflation.long_run = fmin(seen, rows);
+        /* A thermostat's cycle is smooth from row to row, yet cancels within a long stretch. */
+        else if (parts == 24 && rows > 3 * (double)parts * factor && seen * doubt * doubt < factor)
+            inflation.long_run = fmax(seen * doubt, 1);
     }
     return inflation;
 }
