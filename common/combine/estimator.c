@@ -96,6 +96,7 @@ struct instance *instance_new(struct estimator *estimator, const char *value)
     instance->member = (size_t)(member - estimator->members);
     instance->verdicts_due = INFINITY;
     member->instance = instance;
+    estimator->instances++;
     size_t components = estimator->spec->components ? estimator->spec->components : 1;
     instance_reshape(instance, estimator->shape->components ? components : 0);
     estimator->rule->open(instance);
@@ -108,6 +109,7 @@ void instance_free(struct instance *instance)
         return;
     struct estimator *estimator = instance->estimator;
     estimator->rule->close(instance);
+    estimator->instances--;
     remove_member(estimator, &estimator->members[instance->member]);
     evidence_release(instance->own);
     evidence_release(instance->prior);
@@ -121,7 +123,7 @@ void instance_free(struct instance *instance)
 void instance_observe(struct instance *instance, const double *rows, size_t count)
 {
     model_observe(&instance->model, rows, count);
-    instance->estimator->rows = fmax(instance->estimator->rows, (double)instance->model.taken);
+    instance->estimator->rows += (double)count / (double)instance->estimator->instances;
 }
 
 void instance_age(struct instance *instance, double seconds)
@@ -146,7 +148,6 @@ void instance_archive(struct instance *instance, struct archive *archive)
 {
     model_archive(&instance->model, archive);
     instance->estimator->rule->archive(instance, archive);
-    instance->estimator->rows = fmax(instance->estimator->rows, (double)instance->model.taken);
 }
 
 enum change instance_change(struct instance *instance)

@@ -33,8 +33,8 @@ struct instance {
 
     enum change change;
     struct estimate *mark; /* what change is measured from */
-    double mark_count;
-    uint64_t published_taken;
+    double mark_weight;
+    uint64_t mark_taken, published_taken;
 
     /* For `pool`. */
     uint64_t summarised_revision, summarised_taken;
@@ -67,9 +67,9 @@ struct estimator {
     char *node;
     struct evidence *shape; /* with every component that an instance may have */
     struct member *members;
-    size_t member_count, living;
+    size_t member_count, living, instances;
     uint64_t arrivals;
-    double rows; /* the most that any instance has taken: the clock of a half-life in rows */
+    double rows; /* given to the average instance: the clock of a half-life in rows */
     double now, interval;
     unsigned degree;
 };

@@ -7,8 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Changes of own evidence, in its standard errors or as a ratio of counts. */
-static const double LARGE_MOVE = 2, LARGE_GROWTH = 1.5, SMALL_MOVE = 0.01;
+/* Changes of own evidence, in its standard errors or as a part of its rows. */
+static const double LARGE_MOVE = 2, LARGE_GROWTH = 0.5, SMALL_MOVE = 0.01;
 /* Own rows are summed up when they have grown by this part, or else after a wait in intervals. */
 static const double SUMMARY_GROWTH = 0.05, SUMMARY_WAIT = 16, REFIT_WAIT = 64;
 /* A regrouping waits this many intervals divided by the square of the stir. */
@@ -85,7 +85,8 @@ static void estimate_alone(struct instance *instance)
 static void set_mark(struct instance *instance)
 {
     estimates_copy(instance->mark, instance->alone, instance->own);
-    instance->mark_count = instance->model.sample.weight;
+    instance->mark_weight = instance->model.sample.weight;
+    instance->mark_taken = instance->model.taken;
 }
 
 static bool unsummarised(const struct instance *instance)
@@ -112,9 +113,10 @@ static void summarise(struct instance *instance)
     estimate_alone(instance);
     bool refined = estimates_distance(instance->alone, before, instance->own) > SMALL_MOVE;
     free(before);
-    instance->mark_count = fmin(instance->mark_count, model->sample.weight);
+    /* Under a half-life the weight is steady, but new rows replace those that peers hold. */
+    double fresh = (double)model->taken - (double)instance->mark_taken;
     bool large = model->taken &&
-                 (model->sample.weight >= LARGE_GROWTH * instance->mark_count ||
+                 (fresh > LARGE_GROWTH * fmin(instance->mark_weight, model->sample.weight) ||
                   estimates_distance(instance->alone, instance->mark, instance->own) > LARGE_MOVE);
     if (large) {
         instance->change = CHANGE_LARGE;
@@ -152,7 +154,7 @@ static void adopt(struct instance *instance)
     }
     instance->model.spec->type->memory->adopt(instance->model.state,
                                               (struct belief){own, instance->pooled}, borrowed);
-    instance->adopted = any || instance->borrowing;
+    instance->adopted |= any || instance->borrowing;
     instance->borrowing = any;
 }
 

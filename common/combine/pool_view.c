@@ -79,8 +79,8 @@ static void suggest(const struct view *view, struct instance *viewer)
         }
     }
     if (oddest != COMPONENT_NONE)
-        estimator->spec->type->memory->suggest(viewer->model.state, theirs.mean[oddest],
-                                               theirs.variance[oddest]);
+        viewer->adopted |= estimator->spec->type->memory->suggest(
+            &viewer->model, theirs.mean[oddest], theirs.variance[oddest]);
 }
 
 void view_regroup(struct estimator *estimator, struct instance **viewers, size_t count)

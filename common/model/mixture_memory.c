@@ -24,6 +24,7 @@ struct mixture {
     double usual;       /* log likelihood per row, lately */
     double *suggestion;
     bool suggested;
+    double next_hint; /* in observations */
 };
 
 static void *create(const struct model_spec *spec)
@@ -138,7 +139,8 @@ static size_t fit(struct model *model)
     struct mixture_data data = {window, floor, &mixture->loan};
     size_t passes = mixture->spec->iterations ? mixture->spec->iterations : DEFAULT_PASSES;
     model_floor(model, floor);
-    bool due = !mixture->fit.count || (double)model->taken >= mixture->next_search;
+    bool due =
+        !mixture->fit.count || mixture->suggested || (double)model->taken >= mixture->next_search;
     double likelihood = due ? 0 : mixture_iterate(&mixture->fit, &data, passes, 0.01).window;
     /* Rows that fit much worse than usual may be a new mode. */
     double surprise = 30 + 3 * sqrt(rows * (double)window->width);
@@ -258,16 +260,18 @@ static void adopt(void *state, struct belief pooled, const double *borrowed)
     }
 }
 
-static void suggest(void *state, const double *mean, const double *variance)
+static bool suggest(struct model *model, const double *mean, const double *variance)
 {
-    struct mixture *mixture = state;
+    struct mixture *mixture = model->state;
     size_t d = mixture->fit.width;
-    /* A hint brings the next search forward, but not so far that hints alone keep a node busy. */
-    if (!mixture->suggested)
-        mixture->next_search *= 0.75;
+    /* Peers may really differ, so hints are spaced out like the node's own searches. */
+    if ((double)model->taken < mixture->next_hint || !mixture->fit.count)
+        return false;
+    mixture->next_hint = 2 * (double)model->taken;
     mixture->suggested = true;
     vector_copy(mixture->suggestion, mean, d);
     vector_copy(mixture->suggestion + d, variance, d);
+    return true;
 }
 
 const struct model_memory mixture_memory = {create,  destroy, observe, fade,

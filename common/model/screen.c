@@ -175,9 +175,14 @@ static double early_distance(const struct screen *screen, const bool *suspect, s
     struct sample others;
     sample_init(&others, screen->width,
                 screen->target.sample->detail == DETAIL_APART ? DETAIL_APART : DETAIL_SCATTER);
+    double rows[(16 + MATRIX_SIDE) * MATRIX_SIDE];
+    size_t count = 0;
     for (size_t i = 0; i < screen->early_count; i++)
         if (i != index && !suspect[i])
-            sample_add(&others, screen->early + i * screen->width, 1);
+            vector_copy(rows + count++ * screen->width, screen->early + i * screen->width,
+                        screen->width);
+    others.series.length = (double)count; /* one batch: their history is of no use */
+    sample_add(&others, rows, count);
     double away = distance(screen, &others, screen->early + index * screen->width);
     sample_free(&others);
     return away;

@@ -46,8 +46,9 @@ struct model_memory {
     /* Takes the pooled estimates as the point from which to see the window. `borrowed` has, for
      * each factor, the part of its precision that came from others. */
     void (*adopt)(void *state, struct belief pooled, const double *borrowed);
-    /* Optional: a peer has a component here that this node lacks. */
-    void (*suggest)(void *state, const double *mean, const double *variance);
+    /* Optional: a peer has a component here that this node lacks. Returns whether the next fit will
+     * try it. */
+    bool (*suggest)(struct model *model, const double *mean, const double *variance);
 };
 
 struct model_type {
