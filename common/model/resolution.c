@@ -70,6 +70,9 @@ void resolution_archive(struct resolution *resolution, struct archive *archive)
 {
     archive_size(archive, &resolution->rows, DECIMAL_ROWS);
     archive_numbers(archive, resolution->step, 4 * resolution->width);
+    /* last_decimal() would never get down from an infinite place. */
+    for (size_t k = 0; k < resolution->width; k++)
+        archive->failed |= resolution->decimal[k] > 1;
 }
 
 void resolution_floor(const struct resolution *resolution, bool coarse, double *floor)
