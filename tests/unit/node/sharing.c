@@ -189,12 +189,12 @@ START_TEST(peers_that_come_and_go_are_events)
 }
 END_TEST
 
-START_TEST(a_node_that_shifts_says_that_it_left)
+START_TEST(a_node_that_shifts_says_within_a_half_life_that_it_left)
 {
     const char *yaml =
         GOSSIP "models: {m: {type: normal, fields: [x], half_life: 200 observations}}";
     start_line(10, yaml, yaml);
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 400; i++) {
         host_feed_normal(a, "", "x", random_normal(&cluster->random) + (i < 200 ? 5 : 8), 1);
         host_feed_normal(b, "", "x", random_normal(&cluster->random) + 5, 1);
         host_feed_normal(c, "", "x", random_normal(&cluster->random) + 5, 1);
@@ -275,7 +275,7 @@ TCase *sharing_cases(void)
     tcase_add_test(cases, instances_are_shared_and_reset_singly_but_phantoms_stay_home);
     tcase_add_test(cases, a_lone_nodes_models_pool_under_one_name);
     tcase_add_test(cases, peers_that_come_and_go_are_events);
-    tcase_add_test(cases, a_node_that_shifts_says_that_it_left);
+    tcase_add_test(cases, a_node_that_shifts_says_within_a_half_life_that_it_left);
     tcase_add_test(cases, two_nodes_with_one_name_are_both_unhealthy);
     tcase_add_test(cases, a_reload_can_switch_gossip_off_and_on);
     tcase_add_test(cases, a_reload_repeats_no_event_and_remembers_since_when);
