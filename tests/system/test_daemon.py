@@ -266,6 +266,7 @@ def test_setting_the_date_changes_nothing(fleet):
         "LD_PRELOAD": libraries[0],
         "FAKETIME_TIMESTAMP_FILE": str(date),
         "FAKETIME_NO_CACHE": "1",
+        "FAKETIME_DISABLE_SHM": "1",  # its shared lock can deadlock at exit
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     }
     daemon = fleet.add(models={"m": {**NORMAL["m"], "half_life": "3d"}})

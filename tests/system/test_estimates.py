@@ -100,11 +100,12 @@ def test_a_mixture_finds_the_two_modes_of_old_faithful(fleet):
     show(daemon, "get")
 
 
-def largest_difference(found, expected):
+def largest_difference(found, expected, parameters):
     """Between two replies to `get`, in units of the reported sd."""
     differences = []
     for name, model in expected["models"].items():
-        for parameter, reference in model["parameters"].items():
+        for parameter in parameters & set(model["parameters"]):
+            reference = model["parameters"][parameter]
             estimate = found["models"][name]["parameters"][parameter]["estimate"]
             if estimate is None:
                 return np.inf
@@ -132,9 +133,12 @@ def test_fifteen_daemons_agree_with_replay(fleet):
     replay = run("diffest-sim", "replay", *options, *files, check=True)
     replayed = json.loads(replay.stdout)["nodes"]
 
-    def worst():
-        return max(largest_difference(d.request("get"), replayed[d.name]) for d in daemons)
+    def worst(*names):
+        replies = [(d.request("get"), replayed[d.name]) for d in daemons]
+        return max(largest_difference(*pair, set(names)) for pair in replies)
 
-    wait_for(lambda: worst() < 0.02, lambda: f"{worst()} sd apart")
-    print(f"largest difference from replay: {worst():.2g} sd")
+    # Evenly spaced intercepts have no one best grouping, so the order of arrival tells a little.
+    for names, bound in ((["mean", "covariance", "slopes", "noise"], 0.02), (["intercept"], 0.2)):
+        wait_for(lambda: worst(*names) < bound, lambda: f"{names}: {worst(*names)} sd apart")
+        print(f"{names}: at most {worst(*names):.2g} sd from replay")
     assert cluster(daemons[0], "level") == {"n0", "n3", "n6", "n9", "n12"}

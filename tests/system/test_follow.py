@@ -215,6 +215,7 @@ def test_files_that_begin_alike_each_count(fleet):
 @always
 def test_a_longer_copy_put_in_its_place_is_the_same_file(fleet, condition):
     log = Logger(fleet).begin()
+    log.daemon.request("save")  # with nothing read, a copy could not be told from a loss
     with log.during(condition):
         shutil.copy(log.path, log.folder / ".data.log.rsync")
         log.write(5, ".data.log.rsync", header=[])
