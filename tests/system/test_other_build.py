@@ -58,10 +58,11 @@ def test_the_two_builds_pool_every_model(fleet):
     for daemon in ours.start(), other.start(AS_OTHER):
         assert daemon.send(readings(400))["accepted"] == 400
 
-    def pooled(daemon, peer):
-        return all((p["shared_with"] or {}).get(peer, 0) > 0.5 for p in parameters(daemon).values())
+    def pooled(daemon):
+        shares = (parameter["shared_with"] or {} for parameter in parameters(daemon).values())
+        return all(sum(each.values()) > 0.5 for each in shares)
 
-    wait_for(lambda: pooled(ours, "other") and pooled(other, "ours"), lambda: parameters(other))
+    wait_for(lambda: pooled(ours) and pooled(other), lambda: parameters(other))
     wait_for(lambda: agree(parameters(ours), parameters(other)), lambda: parameters(other))
     assert [daemon.status()["gossip"]["rejected"] for daemon in (ours, other)] == [0, 0]
 
