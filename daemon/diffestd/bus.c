@@ -11,11 +11,13 @@
 #include <nng/protocol/bus0/bus.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     RECEIVE_QUEUE = 64, /* messages; with the size limit this bounds what a flood can take */
     SEND_TIMEOUT_MS = 100,
     LINKS_IN = 2 * GOSSIP_PEERS,
+    LEAKS_MOST = 4096,
 };
 
 /* A configured peer, or a connection that came in. */
@@ -39,7 +41,8 @@ struct bus {
     struct index links; /* by number, and so oldest first */
     uint64_t links_made;
     size_t links_in;
-    struct pipes pipes;
+    struct pipes *pipes;
+    size_t leak_limit; /* of connections that NNG fails to clear away */
     uv_poll_t poll;
     uv_async_t wake;
     uv_timer_t timer;
@@ -170,7 +173,7 @@ static void arm_timer(struct bus *bus)
 static void take_pipe_events(struct bus *bus)
 {
     size_t count;
-    struct pipe_event *events = pipes_take(&bus->pipes, &count);
+    struct pipe_event *events = pipes_take(bus->pipes, &count);
     bool connected = false;
     for (size_t i = 0; i < count; i++) {
         struct link *link = link_of_pipe(bus, events[i].pipe);
@@ -181,6 +184,10 @@ static void take_pipe_events(struct bus *bus)
     }
     free(events);
     arm_timer(bus);
+    if (pipes_held(bus->pipes) > bus->links.count + bus->leak_limit)
+        bus->handlers.broken(
+            bus->handlers.context,
+            "NNG has stopped releasing closed connections, which only a restart mends");
     if (connected)
         bus->handlers.connected(bus->handlers.context);
 }
@@ -363,7 +370,8 @@ struct bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings,
         abort();
     bus->poll.data = bus->wake.data = bus->timer.data = bus;
     bus->handles = 3;
-    pipes_watch(&bus->pipes, socket, &bus->wake);
+    bus->pipes = pipes_watch(socket, &bus->wake);
+    bus->leak_limit = (size_t)fmin((double)sysconf(_SC_OPEN_MAX) / 4, LEAKS_MOST);
     uv_poll_start(&bus->poll, UV_READABLE, on_readable);
     if (bus_configure(bus, settings, error))
         return bus;
@@ -388,8 +396,8 @@ void bus_close(struct bus *bus)
     while (bus->links.count)
         remove_link(bus, link_at(bus, bus->links.count - 1));
     index_free(&bus->links);
-    nng_close(bus->socket);
-    pipes_free(&bus->pipes);
+    listener_close(&bus->listener);
+    pipes_close(bus->pipes);
     free(bus->listener.address);
     uv_close((uv_handle_t *)&bus->wake, on_closed);
     uv_close((uv_handle_t *)&bus->timer, on_closed);

@@ -24,6 +24,8 @@ struct bus_handlers {
     void (*connected)(void *context);
     /* A sentence for the log. A fault that lasts is told once. */
     void (*warn)(void *context, const char *text);
+    /* The process is running out of descriptors, and should save, end and be started again. */
+    void (*broken)(void *context, const char *text);
     void *context;
 };
 
@@ -35,8 +37,7 @@ struct bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings,
                      const struct bus_handlers *handlers, struct error *error);
 /* Changes the addresses, and keeps the links of those that stay. On error nothing changes. */
 bool bus_configure(struct bus *bus, const struct bus_settings *settings, struct error *error);
-/* Calls no handler afterwards; the memory goes when the loop next runs. NNG can hang while it
- * closes, so save first. */
+/* Calls no handler afterwards; the memory goes when the loop next runs. It may take a second. */
 void bus_close(struct bus *bus);
 
 /* Sends to every link. Loss is silent. May be called from a handler. */

@@ -1,7 +1,23 @@
 #include "bus_pipes.h"
 
+#include "base/buffer.h"
+#include "base/memory.h"
+
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { CLOSING_NANOSECONDS = 1000000000 };
+
+struct pipes {
+    nng_socket socket;
+    uv_mutex_t lock; /* over the rest */
+    uv_async_t *wake;
+    struct buffer events;
+    size_t held;
+    bool closed;
+    uv_cond_t closing;
+};
 
 static void describe_remote(struct pipe_event *event)
 {
@@ -29,17 +45,26 @@ static void on_pipe(nng_pipe pipe, nng_pipe_ev kind, void *context)
     }
     uv_mutex_lock(&pipes->lock);
     buffer_append(&pipes->events, &event, sizeof event);
-    uv_async_send(pipes->wake);
+    /* A connection that NNG itself refused is removed without having been added. */
+    if (event.added)
+        pipes->held++;
+    else if (pipes->held)
+        pipes->held--;
+    if (pipes->wake)
+        uv_async_send(pipes->wake);
     uv_mutex_unlock(&pipes->lock);
 }
 
-void pipes_watch(struct pipes *pipes, nng_socket socket, uv_async_t *wake)
+struct pipes *pipes_watch(nng_socket socket, uv_async_t *wake)
 {
-    *pipes = (struct pipes){.wake = wake};
-    if (uv_mutex_init(&pipes->lock) != 0)
+    struct pipes *pipes = memory_new(1, sizeof *pipes);
+    pipes->socket = socket;
+    pipes->wake = wake;
+    if (uv_mutex_init(&pipes->lock) != 0 || uv_cond_init(&pipes->closing) != 0)
         abort();
     nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, on_pipe, pipes);
     nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_pipe, pipes);
+    return pipes;
 }
 
 struct pipe_event *pipes_take(struct pipes *pipes, size_t *count)
@@ -52,10 +77,44 @@ struct pipe_event *pipes_take(struct pipes *pipes, size_t *count)
     return (struct pipe_event *)(void *)events.data;
 }
 
-void pipes_free(struct pipes *pipes)
+size_t pipes_held(struct pipes *pipes)
 {
     uv_mutex_lock(&pipes->lock);
-    buffer_free(&pipes->events);
+    size_t held = pipes->held;
     uv_mutex_unlock(&pipes->lock);
+    return held;
+}
+
+static void *close_socket(void *context)
+{
+    struct pipes *pipes = context;
+    nng_close(pipes->socket);
+    uv_mutex_lock(&pipes->lock);
+    pipes->closed = true;
+    uv_cond_signal(&pipes->closing);
+    uv_mutex_unlock(&pipes->lock);
+    return NULL;
+}
+
+void pipes_close(struct pipes *pipes)
+{
+    pthread_t closer;
+    uv_mutex_lock(&pipes->lock);
+    pipes->wake = NULL;
+    if (pthread_create(&closer, NULL, close_socket, pipes) != 0)
+        abort();
+    while (!pipes->closed &&
+           uv_cond_timedwait(&pipes->closing, &pipes->lock, CLOSING_NANOSECONDS) == 0)
+        continue;
+    bool closed = pipes->closed;
+    uv_mutex_unlock(&pipes->lock);
+    if (!closed) {
+        pthread_detach(closer); /* and `pipes` stays with it */
+        return;
+    }
+    pthread_join(closer, NULL);
+    buffer_free(&pipes->events);
+    uv_cond_destroy(&pipes->closing);
     uv_mutex_destroy(&pipes->lock);
+    free(pipes);
 }

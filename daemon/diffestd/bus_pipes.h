@@ -1,8 +1,10 @@
-/* Carries news of NNG's connections from its threads to the loop's. */
+/* Carries news of NNG's connections from its threads to the loop's.
+ *
+ * If NNG 1.5.2 closes a connection between a message's length and its body, the thread that clears
+ * connections away waits for ever. New ones still work, but old ones keep their descriptors and
+ * are never reported gone, and the socket cannot be closed. */
 #ifndef DIFFESTD_BUS_PIPES_H
 #define DIFFESTD_BUS_PIPES_H
-
-#include "base/buffer.h"
 
 #include <nng/nng.h>
 #include <uv.h>
@@ -14,16 +16,15 @@ struct pipe_event {
     char address[64]; /* of the other end, if it came in over tcp; else "" */
 };
 
-struct pipes {
-    uv_async_t *wake;
-    uv_mutex_t lock;
-    struct buffer events;
-};
+struct pipes;
 
-/* Each event signals `wake`. Both must outlive the socket. */
-void pipes_watch(struct pipes *pipes, nng_socket socket, uv_async_t *wake);
+/* Each event signals `wake`. */
+struct pipes *pipes_watch(nng_socket socket, uv_async_t *wake);
 /* The events so far, in order, for the caller to free. */
 struct pipe_event *pipes_take(struct pipes *pipes, size_t *count);
-void pipes_free(struct pipes *pipes);
+/* How many connections NNG has made and not yet cleared away. */
+size_t pipes_held(struct pipes *pipes);
+/* Closes the socket, and signals no more. Waits only briefly, since closing may never end. */
+void pipes_close(struct pipes *pipes);
 
 #endif

@@ -147,7 +147,7 @@ static bool serve(struct daemon *daemon, struct settings *settings)
         log_info("stopped");
     else
         log_error("stopped without saving the state");
-    return saved;
+    return saved && !daemon->broken;
 }
 
 static int run(struct daemon *daemon, struct settings *settings)

@@ -25,8 +25,9 @@ struct daemon {
     struct server *server;
     struct ingest *ingest;
     struct follow *follow;
-    struct bus *bus;   /* NULL while the node works alone */
-    struct http *http; /* NULL while off */
+    struct bus *bus;
+    bool broken; /* it stops in order to be started again */ /* NULL while the node works alone */
+    struct http *http;                                       /* NULL while off */
     struct mqtt *mqtt;
 
     uv_prepare_t *before_poll;

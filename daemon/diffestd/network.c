@@ -26,6 +26,15 @@ static void on_warning(void *context, const char *text)
     log_warning("gossip: %s", text);
 }
 
+static void on_broken(void *context, const char *text)
+{
+    struct daemon *daemon = context;
+    if (!daemon->broken)
+        log_error("gossip: %s", text);
+    daemon->broken = true;
+    uv_stop(daemon->loop);
+}
+
 bool network_set_bus(struct daemon *daemon, const struct config *config, struct error *error)
 {
     if (!config || !config->gossip.enabled) {
@@ -40,8 +49,11 @@ bool network_set_bus(struct daemon *daemon, const struct config *config, struct 
                                     .heartbeat = node_heartbeat(daemon->node)};
     if (daemon->bus)
         return bus_configure(daemon->bus, &settings, error);
-    struct bus_handlers handlers = {
-        .receive = on_message, .connected = on_link, .warn = on_warning, .context = daemon};
+    struct bus_handlers handlers = {.receive = on_message,
+                                    .connected = on_link,
+                                    .warn = on_warning,
+                                    .broken = on_broken,
+                                    .context = daemon};
     daemon->bus = bus_open(daemon->loop, &settings, &handlers, error);
     return daemon->bus != NULL;
 }

@@ -259,6 +259,38 @@ def test_the_dialer_survives_a_reset_during_the_handshake(fleet):
     wait_state(a, "b", "alive")
 
 
+def hang_up_in_mid_message(daemon):
+    with contextlib.suppress(ConnectionError), dial(daemon) as client:
+        client.sendall(frame(b"x" * 50) * 3)
+
+
+def test_connections_that_break_off_stop_neither_gossip_nor_shutdown(fleet):
+    """Under NNG 1.5.2, a few hundred of them usually leave it unable to release any."""
+    a, b = pair(fleet)
+    feed(b.start())
+    for _ in range(400):
+        hang_up_in_mid_message(b)
+    for _ in range(2):
+        wait_known(a.start(), "b")
+        a.kill()
+    b.stop()
+
+
+def test_descriptors_never_run_out(fleet):
+    """Either NNG releases them, or the daemon saves and asks to be started again."""
+    _, b = pair(fleet)
+    b.configure(gossip={**b.config["gossip"], "heartbeat": "20ms"})
+    feed(b.start(["prlimit", "--nofile=1024"]))
+    for _ in range(3000):
+        if b.process.poll() is None:
+            hang_up_in_mid_message(b)
+    if b.process.poll() is not None or "only a restart" in b.log():
+        assert b.wait() == 1 and "only a restart" in b.log()
+        b.start()
+    assert len(os.listdir(f"/proc/{b.process.pid}/fd")) < 900
+    assert b.model()["observations"] == 40
+
+
 def is_connecting(port):
     with open("/proc/net/tcp") as sockets:
         return any(f":{port:04X} 02 " in line for line in sockets)
