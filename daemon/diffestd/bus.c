@@ -11,13 +11,11 @@
 #include <nng/protocol/bus0/bus.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     RECEIVE_QUEUE = 64, /* messages; with the size limit this bounds what a flood can take */
     SEND_TIMEOUT_MS = 100,
     LINKS_IN = 2 * GOSSIP_PEERS,
-    LEAKS_MOST = 4096,
 };
 
 /* A configured peer, or a connection that came in. */
@@ -36,13 +34,12 @@ struct bus {
     struct bus_handlers handlers;
     double heartbeat;
     struct listener listener;
-    double listener_due;
+    double listener_due, listener_seen; /* when to check it, and when it was last new or in use */
     bool listener_warned;
     struct index links; /* by number, and so oldest first */
     uint64_t links_made;
     size_t links_in;
     struct pipes *pipes;
-    size_t leak_limit; /* of connections that NNG fails to clear away */
     uv_poll_t poll;
     uv_async_t wake;
     uv_timer_t timer;
@@ -184,7 +181,7 @@ static void take_pipe_events(struct bus *bus)
     }
     free(events);
     arm_timer(bus);
-    if (pipes_held(bus->pipes) > bus->links.count + bus->leak_limit)
+    if (pipes_leaking(bus->pipes, clock_now()))
         bus->handlers.broken(
             bus->handlers.context,
             "NNG has stopped releasing closed connections, which only a restart mends");
@@ -240,7 +237,11 @@ static void tend_listener(struct bus *bus, double now)
 {
     if (!bus->listener.address || now < bus->listener_due)
         return;
-    if (listener_suspect(&bus->listener))
+    /* NNG's count does not show every death, and with no links there is nothing to lose. */
+    bool deserted = !bus->links_in && now > bus->listener_seen + fmax(10 * bus->heartbeat, 10);
+    if (bus->links_in || deserted)
+        bus->listener_seen = now;
+    if (listener_suspect(&bus->listener, deserted))
         listener_close(&bus->listener);
     struct error error;
     if (bus->listener.open || listener_open(&bus->listener, bus->socket, &error) == LISTENING)
@@ -292,7 +293,7 @@ static bool set_listener(struct bus *bus, const char *address, struct error *err
     if (address && bus->listener.address && strcmp(address, bus->listener.address) == 0)
         return true;
     listener_close(&bus->listener);
-    bus->listener_due = clock_now();
+    bus->listener_due = bus->listener_seen = clock_now();
     struct listener listener = {.address = address ? memory_text(address) : NULL};
     if (address && listener_open(&listener, bus->socket, error) == LISTENING_REFUSED) {
         free(listener.address);
@@ -371,7 +372,6 @@ struct bus *bus_open(uv_loop_t *loop, const struct bus_settings *settings,
     bus->poll.data = bus->wake.data = bus->timer.data = bus;
     bus->handles = 3;
     bus->pipes = pipes_watch(socket, &bus->wake);
-    bus->leak_limit = (size_t)fmin((double)sysconf(_SC_OPEN_MAX) / 4, LEAKS_MOST);
     uv_poll_start(&bus->poll, UV_READABLE, on_readable);
     if (bus_configure(bus, settings, error))
         return bus;

@@ -45,7 +45,7 @@ void listener_close(struct listener *listener)
     listener->open = false;
 }
 
-bool listener_suspect(struct listener *listener)
+bool listener_suspect(struct listener *listener, bool deserted)
 {
     /* Later releases mend the fault, and a new listener costs the old one's links. */
     nng_stat *statistics;
@@ -57,7 +57,7 @@ bool listener_suspect(struct listener *listener)
     uint64_t before = listener->faults;
     listener->faults = other ? nng_stat_value(other) : 0;
     nng_stats_free(statistics);
-    return listener->faults > before;
+    return deserted || listener->faults > before;
 }
 
 bool dialer_check_address(const char *address, struct error *error)

@@ -20,8 +20,8 @@ enum listening { LISTENING, LISTENING_LATER, LISTENING_REFUSED };
 /* Sets the error unless LISTENING. LATER means that the address is not this machine's yet. */
 enum listening listener_open(struct listener *listener, nng_socket socket, struct error *error);
 void listener_close(struct listener *listener);
-/* Whether it may have stopped accepting since the last call. */
-bool listener_suspect(struct listener *listener);
+/* Whether it may have stopped accepting since the last call. `deserted` is ground enough. */
+bool listener_suspect(struct listener *listener, bool deserted);
 
 /* Zeroed is closed. The owner sets and frees `address`. */
 struct dialer {

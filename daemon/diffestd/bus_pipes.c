@@ -3,18 +3,21 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { CLOSING_NANOSECONDS = 1000000000 };
+enum { CLOSING_NANOSECONDS = 1000000000, DESCRIPTORS_MOST = 8192 };
 
 struct pipes {
     nng_socket socket;
+    nng_dialer litter; /* closed at `littered`, to see whether NNG clears it away */
+    double littered;
     uv_mutex_t lock; /* over the rest */
     uv_async_t *wake;
     struct buffer events;
-    size_t held;
     bool closed;
     uv_cond_t closing;
 };
@@ -45,11 +48,6 @@ static void on_pipe(nng_pipe pipe, nng_pipe_ev kind, void *context)
     }
     uv_mutex_lock(&pipes->lock);
     buffer_append(&pipes->events, &event, sizeof event);
-    /* A connection that NNG itself refused is removed without having been added. */
-    if (event.added)
-        pipes->held++;
-    else if (pipes->held)
-        pipes->held--;
     if (pipes->wake)
         uv_async_send(pipes->wake);
     uv_mutex_unlock(&pipes->lock);
@@ -77,12 +75,37 @@ struct pipe_event *pipes_take(struct pipes *pipes, size_t *count)
     return (struct pipe_event *)(void *)events.data;
 }
 
-size_t pipes_held(struct pipes *pipes)
+static bool descriptors_short(void)
 {
-    uv_mutex_lock(&pipes->lock);
-    size_t held = pipes->held;
-    uv_mutex_unlock(&pipes->lock);
-    return held;
+    int lowest_free = dup(STDERR_FILENO);
+    if (lowest_free < 0)
+        return true;
+    close(lowest_free);
+    return lowest_free > fmin((double)sysconf(_SC_OPEN_MAX), DESCRIPTORS_MOST) / 2;
+}
+
+static bool litter_remains(const struct pipes *pipes)
+{
+    nng_stat *statistics;
+    if (nng_stats_get(&statistics) != 0)
+        return false;
+    bool remains = nng_stat_find_dialer(statistics, pipes->litter);
+    nng_stats_free(statistics);
+    return remains;
+}
+
+bool pipes_leaking(struct pipes *pipes, double now)
+{
+    if (pipes->litter.id && now < pipes->littered + 1)
+        return false;
+    bool remains = pipes->litter.id && litter_remains(pipes);
+    pipes->litter.id = 0;
+    if (!descriptors_short())
+        return false;
+    if (nng_dialer_create(&pipes->litter, pipes->socket, "inproc://litter") == 0)
+        nng_dialer_close(pipes->litter);
+    pipes->littered = now;
+    return remains;
 }
 
 static void *close_socket(void *context)

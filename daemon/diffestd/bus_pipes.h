@@ -22,8 +22,9 @@ struct pipes;
 struct pipes *pipes_watch(nng_socket socket, uv_async_t *wake);
 /* The events so far, in order, for the caller to free. */
 struct pipe_event *pipes_take(struct pipes *pipes, size_t *count);
-/* How many connections NNG has made and not yet cleared away. */
-size_t pipes_held(struct pipes *pipes);
+/* Whether NNG has stopped clearing away, and half the process's descriptors are gone. Telling takes
+ * two calls, a second apart or more. */
+bool pipes_leaking(struct pipes *pipes, double now);
 /* Closes the socket, and signals no more. Waits only briefly, since closing may never end. */
 void pipes_close(struct pipes *pipes);
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import signal
 import socket
 import time
@@ -260,13 +261,19 @@ def test_the_dialer_survives_a_reset_during_the_handshake(fleet):
 
 
 def hang_up_in_mid_message(daemon):
-    with contextlib.suppress(ConnectionError), dial(daemon) as client:
+    with contextlib.suppress(OSError), dial(daemon, timeout=0.2) as client:
         client.sendall(frame(b"x" * 50) * 3)
+        time.sleep(random.random() / 500)  # varies where NNG is when the end comes
+
+
+def descriptors(daemon):
+    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
 
 
 def test_connections_that_break_off_stop_neither_gossip_nor_shutdown(fleet):
-    """Under NNG 1.5.2, a few hundred of them usually leave it unable to release any."""
+    """Under NNG 1.5.2, one of them may leave it unable to release any."""
     a, b = pair(fleet)
+    b.configure(interval="1ms")
     feed(b.start())
     for _ in range(400):
         hang_up_in_mid_message(b)
@@ -276,18 +283,19 @@ def test_connections_that_break_off_stop_neither_gossip_nor_shutdown(fleet):
     b.stop()
 
 
+@pytest.mark.slow
 def test_descriptors_never_run_out(fleet):
     """Either NNG releases them, or the daemon saves and asks to be started again."""
     _, b = pair(fleet)
-    b.configure(gossip={**b.config["gossip"], "heartbeat": "20ms"})
+    b.configure(interval="1ms")
     feed(b.start(["prlimit", "--nofile=1024"]))
-    for _ in range(3000):
+    for _ in range(8000):
         if b.process.poll() is None:
             hang_up_in_mid_message(b)
-    if b.process.poll() is not None or "only a restart" in b.log():
-        assert b.wait() == 1 and "only a restart" in b.log()
+    wait_for(lambda: b.process.poll() is not None or descriptors(b) < 520, b.log)
+    if "only a restart" in b.log():
+        assert b.wait() == 1
         b.start()
-    assert len(os.listdir(f"/proc/{b.process.pid}/fd")) < 900
     assert b.model()["observations"] == 40
 
 

@@ -28,9 +28,9 @@ def messages_in(stream):
     return messages
 
 
-def dial(daemon):
+def dial(daemon, timeout=PATIENCE):
     """A connection that NNG takes for a bus peer."""
-    client = socket.create_connection(("127.0.0.1", port_of(daemon)), PATIENCE)
+    client = socket.create_connection(("127.0.0.1", port_of(daemon)), timeout)
     client.sendall(BUS_GREETING)
     client.recv(len(BUS_GREETING), socket.MSG_WAITALL)
     return client
