@@ -317,7 +317,8 @@ def test_a_change_crosses_a_hundred_daemons(fleet):
         wait_until(daemon, lambda: counters(daemon)["peers"] == 4 and len(known(daemon)) >= 63)
     hops = {daemon: row["hops"] for daemon in daemons
             for row in daemon.request("peers")["nodes"] if row["node"] == "n0"}
-    assert len(hops) >= 60 and all(counters(daemon)["records"] <= 64 for daemon in daemons)
+    # 58 nodes lie within five hops, and those at six hops share the last places.
+    assert len(hops) >= 58 and all(counters(daemon)["records"] <= 64 for daemon in daemons)
 
     start = time.monotonic()
     feed(daemons[0], 50, 4000)
