@@ -32,7 +32,8 @@ void normal_add_in_place(double *total, const double *h, size_t d)
 
 VECTOR_INLINE void add_sized(double *total, const double *h, double weight, size_t d)
 {
-    /* The centre goes to whichever knows far more. A vague and distant one would cost all digits. */
+    /* The centre goes to whichever knows far more. A vague and distant one would cost all digits.
+     */
     for (size_t i = 0; i < d; i++) {
         const double *row = NORMAL_PRECISION(total, d) + i * d;
         if (row[i] != 0 && weight * NORMAL_PRECISION(h, d)[i * d + i] <= 16 * row[i])

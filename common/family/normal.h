@@ -11,7 +11,8 @@
 #define NORMAL_SHIFT(h, d) ((h) + 1 + (d))
 #define NORMAL_PRECISION(h, d) ((h) + 1 + 2 * (d))
 
-/* total += h, keeping the centre, so that the height and the shift stay the value and slope there. */
+/* total += h, keeping the centre, so that the height and the shift stay the value and slope there.
+ */
 void normal_add_in_place(double *total, const double *h, size_t d);
 
 /* Moves the centre to the peak and sets the height to zero. Returns the rank. */

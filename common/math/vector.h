@@ -17,17 +17,17 @@
 
 /* Runs a statement with the variable `size` known to be 1 or 2 where it is, so that the usual
  * models get their loops unrolled. */
-#define BY_SIZE(size, statement) \
-    do { \
-        if ((size) == 1) { \
-            (size) = 1; \
-            statement; \
-        } else if ((size) == 2) { \
-            (size) = 2; \
-            statement; \
-        } else { \
-            statement; \
-        } \
+#define BY_SIZE(size, statement)                                                                   \
+    do {                                                                                           \
+        if ((size) == 1) {                                                                         \
+            (size) = 1;                                                                            \
+            statement;                                                                             \
+        } else if ((size) == 2) {                                                                  \
+            (size) = 2;                                                                            \
+            statement;                                                                             \
+        } else {                                                                                   \
+            statement;                                                                             \
+        }                                                                                          \
     } while (0)
 
 VECTOR_INLINE double vector_sum(const double *a, size_t count)

@@ -266,7 +266,7 @@ static void project_normal(double *out, size_t dimension, const double *anchor,
         for (size_t j = 0; j < d; j++)
             if (place[j] != FACTOR_NOWHERE)
                 NORMAL_PRECISION(out, dimension)
-                [place[i] * dimension + place[j]] = NORMAL_PRECISION(work, d)[i * d + j];
+        [place[i] * dimension + place[j]] = NORMAL_PRECISION(work, d)[i * d + j];
     }
     if (anchor)
         normal_move_anchor(out, dimension, ours, anchor);

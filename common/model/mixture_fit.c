@@ -98,16 +98,20 @@ static void fill_bells(const struct mixture_fit *fit, const struct mixture_data 
     double total = typical_variance(fit, data->floor, typical), pad = fmin(0.5, 0.01 * total);
     double recent[LIMIT_COMPONENTS];
     for (size_t c = 0; c < fit->count; c++)
-        recent[c] = pad + fmax(CLUSTER_COUNT(mixture_cluster(fit, fit->total, c)) - CLUSTER_COUNT(mixture_cluster(fit, fit->retired, c)), 0);
+        recent[c] = pad + fmax(CLUSTER_COUNT(mixture_cluster(fit, fit->total, c)) -
+                                   CLUSTER_COUNT(mixture_cluster(fit, fit->retired, c)),
+                               0);
     for (size_t c = 0; c < fit->count; c++) {
         /* Modes take turns, so the window is assigned mostly by its own proportions. */
         double *bell = mixture_cluster(fit, bells, c);
-        double share = 0.9 * recent[c] / vector_sum(recent, fit->count) + 0.1 * CLUSTER_COUNT(mixture_cluster(fit, fit->total, c)) / total;
+        double share = 0.9 * recent[c] / vector_sum(recent, fit->count) +
+                       0.1 * CLUSTER_COUNT(mixture_cluster(fit, fit->total, c)) / total;
         BELL_SHARE(bell) = log(share);
-component_shape(fit, data, c, typical, BELL_MEAN(bell), root);
+        component_shape(fit, data, c, typical, BELL_MEAN(bell), root);
         matrix_root(root, root, d);
         matrix_invert_root(BELL_WHITENER(bell, d), root, d);
-        BELL_HEIGHT(bell) = BELL_SHARE(bell) - 0.5 * (matrix_log_determinant(root, d) + (double)d * LOG_TWO_PI);
+        BELL_HEIGHT(bell) =
+            BELL_SHARE(bell) - 0.5 * (matrix_log_determinant(root, d) + (double)d * LOG_TWO_PI);
     }
 }
 
@@ -164,8 +168,9 @@ struct likelihood mixture_iterate(struct mixture_fit *fit, const struct mixture_
             double count = CLUSTER_COUNT(retired);
             /* Retired rows keep their own proportions, up to a constant. */
             if (count > 0)
-                likelihood.retired += mixture_cluster_likelihood(retired, bell, d) + count * (log(count) - BELL_SHARE(bell));
-}
+                likelihood.retired += mixture_cluster_likelihood(retired, bell, d) +
+                                      count * (log(count) - BELL_SHARE(bell));
+        }
         double sum = likelihood.window + likelihood.retired;
         if (pass >= passes || !(fabs(sum - last) > enough))
             break;

@@ -92,7 +92,8 @@ static void restart(struct mixture_fit *fit, const struct mixture_search *search
     mixture_seed(fit, &search->data, means);
 }
 
-/* Whether every component is a mode of its own: enough rows, and two sd and two rounding steps from the rest. */
+/* Whether every component is a mode of its own: enough rows, and two sd and two rounding steps from
+ * the rest. */
 static bool distinct(const struct mixture_fit *fit, const struct mixture_data *data)
 {
     size_t d = fit->width;
@@ -111,7 +112,8 @@ static bool distinct(const struct mixture_fit *fit, const struct mixture_data *d
             double back = 2 * (BELL_HEIGHT(second) - mixture_cluster_likelihood(zero, second, d));
             bool apart = false;
             for (size_t k = 0; k < d; k++)
-                apart |= pow(BELL_MEAN(first)[k] - BELL_MEAN(second)[k], 2) > 4 * 12 * data->floor[k];
+                apart |=
+                    pow(BELL_MEAN(first)[k] - BELL_MEAN(second)[k], 2) > 4 * 12 * data->floor[k];
             fine &= apart && 1 / sqrt(there) + 1 / sqrt(back) < 1;
         }
     }
@@ -270,7 +272,7 @@ static void try_openings(struct contest *contest, const struct mixture_fit *base
         CLUSTER_COUNT(opened) = 1 + 0.1 * (double)search->data.window->count;
         for (size_t k = 0; k < d; k++)
             CLUSTER_SCATTER(opened, d)
-            [k * d + k] = CLUSTER_COUNT(opened) * search->suggestion[d + k];
+        [k * d + k] = CLUSTER_COUNT(opened) * search->suggestion[d + k];
         compete(contest);
     }
 }

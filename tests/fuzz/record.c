@@ -35,7 +35,8 @@ static void hear(const struct model_spec *spec, struct evidence *evidence)
         cJSON_Delete(instance_report(instance, 3));
         cJSON_Delete(instance_why(instance, NULL, 3));
         cJSON_Delete(instance_fleet(instance, 3));
-        cJSON_Delete(instance_predict(instance, (double[]){spec->response ? 1 : NAN, NAN}, 3, &error));
+        cJSON_Delete(
+            instance_predict(instance, (double[]){spec->response ? 1 : NAN, NAN}, 3, &error));
         if (instance_publish(instance, &body)) {
             struct evidence *own = evidence_decode(body.data, body.length, &error);
             require(own);
