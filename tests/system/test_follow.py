@@ -1,5 +1,6 @@
 """Followed files: every line counts exactly once."""
 
+import glob
 import gzip
 import os
 import random
@@ -383,3 +384,22 @@ def test_offsets_saved_in_format_1_resume_in_a_copy_of_the_file(fleet):
     log.daemon.start()
     log.values = [40, 50]
     log.check()
+
+
+@pytest.mark.slow
+def test_deleted_files_are_finished_and_let_go(fleet):
+    log = Logger(fleet, "*.csv").begin(name="monday.csv")
+    log.write(3, "tuesday.csv")
+    log.check()
+    append(log.folder / "monday.csv", log.rows(1)[0])
+    (log.folder / "monday.csv").unlink()
+
+    def is_let_go():
+        log.daemon.request("save")
+        return b"monday" not in (log.daemon.state / "state").read_bytes()
+
+    wait_for(lambda: log.daemon.model()["observations"] == len(log.values), timeout=120)
+    wait_for(is_let_go)
+    log.check()
+    held = [os.path.realpath(link) for link in glob.glob(f"/proc/{log.daemon.process.pid}/fd/*")]
+    assert not any("monday" in path for path in held)
