@@ -72,9 +72,9 @@ static void estimate_alone(struct instance *instance)
     /* Backwards, since a noise follows the factor that it scales. */
     for (size_t i = own->factor_count; i-- > 0;) {
         const struct factor *factor = &own->factors[i];
-        const struct estimate *noise = factor->noise ? &instance->alone[i + 1] : NULL;
+        const struct estimate *noise = instance->alone + i + 1;
         double h[FAMILY_SIZE];
-        factor_rescale(h, factor, noise && noise->known ? noise->mean : NULL);
+        factor_rescale(h, factor, factor->noise && noise->known ? noise->mean : NULL);
         prior_add(h, factor, &instance->prior->factors[i], 1);
         factor_estimate(factor, h, false, &instance->alone[i]);
         instance->alone[i].dof = estimates_dof(instance->alone, own, factor);

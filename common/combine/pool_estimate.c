@@ -89,8 +89,8 @@ static double choose(struct beam *beam, struct slot *slot, size_t block, size_t 
             continue;
         partition_joined(&slot->partition, source, g, &with);
         joined += chance;
-        for (uint16_t h = 0; h < GROUP_HYPOTHESES; h++) {
-            extend(&next, beam, block, (struct choice){(uint16_t)(g + 1), h},
+        for (size_t h = 0; h < GROUP_HYPOTHESES; h++) {
+            extend(&next, beam, block, (struct choice){(uint16_t)(g + 1), (uint16_t)h},
                    chance * with.hypotheses[h]);
             spread += chance * with.hypotheses[h] * group_spread(&slot->population, h);
         }

@@ -18,7 +18,8 @@ static void reserve(struct window *window, size_t rows)
     for (size_t k = 0; window->cells && k <= window->width; k++)
         vector_copy(window_column(&larger, k), window_column(window, k), window->count);
     free(window->cells);
-    *window = larger;
+    window->cells = larger.cells;
+    window->stride = larger.stride;
 }
 
 void window_add(struct window *window, const double *rows, size_t count)

@@ -72,7 +72,7 @@ double json_at(const cJSON *item, const char *path)
         item = cJSON_IsArray(item) ? cJSON_GetArrayItem(item, (int)strtol(key, NULL, 10))
                                    : cJSON_GetObjectItemCaseSensitive(item, key);
     free(copy);
-    return cJSON_IsRaw(item) ? item->valuedouble : NAN;
+    return item && cJSON_IsRaw(item) ? item->valuedouble : NAN;
 }
 
 double bench_get(struct bench *bench, const char *path)
