@@ -7,7 +7,7 @@ import threading
 import time
 
 import pytest
-from harness import append
+from harness import append, wait_for
 
 MODELS = {
     "m": {"type": "normal", "fields": ["x", "y"]},
@@ -68,6 +68,7 @@ def test_random_kills_change_nothing(fleet, kills, copying):
             assert victim.process.poll() is None, victim.log()
             victim.kill()
             victim.launch()
+        wait_for(lambda: writer.rotations, "a rotation")
     finally:
         writer.done.set()
         writer.join()
