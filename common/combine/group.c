@@ -24,6 +24,9 @@ static const double MOST_INFLUENCE = 4;
 /* The prior is at least as wide as this many variances of a well-informed source. */
 static const double LEAST_AMOUNT = 16;
 
+/* In standard errors. */
+static const double SLIGHT_SPREAD = 2;
+
 /* A tally has, for each spread, the evidence and then these two sums. */
 enum { PEAKS, BLUR, EXTRA };
 
@@ -137,6 +140,7 @@ void population_init(struct population *population, const struct family *family,
         family_scale(family, population->unit, typical / LEAST_AMOUNT, dimension);
         typical = measure(population, evidence);
     }
+    population->slight = SLIGHT_SPREAD * SLIGHT_SPREAD / typical;
     vector_clear(nothing, size);
     population->unnarrowed = family->narrowing(family, nothing, population->unit, dimension);
     /* From 0.6 standard errors up to one observation's sd. */
@@ -280,6 +284,17 @@ size_t assessment_likeliest(const struct assessment *assessment)
     for (size_t h = 1; h < GROUP_HYPOTHESES; h++)
         best = assessment->hypotheses[h] > assessment->hypotheses[best] ? h : best;
     return best;
+}
+
+double assessment_alike(const struct population *population, const struct assessment *with,
+                        const struct assessment *without, size_t others)
+{
+    double alike = 1, shown = others >= 3 ? without->hypotheses[GROUP_SPREADS - 1] : 0;
+    for (size_t s = GROUP_SPREADS - 1; s > 0 && population->spread[s] > population->slight; s--) {
+        shown += others >= 3 ? without->hypotheses[s - 1] : 0;
+        alike -= with->hypotheses[s] * (1 - fmin(2 * shown, 1));
+    }
+    return fmax(alike, 0);
 }
 
 const double *group_evidence(const struct population *population, const struct group *group,

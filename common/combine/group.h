@@ -19,6 +19,7 @@ struct population {
     bool common_noise; /* whether those hypotheses are in use */
     double *unit;      /* a typical observation: the width of the prior, and the unit of spread */
     double spread[GROUP_SPREADS];
+    double slight; /* a spread up to this needs no witnesses */
     double unnarrowed;
     double *amounts, *restraints; /* per source: its units, and the factor that capped them */
     double *tallies;
@@ -53,6 +54,12 @@ void group_score(const struct population *population, struct group *group);
 void group_assess(const struct population *population, struct assessment *out,
                   const struct group *a, const struct group *b, int sign);
 size_t assessment_likeliest(const struct assessment *assessment);
+
+/* Any sources fit one group if its spread is wide enough, and that must not pass for sharing. This
+ * is the chance, given that a source is in a group, that the spread is slight or is one that three
+ * or more others show without it. */
+double assessment_alike(const struct population *population, const struct assessment *with,
+                        const struct assessment *without, size_t others);
 
 /* The members' summed evidence about their centre. */
 const double *group_evidence(const struct population *population, const struct group *group,

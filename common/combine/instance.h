@@ -68,6 +68,7 @@ struct estimator {
     struct evidence *shape; /* with every component that an instance may have */
     struct member *members;
     size_t member_count, living, instances;
+    size_t turn; /* the member last offered a regrouping */
     uint64_t arrivals;
     double rows; /* given to the average instance: the clock of a half-life in rows */
     double now, interval;

@@ -128,7 +128,7 @@ static double stray_odds(const struct partition *partition, size_t source, size_
 }
 
 /* Fills the source's chance of being in each group, then of being alone. Returns the likeliest. */
-static size_t weigh(struct partition *partition, size_t source, double *chances)
+static size_t weigh(struct partition *partition, size_t source, double *chances, double *alike)
 {
     const struct population *population = partition->population;
     size_t count = partition->group_count, home = partition->labels[source], best = count;
@@ -140,11 +140,13 @@ static size_t weigh(struct partition *partition, size_t source, double *chances)
         const struct group *group = &partition->groups[g];
         struct assessment with, without = group->assessment;
         chances[g] = -INFINITY;
+        alike[g] = 1;
         if (group->members == (g == home))
             continue;
         partition_joined(partition, source, g, &with);
         if (g == home)
             group_assess(population, &without, group, &own, -1);
+        alike[g] = assessment_alike(population, &with, &without, group->members - (g == home));
         if (isfinite(with.score - without.score))
             chances[g] = with.score - without.score;
         if (chances[g] > own.assessment.score - 5)
@@ -194,24 +196,25 @@ static void reserve_chances(struct partition *partition)
     free(partition->chances);
     partition->chance_stride = partition->group_count;
     partition->chances =
-        memory_new(partition->population->count * partition->group_count, sizeof(float));
+        memory_new(partition->population->count * partition->group_count, sizeof(struct chance));
 }
 
 /* Offers each source every group. The chances are whole only if none moved. */
 static bool sweep(struct partition *partition, bool may_move)
 {
     size_t count = partition->population->count;
-    double *chances = memory_new(count + 1, sizeof *chances);
+    double *chances = memory_new(2 * count + 1, sizeof *chances), *alike = chances + count + 1;
     bool moved = false;
     reserve_chances(partition);
     for (size_t i = 0; i < count; i++) {
-        size_t best = weigh(partition, i, chances);
+        size_t best = weigh(partition, i, chances, alike);
         if (may_move && best != partition->labels[i]) {
             move(partition, i, best < partition->group_count ? best : empty_group(partition));
             moved = true;
         }
         for (size_t g = 0; !moved && g < partition->group_count; g++)
-            partition->chances[i * partition->chance_stride + g] = (float)chances[g];
+            *partition_chance(partition, i, g) =
+                (struct chance){(float)chances[g], (float)(chances[g] * alike[g])};
     }
     free(chances);
     if (moved)
@@ -369,18 +372,20 @@ void partition_search(struct partition *partition)
 void partition_adopt(struct partition *partition, const struct partition *other)
 {
     reserve_chances(partition);
-    for (size_t i = 0; i < partition->population->count; i++)
-        for (size_t g = 0; g < partition->group_count; g++)
-            partition->chances[i * partition->chance_stride + g] =
-                (float)(other ? partition_chance(other, i, g) : partition->labels[i] == g);
+    for (size_t i = 0; i < partition->population->count; i++) {
+        for (size_t g = 0; other && g < partition->group_count; g++)
+            *partition_chance(partition, i, g) = *partition_chance(other, i, g);
+        if (!other)
+            *partition_chance(partition, i, partition->labels[i]) = (struct chance){1, 1};
+    }
 }
 
 double partition_together(const struct partition *partition, size_t a, size_t b)
 {
     double most = 0;
     for (size_t g = 0; g < partition->group_count; g++)
-        most =
-            fmax(most, fmin(partition_chance(partition, a, g), partition_chance(partition, b, g)));
+        most = fmax(most, fmin(partition_chance(partition, a, g)->alike,
+                               partition_chance(partition, b, g)->alike));
     return most;
 }
 

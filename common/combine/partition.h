@@ -8,6 +8,11 @@
 
 #define GROUP_NONE SIZE_MAX
 
+struct chance {
+    float member;
+    float alike; /* and not merely by making the group wide; see assessment_alike() */
+};
+
 struct partition {
     const struct population *population;
     size_t *labels; /* each source's group */
@@ -15,7 +20,7 @@ struct partition {
     size_t group_count;
     /* Per source, its chance of being in each group with the others as they are. For a source that
      * is a group by itself, that group stands for being alone. */
-    float *chances;
+    struct chance *chances;
     size_t chance_stride;
     bool *strays;           /* kept out of a group by a single element */
     struct group halves[2]; /* of a split under trial */
@@ -29,10 +34,10 @@ void partition_search(struct partition *partition);
 /* Takes the chances of another partition with the same labels, or else makes them certain. */
 void partition_adopt(struct partition *partition, const struct partition *other);
 
-static inline double partition_chance(const struct partition *partition, size_t source,
-                                      size_t group)
+static inline struct chance *partition_chance(const struct partition *partition, size_t source,
+                                              size_t group)
 {
-    return partition->chances[source * partition->chance_stride + group];
+    return &partition->chances[source * partition->chance_stride + group];
 }
 
 /* The chance that two sources are in one group. */

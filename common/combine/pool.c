@@ -14,6 +14,9 @@ static const double SUMMARY_GROWTH = 0.05, SUMMARY_WAIT = 16, REFIT_WAIT = 64;
 /* A regrouping waits this many intervals divided by the square of the stir. */
 static const double REGROUP_WAIT = 8;
 
+/* In one step, so that many instances of a mixture do not deafen the daemon. */
+enum { MOST_REGROUPINGS = 16 };
+
 static void show(struct instance *instance)
 {
     struct member *member = &instance->estimator->members[instance->member];
@@ -225,10 +228,15 @@ static double step(struct estimator *estimator)
             instance->model.taken != instance->published_taken)
             instance->change = CHANGE_SMALL;
     }
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        struct instance *instance = estimator->members[m].instance;
-        if (instance && regroup_due(instance) <= estimator->now)
+    /* The turn goes round, so that none waits for ever behind busier ones. */
+    for (size_t i = 0, regrouped = 0; i < estimator->member_count && regrouped < MOST_REGROUPINGS;
+         i++) {
+        estimator->turn = (estimator->turn + 1) % estimator->member_count;
+        struct instance *instance = estimator->members[estimator->turn].instance;
+        if (instance && regroup_due(instance) <= estimator->now) {
             regroup(instance);
+            regrouped++;
+        }
     }
     for (size_t m = 0; m < estimator->member_count; m++) {
         const struct instance *instance = estimator->members[m].instance;

@@ -82,7 +82,7 @@ static double choose(struct beam *beam, struct slot *slot, size_t block, size_t 
     size_t source = slot->sources[member];
     double joined = 0, spread = 0;
     for (size_t g = 0; source != SOURCE_NONE && g < slot->partition.group_count; g++) {
-        double chance = partition_chance(&slot->partition, source, g);
+        double chance = partition_chance(&slot->partition, source, g)->member;
         struct assessment with;
         if (chance < NEGLIGIBLE ||
             slot->partition.groups[g].members == (slot->partition.labels[source] == g))
@@ -325,14 +325,16 @@ static void own_evidence(const struct work *work, const struct instance *viewer,
     const struct factor *factor = &viewer->own->factors[work->index];
     const struct estimate *noise =
         factor->noise ? &viewer->pooled[factor->noise - viewer->own->factors] : NULL;
+    size_t b = factor->block_count - 1;
+    while (b && work->slots[b].sources[viewer->member] == SOURCE_NONE)
+        b--;
+    size_t source = work->slots[b].sources[viewer->member];
     factor_rescale(h, factor, noise && noise->known ? noise->mean : NULL);
-    for (size_t b = factor->block_count; b-- > 0;) {
-        size_t source = work->slots[b].sources[viewer->member];
-        if (source != SOURCE_NONE) {
-            family_scale(factor->family, h, work->slots[b].weights[source], factor->dimension);
-            break;
-        }
-    }
+    /* Where sharing is decreed, a node weighs itself as its peers do, so that all agree. */
+    if (source != SOURCE_NONE && factor->blocks[b].settings.share == SHARE_ALWAYS)
+        slot_evidence(work->view, &work->slots[b], source, h);
+    else if (source != SOURCE_NONE)
+        family_scale(factor->family, h, work->slots[b].weights[source], factor->dimension);
     prior_add(h, factor, &viewer->prior->factors[work->index], 1);
 }
 

@@ -230,6 +230,7 @@ static void group_tolerantly(struct slot *slot, const double *sharp, const doubl
     struct partition partition;
     population_init(&blurred, family, d, evidence, counts, slot->count, false);
     blurred.common_noise = false;
+    blurred.slight /= 4;
     partition_init(&partition, &blurred, labels);
     partition_search(&partition);
     partition_init(&slot->partition, &slot->population, partition.labels);

@@ -194,7 +194,7 @@ START_TEST(a_node_that_shifts_says_within_a_half_life_that_it_left)
     const char *yaml =
         GOSSIP "models: {m: {type: normal, fields: [x], half_life: 200 observations}}";
     start_line(10, yaml, yaml);
-    for (int i = 0; i < 400; i++) {
+    for (int i = 0; i < 300; i++) {
         host_feed_normal(a, "", "x", random_normal(&cluster->random) + (i < 200 ? 5 : 8), 1);
         host_feed_normal(b, "", "x", random_normal(&cluster->random) + 5, 1);
         host_feed_normal(c, "", "x", random_normal(&cluster->random) + 5, 1);
