@@ -1,0 +1,73 @@
+"""Measures diffestd beside its peers, and at ten times the usual size. `make bench` runs it.
+
+Usage: bench.py [NAME...]
+A name is `targets`, `scaling`, or the start of the names below. Exits 1 if a target is missed.
+"""
+
+import os
+import platform
+import re
+import sys
+from pathlib import Path
+
+import rig
+import scaling
+import targets
+import workload
+
+MEASURES = ["row", "step", "get", "why", "predict", "score", "metrics", "save", "start", "stall"]
+TARGET_LINE = "{:56} {:>14}  {:27} {:>13}  {:18} {}"
+SCALING_LINE = "{:33} {:>17}" + " {:>9}" * len(MEASURES)
+
+
+def show(line: str, *cells: str) -> None:
+    print(line.format(*cells).rstrip(), flush=True)
+
+
+def show_target(row: targets.Row) -> None:
+    verdict = {True: "met", False: "MISSED", None: "no peer" if row.target else ""}[row.met]
+    show(TARGET_LINE, row.work, row.ours, row.peer, row.ratio, row.target, verdict)
+
+
+def show_case(case: scaling.Case) -> None:
+    small, large, flagged = case.run()
+    sizes = (case.name, getattr(case.small, case.size), small), ("", case.large, large)
+    for name, size, times in sizes:
+        cells = [rig.duration(times[key]) + ("!" if key in flagged and not name else " ")
+                 if key in times else "" for key in MEASURES]
+        show(SCALING_LINE, name, f"{size:,} {case.size}" if times else "absent", *cells)
+
+
+def main() -> None:
+    wanted = tuple(sys.argv[1:]) or ("targets", "scaling")
+    names = [part.__name__ for part in targets.PARTS] + [case.name for case in scaling.cases()]
+    if not all(any(name.startswith(word) for name in ["targets", "scaling", *names])
+               for word in wanted):
+        sys.exit(f"{__doc__}\n{' '.join(names)}")
+
+    def chosen(group: str, name: str) -> bool:
+        """A whole name means that one alone."""
+        return any(group.startswith(word) or (name == word if word in names else name.startswith(word))
+                   for word in wanted)
+
+    processor = re.findall(r"(?:model name|Model)\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{''.join(processor[:1])}, {platform.machine()}, {os.cpu_count()} cores; "
+          f"load {os.getloadavg()[0]:.1f}; SEED={workload.SEED}")
+    missed = False
+    if parts := [part for part in targets.PARTS if chosen("targets", part.__name__)]:
+        show("\n" + TARGET_LINE, "Work", "diffestd", "Peer", "Ratio", "Target", "")
+        for row in (row for part in parts for row in part()):
+            show_target(row)
+            missed |= row.met is not None and not row.met
+    if cases := [case for case in scaling.cases() if chosen("scaling", case.name)]:
+        print("\nCPU time. ! marks what grew faster than its job, or held the loop over "
+              f"{rig.duration(scaling.LONG_STALL)}.")
+        show(SCALING_LINE, "Case", "Size", *(f"{key} " for key in MEASURES))
+        for case in cases:
+            show_case(case)
+    print(f"\nLoad at the end: {os.getloadavg()[0]:.1f}")
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,180 @@
+"""Everything else that users call, small and at ten times the size. All times are CPU time."""
+
+import dataclasses
+import json
+import time
+import urllib.request
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import harness
+import rig
+import test_mqtt
+import workload
+from workload import Job
+
+Times = dict[str, float]
+INTERVAL = 0.1
+LONG_STALL = 0.1  # seconds
+# Growth is flagged past this many times the job's own, which allows for caches and for noise.
+SLACK = 2
+NOTICEABLE = 1e-3  # seconds; below this a call is mostly the cost of being woken
+
+
+@dataclass
+class Case:
+    name: str
+    small: Job
+    size: str  # the attribute of the job that grows
+    large: int
+    timer: Callable[[Job], Times]
+    power: int = 1  # of the size, by which the job grows
+    powers: dict[str, int] = field(default_factory=dict)  # where a measure's differs
+
+    def run(self) -> tuple[Times, Times, set[str]]:
+        """Both sizes' times, and the measures that grew too fast or stalled too long."""
+        changes: dict[str, Any] = {self.size: self.large}
+        small, large = self.timer(self.small), self.timer(dataclasses.replace(self.small, **changes))
+        growth = self.large / getattr(self.small, self.size)
+
+        def allowed(key: str) -> float:
+            if key == "stall":
+                return LONG_STALL
+            fair = SLACK * small[key] * growth ** self.powers.get(key, self.power)
+            return float(fair if key == "row" else max(fair, NOTICEABLE))
+
+        return small, large, {key for key in large if large[key] > allowed(key)}
+
+
+def settle(daemon: Any) -> None:
+    """Waits until the daemon has next to nothing to do."""
+    harness.wait_for(lambda: rig.cost(daemon.process.pid, lambda: time.sleep(2.5 * INTERVAL)) < 3e-4,
+                     "the daemon to settle", timeout=600)
+
+
+def time_queries(daemon: Any, job: Job) -> Times:
+    pid, model = daemon.process.pid, "m0/0" if job.instances else "m0"
+    reading = {name: float(cells[0]) for name, cells in job.table(1).columns.items()
+               if name in (*job.names(), "y")}
+    given = {name: reading[name] for name in job.names()} if "y" in reading else {}
+    calls: dict[str, dict[str, Any]] = {
+        "get": {}, "why": {}, "predict": {"model": model, "values": given},
+        "score": {"model": model, "values": reading}}
+    with rig.asking(daemon) as ask:
+        times = {command: rig.cost(pid, lambda: ask(command, **keys), 3)
+                 for command, keys in calls.items()}
+    if "http" in daemon.config:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        address = f"http://{daemon.config['http']}/metrics"
+        times["metrics"] = rig.cost(pid, lambda: direct.open(address).read())
+    return times
+
+
+def exercise(job: Job) -> Times:
+    """A daemon's day: it reads, saves, restarts, meets its peers, regroups and answers."""
+    harness.PATIENCE = 600
+    names = [f"n{i}" for i in range(job.origins + 1)]
+    few = max(job.instances, 1) * 60
+    with rig.daemons() as fleet:
+        daemon, *others = fleet.network(names, [(name, "n0") for name in names[1:]],
+                                        models=job.configured(), interval=f"{INTERVAL}s")
+        http = f"127.0.0.1:{harness.free_ports(1)[0]}" if harness.built_with("MICROHTTPD") else None
+        daemon.configure(interval="1h")
+        daemon.start()
+        stalls = [0.0]
+
+        def probe() -> None:
+            stalls.append(rig.cost(daemon.process.pid, lambda: daemon.request("peers")))
+
+        data = job.table(job.rows).csv()
+        spent = rig.cost(daemon.process.pid, lambda: rig.pour(daemon.ingest, [data], job.rows))
+        times = {"row": spent / job.rows,
+                 "save": rig.cost(daemon.process.pid, lambda: daemon.request("save"))}
+        daemon.configure(interval=f"{INTERVAL}s", http=http)
+        times["start"] = rig.cpu(daemon.restart().process.pid)
+
+        with rig.repeating(probe, 0.002):
+            for draw, other in enumerate(others, 2):
+                other.start().send(job.table(max(few, min(job.rows, 2000)), draw).csv())
+            harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
+            daemon.send(data)
+        for one in [*others, daemon]:
+            settle(one)
+
+        def step() -> None:
+            daemon.send(job.table(max(job.instances, 1), 1).csv())
+            settle(daemon)
+
+        times["step"] = rig.cost(daemon.process.pid, step)
+        return times | time_queries(daemon, job) | {"stall": max(stalls)}
+
+
+def mqtt(job: Job) -> Times:
+    if not harness.built_with("MOSQUITTO") or not test_mqtt.MOSQUITTO:
+        return {}
+    with rig.daemons() as fleet:
+        broker = test_mqtt.Broker(fleet.folder).start()
+        try:
+            daemon = fleet.start(models=job.configured(), interval="1s", inputs=broker.inputs())
+            harness.wait_for(lambda: daemon.status()["healthy"])
+
+            def publish() -> None:
+                broker.publish("s/a", job.table(job.rows).json().decode().splitlines())
+                harness.wait_for(lambda: daemon.status()["lines"]["accepted"] == job.rows)
+
+            return {"row": rig.cost(daemon.process.pid, publish) / job.rows}
+        finally:
+            broker.stop()
+
+
+def score_stream(job: Job) -> Times:
+    """Counts the client's time with the daemon's."""
+    with rig.daemons() as fleet:
+        daemon, path = fleet.start(models=job.configured(), interval="1s"), fleet.folder / "rows.csv"
+        path.write_bytes(job.table(job.rows).csv())
+        daemon.send(path.read_bytes())
+        before = rig.cpu(daemon.process.pid)
+        output, client, _ = rig.run_to_end(harness.program("diffestctl"), "--socket",
+                                           daemon.control, "--json", "score", "m0", path)
+        assert output.count(b"log_density") == job.rows
+        return {"row": (client + rig.cpu(daemon.process.pid) - before) / job.rows}
+
+
+def replay(job: Job) -> Times:
+    with rig.daemons() as fleet:
+        config, nodes = fleet.folder / "config.yaml", range(job.origins + 1)
+        config.write_text(json.dumps({"models": job.configured()}))
+        for node in nodes:
+            (fleet.folder / f"{node}.csv").write_bytes(job.table(job.rows, node).csv())
+        _, seconds, _ = rig.run_to_end(
+            harness.program("diffest-sim"), "replay", "--json", "--config", config, "--topology",
+            "ring", *(f"n{node}={fleet.folder}/{node}.csv" for node in nodes))
+        return {"row": seconds / job.rows / len(nodes)}
+
+
+def cases() -> Iterator[Case]:
+    for combine in "pool", "diffusion":
+        rows = 20_000 if combine == "pool" else 2000
+        for kind in workload.TYPES:
+            yield Case(f"{kind}-{combine}", Job(kind, combine, rows), "rows", 10 * rows, exercise, 0)
+        # A covariance has d squared elements, and a factorisation takes d cubed steps.
+        for kind in workload.TYPES[:4]:
+            yield Case(f"fields-{kind}-{combine}", Job(kind, combine, rows), "fields", 32, exercise,
+                       2, {"step": 3, "get": 3})
+        for kind in "mixture", "categorical":
+            yield Case(f"components-{kind}-{combine}", Job(kind, combine, rows), "components", 32,
+                       exercise, 1, {"step": 2})
+    yield Case("columns", Job(columns=20), "columns", 200, exercise, 0, {"row": 1})
+    # Each instance is compared with each of its sources, of which there are at most 64.
+    for kind in workload.TYPES[:3]:
+        yield Case(f"instances-{kind}", Job(kind, rows=100_000, instances=26), "instances", 256,
+                   exercise)
+    yield Case("instances-wide", Job(rows=50_000, fields=32, instances=26), "instances", 256,
+               exercise)
+    yield Case("models", Job(models=5), "models", 50, exercise)
+    yield Case("origins", Job("mixture", origins=6), "origins", 64, exercise, 1, {"step": 2})
+    yield Case("mqtt", Job(rows=2000), "rows", 20_000, mqtt, 0)
+    yield Case("score-stream", Job("mixture", rows=2000), "rows", 20_000, score_stream, 0)
+    yield Case("replay-rows", Job("mixture", rows=1000, origins=5), "rows", 10_000, replay, 0)
+    yield Case("replay-nodes", Job("mixture", rows=1000, origins=5), "origins", 50, replay)

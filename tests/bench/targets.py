@@ -1,0 +1,271 @@
+"""The figures that have a target, each beside its peer."""
+
+import fcntl
+import itertools
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import termios
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import harness
+import numpy as np
+import peers
+import rig
+import sharing
+import workload
+from peers import Peer
+from rig import duration, figure
+from workload import Job
+
+ORIGINS = 64
+THREE_MODELS = {"normal": {"type": "normal", "fields": ["x0", "x1"]},
+                "mixture": {"type": "mixture", "fields": ["x0", "x1"], "components": 3},
+                "regression": {"type": "regression", "fields": ["x0", "x1"], "response": "x2"}}
+THREE_MODES = Job("mixture")
+
+
+@dataclass
+class Row:
+    work: str
+    ours: str
+    peer: str = ""
+    ratio: str = ""
+    target: str = ""
+    met: bool | None = None  # None without a target, or without the peer that it names
+
+
+def faster(work: str, seconds: float, peer: Peer, times: float | None = None) -> Row:
+    target = f"{times} times as fast" if times else ""
+    if peer.seconds is None:
+        return Row(work, duration(seconds), f"{peer.name}: absent", "", target)
+    ratio = peer.seconds / seconds
+    return Row(work, duration(seconds), f"{peer.name}: {duration(peer.seconds)}", figure(ratio),
+               target, ratio >= times if times else None)
+
+
+def mixture() -> Iterator[Row]:
+    for fields, components, times in (2, 3, 50), (8, 8, 12):
+        points = workload.points(1024, fields, components)
+        seconds = 1e-9 * float(subprocess.check_output(
+            [peers.HELPERS / "iterate", str(fields), str(components)], input=points.tobytes()))
+        work = f"mixture iteration, {fields} fields, {components} components, a point"
+        yield faster(work, seconds, peers.library("sklearn", points, components), times)
+        yield faster(work, seconds, peers.library("bayespy", points, components))
+
+
+def through_socket(job: Job, data: bytes, rows: int) -> float:
+    with rig.daemons() as fleet:
+        daemon = fleet.start(models=job.configured(), interval="1s")
+        return rig.cost(daemon.process.pid,
+                        lambda: rig.pour(daemon.ingest, rig.in_writes(data), rows), 5) / rows
+
+
+def from_file(job: Job, data: bytes, rows: int) -> float:
+    with rig.daemons() as fleet:
+        daemon = fleet.start(models=job.configured(), interval="1s",
+                             inputs=[{"file": fleet.folder / "*.log"}])
+        files = itertools.count(1)
+
+        def read_one() -> None:
+            number = next(files)
+            (fleet.folder / "next").write_bytes(data)
+            (fleet.folder / "next").rename(fleet.folder / f"{number}.log")
+            harness.wait_for(lambda: daemon.status()["lines"]["accepted"] == number * rows)
+
+        return rig.cost(daemon.process.pid, read_one, 5) / rows
+
+
+def ingest() -> Iterator[Row]:
+    job, rows = Job(fields=2), 1_000_000
+    table = job.table(rows)
+    csv = table.csv()
+    for form, data, times in ("table", csv, 100), ("JSON", table.json(), 25):
+        for way, timer in ("socket", through_socket), ("file", from_file):
+            yield faster(f"{form} from a {way} into normal, 2 fields, a row",
+                         timer(job, data, rows), peers.collectd(), times)
+    with rig.daemons() as fleet, peers.bare_reader(fleet.folder) as (pid, path):
+        bare = rig.cost(pid, lambda: rig.pour(path, rig.in_writes(csv), rows + 1), 5) / rows
+    yield faster("table from a socket into normal, 2 fields, a row", through_socket(job, csv, rows),
+                 Peer("bare reader", bare))
+
+
+def regression() -> Iterator[Row]:
+    job, rows = Job("regression", fields=4), 1_000_000
+    table = job.table(rows)
+    river = peers.library("river", np.column_stack(list(table.columns.values()))[:10_000])
+    yield faster("regression on 4 fields from a socket, a row",
+                 through_socket(job, table.csv(), rows), river, 100)
+
+
+def until_read(client: socket.socket) -> None:
+    while any(fcntl.ioctl(client, termios.TIOCOUTQ, bytes(4))):
+        os.sched_yield()
+
+
+def writes() -> Iterator[Row]:
+    """A fast sender's lines are read several at a time; a slow one's wake the reader each."""
+    job = Job(fields=2)
+    for pace, rows, pause in ("at full speed", 100_000, None), ("each read alone", 20_000, until_read):
+        lines = job.table(rows).csv().splitlines(keepends=True)
+        with rig.daemons() as fleet, peers.bare_reader(fleet.folder) as bare:
+            daemon = fleet.start(models=job.configured(), interval="1s")
+            rounds = [[rig.cost(pid, lambda: rig.pour(path, lines, after_write=pause)) / rows
+                       for pid, path in ((daemon.process.pid, daemon.ingest), bare)]
+                      for _ in range(9)]
+        ours, theirs = np.median(rounds, axis=0)
+        yield Row(f"one write per line, {pace}", duration(ours), f"bare reader: {duration(theirs)}",
+                  figure(ours / theirs), "1.5 times its cost", ours <= 1.5 * theirs)
+
+
+@contextmanager
+def busy_network(build: Path = harness.BUILD) -> Iterator[Any]:
+    """Gives one daemon of a network of degree 4, in which the others' data keep doubling or
+    moving, so that each has news every interval."""
+    count = ORIGINS + 1
+    names = [f"n{i}" for i in range(count)]
+    links = [(names[i], names[(i + step) % count]) for i in range(count) for step in (1, 8)]
+    models = {name: {**model, "half_life": "200 observations"}
+              for name, model in THREE_MODELS.items()}
+    with rig.daemons() as fleet:
+        first, *others = fleet.network(names, links, models=models, interval="1s")
+        first.configure(models=THREE_MODELS)
+        with mock.patch.object(harness, "BUILD", build):
+            first.start()
+        draws = itertools.count()
+
+        def feed_others() -> None:
+            for daemon in others:
+                daemon.send(THREE_MODES.table(200, next(draws)).csv())
+
+        for daemon in others:
+            daemon.start()
+        first.send(THREE_MODES.table(1000).csv())
+        with rig.repeating(feed_others, 0.7):
+            harness.wait_for(lambda: all(
+                len(parameter["shared_with"] or ()) == ORIGINS
+                for model in first.request("get")["models"].values()
+                for parameter in model["parameters"].values()), "64 origins")
+            yield first
+
+
+def latency() -> Iterator[Row]:
+    flood = THREE_MODES.table(200_000).csv()
+    waits = []
+    with busy_network() as daemon, rig.asking(daemon) as ask, \
+            rig.repeating(lambda: rig.pour(daemon.ingest, [flood])):
+        for pause in np.random.default_rng(workload.SEED).uniform(0, 0.01, 1000):
+            time.sleep(pause)
+            start = time.monotonic()
+            ask("get")
+            waits.append(time.monotonic() - start)
+    median, high = np.quantile(waits, [0.5, 0.99])
+    work = f"get under a flood, 3 models, {ORIGINS} origins"
+    yield Row(f"{work}, median", duration(median))
+    yield Row(f"{work}, 99%", duration(high), target="under 10 ms", met=high < 0.01)
+
+
+def smaller(work: str, megabytes: float, peer: Peer, most: float | None = None) -> Row:
+    theirs = peer.megabytes
+    return Row(work, f"{megabytes:.1f} MB",
+               f"{peer.name}: {theirs:.1f} MB" if theirs else f"{peer.name}: absent",
+               figure(megabytes / theirs) if theirs else "",
+               f"{most} MB" if most else "", megabytes <= most if most else None)
+
+
+def memory() -> Iterator[Row]:
+    million = THREE_MODES.table(1_000_000).csv()
+
+    def after(daemon: Any, millions: int) -> float:
+        for _ in range(millions):
+            rig.pour(daemon.ingest, [million], 1_000_000)
+            daemon.request("get")
+        return rig.resident(daemon.process.pid)
+
+    work = f"resident, 3 models, {ORIGINS} origins"
+    with busy_network(harness.BUILD / "build-minimal") as daemon:
+        yield smaller(f"{work}, no optional libraries", after(daemon, 10), peers.collectd(), 5)
+    with busy_network() as daemon:
+        early, late = after(daemon, 10), after(daemon, 90)
+    yield smaller(f"{work}, all libraries", early, peers.collectd(), 8)
+    for name in "river", "sklearn":
+        yield smaller(f"{work}, all libraries", early,
+                      peers.library(name, workload.points(1024, 2, 3), 3))
+    yield Row("the same after 100 million rows", f"{late:.1f} MB",
+              f"after 10 million: {early:.1f} MB", figure(late / early), "flat, to 5%",
+              late <= 1.05 * early)
+
+
+def idle() -> Iterator[Row]:
+    """The window is 100 intervals. A heartbeat, every 30, wakes the loop and NNG's threads."""
+    seconds, settings = 10, {"models": THREE_MODELS, "interval": "100ms"}
+    with rig.daemons() as fleet:
+        alone = fleet.start("alone", **settings)
+        pair = [daemon.start() for daemon in fleet.network(["a", "b"], [("a", "b")], **settings)]
+        for draw, daemon in enumerate([alone, *pair]):
+            daemon.send(THREE_MODES.table(1000, draw).csv())
+        sharing.wait_state(pair[0], "b", "alive")
+        time.sleep(5)
+
+        def counts() -> Any:
+            gossip, pid = sharing.counters(pair[0]), pair[0].process.pid
+            time.sleep(0.05)
+            return np.array([rig.wake_ups(alone.process.pid),
+                             rig.status_number(Path(f"/proc/{pid}/status"), "voluntary_ctxt_switches"),
+                             gossip["messages_sent"] + gossip["messages_received"]])
+
+        before = counts()
+        time.sleep(seconds)
+        lone, loop, messages = counts() - before
+    yield Row("idle for 100 intervals, alone", f"{lone} wake-ups", target="none", met=lone == 0)
+    yield Row("idle for 100 intervals, with a peer", f"{loop} wake-ups", f"heartbeats: {messages}",
+              figure(loop / messages), "3 per heartbeat", loop <= 3 * messages)
+
+
+def simulated() -> Iterator[Row]:
+    def play(nodes: int, runs: int = 1) -> dict[str, float]:
+        keys = {"nodes": nodes, "topology": "geometric", "checkpoints": 1, "runs": runs}
+        output, seconds, megabytes = rig.run_to_end(
+            harness.program("diffest-sim"), "run", "--json", "--rule", "pool", "--set",
+            json.dumps(keys), harness.ROOT / "conf" / "scenarios" / "paper-vi-b.yaml")
+        pool = json.loads(output)["rules"]["pool"]
+        return {"CPU ms": 1000 * seconds / nodes, "MB resident": megabytes / nodes,
+                "MB sent": pool["bytes_per_node"] / rig.MEGABYTE,
+                "RMSE": pool["parameters"]["mean"]["rmse"]}
+
+    few, some, many = play(15, 20), play(200), play(1000)
+    work = "1,000 simulated nodes"
+    yield Row(f"{work}, CPU in all", duration(many["CPU ms"]), target="under 180 s",
+              met=many["CPU ms"] < 180)
+    for key in "CPU ms", "MB resident", "MB sent":
+        ratio = many[key] / some[key]
+        yield Row(f"{work}, {key} a node", figure(many[key]), f"200 nodes: {figure(some[key])}",
+                  figure(ratio), "1.3 times", ratio <= 1.3)
+    ratio = many["RMSE"] / few["RMSE"]
+    yield Row(f"{work}, RMSE of the means", figure(many["RMSE"]),
+              f"15 nodes: {figure(few['RMSE'])}", figure(ratio), "no higher", ratio <= 1)
+
+
+def hundred() -> Iterator[Row]:
+    test = harness.ROOT / "tests/system/test_gossip.py::test_a_change_crosses_a_hundred_daemons"
+    output = subprocess.check_output(
+        [sys.executable, "-B", "-m", "pytest", "-qs", "-p", "no:cacheprovider", test], text=True)
+    arrivals = {int(hops): float(intervals)
+                for hops, intervals in re.findall(r"(\d+) hops: ([\d.]+) intervals", output)}
+    worst = max(intervals / hops for hops, intervals in arrivals.items())
+    yield Row(f"100 daemons, a change crosses {max(arrivals)} hops",
+              f"{arrivals[max(arrivals)]} intervals", "", f"{worst:.2f} at worst",
+              "1 interval a hop", worst <= 1)
+
+
+PARTS: list[Callable[[], Iterator[Row]]] = [
+    mixture, ingest, regression, writes, latency, memory, idle, simulated, hundred]
