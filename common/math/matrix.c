@@ -3,6 +3,7 @@
 #include "math/vector.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 /* A pivot below this part of its diagonal is rounding error. */
 static const double NEGLIGIBLE = 1e-11;
@@ -17,64 +18,101 @@ static inline double dot(const double *a, const double *b, size_t n)
     return sum;
 }
 
-/* row -= above[0] * above. Vectors pay only in large matrices. */
-VECTOR_INLINE void subtract(double *row, const double *above, size_t count, size_t n)
+/* Large matrices are worked on in a copy whose rows are padded to whole vectors. Small ones go
+ * through the same code a number at a time, unrolled. */
+enum { LANES = 8, PADDED = (MATRIX_SIDE + LANES - 1) / LANES * LANES };
+typedef double padded_row[PADDED];
+
+/* to += sign * the sum of weights[k * step] * rows[k], over the columns `from` up to `until`. */
+VECTOR_INLINE void add_rows(double *to, padded_row *rows, size_t count, const double *weights,
+                            size_t step, double sign, size_t from, size_t until, size_t lanes)
 {
-    if (n >= 8)
-        vector_add(row, above, -above[0], count);
-    for (size_t j = 0; n < 8 && j < count; j++)
-        row[j] -= above[0] * above[j];
+#pragma GCC unroll 4
+    for (size_t at = from / lanes * lanes; at < until; at += lanes) {
+        double sum[LANES];
+        vector_copy(sum, to + at, lanes);
+        for (size_t k = 0; k < count; k++)
+            vector_add(sum, rows[k] + at, sign * weights[k * step], lanes);
+        vector_copy(to + at, sum, lanes);
+    }
 }
 
 /* Builds the transposed root, where each update is one contiguous run. Given `least`, it raises
- * each pivot to that and tells by how much. */
+ * each pivot to that and tells by how much; `root` may then be NULL. */
 VECTOR_INLINE size_t factorise(double *root, const double *matrix, size_t n, const double *least,
-                               double *raised)
+                               double *raised, size_t lanes)
 {
-    double upper[MATRIX_CELLS];
+    _Alignas(64) padded_row upper[MATRIX_SIDE];
     size_t rank = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < n; i++) {
-        double *row = upper + i * n, diagonal = matrix[i * n + i];
+        if (lanes > 1)
+            vector_clear(upper[i], PADDED);
+#pragma GCC unroll 4
         for (size_t j = i; j < n; j++)
-            row[j] = matrix[j * n + i];
-        for (size_t k = 0; k < i; k++)
-            subtract(row + i, upper + k * n + i, n - i, n);
+            upper[i][j] = matrix[j * n + i];
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n; i++) {
+        double *row = upper[i], diagonal = matrix[i * n + i];
+        add_rows(row, upper, i, upper[0] + i, PADDED, -1, i, n, lanes);
+        double pivot = least ? fmax(row[i], least[i]) : row[i];
         if (least) {
             raised[i] = fmax(least[i] - row[i], 0);
-            row[i] = fmax(row[i], least[i]);
+            row[i] = pivot;
         }
-        int counts = row[i] > NEGLIGIBLE * diagonal && row[i] > 0;
-        double scale = counts ? 1 / sqrt(row[i]) : 0;
-        for (size_t j = i; j < n; j++)
-            row[j] *= scale;
+        int counts = pivot > NEGLIGIBLE * diagonal && pivot > 0;
+        double scale = counts ? 1 / sqrt(pivot) : 0;
+#pragma GCC unroll 4
+        for (size_t at = i / lanes * lanes; at < n; at += lanes)
+            vector_scale(row + at, scale, lanes);
         rank += (size_t)counts;
     }
+    if (!root)
+        return rank;
+#pragma GCC unroll 4
     for (size_t i = 0; i < n; i++)
+#pragma GCC unroll 4
         for (size_t j = 0; j < n; j++)
-            root[i * n + j] = j <= i ? upper[j * n + i] : 0;
+            root[i * n + j] = j <= i ? upper[j][i] : 0;
     return rank;
 }
 
-VECTORISED static size_t root_large(double *root, const double *matrix, size_t n)
+VECTORISED static size_t factorise_large(double *root, const double *matrix, size_t n,
+                                         const double *least, double *raised)
 {
-    return factorise(root, matrix, n, NULL, NULL);
+    return factorise(root, matrix, n, least, raised, LANES);
+}
+
+VECTOR_INLINE size_t factorise_any(double *root, const double *matrix, size_t n,
+                                   const double *least, double *raised)
+{
+    switch (n) {
+    case 1:
+        return factorise(root, matrix, 1, least, raised, 1);
+    case 2:
+        return factorise(root, matrix, 2, least, raised, 1);
+    case 3:
+        return factorise(root, matrix, 3, least, raised, 1);
+    case 4:
+        return factorise(root, matrix, 4, least, raised, 1);
+    default:
+        return n < LANES ? factorise(root, matrix, n, least, raised, 1)
+                         : factorise_large(root, matrix, n, least, raised);
+    }
 }
 
 size_t matrix_root(double *root, const double *matrix, size_t n)
 {
-    size_t rank;
-    if (n > 4)
-        return root_large(root, matrix, n);
-    BY_SIZE(n, rank = factorise(root, matrix, n, NULL, NULL));
-    return rank;
+    return factorise_any(root, matrix, n, NULL, NULL);
 }
 
 void matrix_floor(double *matrix, const double *floor, double count, size_t n)
 {
-    double root[MATRIX_CELLS], least[MATRIX_SIDE], raised[MATRIX_SIDE];
+    double least[MATRIX_SIDE], raised[MATRIX_SIDE];
     for (size_t i = 0; i < n; i++)
         least[i] = fmax(count * floor[i], 1e4 * NEGLIGIBLE * matrix[i * n + i]);
-    factorise(root, matrix, n, least, raised);
+    factorise_any(NULL, matrix, n, least, raised);
     for (size_t i = 0; i < n; i++)
         matrix[i * n + i] += raised[i];
 }
@@ -108,30 +146,50 @@ void matrix_solve(const double *root, double *x, size_t n)
     }
 }
 
+/* Of the root alone or, if `whole`, of root root'. */
+VECTOR_INLINE void invert(double *inverse, const double *root, size_t n, bool whole, size_t lanes)
+{
+    _Alignas(64) padded_row half[MATRIX_SIDE], row;
+    size_t width = lanes > 1 ? PADDED : LANES;
+    for (size_t i = 0; i < n; i++) {
+        double scale = root[i * n + i] > 0 ? 1 / root[i * n + i] : 0;
+        vector_clear(half[i], width);
+        add_rows(half[i], half, i, root + i * n, 1, -scale, 0, i, lanes);
+        half[i][i] = scale;
+    }
+    for (size_t i = 0; i < n; i++) {
+        if (whole) {
+            vector_clear(row, width);
+            add_rows(row, half + i, n - i, half[i] + i, PADDED, 1, 0, i + 1, lanes);
+        }
+        for (size_t j = 0; j <= i; j++) {
+            inverse[j * n + i] = whole ? row[j] : 0;
+            inverse[i * n + j] = whole ? row[j] : half[i][j];
+        }
+    }
+}
+
+VECTORISED static void invert_large(double *inverse, const double *root, size_t n, bool whole)
+{
+    invert(inverse, root, n, whole, LANES);
+}
+
+VECTOR_INLINE void invert_any(double *inverse, const double *root, size_t n, bool whole)
+{
+    if (n >= LANES)
+        invert_large(inverse, root, n, whole);
+    else
+        BY_SIZE(n, invert(inverse, root, n, whole, 1));
+}
+
 void matrix_invert_root(double *inverse, const double *root, size_t n)
 {
-    for (size_t i = 0; i < n; i++) {
-        double *row = inverse + i * n, scale = root[i * n + i] > 0 ? 1 / root[i * n + i] : 0;
-        for (size_t j = 0; j < n; j++)
-            row[j] = j == i ? scale : 0;
-        for (size_t k = 0; k < i; k++)
-            for (size_t j = 0; j <= k; j++)
-                row[j] -= scale * root[i * n + k] * inverse[k * n + j];
-    }
+    invert_any(inverse, root, n, false);
 }
 
 void matrix_invert(double *inverse, const double *root, size_t n)
 {
-    double half[MATRIX_CELLS];
-    matrix_invert_root(half, root, n);
-    for (size_t i = 0; i < n; i++) {
-        for (size_t j = 0; j <= i; j++) {
-            double sum = 0;
-            for (size_t k = i; k < n; k++)
-                sum += half[k * n + i] * half[k * n + j];
-            inverse[i * n + j] = inverse[j * n + i] = sum;
-        }
-    }
+    invert_any(inverse, root, n, true);
 }
 
 double matrix_log_determinant(const double *root, size_t n)

@@ -1,7 +1,6 @@
 #include "math/special.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define MATHLIB_STANDALONE
 #include <Rmath.h>
@@ -41,21 +40,28 @@ double special_normalise(double *weights, size_t count)
     return top + log(sum);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-double special_rank(double *values, size_t count, double part)
-{
-    qsort(values, count, sizeof *values, ascending);
-    return values[(size_t)(part * (double)(count - 1))];
-}
-
+/* Hoare's selection, which sorts only the side that holds the middle. */
 double special_median(double *values, size_t count)
 {
-    return special_rank(values, count, 0.5);
+    ptrdiff_t middle = (ptrdiff_t)(count - 1) / 2, first = 0, last = (ptrdiff_t)count - 1;
+    while (first < last) {
+        double pivot = values[middle];
+        ptrdiff_t up = first, down = last;
+        while (up <= down) {
+            while (values[up] < pivot)
+                up++;
+            while (pivot < values[down])
+                down--;
+            if (up <= down) {
+                double held = values[up];
+                values[up++] = values[down];
+                values[down--] = held;
+            }
+        }
+        first = down < middle ? up : first;
+        last = middle < up ? down : last;
+    }
+    return values[middle];
 }
 
 double student_quantile(double p, double dof)

@@ -14,8 +14,7 @@ double special_log_gamma(double x);
 double special_digamma(double x);
 /* Turns logarithms of weights into probabilities, and returns the logarithm of their sum. */
 double special_normalise(double *weights, size_t count);
-/* The value that has this part of the others below it, rounding down. Both reorder the values. */
-double special_rank(double *values, size_t count, double part);
+/* The lower median of at least one value. Reorders them. */
 double special_median(double *values, size_t count);
 
 double student_quantile(double p, double dof);

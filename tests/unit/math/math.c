@@ -83,6 +83,23 @@ START_TEST(the_fast_functions_match_their_definitions)
 }
 END_TEST
 
+START_TEST(a_median_has_half_the_values_on_each_side)
+{
+    struct random random = {(uint64_t)_i};
+    size_t count = (size_t)_i, below = 0, above = 0, kinds = 1 + random_below(&random, 2 * count);
+    double values[100], shuffled[100];
+    for (size_t i = 0; i < count; i++)
+        shuffled[i] = values[i] = (double)random_below(&random, kinds);
+    double median = special_median(shuffled, count);
+    for (size_t i = 0; i < count; i++) {
+        below += values[i] < median;
+        above += values[i] > median;
+    }
+    ck_assert_uint_le(below, (count - 1) / 2);
+    ck_assert_uint_le(above, count / 2);
+}
+END_TEST
+
 START_TEST(quantiles_stay_ordered_at_any_size)
 {
     for (int power = -1; power <= 18; power++) {
@@ -104,6 +121,7 @@ void unit_add(Suite *suite)
     tcase_add_loop_test(tests, solving_and_inverting_agree, 1, MATRIX_SIDE + 1);
     tcase_add_loop_test(tests, a_floor_makes_any_scatter_definite, 1, MATRIX_SIDE + 1);
     tcase_add_test(tests, the_fast_functions_match_their_definitions);
+    tcase_add_loop_test(tests, a_median_has_half_the_values_on_each_side, 1, 40);
     tcase_add_test(tests, quantiles_stay_ordered_at_any_size);
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
