@@ -15,7 +15,8 @@ import scaling
 import targets
 import workload
 
-MEASURES = ["row", "step", "get", "why", "predict", "score", "metrics", "save", "start", "stall"]
+GROUPS = ("targets", "scaling")
+MEASURES = ["row", "get", "regroup", "why", "predict", "score", "metrics", "save", "start", "stall"]
 TARGET_LINE = "{:56} {:>14}  {:27} {:>13}  {:18} {}"
 SCALING_LINE = "{:33} {:>17}" + " {:>9}" * len(MEASURES)
 
@@ -39,15 +40,14 @@ def show_case(case: scaling.Case) -> None:
 
 
 def main() -> None:
-    wanted = tuple(sys.argv[1:]) or ("targets", "scaling")
+    wanted = tuple(sys.argv[1:]) or GROUPS
     names = [part.__name__ for part in targets.PARTS] + [case.name for case in scaling.cases()]
-    if not all(any(name.startswith(word) for name in ["targets", "scaling", *names])
-               for word in wanted):
+    if not all(word in GROUPS or any(name.startswith(word) for name in names) for word in wanted):
         sys.exit(f"{__doc__}\n{' '.join(names)}")
 
     def chosen(group: str, name: str) -> bool:
         """A whole name means that one alone."""
-        return any(group.startswith(word) or (name == word if word in names else name.startswith(word))
+        return any(word in (group, name) or (word not in names and name.startswith(word))
                    for word in wanted)
 
     processor = re.findall(r"(?:model name|Model)\s*: (.*)", Path("/proc/cpuinfo").read_text())

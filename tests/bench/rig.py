@@ -124,7 +124,7 @@ def repeating(work: Callable[[], object], pause: float = 0) -> Iterator[None]:
 def asking(daemon: Any) -> Iterator[Callable[..., bytes]]:
     """Gives a function that makes a request on one open connection, and leaves the reply raw."""
     with harness.connect(daemon.control) as client, client.makefile("rb") as replies:
-        def ask(command: str, **keys: object) -> bytes:
+        def ask(command: str, **keys: Any) -> bytes:
             client.sendall(harness.as_bytes([{"command": command, **keys}]))
             reply: bytes = replies.readline()
             assert reply.endswith(b"\n") and not reply.startswith(b'{"error"'), reply

@@ -1,11 +1,10 @@
 """Everything else that users call, small and at ten times the size. All times are CPU time."""
 
-import dataclasses
 import json
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import harness
@@ -15,11 +14,11 @@ import workload
 from workload import Job
 
 Times = dict[str, float]
-INTERVAL = 0.1
+INTERVAL = 0.05
 LONG_STALL = 0.1  # seconds
 # Growth is flagged past this many times the job's own, which allows for caches and for noise.
 SLACK = 2
-NOTICEABLE = 1e-3  # seconds; below this a call is mostly the cost of being woken
+NOTICEABLE = 3e-3  # seconds; a shorter call is mostly the cost of waking and of the disk
 
 
 @dataclass
@@ -35,7 +34,7 @@ class Case:
     def run(self) -> tuple[Times, Times, set[str]]:
         """Both sizes' times, and the measures that grew too fast or stalled too long."""
         changes: dict[str, Any] = {self.size: self.large}
-        small, large = self.timer(self.small), self.timer(dataclasses.replace(self.small, **changes))
+        small, large = self.timer(self.small), self.timer(replace(self.small, **changes))
         growth = self.large / getattr(self.small, self.size)
 
         def allowed(key: str) -> float:
@@ -47,12 +46,6 @@ class Case:
         return small, large, {key for key in large if large[key] > allowed(key)}
 
 
-def settle(daemon: Any) -> None:
-    """Waits until the daemon has next to nothing to do."""
-    harness.wait_for(lambda: rig.cost(daemon.process.pid, lambda: time.sleep(2.5 * INTERVAL)) < 3e-4,
-                     "the daemon to settle", timeout=600)
-
-
 def time_queries(daemon: Any, job: Job) -> Times:
     pid, model = daemon.process.pid, "m0/0" if job.instances else "m0"
     reading = {name: float(cells[0]) for name, cells in job.table(1).columns.items()
@@ -62,8 +55,11 @@ def time_queries(daemon: Any, job: Job) -> Times:
         "get": {}, "why": {}, "predict": {"model": model, "values": given},
         "score": {"model": model, "values": reading}}
     with rig.asking(daemon) as ask:
-        times = {command: rig.cost(pid, lambda: ask(command, **keys), 3)
-                 for command, keys in calls.items()}
+        ask("get")
+        daemon.send(job.table(max(job.instances, 1), 1).csv())
+        times = {"regroup": rig.cost(pid, lambda: ask("get"))}
+        times |= {command: rig.cost(pid, lambda: ask(command, **keys), 2)
+                  for command, keys in calls.items()}
     if "http" in daemon.config:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         address = f"http://{daemon.config['http']}/metrics"
@@ -71,43 +67,43 @@ def time_queries(daemon: Any, job: Job) -> Times:
     return times
 
 
+def longest_stall(daemon: Any, others: list[Any], job: Job, data: bytes) -> float:
+    """The most work that a request waits for while peers join, rows come and groups form."""
+    stalls = [0.0]
+
+    def probe() -> None:
+        stalls.append(rig.cost(daemon.process.pid, lambda: daemon.request("peers")))
+
+    with rig.repeating(probe, 0.002):
+        for draw, other in enumerate(others, 2):
+            other.start().send(job.table(max(60 * job.instances, 1000), draw).csv())
+        harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
+        daemon.send(data)
+        time.sleep(12 * INTERVAL)
+    return max(stalls)
+
+
 def exercise(job: Job) -> Times:
-    """A daemon's day: it reads, saves, restarts, meets its peers, regroups and answers."""
-    harness.PATIENCE = 600
+    """A daemon's day. It steps only while it meets its peers, so no other figure holds a step."""
     names = [f"n{i}" for i in range(job.origins + 1)]
-    few = max(job.instances, 1) * 60
+    data = job.table(job.rows).csv()
     with rig.daemons() as fleet:
         daemon, *others = fleet.network(names, [(name, "n0") for name in names[1:]],
                                         models=job.configured(), interval=f"{INTERVAL}s")
         http = f"127.0.0.1:{harness.free_ports(1)[0]}" if harness.built_with("MICROHTTPD") else None
         daemon.configure(interval="1h")
-        daemon.start()
-        stalls = [0.0]
-
-        def probe() -> None:
-            stalls.append(rig.cost(daemon.process.pid, lambda: daemon.request("peers")))
-
-        data = job.table(job.rows).csv()
-        spent = rig.cost(daemon.process.pid, lambda: rig.pour(daemon.ingest, [data], job.rows))
-        times = {"row": spent / job.rows,
-                 "save": rig.cost(daemon.process.pid, lambda: daemon.request("save"))}
+        pid = daemon.start().process.pid
+        times = {"row": rig.cost(pid, lambda: rig.pour(daemon.ingest, [data], job.rows)) / job.rows,
+                 "save": rig.cost(pid, lambda: daemon.request("save"))}
         daemon.configure(interval=f"{INTERVAL}s", http=http)
         times["start"] = rig.cpu(daemon.restart().process.pid)
-
-        with rig.repeating(probe, 0.002):
-            for draw, other in enumerate(others, 2):
-                other.start().send(job.table(max(few, min(job.rows, 2000)), draw).csv())
-            harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
-            daemon.send(data)
-        for one in [*others, daemon]:
-            settle(one)
-
-        def step() -> None:
-            daemon.send(job.table(max(job.instances, 1), 1).csv())
-            settle(daemon)
-
-        times["step"] = rig.cost(daemon.process.pid, step)
-        return times | time_queries(daemon, job) | {"stall": max(stalls)}
+        times["stall"] = longest_stall(daemon, others, job, data)
+        for other in others:
+            other.kill()
+        daemon.configure(interval="1h")
+        daemon.request("reload")
+        time.sleep(2 * INTERVAL)
+        return times | time_queries(daemon, job)
 
 
 def mqtt(job: Job) -> Times:
@@ -131,7 +127,8 @@ def mqtt(job: Job) -> Times:
 def score_stream(job: Job) -> Times:
     """Counts the client's time with the daemon's."""
     with rig.daemons() as fleet:
-        daemon, path = fleet.start(models=job.configured(), interval="1s"), fleet.folder / "rows.csv"
+        daemon = fleet.start(models=job.configured(), interval="1s")
+        path = fleet.folder / "rows.csv"
         path.write_bytes(job.table(job.rows).csv())
         daemon.send(path.read_bytes())
         before = rig.cpu(daemon.process.pid)
@@ -157,23 +154,25 @@ def cases() -> Iterator[Case]:
     for combine in "pool", "diffusion":
         rows = 20_000 if combine == "pool" else 2000
         for kind in workload.TYPES:
-            yield Case(f"{kind}-{combine}", Job(kind, combine, rows), "rows", 10 * rows, exercise, 0)
+            yield Case(f"{kind}-{combine}", Job(kind, combine, rows), "rows", 10 * rows,
+                       exercise, 0)
         # A covariance has d squared elements, and a factorisation takes d cubed steps.
         for kind in workload.TYPES[:4]:
             yield Case(f"fields-{kind}-{combine}", Job(kind, combine, rows), "fields", 32, exercise,
-                       2, {"step": 3, "get": 3})
+                       2, {"regroup": 3})
         for kind in "mixture", "categorical":
             yield Case(f"components-{kind}-{combine}", Job(kind, combine, rows), "components", 32,
-                       exercise, 1, {"step": 2})
+                       exercise, 1, {"regroup": 2})
     yield Case("columns", Job(columns=20), "columns", 200, exercise, 0, {"row": 1})
-    # Each instance is compared with each of its sources, of which there are at most 64.
+    # Each instance is compared with every other.
+    pairs = dict.fromkeys(["regroup", "get", "metrics"], 2)
     for kind in workload.TYPES[:3]:
         yield Case(f"instances-{kind}", Job(kind, rows=100_000, instances=26), "instances", 256,
-                   exercise)
+                   exercise, 1, pairs)
     yield Case("instances-wide", Job(rows=50_000, fields=32, instances=26), "instances", 256,
-               exercise)
+               exercise, 1, pairs)
     yield Case("models", Job(models=5), "models", 50, exercise)
-    yield Case("origins", Job("mixture", origins=6), "origins", 64, exercise, 1, {"step": 2})
+    yield Case("origins", Job("mixture", origins=6), "origins", 64, exercise, 1, {"regroup": 2})
     yield Case("mqtt", Job(rows=2000), "rows", 20_000, mqtt, 0)
     yield Case("score-stream", Job("mixture", rows=2000), "rows", 20_000, score_stream, 0)
     yield Case("replay-rows", Job("mixture", rows=1000, origins=5), "rows", 10_000, replay, 0)

@@ -28,9 +28,10 @@ from rig import duration, figure
 from workload import Job
 
 ORIGINS = 64
-THREE_MODELS = {"normal": {"type": "normal", "fields": ["x0", "x1"]},
-                "mixture": {"type": "mixture", "fields": ["x0", "x1"], "components": 3},
-                "regression": {"type": "regression", "fields": ["x0", "x1"], "response": "x2"}}
+THREE_MODELS: dict[str, dict[str, Any]] = {
+    "normal": {"type": "normal", "fields": ["x0", "x1"]},
+    "mixture": {"type": "mixture", "fields": ["x0", "x1"], "components": 3},
+    "regression": {"type": "regression", "fields": ["x0", "x1"], "response": "x2"}}
 THREE_MODES = Job("mixture")
 
 
@@ -115,7 +116,8 @@ def until_read(client: socket.socket) -> None:
 def writes() -> Iterator[Row]:
     """A fast sender's lines are read several at a time; a slow one's wake the reader each."""
     job = Job(fields=2)
-    for pace, rows, pause in ("at full speed", 100_000, None), ("each read alone", 20_000, until_read):
+    paces = ("at full speed", 100_000, None), ("each read alone", 20_000, until_read)
+    for pace, rows, pause in paces:
         lines = job.table(rows).csv().splitlines(keepends=True)
         with rig.daemons() as fleet, peers.bare_reader(fleet.folder) as bare:
             daemon = fleet.start(models=job.configured(), interval="1s")
@@ -129,8 +131,7 @@ def writes() -> Iterator[Row]:
 
 @contextmanager
 def busy_network(build: Path = harness.BUILD) -> Iterator[Any]:
-    """Gives one daemon of a network of degree 4, in which the others' data keep doubling or
-    moving, so that each has news every interval."""
+    """Gives one daemon of a network of degree 4, in which all others have news every interval."""
     count = ORIGINS + 1
     names = [f"n{i}" for i in range(count)]
     links = [(names[i], names[(i + step) % count]) for i in range(count) for step in (1, 8)]
@@ -147,8 +148,11 @@ def busy_network(build: Path = harness.BUILD) -> Iterator[Any]:
             for daemon in others:
                 daemon.send(THREE_MODES.table(200, next(draws)).csv())
 
+        # They stand for other machines, so they must not take this daemon's turn on a core.
         for daemon in others:
-            daemon.start()
+            daemon.launch(["nice", "-n", "10"])
+        for daemon in others:
+            harness.wait_for(daemon.answers)
         first.send(THREE_MODES.table(1000).csv())
         with rig.repeating(feed_others, 0.7):
             harness.wait_for(lambda: all(
@@ -216,16 +220,19 @@ def idle() -> Iterator[Row]:
         sharing.wait_state(pair[0], "b", "alive")
         time.sleep(5)
 
-        def counts() -> Any:
-            gossip, pid = sharing.counters(pair[0]), pair[0].process.pid
-            time.sleep(0.05)
+        def woken() -> Any:
+            loop = Path(f"/proc/{pair[0].process.pid}/status")
             return np.array([rig.wake_ups(alone.process.pid),
-                             rig.status_number(Path(f"/proc/{pid}/status"), "voluntary_ctxt_switches"),
-                             gossip["messages_sent"] + gossip["messages_received"]])
+                             rig.status_number(loop, "voluntary_ctxt_switches")])
 
-        before = counts()
+        def heartbeats() -> int:
+            counters = sharing.counters(pair[0])
+            time.sleep(0.1)  # until the request itself has stopped waking the daemon
+            return int(counters["messages_sent"] + counters["messages_received"])
+
+        earlier, before = heartbeats(), woken()
         time.sleep(seconds)
-        lone, loop, messages = counts() - before
+        (lone, loop), messages = woken() - before, heartbeats() - earlier
     yield Row("idle for 100 intervals, alone", f"{lone} wake-ups", target="none", met=lone == 0)
     yield Row("idle for 100 intervals, with a peer", f"{loop} wake-ups", f"heartbeats: {messages}",
               figure(loop / messages), "3 per heartbeat", loop <= 3 * messages)

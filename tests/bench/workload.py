@@ -101,4 +101,5 @@ class Job:
             columns["y"] = random.binomial(1, 1 / (1 + np.exp(-line)))
         if self.instances:
             columns["unit"] = np.arange(rows) % self.instances
-        return Table({f"other{i}": random.normal(50, 9, rows) for i in range(self.columns)} | columns)
+        unused = {f"other{i}": random.normal(50, 9, rows) for i in range(self.columns)}
+        return Table(unused | columns)
