@@ -16,7 +16,7 @@ static const struct {
                                               {1 - 0x1p-5, -5 * M_LN2}};
 /* A hypothesis this far below the best, in log odds, is not worth a look beyond it. */
 static const double FALLEN = 7;
-static const double PRIOR_EQUAL = 0.45, PRIOR_SPREAD = 0.045, PRIOR_COMMON = 0.025;
+static const double PRIOR_EQUAL = 0.4, PRIOR_SPREAD = 0.05, PRIOR_COMMON = 0.025;
 /* Beforehand, being alone is as likely as joining a group of this many. */
 static const double CONCENTRATION = 0.2;
 /* No source counts for more than this many times the runner-up, lest one broken sensor rule. */

@@ -11,6 +11,9 @@
 
 enum { MOST_SCENARIOS = 48 };
 static const double NEGLIGIBLE = 1e-4;
+/* A chance of being alone well below this fades out. A newcomer's own variance is so much larger
+ * than its group's that one percent of it would double an interval, to cover what 95% need not. */
+static const double SLIM_CHANCE = 0.2;
 
 /* One way in which one parameter may stand to the others'. */
 struct choice {
@@ -95,7 +98,9 @@ static double choose(struct beam *beam, struct slot *slot, size_t block, size_t 
             spread += chance * with.hypotheses[h] * group_spread(&slot->population, h);
         }
     }
-    extend(&next, beam, block, (struct choice){0, 0}, next.count ? 1 - joined : 1);
+    double alone = fmax(1 - joined, 0), fourth = pow(alone / SLIM_CHANCE, 4);
+    extend(&next, beam, block, (struct choice){0, 0},
+           next.count ? alone * fourth / (1 + fourth) : 1);
     trim(&next);
     *beam = next;
     return joined > 0 ? spread / joined : 0;
