@@ -41,8 +41,8 @@ def test_one_input_split_by_sensor_agrees_with_separate_nodes(folder):
         for name, ours in together["nodes"]["a"]["models"][f"m/{sensor}"]["parameters"].items():
             theirs = parameter(apart, sensor, name)
             assert ours["alone"]["estimate"] == pytest.approx(theirs["alone"]["estimate"])
-            apart = np.subtract(ours["estimate"], theirs["estimate"]) / ours["sd"]
-            assert np.abs(apart).max() < 0.1
+            gaps = np.subtract(ours["estimate"], theirs["estimate"]) / ours["sd"]
+            assert np.abs(gaps).max() < 0.1
 
 
 def test_the_sd_of_a_bicycle_count_is_near_a_bootstrap_over_days(folder):
