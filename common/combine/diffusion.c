@@ -161,8 +161,21 @@ static void disturb(struct estimator *estimator)
 static double recounts(const struct instance *instance)
 {
     double length = (double)window_length(instance->model.spec), steps = instance->diffusion->steps;
+    /* Averaging hands a young node the posterior of older ones, and with it their recounting. */
+    const struct evidence *own = instance->own;
+    steps = fmax(steps, own->factors[2 * own->components].count / length);
     double least = fmin(length, steps);
     return least * (1 - (least - 1 / least) / (3 * fmax(length, steps)));
+}
+
+/* Counts and durations have no noise factor to learn that they vary more than the model allows. */
+static double dispersion(struct instance *instance)
+{
+    struct evidence *scratch = instance->diffusion->before;
+    if (!scratch->factors->family->discrete)
+        return 1;
+    instance->model.spec->type->summarise(&instance->model, scratch);
+    return scratch->factors->inflation.long_run;
 }
 
 static void estimate(struct instance *instance)
@@ -176,7 +189,8 @@ static void estimate(struct instance *instance)
         if (instance->diffusion->steps == 0)
             continue;
         factor_estimate(factor, factor->values, true, estimate);
-        vector_scale(estimate->variance, recounts(instance), factor->family->elements(d));
+        vector_scale(estimate->variance, recounts(instance) * dispersion(instance),
+                     factor->family->elements(d));
         if (estimate->covariance)
             vector_scale(estimate->covariance, recounts(instance), d * d);
         estimate->dof = estimates_dof(instance->pooled, own, factor);

@@ -21,6 +21,8 @@ static const double PRIOR_EQUAL = 0.4, PRIOR_SPREAD = 0.05, PRIOR_COMMON = 0.025
 static const double CONCENTRATION = 0.2;
 /* No source counts for more than this many times the runner-up, lest one broken sensor rule. */
 static const double MOST_INFLUENCE = 4;
+/* Nor does a location's precision per observation count beyond this many times the median. */
+static const double MOST_SHARPNESS = 16;
 /* The prior is at least as wide as this many variances of a well-informed source. */
 static const double LEAST_AMOUNT = 16;
 
@@ -91,7 +93,7 @@ static double measure(struct population *population, const double *evidence)
     for (size_t i = 0; i < population->count; i++) {
         double amount = population->family->amount(evidence + i * population->size,
                                                    population->unit, population->dimension);
-        population->amounts[i] = amount;
+        population->amounts[i] = amount *= population->restraints[i];
         second = fmax(second, fmin(first, amount));
         first = fmax(first, amount);
     }
@@ -135,6 +137,12 @@ void population_init(struct population *population, const struct family *family,
     population->restraints = population->amounts + count;
     population->tallies = population->restraints + count;
     find_unit(population, evidence, counts);
+    for (size_t i = 0; i < count; i++) {
+        double amount = family->amount(evidence + i * size, population->unit, dimension);
+        bool restrained =
+            family == &family_normal && !decreed && amount > MOST_SHARPNESS * counts[i];
+        population->restraints[i] = restrained ? MOST_SHARPNESS * counts[i] / amount : 1;
+    }
     double typical = measure(population, evidence), nothing[FAMILY_SIZE];
     if (typical < LEAST_AMOUNT) {
         family_scale(family, population->unit, typical / LEAST_AMOUNT, dimension);
@@ -148,9 +156,10 @@ void population_init(struct population *population, const struct family *family,
         population->spread[s] =
             pow(0.35 / typical, (double)(GROUP_SPREADS - 1 - s) / (GROUP_SPREADS - 2));
     for (size_t i = 0; i < count; i++) {
-        population->restraints[i] =
+        double cap =
             decreed || count < 3 ? 1 : fmin(MOST_INFLUENCE * typical / population->amounts[i], 1);
-        population->amounts[i] *= population->restraints[i];
+        population->restraints[i] *= cap;
+        population->amounts[i] *= cap;
         fill_tally(population, i, evidence + i * size);
     }
 }

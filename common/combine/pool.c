@@ -60,11 +60,11 @@ static void disturb(struct estimator *estimator)
     stir(estimator, 1 / fmax((double)estimator->living, 1));
 }
 
-static void allow_for_overlap(struct estimate *estimates, const struct evidence *own)
+static void add_caution(struct estimate *estimates, const struct evidence *own)
 {
-    for (size_t i = 0; own->components && i < own->factor_count; i++) {
+    for (size_t i = 0; i < own->factor_count; i++) {
         const struct factor *factor = &own->factors[i];
-        vector_scale(estimates[i].variance, factor->overlap,
+        vector_scale(estimates[i].variance, factor->caution,
                      factor->family->elements(factor->dimension));
     }
 }
@@ -82,7 +82,7 @@ static void estimate_alone(struct instance *instance)
         factor_estimate(factor, h, false, &instance->alone[i]);
         instance->alone[i].dof = estimates_dof(instance->alone, own, factor);
     }
-    allow_for_overlap(instance->alone, own);
+    add_caution(instance->alone, own);
 }
 
 static void set_mark(struct instance *instance)
@@ -184,7 +184,7 @@ static void regroup(struct instance *instance)
     for (size_t v = 0; v < count; v++) {
         struct instance *viewer = viewers[v];
         if (company)
-            allow_for_overlap(viewer->pooled, viewer->own);
+            add_caution(viewer->pooled, viewer->own);
         else
             estimates_copy(viewer->pooled, viewer->alone, viewer->own);
         if (viewer->model.state)

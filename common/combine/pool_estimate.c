@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 #include "family/normal.h"
+#include "family/wishart.h"
+#include "math/special.h"
 #include "math/vector.h"
 #include "model/prior.h"
 
@@ -41,7 +43,8 @@ struct work {
     struct slot *slots;
     double *projected; /* with several blocks: each member's evidence in the factor's layout */
     struct total *totals;
-    struct estimate *one; /* under one scenario */
+    struct estimate *one;    /* under one scenario */
+    struct estimate *remote; /* under those that are nowhere near the likeliest */
 };
 
 static int likelier(const void *a, const void *b)
@@ -262,7 +265,7 @@ static bool estimate_scenario(struct work *work, const struct instance *viewer, 
     vector_copy(h, own, factor->family->size(d));
     message(work, viewer, choices, others);
     factor->family->add(h, others, 1, d);
-    if (factor->family == &family_normal)
+    if (factor->family == &family_normal && factor->count > 0)
         bound_by_fleet(work, factor, choices, h);
     factor_estimate(factor, h, false, work->one);
     if (!work->one->anchored) {
@@ -299,6 +302,55 @@ static void blend(struct estimate *sum, const struct estimate *one, double part,
     for (size_t i = 0; sum->anchored && i < d * d; i++)
         sum->covariance[i] = (1 - part) * (sum->covariance[i] + part * gap[i / d] * gap[i % d]) +
                              part * one->covariance[i];
+}
+
+/* Whether no value lies near both: far more than their errors and a reading's sd, or a factor
+ * of 20. */
+static bool remote(const struct work *work, const struct estimate *a, const struct estimate *b)
+{
+    const struct factor *factor = work->factor;
+    size_t d = factor->dimension, elements = factor->family->elements(d);
+    for (size_t k = 0; !a->anchored && k<elements; k += elements> d ? d + 1 : 1)
+        if (a->mean[k] > 20 * b->mean[k] || b->mean[k] > 20 * a->mean[k])
+            return true;
+    for (size_t i = factor->anchor ? 1 : 0; a->anchored && i < factor->block_count; i++) {
+        const struct block *block = &factor->blocks[i];
+        for (size_t k = 0; work->slots[i].count && k < block->dimension; k++) {
+            size_t at = block->index[k], size = block->dimension;
+            double variance =
+                a->covariance[at * (d + 1)] + b->covariance[at * (d + 1)] +
+                1 / NORMAL_PRECISION(work->slots[i].population.unit, size)[k * (size + 1)];
+            if (pow(a->anchored[at] - b->anchored[at], 2) > 36 * variance)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A node that knows little may belong with the fleet or with a broken unit, and halfway is neither.
+ * So remote scenarios do not move the estimate. They widen it, if they matter to a 95% interval. */
+static void average_scenarios(struct work *work, const struct instance *viewer, const double *own,
+                              const struct beam *beam, struct estimate *estimate)
+{
+    const struct factor *factor = work->factor;
+    struct estimate *sums[] = {estimate, work->remote};
+    double totals[2] = {0, 0};
+    for (size_t i = 0; i < beam->count; i++) {
+        if (!estimate_scenario(work, viewer, own, beam->scenarios[i].choices))
+            continue;
+        bool far = totals[0] > 0 && remote(work, estimate, work->one);
+        totals[far] += beam->scenarios[i].probability;
+        blend(sums[far], work->one, beam->scenarios[i].probability / totals[far], factor);
+    }
+    estimate->known = totals[0] > 0;
+    double part = totals[1] / (totals[0] + totals[1]), kept[MATRIX_CELLS];
+    if (!(part > TAIL_LOW))
+        return;
+    double *mean = estimate->anchored ? estimate->anchored : estimate->mean;
+    size_t elements = factor->family->elements(factor->dimension);
+    vector_copy(kept, mean, elements);
+    blend(estimate, work->remote, part, factor);
+    vector_copy(mean, kept, elements);
 }
 
 /* The sd between members, from the variance of an estimate that is worth the spread's unit. */
@@ -348,25 +400,23 @@ static void estimate_viewer(struct work *work, struct instance *viewer)
     struct factor *factor = &viewer->own->factors[work->index];
     struct estimate *estimate = &viewer->pooled[work->index];
     struct beam beam = {.count = 1, .scenarios = {{.probability = 1}}};
-    double own[FAMILY_SIZE], spreads[MATRIX_SIDE], total = 0;
+    double own[FAMILY_SIZE], spreads[MATRIX_SIDE];
     bool decreed = true;
     for (size_t b = 0; b < factor->block_count; b++) {
         spreads[b] = choose(&beam, &work->slots[b], b, viewer->member);
         decreed &= factor->blocks[b].settings.share == SHARE_ALWAYS;
     }
-    /* With no rows of its own a node cannot know its group, unless it is told. */
-    if (!viewer->model.taken && !decreed)
+    /* A node whose rows cannot be weighed, or that has none, cannot know its group unless told. A
+     * noise needs a row more than its location, and until then is taken from the group. */
+    const struct factor *located = factor->family == &family_wishart ? factor - 1 : factor;
+    bool noise_unknown = factor->noise && !viewer->pooled[work->index + 1].known;
+    bool mute = (located->count == 0 || noise_unknown) && !decreed;
+    if (mute)
         beam = (struct beam){.count = 1, .scenarios = {{.probability = 1}}};
     if (!viewer->model.taken && factor->anchor)
         vector_copy(factor->anchor, work->view->anchor, factor->dimension);
     own_evidence(work, viewer, own);
-    for (size_t i = 0; i < beam.count; i++) {
-        if (!estimate_scenario(work, viewer, own, beam.scenarios[i].choices))
-            continue;
-        total += beam.scenarios[i].probability;
-        blend(estimate, work->one, beam.scenarios[i].probability / total, factor);
-    }
-    estimate->known = total > 0;
+    average_scenarios(work, viewer, own, &beam, estimate);
     if (estimate->anchored)
         factor_unanchor(factor, estimate);
     estimate->dof = estimates_dof(viewer->pooled, viewer->own, factor);
@@ -377,7 +427,8 @@ static void estimate_viewer(struct work *work, struct instance *viewer)
 void view_estimate(struct view *view, size_t factor)
 {
     struct work work = {.view = view, .factor = &view->shape->factors[factor], .index = factor};
-    struct estimate *estimates = estimates_new(view->shape);
+    struct estimate *estimates = estimates_new(view->shape), *remote = estimates_new(view->shape);
+    work.remote = &remote[factor];
     work.slots = &view->slots[work.factor->blocks->number];
     work.one = &estimates[factor];
     if (work.factor->block_count > 1)
@@ -390,4 +441,5 @@ void view_estimate(struct view *view, size_t factor)
     }
     free(work.projected);
     free(estimates);
+    free(remote);
 }

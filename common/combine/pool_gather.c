@@ -209,14 +209,14 @@ static bool doubt_short_slopes(struct slot *slot, double *evidence, double *coun
     return excess > 1;
 }
 
-/* Groups as if no source knew its value to better than half the tolerance. */
+/* Groups as if no source knew its value to better than a third of the tolerance. */
 static void group_tolerantly(struct slot *slot, const double *sharp, const double *counts,
                              const size_t *labels)
 {
     const struct family *family = slot->population.family;
     size_t d = slot->population.dimension, elements = family->elements(d);
     double *evidence = memory_copy(sharp, slot->count * slot->population.size, sizeof *sharp);
-    double least = pow(slot->block->settings.tolerance / 2, 2), mean[MATRIX_CELLS],
+    double least = pow(slot->block->settings.tolerance / 3, 2), mean[MATRIX_CELLS],
            variance[MATRIX_CELLS];
     for (size_t i = 0; i < slot->count; i++) {
         double *h = evidence + i * slot->population.size, sharpest = INFINITY;
@@ -230,7 +230,7 @@ static void group_tolerantly(struct slot *slot, const double *sharp, const doubl
     struct partition partition;
     population_init(&blurred, family, d, evidence, counts, slot->count, false);
     blurred.common_noise = false;
-    blurred.slight /= 4;
+    blurred.slight /= 2;
     partition_init(&partition, &blurred, labels);
     partition_search(&partition);
     partition_init(&slot->partition, &slot->population, partition.labels);

@@ -8,6 +8,7 @@
 /* A mixture's instance looks at no more of its siblings than this, so that the cost of each stays
  * the same however many there are. */
 enum { MOST_SIBLINGS = 64 };
+static const double FAINT_ROWS = 10;
 
 static void match_members(struct view *view)
 {
@@ -31,6 +32,10 @@ static void relate(const struct view *view, const struct slot *slot, struct inst
         size_t source = slot->sources[m];
         bool present = source != SOURCE_NONE && own != SOURCE_NONE;
         relation->group = present ? (uint16_t)(slot->partition.labels[source] + 1) : 0;
+        relation->faint =
+            present && view_matches(view, m)[slot->block->number].block->factor->count *
+                               slot->weights[source] <
+                           FAINT_ROWS;
         relation->probability =
             present ? (float)partition_together(&slot->partition, own, source) : 0;
     }

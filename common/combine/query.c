@@ -148,7 +148,7 @@ static double effective_observations(const struct instance *instance)
     const struct evidence *own = instance->own;
     double sum = 0;
     if (own->posterior)
-        return instance->model.sample.weight;
+        return instance->model.sample.weight * series_gain(&instance->model.sample.series);
     for (size_t c = 0; c < (own->components ? own->components : 1); c++)
         sum += own->factors[2 * c].count / own->factors[2 * c].inflation.long_run;
     return fmin(round(sum * 1e6) / 1e6, (double)instance->model.taken);

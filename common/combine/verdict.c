@@ -30,7 +30,7 @@ static void review_member(struct instance *instance, struct relation *relation, 
     enum verdict leaning = relation->verdict;
     if (relation->probability < LEAVE_BELOW)
         leaning = VERDICT_DIFFERS;
-    else if (relation->probability > JOIN_ABOVE && informed)
+    else if (relation->probability > JOIN_ABOVE && informed && !relation->faint)
         leaning = VERDICT_SHARED;
     if (leaning != relation->leaning)
         relation->leaning_since = estimator->now;
@@ -49,8 +49,8 @@ static void review_member(struct instance *instance, struct relation *relation, 
 static void review_block(struct instance *instance, size_t block)
 {
     const struct factor *factor = instance->own->blocks[block].factor;
-    bool informed =
-        instance->own->posterior || factor->count >= FEWEST_ROWS * factor->inflation.long_run;
+    bool informed = instance->own->posterior ||
+                    factor->count >= FEWEST_ROWS * fmin(factor->inflation.long_run, FEWEST_ROWS);
     size_t kept = 0, lost = 0, gained = 0, unsure = 0, others = 0;
     for (size_t m = 0; m < instance->relation_members; m++) {
         struct relation *relation = instance_relation(instance, m, block);

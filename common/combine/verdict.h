@@ -12,6 +12,7 @@ struct relation {
     float probability; /* of being in one group */
     uint16_t group;    /* the member's, from 1; 0 if it has no such parameter */
     uint8_t verdict, leaning;
+    bool faint;        /* the member says too little, or too long ago, to be found alike */
     bool noticed;      /* `since` is set */
     bool joined, left; /* on the instance's own entry: events not yet announced */
 };

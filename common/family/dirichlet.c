@@ -27,11 +27,12 @@ static void reorder(double *out, const double *h, const size_t *from, size_t d)
 static bool moments(const double *h, size_t d, bool posterior, double *mean, double *variance)
 {
     (void)posterior;
-    if (!(vector_sum(h, d) > 1e-9))
+    double seen = vector_sum(h, d);
+    if (!(seen > 1e-12))
         return false;
     /* An outcome not yet seen is not impossible. */
     for (size_t i = 0; i < d; i++)
-        mean[i] = h[i] > 1e-6 ? h[i] : 0.5;
+        mean[i] = h[i] > 1e-10 * seen ? h[i] : 0.5 * fmin(seen, 1);
     double total = vector_sum(mean, d);
     for (size_t i = 0; i < d; i++) {
         double part =

@@ -32,7 +32,7 @@ static bool moments(const double *h, size_t d, bool posterior, double *mean, dou
     if (!(h[RATE] > 0))
         return false;
     /* No event yet does not mean that there never will be one. */
-    *mean = (h[SHAPE] > 1e-6 ? h[SHAPE] : 0.5) / h[RATE];
+    *mean = (h[SHAPE] > 1e-10 ? h[SHAPE] : 0.5) / h[RATE];
     *variance = fmax(h[SHAPE], 0.5) / (h[RATE] * h[RATE]);
     return true;
 }

@@ -88,10 +88,13 @@ size_t normal_solve(const double *h, size_t d, double *mean, double *covariance)
 {
     double root[MATRIX_CELLS];
     size_t rank = locate(h, d, mean, root);
+    double weakest = 1;
+    for (size_t i = 0; rank < d && i < d; i++)
+        weakest = root[i * d + i] > 0 ? fmin(weakest, root[i * d + i]) : weakest;
     for (size_t i = 0; rank < d && i < d; i++) {
         double seen = NORMAL_PRECISION(h, d)[i * d + i];
         if (root[i * d + i] == 0)
-            root[i * d + i] = 1e-6 * (seen > 0 ? sqrt(seen) : 1 / (1 + fabs(mean[i])));
+            root[i * d + i] = 1e-6 * (seen > 0 ? sqrt(seen) : weakest / (1 + fabs(mean[i])));
     }
     matrix_invert(covariance, root, d);
     return rank;

@@ -36,7 +36,7 @@ static void reorder(double *out, const double *h, const size_t *from, size_t d)
 static bool moments(const double *h, size_t d, bool posterior, double *mean, double *variance)
 {
     double dof = WISHART_DOF(h) - (posterior ? (double)d + 1 : 0);
-    if (!(dof > 1e-9) || !(WISHART_SCATTER(h)[0] > 0))
+    if (!(dof > 1e-14) || !(WISHART_SCATTER(h)[0] > 0))
         return false;
     for (size_t i = 0; i < d * d; i++)
         mean[i] = WISHART_SCATTER(h)[i] / dof;

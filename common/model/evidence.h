@@ -49,7 +49,9 @@ struct factor {
     double *values;
     double count;               /* independent observations that these would be worth */
     struct inflation inflation; /* the values are already divided by its long_run */
-    double overlap;             /* variances grow by this, as a mixture's assignments are unsure */
+    /* Reported variances grow by this: for a mixture's unsure assignments, or for a step in level,
+     * which the values leave out so that it cannot hide a failing unit. */
+    double caution;
 };
 
 struct evidence {

@@ -20,17 +20,19 @@ void gaussian_shape(const struct model_spec *spec, struct evidence *evidence, si
 }
 
 void gaussian_summarise_noise(struct factor *noise, const double *scatter, const double *floor,
-                              double count, double lost, double gain, struct inflation inflation)
+                              double count, double lost, const struct series *series,
+                              struct inflation inflation)
 {
     size_t d = noise->dimension;
-    double *h = noise->values, dof = count * gain - lost;
+    double *h = noise->values, gain = series_gain(series), freshness = series_freshness(series);
+    double dof = count * gain - lost * freshness;
     vector_clear(h, family_wishart.size(d));
     noise->inflation = inflation;
-    noise->count = dof > 0.05 ? dof : 0;
+    noise->count = dof > 0.05 * freshness ? dof : 0;
     if (noise->count == 0)
         return;
     /* Fewer rows than fields leave the scatter singular: lean on its diagonal. */
-    double trust = fmin(dof / (double)d, 1);
+    double trust = fmin(dof / freshness / (double)d, 1);
     for (size_t i = 0; i < d * d; i++)
         WISHART_SCATTER(h)[i] = scatter[i] * gain * (i % (d + 1) ? trust : 1);
     matrix_floor(WISHART_SCATTER(h), floor, dof, d);
@@ -47,12 +49,17 @@ void gaussian_summarise(const struct model *model, struct factor *pair, struct m
     model_floor(model, floor);
     vector_clear(pair->values, family_normal.size(d));
     pair->count = moments.count * gain;
+    pair->caution = 1;
     for (size_t k = 0; k < d; k++) {
         struct level level = sample_level(history, k, d);
         struct inflation squares = sample_square_inflation(history, k, &level);
         /* Without the step there may be less variance than rounding leaves. */
         double kept =
             fmin(fmax(level.kept, floor[k] * moments.count / moments.scatter[k * d + k]), 1);
+        /* A stuck reading's error is the same every time, so repeating it adds nothing. */
+        if (moments.scatter[k * d + k] <= 1e-6 * floor[k] && pair->count > 1)
+            level.inflation = (struct inflation){pair->count, pair->count};
+        pair->caution *= pow(kept, -power);
         NORMAL_CENTRE(pair->values)[k] = moments.mean[k];
         NORMAL_PRECISION(pair->values, d)
         [k * d + k] = pair->count / (level.inflation.long_run * kept);
@@ -62,7 +69,8 @@ void gaussian_summarise(const struct model *model, struct factor *pair, struct m
         of_noise.long_run *= pow(squares.long_run, power);
     }
     pair->inflation = of_mean;
-    gaussian_summarise_noise(pair->noise, moments.scatter, floor, moments.count, 1, gain, of_noise);
+    gaussian_summarise_noise(pair->noise, moments.scatter, floor, moments.count, 1,
+                             &model->sample.series, of_noise);
 }
 
 void gaussian_start(struct factor *prior, struct factor *posterior, const double *mean,

@@ -25,7 +25,8 @@ void gaussian_summarise(const struct model *model, struct factor *pair, struct m
                         const struct sample *history);
 /* Own evidence of a covariance, from a scatter with `lost` degrees of freedom used up. */
 void gaussian_summarise_noise(struct factor *noise, const double *scatter, const double *floor,
-                              double count, double lost, double gain, struct inflation inflation);
+                              double count, double lost, const struct series *series,
+                              struct inflation inflation);
 
 /* Gives each of the pair that has no prior a faint one, at this mean and covariance. */
 void gaussian_start(struct factor *prior, struct factor *posterior, const double *mean,

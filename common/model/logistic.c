@@ -5,15 +5,17 @@
 #include "family/normal.h"
 #include "math/vector.h"
 #include "model/linear.h"
+#include "model/prior.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { DEFAULT_WINDOW = 2048, DEFAULT_PASSES = 30 };
+enum { DEFAULT_WINDOW = 2048, LONGEST_WINDOW = 16 * DEFAULT_WINDOW, DEFAULT_PASSES = 30 };
 
 struct logistic {
     const struct model_spec *spec;
     size_t dimension;
+    struct evidence *prior;
     struct window window;
     double anchor[MATRIX_SIDE];
     double own[MATRIX_SIDE], pooled[MATRIX_SIDE]; /* coefficients, at the anchor */
@@ -99,13 +101,16 @@ static void *create(const struct model_spec *spec)
         memory_new(1, sizeof *logistic + family_normal.size(d) * sizeof(double));
     logistic->spec = spec;
     logistic->dimension = d;
+    logistic->prior = prior_new(spec, 0);
     logistic->window.width = model_row_width(spec);
     return logistic;
 }
 
 static void destroy(void *state)
 {
-    window_free(&((struct logistic *)state)->window);
+    struct logistic *logistic = state;
+    evidence_release(logistic->prior);
+    window_free(&logistic->window);
     free(state);
 }
 
@@ -132,6 +137,8 @@ static size_t fit(struct model *model)
     }
     vector_copy(fixed, logistic->retired, family_normal.size(d));
     add_restraint(fixed, model);
+    prior_add(fixed, &(struct factor){.anchor = model->spec->intercept ? anchor : NULL},
+              logistic->prior->factors, 1);
     solve(h, logistic->own, fixed, &logistic->window, anchor_of(logistic),
           model->spec->iterations ? model->spec->iterations + 1 : DEFAULT_PASSES);
     return 0;
@@ -150,19 +157,30 @@ static void add_rows(double *h, const struct logistic *logistic, const struct wi
     normal_settle(h, d);
 }
 
+/* A row's expansion is final, so rows wait until there are enough of both outcomes to place it. */
+static bool may_retire(const struct model *model, const struct logistic *logistic)
+{
+    const struct window *window = &logistic->window;
+    double ones = model->sample.mean[window->width - 1];
+    return model->spec->window || window->count >= LONGEST_WINDOW ||
+           window_weights(window)[0] < 0.01 ||
+           model->sample.weight * fmin(ones, 1 - ones) >= 50 * (double)logistic->dimension;
+}
+
 static void observe(struct model *model, const double *rows, size_t count)
 {
     struct logistic *logistic = model->state;
     struct window *window = &logistic->window;
     size_t capacity = model->spec->window ? model->spec->window + 1 : DEFAULT_WINDOW;
     while (count) {
-        if (window->count >= capacity) {
+        if (window->count >= capacity && (window->count % capacity == 0 || model->spec->window) &&
+            may_retire(model, logistic)) {
             struct window older = window_part(window, 0, window->count - capacity / 2);
             fit(model);
             add_rows(logistic->retired, logistic, &older);
             window_drop(window, older.count);
         }
-        size_t part = count < capacity - window->count ? count : capacity - window->count;
+        size_t room = capacity - window->count % capacity, part = count < room ? count : room;
         window_add(window, rows, part);
         rows += part * window->width;
         count -= part;
@@ -259,6 +277,7 @@ const struct model_type model_logistic = {
     .name = "logistic",
     .keys = (const char *const[]){"response", "fields", "intercept", "blocks", NULL},
     .detail = DETAIL_JOINT,
+    .screening = SCREEN_FIELDS,
     .check_row = check_row,
     .shape = shape,
     .summarise = summarise,

@@ -302,12 +302,13 @@ void mixture_summarise(const struct model *model, struct evidence *evidence)
         gaussian_summarise(model, pair, gaussian_moments(cluster, sums->width), &histories[c]);
         counts[c] = CLUSTER_COUNT(cluster);
         doubt += CLUSTER_DOUBT(cluster);
-        pair[0].overlap = pair[1].overlap = overlap(CLUSTER_DOUBT(cluster), counts[c]);
+        pair[1].caution = overlap(CLUSTER_DOUBT(cluster), counts[c]);
+        pair[0].caution *= pair[1].caution;
     }
     struct factor *weights = &evidence->factors[2 * sums->count];
     double total = vector_sum(counts, sums->count);
     factor_set_counts(weights, counts, total, gain, sample_label_inflation(&histories[sums->most]));
-    weights->overlap = overlap(doubt, total);
+    weights->caution = overlap(doubt, total);
     for (size_t c = 0; c <= sums->most; c++)
         sample_free(&histories[c]);
 }

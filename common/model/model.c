@@ -137,7 +137,7 @@ void model_archive(struct model *model, struct archive *archive)
 
 void model_floor(const struct model *model, double *floor)
 {
-    resolution_floor(&model->resolution, model->spec->type->screening == SCREEN_MODES, floor);
+    resolution_floor(&model->resolution, model->spec->response ? NULL : &model->sample, floor);
 }
 
 double model_free_energy(const struct model *model, const struct window *window,

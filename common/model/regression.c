@@ -44,6 +44,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
     factor->inflation.long_run +=
         squares * (history.level.inflation.long_run - history.slopes.long_run);
     factor->count = sample->weight * gain;
+    factor->caution = factor->noise ? 1 / kept : 1;
 
     vector_clear(h, family_normal.size(d));
     vector_copy(NORMAL_CENTRE(h) + first, fit.slopes, p);
@@ -62,7 +63,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
                         : 1;
     if (factor->noise)
         gaussian_summarise_noise(factor->noise, &fit.squares, floor + p, sample->weight,
-                                 (double)(fit.rank + first), gain,
+                                 (double)(fit.rank + first), &sample->series,
                                  (struct inflation){smooth, smooth});
 }
 

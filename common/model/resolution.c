@@ -75,11 +75,14 @@ void resolution_archive(struct resolution *resolution, struct archive *archive)
         archive->failed |= resolution->decimal[k] > 1;
 }
 
-void resolution_floor(const struct resolution *resolution, bool coarse, double *floor)
+void resolution_floor(const struct resolution *resolution, const struct sample *sample,
+                      double *floor)
 {
     for (size_t k = 0; k < resolution->width; k++) {
         double step = resolution->step[k];
-        if (!coarse || isinf(step))
+        bool switched = sample && fabs(sample->mean[k]) <= 3 * step &&
+                        sample_squares(sample, k) <= 0.26 * step * step * sample->weight;
+        if (!sample || switched || isinf(step))
             step = fmin(step, resolution->decimal[k]);
         step = fmax(step, 1e-14 * fabs(resolution->last[k]));
         floor[k] = fmax(step * step / 12, 1e-120);

@@ -3,7 +3,7 @@
 #ifndef MODEL_RESOLUTION_H
 #define MODEL_RESOLUTION_H
 
-#include "base/archive.h"
+#include "model/sample.h"
 
 struct resolution {
     size_t width, rows; /* rows stop counting once the decimals are settled */
@@ -17,8 +17,10 @@ void resolution_free(struct resolution *resolution);
 void resolution_add(struct resolution *resolution, const double *rows, size_t count);
 void resolution_archive(struct resolution *resolution, struct archive *archive);
 
-/* Each column's least variance. A few far-apart readings make a large step that means nothing, so
- * the decimals bound it, unless `coarse`: a mixture must not find a mode in each step. */
-void resolution_floor(const struct resolution *resolution, bool coarse, double *floor);
+/* Each column's least variance. With the sample of these rows it comes from the smallest step,
+ * unless that is all there is between off and on. With NULL the decimals bound it too, for where
+ * large steps mean nothing: a calibration's sweep, or rows among which one may be wild. */
+void resolution_floor(const struct resolution *resolution, const struct sample *sample,
+                      double *floor);
 
 #endif

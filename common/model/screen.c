@@ -14,7 +14,9 @@ enum {
     RUN = 8, /* wild rows within the last RUN_SPAN persist */
     RUN_SPAN = 12,
     MODE_SPAN = 1000 * HELD, /* in a mixture, so do HELD of them within this many */
-    SUSPECTS = 3,            /* among the first rows */
+    SUSPECTS = RUN - 1,      /* among the first rows */
+    FEW_SUSPECTS = 3,        /* where rows are spent on a line, or a minority may be a mode */
+    RECURRENCES = 3,         /* of a value in a field that had never changed */
 };
 
 static size_t early_rows(const struct screen *screen)
@@ -41,13 +43,18 @@ static void make_gauge(const struct screen *screen, const struct sample *sample,
 {
     size_t d = screen->width;
     double floor[MATRIX_SIDE], *weights = gauge + d;
-    resolution_floor(screen->target.resolution, false, floor);
+    bool residual = screen->spec->type->screening == SCREEN_RESIDUAL;
+    resolution_floor(screen->target.resolution,
+                     !residual && sample == screen->target.sample ? sample : NULL, floor);
     vector_copy(gauge, sample->mean, d);
-    if (screen->spec->type->screening != SCREEN_RESIDUAL) {
-        for (size_t k = 0; k < d; k++)
-            weights[k] = 1 / sqrt(fmax(sample_squares(sample, k) / sample->weight, floor[k]));
-        return;
+    for (size_t k = 0; !residual && k < d; k++) {
+        /* A field that has never changed has not shown its resolution: allow it a few percent. */
+        double variance = sample_squares(sample, k) / sample->weight;
+        weights[k] =
+            1 / sqrt(fmax(variance > 0 ? variance : pow(0.002 * sample->mean[k], 2), floor[k]));
     }
+    if (!residual)
+        return;
     sample_regress(sample, true, fit);
     double variance =
         fit->squares / fmax(sample->weight - (double)fit->rank - 1, 0.5 * sample->weight);
@@ -81,13 +88,19 @@ static double distance(const struct screen *screen, const struct sample *sample,
     make_gauge(screen, sample, gauge, &fit);
     if (!residual)
         return gauge_row(gauge, d, false, row);
-    /* A line says less far from its data, and nothing along a regressor that never moved. */
+    /* A line says less far from its data, and nothing along a regressor that never moved. But a row
+     * that is off the line with a wild regressor would drag the line to itself. */
+    double off = gauge_row(gauge, d, true, row), wildest = 0;
     for (size_t k = 0; k + 1 < d; k++) {
+        double variance = sample_squares(sample, k) / sample->weight;
         offset[k] = row[k] - sample->mean[k];
-        if (fit.root[k * (d - 1) + k] == 0 && sample_squares(sample, k) == 0 && offset[k] != 0)
+        if (variance == 0 && offset[k] != 0)
             return 0;
+        wildest = fmax(wildest, fabs(offset[k]) / sqrt(variance));
     }
-    return gauge_row(gauge, d, true, row) / sqrt(1 + matrix_whiten(fit.root, offset, d - 1));
+    off = fmin(off, fmax(off / sqrt(1 + matrix_whiten(fit.root, offset, d - 1)), wildest));
+    /* On the line it is not absurd, but it is suspect: it may have drawn the line there. */
+    return fmax(off, fmin(wildest, ABSURD));
 }
 
 static double *held_at(const struct screen *screen, size_t index)
@@ -150,6 +163,23 @@ static void release_newest(struct screen *screen, size_t count, double number)
     reconsider(screen);
 }
 
+/* Whether the newest held row's value keeps coming in a field that has otherwise never changed. */
+static bool recurs(const struct screen *screen)
+{
+    const double *newest = held_at(screen, screen->held_count - 1);
+    for (size_t k = 0; k < screen->width; k++) {
+        size_t times = 0;
+        if (sample_squares(screen->target.sample, k) > 0 ||
+            newest[k] == screen->target.sample->mean[k])
+            continue;
+        for (size_t i = 0; i < screen->held_count; i++)
+            times += held_at(screen, i)[k] == newest[k];
+        if (times >= RECURRENCES)
+            return true;
+    }
+    return false;
+}
+
 static void judge(struct screen *screen, const double *row, double number)
 {
     double away = distance(screen, screen->target.sample, row);
@@ -167,6 +197,8 @@ static void judge(struct screen *screen, const double *row, double number)
     else if (screen->spec->type->screening == SCREEN_MODES && count == HELD &&
              number - held_at(screen, 0)[d] < MODE_SPAN)
         release_newest(screen, HELD, number);
+    else if (recurs(screen))
+        release_newest(screen, 1, number);
 }
 
 /* Each early row's distance from those of the others that are not suspect; 0 if it has none. */
@@ -194,7 +226,8 @@ static void judge_early(struct screen *screen)
 {
     bool suspect[16 + MATRIX_SIDE] = {false}, any = false;
     size_t count = screen->early_count, wild = 0, order[SUSPECTS];
-    for (size_t round = 0; round < SUSPECTS; round++) {
+    size_t rounds = screen->spec->type->screening == SCREEN_FIELDS ? SUSPECTS : FEW_SUSPECTS;
+    for (size_t round = 0; round < rounds; round++) {
         double furthest = -1;
         order[round] = 0;
         for (size_t i = 0; i < count; i++) {
@@ -208,7 +241,7 @@ static void judge_early(struct screen *screen)
         wild = furthest > ABSURD ? round + 1 : wild;
         any |= wild > 0;
     }
-    for (size_t round = wild; round < SUSPECTS; round++)
+    for (size_t round = wild; round < rounds; round++)
         suspect[order[round]] = false;
     if (any)
         screen->target.restart(screen->target.context);

@@ -73,14 +73,24 @@ void series_fade(struct series *series, double factor)
     }
 }
 
-double series_gain(const struct series *series)
+static double full_gain(const struct series *series)
 {
     double weight = 0, square = 0;
     for (size_t i = 0; i < series->count; i++) {
         weight += series_weight(series, i);
         square += series_square(series, i);
     }
-    return square > 0 ? fmin(weight / square, 2) : 1;
+    return square > 0 ? weight / square : 1;
+}
+
+double series_gain(const struct series *series)
+{
+    return fmin(full_gain(series), 2);
+}
+
+double series_freshness(const struct series *series)
+{
+    return fmin(2 / full_gain(series), 1);
 }
 
 void series_archive(struct series *series, struct archive *archive)

@@ -44,5 +44,7 @@ static inline const double *series_sums(const struct series *series, size_t batc
 /* Faded rows are worth more than their weights add up to, by this factor: 1 with no fading and 2 in
  * a steady stream. It stops there, so that evidence still fades when the stream does. */
 double series_gain(const struct series *series);
+/* What is left of the rows' worth once fading has gone beyond that: 1 while the stream flows. */
+double series_freshness(const struct series *series);
 
 #endif

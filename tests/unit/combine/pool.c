@@ -68,6 +68,51 @@ START_TEST(a_broken_or_overconfident_node_moves_no_one)
 }
 END_TEST
 
+START_TEST(stuck_sensors_do_not_pull_a_healthy_one)
+{
+    int covered = 0;
+    for (uint64_t run = 0; run < 100; run++) {
+        struct random random = {run};
+        open_fleet(2 * (size_t)_i, ONE_MEAN);
+        for (size_t n = 0; n < opened; n++)
+            feed_level(n, &random, n % 2 ? 0.25 : 0, n % 2 ? 0 : 1, 30);
+        bench_round(fleet, opened);
+        covered += bench_get(fleet, "mean/low/0") < 0 && bench_get(fleet, "mean/high/0") > 0;
+        close_fleet();
+    }
+    ck_assert_int_ge(covered, 85);
+}
+END_TEST
+
+START_TEST(a_newcomer_is_not_placed_between_the_fleet_and_a_broken_unit)
+{
+    struct random random = {1};
+    open_fleet(5, ONE_MEAN);
+    for (size_t n = 0; n < 5; n++)
+        feed_level(n, &random, 5, n == 4 ? 1000 : 1, n ? 300 : _i);
+    settle();
+    ck_assert_double_eq_tol(bench_get(fleet, "covariance/estimate/0"), 1, 0.5);
+}
+END_TEST
+
+START_TEST(a_peer_that_differed_is_not_shared_once_it_fades)
+{
+    struct random random = {1};
+    open_fleet(3, "type: normal, fields: [y], half_life: 20 observations");
+    for (int i = 0; i < 600; i++) {
+        for (size_t n = 0; n < (i < 100 ? 3 : 2); n++)
+            feed_level(n, &random, n == 2 ? 9 : 5, 1, 1);
+        bench_round(fleet, 3);
+        cJSON *why = instance_why(fleet->instance, "n2", fleet->now);
+        const cJSON *peer = cJSON_GetObjectItem(
+            cJSON_GetObjectItem(cJSON_GetObjectItem(why, "mean"), "nodes"), "n2");
+        if (peer)
+            ck_assert_str_ne(cJSON_GetObjectItem(peer, "verdict")->valuestring, "shared");
+        cJSON_Delete(why);
+    }
+}
+END_TEST
+
 START_TEST(a_drifting_unit_is_not_hidden)
 {
     struct random random = {(uint64_t)_i};
@@ -225,6 +270,9 @@ void unit_add(Suite *suite)
     tcase_add_checked_fixture(tests, NULL, close_fleet);
     tcase_add_loop_test(tests, each_parameter_finds_its_own_group, 0, 4);
     tcase_add_loop_test(tests, a_broken_or_overconfident_node_moves_no_one, 0, 12);
+    tcase_add_loop_test(tests, stuck_sensors_do_not_pull_a_healthy_one, 1, 3);
+    tcase_add_loop_test(tests, a_newcomer_is_not_placed_between_the_fleet_and_a_broken_unit, 1, 4);
+    tcase_add_test(tests, a_peer_that_differed_is_not_shared_once_it_fades);
     tcase_add_loop_test(tests, a_drifting_unit_is_not_hidden, 0, 4);
     tcase_add_test(tests, a_tolerance_forgives_small_differences_only);
     tcase_add_loop_test(tests, elements_are_matched_by_label_and_models_by_name, 0, 2);

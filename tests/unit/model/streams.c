@@ -55,6 +55,35 @@ START_TEST(a_wild_reading_is_set_aside_wherever_it_comes)
 }
 END_TEST
 
+START_TEST(a_wild_regressor_or_a_wild_start_is_set_aside)
+{
+    struct random random = {(uint64_t)_i};
+    struct bench bench;
+    bool line = _i % 2;
+    int first = _i / 2 * 100, wild = line ? 2 : 5;
+    bench_open(&bench, 0, SCREENED[line]);
+    for (int i = 0; i < 500; i++) {
+        double x = random_normal(&random);
+        bench_feed(&bench, i >= first && i < first + wild ? 85 : x, 2 * x + random_normal(&random));
+    }
+    ck_assert_double_eq(bench_get(&bench, "set_aside"), wild);
+    bench_close(&bench);
+}
+END_TEST
+
+START_TEST(a_flicker_of_one_step_is_not_wild_in_any_units)
+{
+    static const double LEVELS[][2] = {
+        {21.0625, 21.125}, {1000, 1010}, {0.0625, 0.125}, {337, 338}};
+    struct bench bench;
+    bench_open(&bench, 0, "type: normal, fields: [y]");
+    for (int i = 0; i < 1000; i++)
+        bench_feed(&bench, LEVELS[_i][i % 40 == 39]);
+    ck_assert_double_eq(bench_get(&bench, "set_aside"), 0);
+    bench_close(&bench);
+}
+END_TEST
+
 START_TEST(a_step_is_taken_in_whole)
 {
     struct random random = {(uint64_t)_i};
@@ -198,6 +227,8 @@ START_TEST(silence_widens_the_interval_and_keeps_the_estimate)
     ck_assert_double_eq(bench_get(&bench, "mean/estimate/0"), mean);
     ck_assert_double_eq_tol(bench_get(&bench, "mean/sd/0") / sd, 4, 0.3);
     instance_age(bench.instance, 1e12);
+    ck_assert_double_eq(bench_get(&bench, "mean/estimate/0"), mean);
+    ck_assert_double_eq_tol(bench_get(&bench, "covariance/estimate/0"), 1, 0.1);
     for (int i = 0; i < 100; i++)
         bench_feed(&bench, 400 + random_normal(&random));
     ck_assert_double_eq_tol(bench_get(&bench, "mean/estimate/0"), 400, 0.4);
@@ -210,6 +241,8 @@ void add_stream_tests(TCase *tests)
     tcase_add_loop_test(tests, intervals_allow_for_serial_correlation, 0, 2);
     tcase_add_loop_test(tests, a_wild_reading_is_set_aside_wherever_it_comes, 0,
                         8 * COUNT_OF(SCREENED));
+    tcase_add_loop_test(tests, a_wild_regressor_or_a_wild_start_is_set_aside, 0, 4);
+    tcase_add_loop_test(tests, a_flicker_of_one_step_is_not_wild_in_any_units, 0, 4);
     tcase_add_loop_test(tests, a_step_is_taken_in_whole, 0, COUNT_OF(SCREENED));
     tcase_add_loop_test(tests, awkward_rows_give_finite_estimates, 0, 2 * SHAPES * COUNT_OF(ANY));
     tcase_add_loop_test(tests, a_restored_instance_goes_on_as_the_original, 0, 2 * COUNT_OF(ANY));
