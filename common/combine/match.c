@@ -52,6 +52,17 @@ static void pair_components(const struct evidence *ours, const struct evidence *
     components_pair(&here, &there, partner);
 }
 
+bool match_aligned(const struct evidence *ours, const struct evidence *theirs)
+{
+    size_t partner[LIMIT_COMPONENTS];
+    bool aligned = ours->components == theirs->components;
+    if (aligned)
+        pair_components(ours, theirs, partner);
+    for (size_t c = 0; aligned && c < ours->components; c++)
+        aligned = partner[c] == c;
+    return aligned;
+}
+
 static bool is_weights(const struct evidence *evidence, const struct block *block)
 {
     return evidence->components && !block->factor->component;

@@ -27,4 +27,7 @@ void match_project(double *out, const struct factor *ours, const double *anchor,
 void match_embed(double *out, const struct block *block, const uint8_t *order, const double *anchor,
                  const double *h);
 
+/* Whether two mixtures' components pair off number for number. */
+bool match_aligned(const struct evidence *ours, const struct evidence *theirs);
+
 #endif

@@ -172,13 +172,18 @@ static void regroup(struct instance *instance)
     struct instance **viewers = memory_new(estimator->member_count, sizeof(struct instance *));
     size_t count = 0;
     bool company = has_company(estimator);
+    bool mixture = estimator->shape->components;
+    summarise(instance);
+    if (mixture)
+        viewers[count++] = instance;
     for (size_t m = 0; m < estimator->member_count; m++) {
         struct instance *other = estimator->members[m].instance;
-        if (other == instance || (other && company && !estimator->shape->components))
+        if (!other || (other == instance ? mixture : !company || (mixture && !other->stale)))
+            continue;
+        summarise(other);
+        if (view_serves(instance, other))
             viewers[count++] = other;
     }
-    for (size_t v = 0; v < count; v++)
-        summarise(viewers[v]);
     if (company)
         view_regroup(estimator, viewers, count);
     for (size_t v = 0; v < count; v++) {

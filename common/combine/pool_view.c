@@ -5,21 +5,48 @@
 
 #include <stdlib.h>
 
-/* A mixture's instance looks at no more of its siblings than this, so that the cost of each stays
- * the same however many there are. */
-enum { MOST_SIBLINGS = 64 };
+/* A source worth fewer rows than this cannot be found alike. */
 static const double FAINT_ROWS = 10;
+/* A mixture's instances are compared within equal circles of at most this many, so that the cost
+ * of each stays the same however many there are. */
+enum { CIRCLE = 65 };
+
+struct circle {
+    size_t first, last; /* members */
+};
+
+static struct circle circle_of(const struct instance *instance)
+{
+    const struct estimator *estimator = instance->estimator;
+    size_t own[LIMIT_INSTANCES + 1], count = 0, place = 0;
+    for (size_t m = 0; m < estimator->member_count && count < COUNT_OF(own); m++) {
+        place = m == instance->member ? count : place;
+        if (estimator->members[m].instance)
+            own[count++] = m;
+    }
+    size_t circles = estimator->shape->components ? (count + CIRCLE - 1) / CIRCLE : 1;
+    size_t size = (count + circles - 1) / circles, first = place / size * size;
+    return (struct circle){own[first], own[(first + size < count ? first + size : count) - 1]};
+}
+
+bool view_serves(const struct instance *instance, const struct instance *other)
+{
+    if (!instance->own->components)
+        return true;
+    struct circle circle = circle_of(instance);
+    return other->member >= circle.first && other->member <= circle.last &&
+           match_aligned(instance->own, other->own);
+}
 
 static void match_members(struct view *view)
 {
     const struct estimator *estimator = view->estimator;
-    size_t blocks = view->shape->block_count, count = estimator->member_count, siblings = 0;
+    size_t blocks = view->shape->block_count, count = estimator->member_count;
+    struct circle circle = circle_of(view->viewers[0]);
     view->matches = memory_new(count * blocks, sizeof *view->matches);
-    for (size_t i = 0; i < count; i++) {
-        size_t m = (view->viewers[0]->member + i) % count;
+    for (size_t m = 0; m < count; m++) {
         const struct member *member = &estimator->members[m];
-        if (member->evidence &&
-            (!member->instance || !view->shape->components || siblings++ <= MOST_SIBLINGS))
+        if (member->evidence && (!member->instance || (m >= circle.first && m <= circle.last)))
             match_evidence(view->shape, member->evidence, view->matches + m * blocks, NULL);
     }
 }
@@ -100,8 +127,8 @@ void view_regroup(struct estimator *estimator, struct instance **viewers, size_t
         for (size_t i = 0; i < view.shape->factor_count; i++)
             if ((view.shape->factors[i].family == &family_wishart) == noise)
                 pool_factor(&view, i);
-    if (view.shape->components)
-        suggest(&view, viewers[0]);
+    for (size_t v = 0; view.shape->components && v < count; v++)
+        suggest(&view, viewers[v]);
     for (size_t b = 0; b < view.shape->block_count; b++)
         slot_free(&view.slots[b]);
     free(view.slots);

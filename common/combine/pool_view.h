@@ -1,5 +1,5 @@
 /* One regrouping under `pool`. The viewers are the instances whose estimates it makes: all of the
- * estimator's, or just one of a mixture's, since each numbers its components in its own way. */
+ * estimator's, or those of a mixture's that number their components alike. */
 #ifndef COMBINE_POOL_VIEW_H
 #define COMBINE_POOL_VIEW_H
 
@@ -48,5 +48,8 @@ void slot_evidence(const struct view *view, const struct slot *slot, size_t sour
 
 /* pool_estimate.c: every viewer's estimate of a factor whose slots are grouped. */
 void view_estimate(struct view *view, size_t factor);
+
+/* Whether the view of `instance` will do for its sibling too. */
+bool view_serves(const struct instance *instance, const struct instance *other);
 
 #endif

@@ -122,8 +122,8 @@ static void add(struct sample *sample, const double *rows, size_t count, bool la
     double tile[MATRIX_SIDE][TILE];
     while (count) {
         bool first = !sample->series.count;
-        size_t taken = count < TILE ? count : TILE;
-        double *sums = series_extend(&sample->series, &taken);
+        size_t taken = count;
+        double *sums = series_extend(&sample->series, &taken, TILE);
         for (size_t k = 0; k < d; k++) {
             for (size_t i = 0; labels && i < taken; i++)
                 tile[k][i] = rows[i] == (double)k;

@@ -49,14 +49,18 @@ static void make_room(struct series *series)
     }
 }
 
-double *series_extend(struct series *series, size_t *rows)
+double *series_extend(struct series *series, size_t *rows, size_t most)
 {
+    /* Many rows at the start go straight to the length that doubling would reach. */
+    while (!series->count && (double)*rows > SERIES_BATCHES * series->length)
+        series->length *= 2;
     if (!series->count || batch_at(series, series->count - 1)[ROWS] >= series->length) {
         if (series->count == SERIES_BATCHES)
             make_room(series);
         vector_clear(batch_at(series, series->count++), series->width + SUMS);
     }
     double *batch = batch_at(series, series->count - 1);
+    *rows = *rows < most ? *rows : most;
     if ((double)*rows > series->length - batch[ROWS])
         *rows = (size_t)(series->length - batch[ROWS]);
     batch[ROWS] += (double)*rows;

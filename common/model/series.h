@@ -18,9 +18,9 @@ void series_init(struct series *series, size_t width);
 void series_free(struct series *series);
 void series_copy(struct series *to, const struct series *from);
 
-/* Counts up to `*rows` more rows into the newest batch, sets `*rows` to how many fitted, and
+/* Counts at most `most` of `*rows` more rows into the newest batch, sets `*rows` to how many, and
  * returns the sums for the caller to add them to. */
-double *series_extend(struct series *series, size_t *rows);
+double *series_extend(struct series *series, size_t *rows, size_t most);
 void series_fade(struct series *series, double factor);
 void series_archive(struct series *series, struct archive *archive);
 

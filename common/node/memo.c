@@ -37,7 +37,10 @@ struct evidence *memo_decode(struct memo *memo, const char *body, size_t length,
 {
     if (!memo)
         return evidence_decode(body, length, error);
-    struct remembered *slot = &memo->slots[lookup_hash((struct span){body, length}) % memo->count];
+    /* A body ends in numbers, which tell it from others as well as the whole would. */
+    size_t tail = length < 48 ? length : 48;
+    struct remembered *slot =
+        &memo->slots[lookup_hash((struct span){body + length - tail, tail}) % memo->count];
     if (!slot->evidence || slot->body.length != length ||
         memcmp(slot->body.data, body, length) != 0) {
         evidence_release(slot->evidence);
