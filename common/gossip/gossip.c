@@ -124,6 +124,7 @@ void gossip_free(struct gossip *gossip)
     buffer_free(&gossip->plain);
     buffer_free(&gossip->sealed);
     free(gossip->names.values);
+    free(gossip->declined.values);
     free(gossip->node);
     sodium_memzero(&gossip->keys, sizeof gossip->keys);
     free(gossip);
@@ -131,7 +132,7 @@ void gossip_free(struct gossip *gossip)
 
 static void take_message(struct gossip *gossip, struct peer *peer, uint64_t sequence)
 {
-    const struct message *message = &gossip->message;
+    struct message *message = &gossip->message;
     peers_receive(gossip, peer, sequence, message);
     if (message->protocol != MESSAGE_PROTOCOL) {
         gossip_reject(gossip, REJECTED_PROTOCOL, peer->name, PROTOCOL_SENTENCE, peer->name,
@@ -147,15 +148,8 @@ static void take_message(struct gossip *gossip, struct peer *peer, uint64_t sequ
     repair_receive(gossip, peer, sequence, message);
 }
 
-/* Returns the sender, or NULL if the opened message is refused. */
-static struct peer *take_opened(struct gossip *gossip, struct peer *peer, const struct nonce *nonce)
+static struct peer *take_valid(struct gossip *gossip, struct peer *peer, const struct nonce *nonce)
 {
-    struct error error;
-    if (!message_read(&gossip->message, gossip->plain.data, gossip->plain.length, &error)) {
-        gossip_reject(gossip, REJECTED_FORM, peer ? peer->name : "", "refused a message: %s",
-                      error.text);
-        return NULL;
-    }
     const char *name = gossip->message.node;
     if (!peer)
         peer = peers_add(gossip, seal_tag(nonce), name);
@@ -166,6 +160,20 @@ static struct peer *take_opened(struct gossip *gossip, struct peer *peer, const 
     }
     peer->bytes += gossip->plain.length + SEAL_OVERHEAD;
     take_message(gossip, peer, nonce->sequence);
+    return peer;
+}
+
+/* Returns the sender, or NULL if the opened message is refused. */
+static struct peer *take_opened(struct gossip *gossip, struct peer *peer, const struct nonce *nonce)
+{
+    struct error error;
+    if (!message_read(&gossip->message, gossip->plain.data, gossip->plain.length, &error)) {
+        gossip_reject(gossip, REJECTED_FORM, peer ? peer->name : "", "refused a message: %s",
+                      error.text);
+        return NULL;
+    }
+    peer = records_check(gossip, peer, &gossip->message) ? take_valid(gossip, peer, nonce) : NULL;
+    records_release(gossip, &gossip->message);
     return peer;
 }
 

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <sodium.h>
 #include <stdlib.h>
+#include <string.h>
 
 void list_add(struct list *list, uint64_t value)
 {
@@ -36,6 +37,19 @@ const uint64_t *list_lookup(const struct list *pairs, uint64_t key)
     const uint64_t *pair =
         bsearch(&key, pairs->values, pairs->count / 2, 2 * sizeof key, compare_keys);
     return pair ? pair + 1 : NULL;
+}
+
+void list_put(struct list *pairs, uint64_t key, uint64_t value)
+{
+    size_t at = 0;
+    while (at < pairs->count && pairs->values[at] < key)
+        at += 2;
+    if (at == pairs->count || pairs->values[at] != key) {
+        list_add_pair(pairs, 0, 0);
+        memmove(pairs->values + at + 2, pairs->values + at, (pairs->count - at - 2) * sizeof key);
+    }
+    pairs->values[at] = key;
+    pairs->values[at + 1] = value;
 }
 
 bool list_has(const struct list *list, uint64_t value)

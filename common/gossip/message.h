@@ -28,6 +28,8 @@ void list_add(struct list *list, uint64_t value);
 void list_add_pair(struct list *list, uint64_t key, uint64_t value);
 /* The value of a key in a list of pairs whose keys rise, or NULL. */
 const uint64_t *list_lookup(const struct list *pairs, uint64_t key);
+/* Sets the value of a key in such a list. */
+void list_put(struct list *pairs, uint64_t key, uint64_t value);
 bool list_has(const struct list *list, uint64_t value);
 
 /* A record, or a piece of one. */
@@ -39,6 +41,12 @@ struct entry {
     const char *body; /* NULL for a withdrawal */
     size_t length;
     size_t whole, part; /* of a piece: the body's length, and which piece this is; else 0 */
+
+    /* The receiver's, between records_check() and records_release(). */
+    uint64_t id;
+    bool examined;
+    void *decoded;
+    char *assembled;
 };
 
 /* A zeroed message is empty. Peers are named by their session's tag. */

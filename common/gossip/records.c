@@ -120,71 +120,117 @@ static struct record *keep(struct gossip *gossip, uint64_t id, const struct entr
 static void receive_new(struct gossip *gossip, uint64_t id, const struct peer *sender,
                         const struct entry *entry, unsigned degree)
 {
-    struct error error;
-    void *decoded = entry->body ? gossip->handlers.decode(gossip->handlers.context, entry->body,
-                                                          entry->length, &error)
-                                : NULL;
-    if (entry->body && !decoded) {
-        gossip_reject(gossip, REJECTED_RECORD, entry->node, "refused %s's record of %s: %s",
-                      entry->node, entry->model, error.text);
-        return;
-    }
     bool relayed = entry->life > 0;
-    records_name(gossip, relayed ? decoded : NULL);
+    records_name(gossip, relayed ? entry->decoded : NULL);
     struct record *record = keep(gossip, id, entry);
-    if (record) {
-        record->degree = relayed ? 0 : degree;
-        note_sender(record, sender, entry);
-        if (decoded && gossip_trusts(gossip, record->node))
-            hear(gossip, record, decoded);
-        else if (record->heard)
-            records_forget(gossip, record);
-        /* A withdrawal has no names and so no horizon: copies may linger anywhere. */
-        if (relayed)
-            send_record(gossip, record, false);
-    }
-    if (decoded)
-        gossip->handlers.release(decoded);
+    if (!record)
+        return;
+    record->degree = relayed ? 0 : degree;
+    note_sender(record, sender, entry);
+    if (entry->decoded && gossip_trusts(gossip, record->node))
+        hear(gossip, record, entry->decoded);
+    else if (record->heard)
+        records_forget(gossip, record);
+    /* A withdrawal has no names and so no horizon: copies may linger anywhere. */
+    if (relayed)
+        send_record(gossip, record, false);
 }
 
-static bool is_new(const struct gossip *gossip, uint64_t id, const struct record *held,
-                   const struct peer *sender, const struct entry *entry)
-{
-    if (!held)
-        return record_rank(id, entry->hops + 1) < gossip->store.full_rank;
-    return entry->stamp > held->stamp ||
-           (record_one_hop(held) && held->senders[0].tag != sender->tag);
-}
+enum novelty { USELESS, OURS, HELD, NEW };
 
-void records_receive(struct gossip *gossip, const struct peer *sender, const struct entry *entry,
-                     unsigned degree)
+/* `sender` is NULL for a session not heard before. */
+static enum novelty novelty_of(const struct gossip *gossip, uint64_t id, const struct peer *sender,
+                               const struct entry *entry)
 {
     bool relayed = entry->life > 0;
     if (relayed && entry->age >= entry->life)
-        return;
-    uint64_t id = record_id(entry->node, entry->model, entry->instance, !relayed);
-    if (strcmp(entry->node, gossip->node) == 0) {
-        if (relayed)
-            sources_contest(gossip, id, entry);
-        return;
-    }
-    struct record *held = index_find(&gossip->store.records, id);
-    if (held && !held->hops)
-        return; /* another key with the id of one of ours */
-    if (!is_new(gossip, id, held, sender, entry)) {
-        if (held && relayed && !entry->part)
-            receive_held(gossip, held, sender, entry);
-        return;
-    }
-    struct entry whole = *entry;
-    char *assembled = NULL;
+        return USELESS;
+    if (strcmp(entry->node, gossip->node) == 0)
+        return relayed ? OURS : USELESS;
+    const struct record *held = index_find(&gossip->store.records, id);
+    if (!held)
+        return record_rank(id, entry->hops + 1) < gossip->store.full_rank ? NEW : USELESS;
+    if (!held->hops)
+        return USELESS; /* another key with the id of one of ours */
+    if (entry->stamp > held->stamp ||
+        (!relayed && (!sender || held->senders[0].tag != sender->tag)))
+        return NEW;
+    return relayed && !entry->part ? HELD : USELESS;
+}
+
+static uint64_t id_of(const struct entry *entry)
+{
+    return record_id(entry->node, entry->model, entry->instance, entry->life <= 0);
+}
+
+/* Decodes a body, or adds a piece and decodes the whole once it is there. False if it is bad. */
+static bool examine(struct gossip *gossip, struct entry *entry, struct error *error)
+{
+    if (entry->examined || !entry->body)
+        return true;
+    entry->examined = true;
     if (entry->whole) {
-        assembled = pieces_add(&gossip->pieces, id, entry, gossip->now);
-        if (!assembled)
-            return;
-        whole.body = assembled;
-        whole.length = entry->whole;
+        entry->assembled = pieces_add(&gossip->pieces, entry->id, entry, gossip->now);
+        if (!entry->assembled)
+            return true;
+        entry->body = entry->assembled;
+        entry->length = entry->whole;
     }
-    receive_new(gossip, id, sender, &whole, degree);
-    free(assembled);
+    entry->decoded =
+        gossip->handlers.decode(gossip->handlers.context, entry->body, entry->length, error);
+    if (!entry->decoded)
+        repair_decline(gossip, entry);
+    return entry->decoded;
+}
+
+static void refuse(struct gossip *gossip, const struct entry *entry, const struct error *error)
+{
+    gossip_reject(gossip, REJECTED_RECORD, entry->node, "refused %s's record of %s: %s",
+                  entry->node, entry->model, error->text);
+}
+
+bool records_check(struct gossip *gossip, const struct peer *sender, struct message *message)
+{
+    bool valid = true;
+    for (size_t i = 0; i < message->entry_count; i++) {
+        struct entry *entry = &message->entries[i];
+        entry->id = id_of(entry);
+        /* A replay must not disturb the pieces that are on their way. */
+        if (entry->whole && !(sender && sender->alive))
+            continue;
+        struct error error;
+        if (novelty_of(gossip, entry->id, sender, entry) != NEW || examine(gossip, entry, &error))
+            continue;
+        if (valid)
+            refuse(gossip, entry, &error);
+        valid = false;
+    }
+    return valid;
+}
+
+void records_release(struct gossip *gossip, struct message *message)
+{
+    for (size_t i = 0; i < message->entry_count; i++) {
+        if (message->entries[i].decoded)
+            gossip->handlers.release(message->entries[i].decoded);
+        free(message->entries[i].assembled);
+    }
+}
+
+void records_receive(struct gossip *gossip, const struct peer *sender, struct entry *entry,
+                     unsigned degree)
+{
+    enum novelty novelty = novelty_of(gossip, entry->id, sender, entry);
+    if (novelty == OURS)
+        sources_contest(gossip, entry->id, entry);
+    if (novelty == HELD)
+        receive_held(gossip, index_find(&gossip->store.records, entry->id), sender, entry);
+    if (novelty != NEW)
+        return;
+    /* It may have been held at the check, until an earlier entry pushed it out. */
+    struct error error;
+    if (!examine(gossip, entry, &error))
+        refuse(gossip, entry, &error);
+    else if (entry->decoded || !entry->body)
+        receive_new(gossip, entry->id, sender, entry, degree);
 }

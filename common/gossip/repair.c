@@ -3,7 +3,7 @@
  * Neighbours need not hold the same records, and a sound link carries no digests but the audit. */
 #include "gossip/state.h"
 
-enum { EDGE_OF_BUDGET = 0, LOSSY_HEARTBEATS = 10 };
+enum { EDGE_OF_BUDGET = 0, LOSSY_HEARTBEATS = 10, DECLINED_MOST = 1024 };
 
 static bool can_repair(const struct gossip *gossip, const struct peer *peer)
 {
@@ -35,6 +35,13 @@ void repair_doubt(struct gossip *gossip, struct peer *peer)
     if (peer)
         gossip->digest_gap = 0;
     schedule_digest(gossip, 0);
+}
+
+void repair_decline(struct gossip *gossip, const struct entry *entry)
+{
+    if (gossip->declined.count / 2 == DECLINED_MOST)
+        gossip->declined.count = 0;
+    list_put(&gossip->declined, entry->id, entry->stamp);
 }
 
 static void note_loss(struct gossip *gossip)
@@ -147,16 +154,27 @@ void repair_step(struct gossip *gossip)
     gossip->store.widened = false;
 }
 
-static void write_digest(const struct store *store, struct message *message)
+static void write_held(const struct store *store, const struct list *declined, struct list *held)
 {
-    size_t own_room = MESSAGE_HELD - store->count;
+    size_t own_room = MESSAGE_HELD - store->count - declined->count / 2;
     for (size_t i = 0; i < store->records.count; i++) {
         const struct record *record = store->records.slots[i].value;
         if (!record->hops && (!record->stamp || record_one_hop(record) || !own_room))
             continue;
         own_room -= !record->hops;
-        list_add_pair(&message->held, record->id << 8 | record->hops, record->stamp);
+        const uint64_t *bad = list_lookup(declined, record->id);
+        if (bad && *bad > record->stamp)
+            list_add_pair(held, record->id << 8, *bad);
+        else
+            list_add_pair(held, record->id << 8 | record->hops, record->stamp);
     }
+    for (size_t i = 0; i < declined->count; i += 2)
+        if (!index_find(&store->records, declined->values[i]))
+            list_put(held, declined->values[i] << 8, declined->values[i + 1]);
+}
+
+static void write_edges(const struct store *store, struct message *message)
+{
     if (store->full_rank != UINT64_MAX)
         list_add_pair(&message->edges, EDGE_OF_BUDGET, store->full_rank);
     for (size_t i = 0; i < store->shelves.count && message->edges.count / 2 < MESSAGE_EDGES; i++) {
@@ -182,7 +200,8 @@ void repair_write(struct gossip *gossip, struct message *message)
         gossip->digest_due = INFINITY;
     if (!message->repair.count)
         return;
-    write_digest(&gossip->store, message);
+    write_held(&gossip->store, &gossip->declined, &message->held);
+    write_edges(&gossip->store, message);
     gossip->digest_sent = gossip->now;
     gossip->digest_gap =
         fmin(fmax(1.5 * gossip->digest_gap, 2 * gossip->timing.interval), gossip->timing.heartbeat);

@@ -142,13 +142,12 @@ static bool sendable(struct gossip *gossip, const struct record *record, struct 
         return error_set(error, "its name is too long or not printable");
     if (body->length > GOSSIP_BODY_BYTES)
         return error_set(error, "its record is longer than %d bytes", GOSSIP_BODY_BYTES);
-    if (record_one_hop(record))
-        return true;
+    /* Peers would refuse everything that travels with a bad body. */
     void *decoded =
         gossip->handlers.decode(gossip->handlers.context, body->data, body->length, error);
     if (!decoded)
         return false;
-    records_name(gossip, decoded);
+    records_name(gossip, record_one_hop(record) ? NULL : decoded);
     gossip->handlers.release(decoded);
     return true;
 }

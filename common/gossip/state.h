@@ -74,6 +74,7 @@ struct gossip {
     unsigned degree;
     struct store store;
     struct pieces pieces;
+    struct list declined; /* pairs: the id and stamp of the newest bad version of a record */
     struct index sources; /* by record id */
     size_t withdrawn;     /* how many of them have no owner */
 
@@ -122,7 +123,12 @@ void peers_mark_sent(struct gossip *gossip);
 void peers_free(struct gossip *gossip);
 
 /* records.c */
-void records_receive(struct gossip *gossip, const struct peer *sender, const struct entry *entry,
+/* Decodes every body that is new to this node. If one is bad, counts that and returns false.
+ * `sender` is NULL for a session not heard before. Always follow it with records_release(). */
+bool records_check(struct gossip *gossip, const struct peer *sender, struct message *message);
+void records_release(struct gossip *gossip, struct message *message);
+/* Takes an entry of a message that has passed the check. */
+void records_receive(struct gossip *gossip, const struct peer *sender, struct entry *entry,
                      unsigned degree);
 /* Puts the hashes of a decoded body's names in `gossip->names`. NULL gives none. */
 void records_name(struct gossip *gossip, const void *decoded);
@@ -145,6 +151,9 @@ void repair_receive(struct gossip *gossip, struct peer *peer, uint64_t sequence,
                     const struct message *message);
 /* Has a peer, or with NULL every peer, check a new digest. */
 void repair_doubt(struct gossip *gossip, struct peer *peer);
+/* Has digests list a bad record as held, so that repairs bring the rest of its message without it.
+ */
+void repair_decline(struct gossip *gossip, const struct entry *entry);
 bool repair_needed(const struct gossip *gossip);
 void repair_step(struct gossip *gossip);
 void repair_write(struct gossip *gossip, struct message *message);

@@ -100,8 +100,9 @@ START_TEST(a_message_reads_back)
     list_add(&sent.repair, 4);
     list_add_pair(&sent.held, UINT64_MAX, UINT64_MAX - 1);
     sent.twins[sent.twin_count++] = "pi";
-    *message_add_entry(&sent) = (struct entry){"b", "m", "", UINT64_MAX, 2, 1.5, 60, "{}", 2, 0, 0};
-    *message_add_entry(&sent) = (struct entry){"b", "m", "x", 1U << 24, 0, 0, 60, NULL, 0, 0, 0};
+    *message_add_entry(&sent) =
+        (struct entry){"b", "m", "", UINT64_MAX, 2, 1.5, 60, .body = "{}", .length = 2};
+    *message_add_entry(&sent) = (struct entry){"b", "m", "x", 1U << 24, .life = 60};
     struct buffer first = {0}, second = {0};
     struct error error;
     message_write(&sent, &first);
@@ -177,18 +178,71 @@ START_TEST(a_malformed_message_is_counted_and_changes_nothing)
 }
 END_TEST
 
-START_TEST(a_bad_body_is_refused_alone)
+START_TEST(one_bad_body_refuses_its_whole_message)
 {
     struct nonce nonce;
     struct station *station = credulous_station(&nonce);
     inject(station, &nonce,
-           HEAD "\"later\":true,\"records\":[[\"y\",\"m\",\"\",1,1,1,0,60],"
-                "[\"x\",\"m\",\"\",1,1,0,2500,60]]}\n{}\n{\"names\":\"a\",\"value\":4}");
+           HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,0,0,60],[\"y\",\"m\",\"\",1,1,1,0,60],"
+                "[\"z\",\"m\",\"\",1,1,1,0,60]]}\n{\"names\":\"a\",\"value\":4}\n{}\n{}");
     ck_assert_double_eq(station_status(station, "bad_record"), 1);
-    ck_assert_int_eq(station_value(station, "y"), NOT_HEARD);
-    ck_assert_int_eq(station_value(station, "x"), 4);
+    ck_assert_double_eq(station_status(station, "records"), 0);
+    ck_assert_uint_eq(gossip_degree(station->gossip), 0);
+
+    inject(station, &nonce,
+           HEAD "\"later\":true,\"records\":[[\"x\",\"m\",\"\",1,1,0,2500,60]]}\n"
+                "{\"names\":\"a\",\"value\":4}");
     ck_assert_double_eq(station_heard(station, "x")->age, 2.5);
+    inject(station, &nonce,
+           HEAD "\"records\":[[\"x\",\"m\",\"\",2,1,0,0,60],[\"y\",\"m\",\"\",1,1,1,0,60]]}\n"
+                "null\n{}");
+    ck_assert_double_eq(station_status(station, "bad_record"), 2);
+    ck_assert_int_eq(station_value(station, "x"), 4);
     network_free(station->network);
+}
+END_TEST
+
+/* As when a later release sends a family that this one lacks. */
+START_TEST(records_that_travel_with_a_bad_one_arrive_by_repair)
+{
+    struct network *network = network_new(5, 1);
+    struct station *all = network->stations, *old = all + 1;
+    old->unreadable = 7;
+    all[2].reading.padding = _i ? MESSAGE_PIECE : 0;
+    for (size_t i = 1; i < 5; i++)
+        network_link(network, 0, i, true);
+    network_start(network);
+    for (int round = 0; round < 3; round++) {
+        station_set(all + 2, round == 1 ? 6 : 7, GOSSIP_LARGE);
+        station_set(all + 3, 10 + round, GOSSIP_LARGE);
+        station_set(all + 4, 20 + round, GOSSIP_LARGE);
+        network_run(network, 60);
+        ck_assert_int_eq(station_value(old, "n2"), round ? 6 : NOT_HEARD);
+        ck_assert_int_eq(station_value(old, "n3"), 10 + round);
+        ck_assert_int_eq(station_value(old, "n4"), 20 + round);
+        ck_assert(gossip_settled(old->gossip));
+    }
+    ck_assert_double_ge(station_status(old, "bad_record"), 2);
+    ck_assert_uint_eq(old->events[GOSSIP_PEER_WENT], 0);
+    network_free(network);
+}
+END_TEST
+
+START_TEST(a_node_never_sends_a_body_that_it_would_refuse)
+{
+    struct network *network = network_new(2, 1);
+    struct station *a = network->stations, *b = a + 1;
+    a->unreadable = b->unreadable = 7;
+    network_line(network);
+    network_start(network);
+    network_run(network, 5);
+    a->reading.source =
+        gossip_source_new(a->gossip, "m", "", _i ? GOSSIP_ONE_HOP : GOSSIP_RELAYED, &a->reading);
+    station_set(a, 7, GOSSIP_LARGE);
+    network_run(network, 5);
+    ck_assert(station_has_problem(a, "cannot be shared"));
+    ck_assert_double_eq(station_status(b, "rejected"), 0);
+    network_free(network);
 }
 END_TEST
 
@@ -263,7 +317,9 @@ TCase *format_cases(void)
     tcase_add_test(cases, a_seal_opens_only_whole_and_with_its_key);
     tcase_add_test(cases, a_message_reads_back);
     tcase_add_test(cases, a_malformed_message_is_counted_and_changes_nothing);
-    tcase_add_test(cases, a_bad_body_is_refused_alone);
+    tcase_add_test(cases, one_bad_body_refuses_its_whole_message);
+    tcase_add_loop_test(cases, records_that_travel_with_a_bad_one_arrive_by_repair, 0, 2);
+    tcase_add_loop_test(cases, a_node_never_sends_a_body_that_it_would_refuse, 0, 2);
     tcase_add_test(cases, a_newer_protocol_is_refused_visibly);
     tcase_add_test(cases, neighbours_are_limited);
     tcase_add_test(cases, keys_rotate_without_losing_a_message);

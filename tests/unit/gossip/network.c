@@ -20,12 +20,14 @@ struct packet {
 
 static void *decode(void *context, const char *text, size_t length, struct error *error)
 {
-    (void)context;
+    const struct station *station = context;
     cJSON *json = cJSON_ParseWithLength(text, length);
     const char *names = cJSON_GetStringValue(cJSON_GetObjectItem(json, "names"));
-    struct body *body = names ? memory_new(1, sizeof *body) : NULL;
+    int value = names ? cJSON_GetObjectItem(json, "value")->valueint : 0;
+    bool readable = names && (!value || value != station->unreadable);
+    struct body *body = readable ? memory_new(1, sizeof *body) : NULL;
     if (body)
-        body->value = cJSON_GetObjectItem(json, "value")->valueint;
+        body->value = value;
     else
         error_set(error, "not a reading");
     for (size_t i = 0; body && names[i]; i++)
