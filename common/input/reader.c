@@ -209,8 +209,8 @@ size_t reader_held(const struct reader *reader)
 {
     const struct table *table = &reader->table;
     return reader->lines.partial.capacity + reader->scratch.capacity + table->preamble.capacity +
-           table->open.capacity + cells_held(&table->cells) + header_held(&table->header) +
-           header_held(&table->rival) + header_held(&table->trial);
+           table->open.capacity + table->sample.capacity + cells_held(&table->cells) +
+           header_held(&table->header) + header_held(&table->rival) + header_held(&table->trial);
 }
 
 void reader_archive(struct reader *reader, struct archive *archive)

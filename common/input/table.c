@@ -2,6 +2,7 @@
 
 enum {
     SURVEYED_ROWS = 16, /* in which every cell is a clue to the decimal mark */
+    SAMPLE_PERIOD = 64, /* lines between the samples that follow those rows */
     MISFITS = 3, /* after which a separator that was guessed under `columns` is guessed again */
 };
 
@@ -55,6 +56,11 @@ static bool read_cells(struct table *table, struct span line)
         return ledger_reject(
             table->ledger,
             (struct refusal){REJECT_AMBIGUOUS, header->twice, "two columns have this name"}, line);
+    if ((table->rows < SURVEYED_ROWS || table->ledger->line_number % SAMPLE_PERIOD == 0) &&
+        (numbers || !header->numeric)) {
+        buffer_clear(&table->sample);
+        buffer_append(&table->sample, line.at, line.length);
+    }
     table->rows += table->rows < SURVEYED_ROWS && (numbers || !header->numeric);
     table->unit_rows = table->misfits = 0;
     table->observation->line = line;
@@ -153,6 +159,7 @@ void table_archive(struct table *table, struct archive *archive)
     archive_buffer(archive, &table->preamble);
     archive_size(archive, &table->judged, table->preamble.length);
     archive_buffer(archive, &table->open);
+    archive_buffer(archive, &table->sample);
     archive_flag(archive, &notation->decimal_comma);
     archive_flag(archive, &notation->decimal_point);
     if (table->header.width)
@@ -167,4 +174,5 @@ void table_free(struct table *table)
     cells_free(&table->cells);
     buffer_free(&table->preamble);
     buffer_free(&table->open);
+    buffer_free(&table->sample);
 }

@@ -14,9 +14,10 @@ struct table {
     struct header rival; /* a line that may be a new header or stray text; the next row decides */
     struct header trial;
     struct cells cells;
-    size_t rows;      /* read under this header, counted no further than matters */
-    size_t unit_rows; /* that may still follow it */
-    size_t misfits;   /* rows running that had the wrong number of cells */
+    size_t rows;          /* read under this header, counted no further than matters */
+    size_t unit_rows;     /* that may still follow it */
+    size_t misfits;       /* rows running that had the wrong number of cells */
+    struct buffer sample; /* a recent row, which shows what each column looks like */
 
     struct buffer preamble; /* the first lines, while none has been a header */
     size_t judged;          /* how much of it has been rejected; the rest may be titles */

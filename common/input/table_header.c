@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <math.h>
+
 enum { PREAMBLE_BYTES = 8192 };
 
 void table_use_separator(struct table *table, char separator)
@@ -37,6 +39,7 @@ static void adopt(struct table *table, struct header *header)
     table->observation->notation = (struct notation){0};
     table_use_separator(table, table->header.separator);
     buffer_free(&table->preamble);
+    buffer_clear(&table->sample);
 }
 
 /* Before the header. */
@@ -135,6 +138,21 @@ static bool punctuated(const struct header *header)
     return header->separator != SEPARATOR_BLANKS && header->separator != SEPARATOR_NONE;
 }
 
+/* As in "error,temp,timeout". */
+static bool opens_like_a_message(const struct table *table, const struct header *header)
+{
+    static const char *const levels[] = {"error", "err",   "warning", "warn", "info",
+                                         "debug", "fatal", "notice",  NULL};
+    struct span word = header->cells.items[0];
+    if (known_name(table, word))
+        return false;
+    span_skip(&word, word.length && *word.at == '[');
+    size_t length = 0;
+    while (length < word.length && !strchr(":] ", word.at[length]))
+        length++;
+    return span_among((struct span){word.at, length}, levels);
+}
+
 bool table_consider_header(struct table *table, struct span line)
 {
     struct header *trial = &table->trial;
@@ -152,7 +170,7 @@ bool table_consider_header(struct table *table, struct span line)
     if (!complete && table->columns->count)
         return true;
     bool convincing = known >= 2 && (known == named || (punctuated(trial) && 2 * known >= named));
-    if (convincing && !is_comment(line)) {
+    if (convincing && !is_comment(line) && !opens_like_a_message(table, trial)) {
         adopt(table, trial);
     } else {
         drop_rival(table);
@@ -181,12 +199,47 @@ bool table_reads_under(struct table *table, const struct header *header, char se
     return read;
 }
 
+/* From 0 for two cells that look alike, to 1. */
+static double unlikeness(struct span one, struct span other)
+{
+    double a, b;
+    bool text = numeral_read(one, &(struct notation){0}, &a);
+    if (numeral_missing(one) || numeral_missing(other))
+        return 0.5;
+    if (text != (numeral_read(other, &(struct notation){0}, &b) != NULL))
+        return 1;
+    return text || a == b ? 0 : fmin(1, fabs(a - b) / (fabs(a) + fabs(b)));
+}
+
+/* Whether the rival moves a column that, to judge by the row just split, has stayed where it was.
+ */
+static bool row_belies_rival(struct table *table)
+{
+    const struct header *header = &table->header, *rival = &table->rival;
+    const struct cells *row = &table->cells;
+    struct cells *sample = &table->trial.cells;
+    if (!table->sample.length || rival->separator != header->separator ||
+        cells_split(sample, held(&table->sample), header->separator) != SPLIT_DONE)
+        return false;
+    double stayed = 0, moved = 0;
+    for (size_t to = 0; to < rival->names.count && to < row->count; to++) {
+        size_t from = lookup_find_alike(&header->names, rival->names.names[to], NULL);
+        if (from < sample->count && from < row->count) {
+            stayed += unlikeness(sample->items[from], row->items[from]);
+            moved += unlikeness(sample->items[from], row->items[to]);
+        }
+    }
+    return stayed < moved;
+}
+
 /* Whether the rival wins when a row fits both. Any sentence splits on blanks, so such a rival must
  * be mostly familiar, unless the present header has had no rows and may itself be a title. */
-static bool rival_is_likelier(const struct table *table)
+static bool rival_is_likelier(struct table *table)
 {
     const struct header *rival = &table->rival;
     bool comment = is_comment(held(&rival->line));
+    if (opens_like_a_message(table, rival) || row_belies_rival(table))
+        return false;
     if (punctuated(rival))
         return rival->complete || !comment;
     if (rival->width == 1 || punctuated(&table->header))
