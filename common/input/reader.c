@@ -72,6 +72,14 @@ static bool read_time(struct reader *reader)
     struct observation *observation = &reader->observation;
     struct value *value = &observation->values[observation->time_field];
     const char *format = reader->settings.time_format;
+    /* Seconds since boot pass through such numbers too, but they start lower. */
+    const struct ledger *ledger = reader->ledger;
+    bool first = !ledger->own.accepted && !(ledger->input && ledger->input->accepted);
+    const char *doubt = first && !format ? timestamp_doubt(value->text) : NULL;
+    if (doubt)
+        return ledger_reject(reader->ledger,
+                             (struct refusal){REJECT_AMBIGUOUS, reader->settings.time, doubt},
+                             observation->line);
     if (value->text.length && timestamp_parse(value->text, format, &observation->time)) {
         /* So that a date can be a regressor. */
         if (value->refusal && value->refusal->kind == REJECT_NOT_A_NUMBER)

@@ -1,11 +1,14 @@
 #include "input/timestamp.h"
 
 #include "base/number.h"
+#include "input/numeral.h"
 
 #include <math.h>
 #include <time.h>
 
-enum { LONGEST = 128 };
+enum { LONGEST = 128, DAY = 86400 };
+/* A spreadsheet's numbers for the first day of these years. */
+enum { SERIAL_1970 = 25569, SERIAL_2000 = 36526, SERIAL_2050 = 54789 };
 
 /* timegm() would fail from 2038 where time_t has 32 bits. Years are counted from March, so that
  * the leap day comes last, and from 400 BC, so that none is negative. */
@@ -127,8 +130,42 @@ static bool parse_formatted(struct span text, const char *format, double *time)
     return rest && !*rest && since_1970(&date, fraction, time);
 }
 
+static bool parse_serial(struct span text, double *time)
+{
+    double days;
+    if (numeral_read(text, &(struct notation){0}, &days))
+        return false;
+    *time = (days - SERIAL_1970) * DAY;
+    return fabs(*time) < 1e11;
+}
+
+static bool is_recent(double time)
+{
+    double serial = time / DAY + SERIAL_1970;
+    return serial >= SERIAL_2000 && serial < SERIAL_2050;
+}
+
+const char *timestamp_doubt(struct span text)
+{
+    double time;
+    if (parse_serial(text, &time) && is_recent(time))
+        return "could be a spreadsheet's date or seconds; give the input `time_format: "
+               "spreadsheet` or `time_format: \"%s\"`";
+    const char *digits = text.length == 8    ? "%Y%m%d"
+                         : text.length == 12 ? "%Y%m%d%H%M"
+                         : text.length == 14 ? "%Y%m%d%H%M%S"
+                                             : NULL;
+    if (digits && number_parse(text.at, text.length, &time) &&
+        parse_formatted(text, digits, &time) && is_recent(time))
+        return "could be a date or Unix time; give the input a `time_format`, such as "
+               "\"%Y%m%d%H%M%S\" or \"%s\"";
+    return NULL;
+}
+
 bool timestamp_parse(struct span text, const char *format, double *time)
 {
+    if (format && strcmp(format, "spreadsheet") == 0)
+        return parse_serial(text, time);
     if (format)
         return parse_formatted(text, format, time);
     return parse_unix(text, time) || parse_iso(text, time);

@@ -107,6 +107,25 @@ START_TEST(a_line_gives_its_own_time)
 }
 END_TEST
 
+START_TEST(a_date_written_as_a_number_is_not_taken_for_seconds)
+{
+    struct line_settings settings = {.time = "t"};
+    example_check(&(struct example)EXAMPLE("x",
+                                           "t,x\n45351.5,1\n45352,2\n20240229,3\n"
+                                           "202402291230,4\n20240229123015,5\n20249999,6\n",
+                                           "6 @20249999|!ambiguous!ambiguous!ambiguous"
+                                           "!ambiguous!ambiguous"),
+                  &settings);
+
+    struct reading counting_up;
+    reading_start(&counting_up, "x", &settings);
+    reading_feed(&counting_up, "t,x\n60,1\n", 9);
+    ledger_accept(&counting_up.ledger);
+    reading_feed(&counting_up, "45351,2\n", 8);
+    reading_expect(&counting_up, "1 @60|2 @45351|");
+}
+END_TEST
+
 START_TEST(sentinels_and_ranges_are_per_field)
 {
     double missing[] = {85, -127}, range[] = {-40, 90};
@@ -163,6 +182,7 @@ void add_format_tests(TCase *tests)
     tcase_add_test(tests, values_are_found_in_whatever_cjson_writes);
     tcase_add_loop_test(tests, line_protocol_is_read, 0, COUNT_OF(points));
     tcase_add_test(tests, a_line_gives_its_own_time);
+    tcase_add_test(tests, a_date_written_as_a_number_is_not_taken_for_seconds);
     tcase_add_test(tests, sentinels_and_ranges_are_per_field);
     tcase_add_test(tests, a_message_carries_its_topic);
     tcase_add_test(tests, a_rejected_line_is_kept_as_plain_text);
