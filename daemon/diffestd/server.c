@@ -53,7 +53,19 @@ static void drop(struct client *client)
     connection_close(&client->connection);
 }
 
-/* Past the limit, those who have been stuck the longest make room. */
+static size_t most_held(const struct server *server)
+{
+    size_t most = 0;
+    const struct client *client;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        most = client->held > most ? client->held : most;
+    }
+    return most;
+}
+
+/* Past the limit, those who have been stuck the longest make room. The largest reply does not
+ * count, since it may be over the limit by itself. */
 static void account(struct client *client)
 {
     struct server *server = client->server;
@@ -63,10 +75,12 @@ static void account(struct client *client)
     for (struct client *next, *other = TAILQ_FIRST(&server->clients);
          other && server->held - held > LIMIT_CLIENT_BYTES; other = next) {
         next = TAILQ_NEXT(other, link);
-        if (other != client && other->held) {
-            log_warning("dropped a control client that was not reading its replies");
-            drop(other);
-        }
+        if (other == client || !other->held)
+            continue;
+        if (server->held - most_held(server) <= LIMIT_CLIENT_BYTES)
+            return;
+        log_warning("dropped a control client that was not reading its replies");
+        drop(other);
     }
 }
 
@@ -75,7 +89,8 @@ static void queue_line(struct client *client, const cJSON *json)
     char *text = cJSON_PrintUnformatted(json);
     if (!text)
         abort();
-    buffer_format(&client->output, "%s\n", text);
+    buffer_text(&client->output, text);
+    buffer_text(&client->output, "\n");
     cJSON_free(text);
 }
 

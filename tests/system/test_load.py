@@ -67,6 +67,17 @@ def test_an_endless_line_and_1000_clients_that_never_read(fleet, clients, megaby
     assert daemon.request("save") == {"saved": True}
 
 
+def test_a_reply_over_the_limit_outlasts_other_queries(fleet):
+    fields = [f"{i:x<250}" for i in range(10, 42)]
+    daemon = fleet.start(models={"m": {"type": "normal", "fields": fields, "by": "unit"}})
+    daemon.send([{"unit": unit, **dict.fromkeys(fields, 1)} for unit in range(30)])
+    with connect(daemon.control) as client:
+        client.sendall(GET)
+        client.recv(1, socket.MSG_PEEK)
+        assert daemon.status()["healthy"]
+        assert len(read_reply(client)["models"]) == 30
+
+
 def test_past_the_limit_a_producer_is_told_and_a_query_still_gets_in(fleet, clients):
     daemon = fleet.start()
     producers = clients(daemon.ingest, CLIENTS + 1)
