@@ -236,23 +236,33 @@ static char *write_decimal(char *at, struct decimal decimal)
     return at;
 }
 
-static size_t format_rounded(char text[NUMBER_TEXT], double value, int digits)
+static size_t write_signed(char text[NUMBER_TEXT], double value, struct decimal decimal)
 {
-    struct decimal decimal = {.count = 1};
-    if (value != 0 && !decompose(fabs(value), digits, &decimal))
-        return (size_t)snprintf(text, NUMBER_TEXT, "%.*g", digits, value);
     text[0] = '-';
     char *end = write_decimal(text + (signbit(value) != 0), decimal);
     *end = '\0';
     return (size_t)(end - text);
 }
 
+static size_t format_rounded(char text[NUMBER_TEXT], double value, int digits)
+{
+    struct decimal decimal = {.count = 1};
+    if (value != 0 && !decompose(fabs(value), digits, &decimal))
+        return (size_t)snprintf(text, NUMBER_TEXT, "%.*g", digits, value);
+    return write_signed(text, value, decimal);
+}
+
 size_t number_format(char text[NUMBER_TEXT], double value, int digits)
 {
-    if (digits < NUMBER_EXACT)
+    if (digits < NUMBER_EXACT || value == 0)
         return format_rounded(text, value, digits < 1 ? 1 : digits);
-    size_t length = format_rounded(text, value, 15);
+    struct decimal decimal;
     double read;
+    if (decompose(fabs(value), 15, &decimal) &&
+        compose(decimal.digits, decimal.exponent - 14, &read))
+        return read == fabs(value) ? write_signed(text, value, decimal)
+                                   : format_rounded(text, value, NUMBER_EXACT);
+    size_t length = format_rounded(text, value, 15);
     if (number_parse(text, length, &read) && read == value)
         return length;
     return format_rounded(text, value, NUMBER_EXACT);

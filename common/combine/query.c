@@ -110,10 +110,10 @@ static double rounded(double probability)
 /* Whether the member has been compared with the instance, in any parameter. */
 static bool compared(struct instance *instance, size_t member)
 {
-    bool any = false;
     for (size_t b = 0; member != instance->member && b < instance->own->block_count; b++)
-        any |= instance_relation(instance, member, b)->group != 0;
-    return any;
+        if (instance_relation(instance, member, b)->group)
+            return true;
+    return false;
 }
 
 static void report_parameter(cJSON *parameters, struct instance *instance,
