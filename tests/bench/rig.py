@@ -9,7 +9,8 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,9 @@ def status_number(path: Path, name: str) -> int:
     return int(re.findall(rf"^{name}:\s*(\d+)", path.read_text(), re.M)[0])
 
 
-def resident(pid: int) -> float:
-    """Megabytes in memory, shared libraries included."""
-    return status_number(Path(f"/proc/{pid}/smaps_rollup"), "Rss") * 1024 / MEGABYTE
+def resident(pid: int, kind: str = "Rss") -> float:
+    """Megabytes in memory. `Anonymous` leaves out code, which other processes may share."""
+    return status_number(Path(f"/proc/{pid}/smaps_rollup"), kind) * 1024 / MEGABYTE
 
 
 def wake_ups(pid: int) -> int:
@@ -127,10 +128,21 @@ def asking(daemon: Any) -> Iterator[Callable[..., bytes]]:
         def ask(command: str, **keys: Any) -> bytes:
             client.sendall(harness.as_bytes([{"command": command, **keys}]))
             reply: bytes = replies.readline()
-            assert reply.endswith(b"\n") and not reply.startswith(b'{"error"'), reply
+            assert reply.endswith(b"\n") and not reply.startswith(b'{"error"'), reply[:200]
             return reply
 
         yield ask
+
+
+def web_address() -> str | None:
+    """A value for `http`, if the build has it."""
+    return f"127.0.0.1:{harness.free_ports(1)[0]}" if harness.built_with("MICROHTTPD") else None
+
+
+def scrape(daemon: Any) -> None:
+    with closing(HTTPConnection(daemon.config["http"])) as connection:
+        connection.request("GET", "/metrics")
+        assert b"diffestd_estimate" in connection.getresponse().read()
 
 
 def figure(value: float) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import time
-import urllib.request
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -61,9 +60,7 @@ def time_queries(daemon: Any, job: Job) -> Times:
         times |= {command: rig.cost(pid, lambda: ask(command, **keys), 2)
                   for command, keys in calls.items()}
     if "http" in daemon.config:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        address = f"http://{daemon.config['http']}/metrics"
-        times["metrics"] = rig.cost(pid, lambda: direct.open(address).read())
+        times["metrics"] = rig.cost(pid, lambda: rig.scrape(daemon))
     return times
 
 
@@ -90,12 +87,11 @@ def exercise(job: Job) -> Times:
     with rig.daemons() as fleet:
         daemon, *others = fleet.network(names, [(name, "n0") for name in names[1:]],
                                         models=job.configured(), interval=f"{INTERVAL}s")
-        http = f"127.0.0.1:{harness.free_ports(1)[0]}" if harness.built_with("MICROHTTPD") else None
         daemon.configure(interval="1h")
         pid = daemon.start().process.pid
         times = {"row": rig.cost(pid, lambda: rig.pour(daemon.ingest, [data], job.rows)) / job.rows,
                  "save": rig.cost(pid, lambda: daemon.request("save"))}
-        daemon.configure(interval=f"{INTERVAL}s", http=http)
+        daemon.configure(interval=f"{INTERVAL}s", http=rig.web_address())
         times["start"] = rig.cpu(daemon.restart().process.pid)
         times["stall"] = longest_stall(daemon, others, job, data)
         for other in others:

@@ -130,7 +130,7 @@ def writes() -> Iterator[Row]:
 
 
 @contextmanager
-def busy_network(build: Path = harness.BUILD) -> Iterator[Any]:
+def busy_network(build: Path = harness.BUILD, http: str | None = None) -> Iterator[Any]:
     """Gives one daemon of a network of degree 4, in which all others have news every interval."""
     count = ORIGINS + 1
     names = [f"n{i}" for i in range(count)]
@@ -139,7 +139,7 @@ def busy_network(build: Path = harness.BUILD) -> Iterator[Any]:
               for name, model in THREE_MODELS.items()}
     with rig.daemons() as fleet:
         first, *others = fleet.network(names, links, models=models, interval="1s")
-        first.configure(models=THREE_MODELS)
+        first.configure(models=THREE_MODELS, http=http)
         with mock.patch.object(harness, "BUILD", build):
             first.start()
         draws = itertools.count()
@@ -193,11 +193,18 @@ def memory() -> Iterator[Row]:
         for _ in range(millions):
             rig.pour(daemon.ingest, [million], 1_000_000)
             daemon.request("get")
+            if "http" in daemon.config:
+                rig.scrape(daemon)
         return rig.resident(daemon.process.pid)
 
     work = f"resident, 3 models, {ORIGINS} origins"
     with busy_network(harness.BUILD / "build-minimal") as daemon:
         yield smaller(f"{work}, no optional libraries", after(daemon, 10), peers.collectd(), 5)
+        yield Row("the same without pages of code",
+                  f"{rig.resident(daemon.process.pid, 'Anonymous'):.1f} MB")
+    if address := rig.web_address():
+        with busy_network(http=address) as daemon:
+            yield smaller(f"{work}, /metrics in use", after(daemon, 10), peers.collectd(), 8)
     with busy_network() as daemon:
         early, late = after(daemon, 10), after(daemon, 90)
     yield smaller(f"{work}, all libraries", early, peers.collectd(), 8)
