@@ -1,5 +1,7 @@
 #include "gossip/state.h"
 
+#include "base/digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +13,7 @@ void records_name(struct gossip *gossip, const void *decoded)
         if (!name)
             break;
         /* Odd, since a digest keeps 0 for the budget. */
-        uint64_t hash = seal_hash(name, strlen(name)) | 1;
+        uint64_t hash = digest_of(name, strlen(name)) | 1;
         if (!list_has(&gossip->names, hash))
             list_add(&gossip->names, hash);
     }

@@ -71,11 +71,3 @@ bool seal_open(const struct keys *keys, const void *sealed, size_t length, struc
     nonce->sequence = read_word(in + SEAL_SESSION);
     return true;
 }
-
-uint64_t seal_hash(const void *bytes, size_t length)
-{
-    static const unsigned char key[crypto_shorthash_KEYBYTES];
-    unsigned char hash[crypto_shorthash_BYTES];
-    crypto_shorthash(hash, bytes, length, key);
-    return read_word(hash);
-}

@@ -26,7 +26,4 @@ void seal_close(const struct keys *keys, const struct nonce *nonce, const struct
 bool seal_open(const struct keys *keys, const void *sealed, size_t length, struct nonce *nonce,
                struct buffer *plain);
 
-/* SipHash under a key of zeros: the same on every machine. */
-uint64_t seal_hash(const void *bytes, size_t length);
-
 #endif

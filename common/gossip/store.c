@@ -1,8 +1,8 @@
 #include "gossip/store.h"
 
+#include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "gossip/seal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ uint64_t record_id(const char *node, const char *model, const char *instance, bo
         length += part;
         key[length++] = '\0';
     }
-    return (seal_hash(key, length) >> 9) << 1 | one_hop;
+    return (digest_of(key, length) >> 9) << 1 | one_hop;
 }
 
 static uint64_t rank_of(const struct record *record)

@@ -1,6 +1,6 @@
 #include "mark.h"
 
-#include "digest.h"
+#include "base/digest.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 #include "settings.h"
 
 #include "acceptor.h"
+#include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "digest.h"
 #include "disk.h"
 #include "mqtt.h"
 #include "service.h"

@@ -1,6 +1,7 @@
-/* Tells contents apart, the same on every machine. No defence against forgery. */
-#ifndef DIFFESTD_DIGEST_H
-#define DIFFESTD_DIGEST_H
+/* SipHash-2-4 under a key of zeros, the same on every machine. Record ids and saved file offsets
+ * depend on it. It tells contents apart, and is no defence against forgery. */
+#ifndef BASE_DIGEST_H
+#define BASE_DIGEST_H
 
 #include <endian.h>
 #include <sodium.h>
