@@ -22,6 +22,14 @@ void *memory_resize(void *block, size_t count, size_t size)
     return present(reallocarray(block, count ? count : 1, size ? size : 1));
 }
 
+void *memory_grow(void *block, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return block;
+    *capacity = 2 * *capacity + 4;
+    return memory_resize(block, *capacity, size);
+}
+
 void *memory_copy(const void *block, size_t count, size_t size)
 {
     void *copy = memory_resize(NULL, count, size);

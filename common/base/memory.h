@@ -10,6 +10,9 @@
 /* The caller frees each result with free(). */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+/* Makes room for one more than `count` items, doubling `capacity` when it is used up. */
+void *memory_grow(void *block, size_t count, size_t *capacity, size_t size)
+    __attribute__((returns_nonnull));
 void *memory_copy(const void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *memory_text(const char *text) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -27,10 +27,7 @@ void *index_find(const struct index *index, uint64_t key)
 
 void index_add(struct index *index, uint64_t key, void *value)
 {
-    if (index->count == index->capacity) {
-        index->capacity = 2 * index->capacity + 4;
-        index->slots = memory_resize(index->slots, index->capacity, sizeof *index->slots);
-    }
+    index->slots = memory_grow(index->slots, index->count, &index->capacity, sizeof *index->slots);
     size_t at = index_position(index, key);
     memmove(index->slots + at + 1, index->slots + at, (index->count++ - at) * sizeof *index->slots);
     index->slots[at] = (struct slot){key, value};

@@ -11,10 +11,7 @@
 
 void list_add(struct list *list, uint64_t value)
 {
-    if (list->count == list->capacity) {
-        list->capacity = 2 * list->capacity + 8;
-        list->values = memory_resize(list->values, list->capacity, sizeof *list->values);
-    }
+    list->values = memory_grow(list->values, list->count, &list->capacity, sizeof *list->values);
     list->values[list->count++] = value;
 }
 
@@ -62,11 +59,8 @@ bool list_has(const struct list *list, uint64_t value)
 
 struct entry *message_add_entry(struct message *message)
 {
-    if (message->entry_count == message->entry_capacity) {
-        message->entry_capacity = 2 * message->entry_capacity + 4;
-        message->entries =
-            memory_resize(message->entries, message->entry_capacity, sizeof *message->entries);
-    }
+    message->entries = memory_grow(message->entries, message->entry_count, &message->entry_capacity,
+                                   sizeof *message->entries);
     struct entry *entry = &message->entries[message->entry_count++];
     *entry = (struct entry){0};
     return entry;

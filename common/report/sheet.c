@@ -19,10 +19,7 @@ static char *__attribute__((format(printf, 1, 0))) printable(const char *format,
 
 void sheet_cell(struct sheet *sheet, const char *format, ...)
 {
-    if (sheet->count == sheet->capacity) {
-        sheet->capacity = 2 * sheet->capacity + 32;
-        sheet->cells = memory_resize(sheet->cells, sheet->capacity, sizeof *sheet->cells);
-    }
+    sheet->cells = memory_grow(sheet->cells, sheet->count, &sheet->capacity, sizeof *sheet->cells);
     va_list arguments;
     va_start(arguments, format);
     sheet->cells[sheet->count++] = printable(format, arguments);

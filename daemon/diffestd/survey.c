@@ -79,10 +79,8 @@ static void add_name(struct survey *survey, struct pattern *pattern, const char 
     sighting.path = memory_format("%s/%s", folder, name);
     if (file_facts_read(&sighting.facts, AT_FDCWD, sighting.path)) {
         sighting.origin = origin ? memory_format("%s/%s", folder, origin) : NULL;
-        if (survey->count == survey->capacity) {
-            survey->capacity = 2 * survey->capacity + 8;
-            survey->sightings = memory_resize(survey->sightings, survey->capacity, sizeof sighting);
-        }
+        survey->sightings =
+            memory_grow(survey->sightings, survey->count, &survey->capacity, sizeof sighting);
         survey->sightings[survey->count++] = sighting;
     } else {
         if (sighting.matched)

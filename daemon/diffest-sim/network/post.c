@@ -29,10 +29,7 @@ static bool earlier(const struct delivery *a, const struct delivery *b)
 
 void post_send(struct post *post, struct packet *packet, size_t to, double arrival)
 {
-    if (post->count == post->capacity) {
-        post->capacity = 2 * post->capacity + 64;
-        post->heap = memory_resize(post->heap, post->capacity, sizeof *post->heap);
-    }
+    post->heap = memory_grow(post->heap, post->count, &post->capacity, sizeof *post->heap);
     packet->references++;
     struct delivery delivery = {arrival, post->sent++, to, packet};
     size_t at = post->count++;
