@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,12 +40,17 @@ char *memory_text(const char *text)
     return present(strdup(text));
 }
 
-char *memory_format(const char *format, ...)
+char *memory_vformat(const char *format, va_list arguments)
 {
     char *text;
+    return present(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *memory_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = memory_vformat(format, arguments);
     va_end(arguments);
-    return present(length < 0 ? NULL : text);
+    return text;
 }

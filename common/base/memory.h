@@ -3,6 +3,7 @@
 #ifndef BASE_MEMORY_H
 #define BASE_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -16,5 +17,7 @@ void *memory_grow(void *block, size_t count, size_t *capacity, size_t size)
 void *memory_copy(const void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *memory_text(const char *text) __attribute__((returns_nonnull));
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *memory_vformat(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 #endif

@@ -1,7 +1,7 @@
 #include "base/text.h"
 
-#include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 static bool is_printable(uint32_t code)
 {
@@ -46,4 +46,10 @@ void text_make_printable(char *text)
         else
             *text++ = '?';
     }
+}
+
+void text_vformat(char *text, size_t size, const char *format, va_list arguments)
+{
+    vsnprintf(text, size, format, arguments);
+    text_make_printable(text);
 }

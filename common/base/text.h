@@ -2,11 +2,16 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Whether it is valid UTF-8 with no control characters and no overrides of writing direction. */
 bool text_is_printable(const char *text);
 /* Replaces each byte that is not with `?`. */
 void text_make_printable(char *text);
+/* As vsnprintf(), and then made printable. */
+void text_vformat(char *text, size_t size, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));
 
 #endif

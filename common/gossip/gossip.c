@@ -11,22 +11,13 @@
 
 enum { CLASH_HEARTBEATS = 8 };
 
-static void format_sentence(struct error *sentence, const char *format, va_list arguments)
-    __attribute__((format(printf, 2, 0)));
-
-static void format_sentence(struct error *sentence, const char *format, va_list arguments)
-{
-    (void)vsnprintf(sentence->text, sizeof sentence->text, format, arguments);
-    text_make_printable(sentence->text);
-}
-
 void gossip_notice(struct gossip *gossip, enum gossip_event event, const char *node,
                    const char *format, ...)
 {
     struct error sentence;
     va_list arguments;
     va_start(arguments, format);
-    format_sentence(&sentence, format, arguments);
+    text_vformat(sentence.text, sizeof sentence.text, format, arguments);
     va_end(arguments);
     gossip->handlers.notice(gossip->handlers.context, event, node, sentence.text);
 }
@@ -36,7 +27,8 @@ void gossip_reject(struct gossip *gossip, enum rejection reason, const char *nod
 {
     va_list arguments;
     va_start(arguments, format);
-    format_sentence(&gossip->last_rejection, format, arguments);
+    text_vformat(gossip->last_rejection.text, sizeof gossip->last_rejection.text, format,
+                 arguments);
     va_end(arguments);
     if (gossip->counts.rejected[reason]++ &&
         gossip->now < gossip->told[reason] + gossip->timing.refresh)

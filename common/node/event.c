@@ -1,20 +1,12 @@
-/* What a node says unasked. */
+/* What a node says unasked. Names and reasons come from peers and sensors, so messages are made
+ * printable. */
 #include "node/internal.h"
 
 #include "base/text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 enum { MESSAGE_BYTES = 1024 };
-
-/* Names and reasons come from peers and sensors, so they are made safe for a terminal. */
-__attribute__((format(printf, 2, 0))) static void compose(char message[MESSAGE_BYTES],
-                                                          const char *format, va_list arguments)
-{
-    (void)vsnprintf(message, MESSAGE_BYTES, format, arguments);
-    text_make_printable(message);
-}
 
 void event_notice(struct node *node, enum notice level, const char *format, ...)
 {
@@ -23,7 +15,7 @@ void event_notice(struct node *node, enum notice level, const char *format, ...)
     char message[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    compose(message, format, arguments);
+    text_vformat(message, sizeof message, format, arguments);
     va_end(arguments);
     node->outputs.notice(node->outputs.context, level, message);
 }
@@ -44,7 +36,7 @@ void event_send(struct node *node, cJSON *event, enum notice level, const char *
     char message[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    compose(message, format, arguments);
+    text_vformat(message, sizeof message, format, arguments);
     va_end(arguments);
     cJSON_AddStringToObject(event, "node", node->name);
     cJSON_AddStringToObject(event, "message", message);

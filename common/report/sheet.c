@@ -10,9 +10,7 @@
 
 static char *__attribute__((format(printf, 1, 0))) printable(const char *format, va_list arguments)
 {
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        return memory_text("?");
+    char *text = memory_vformat(format, arguments);
     text_make_printable(text);
     return text;
 }

@@ -53,9 +53,8 @@ void console_message(const char *format, ...)
     char text[1024];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    text_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
-    text_make_printable(text);
     erase_progress();
     fprintf(stderr, "diffest-sim: %s\n", text);
 }

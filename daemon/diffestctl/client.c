@@ -16,9 +16,8 @@ bool client_say(const char *format, ...)
     char text[2 * sizeof(struct error)];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    text_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
-    text_make_printable(text);
     fprintf(stderr, "diffestctl: %s\n", text);
     return false;
 }

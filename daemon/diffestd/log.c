@@ -57,9 +57,8 @@ void log_write(enum log_level level, const char *format, ...)
     char text[LINE_BYTES], held[64] = "";
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    text_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
-    text_make_printable(text);
     if (kind->held)
         snprintf(held, sizeof held, " (%lu similar messages were left out)", kind->held);
     kind->held = 0;

@@ -36,7 +36,7 @@ static const char STYLE[] =
     "tbody tr:hover{background:#f4f6f8}"
     "@media print{body{background:none}svg,.card{break-inside:avoid}}";
 
-void page_text(struct buffer *page, const char *text)
+static void write_text(struct buffer *page, const char *text)
 {
     char *copy = memory_text(text);
     text_make_printable(copy);
@@ -50,15 +50,12 @@ void page_text(struct buffer *page, const char *text)
 
 void page_element(struct buffer *page, const char *tag, const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = memory_vformat(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        return;
     buffer_format(page, "<%s>", tag);
-    page_text(page, text);
+    write_text(page, text);
     buffer_format(page, "</%.*s>", (int)strcspn(tag, " "), tag);
     free(text);
 }

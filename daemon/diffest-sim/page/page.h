@@ -5,8 +5,6 @@
 #include "../console.h"
 #include "report/sheet.h"
 
-/* For users' text inside markup or an attribute. */
-void page_text(struct buffer *page, const char *text);
 /* <tag>text</tag>; the tag may carry attributes. */
 void page_element(struct buffer *page, const char *tag, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
