@@ -1,8 +1,17 @@
 #include "base/json.h"
+#include "base/text.h"
 
 #include "base/number.h"
 
 #include <math.h>
+
+cJSON *json_printable(const char *text)
+{
+    cJSON *string = cJSON_CreateString(text);
+    if (string)
+        text_make_printable(string->valuestring);
+    return string;
+}
 
 cJSON *json_number(double value)
 {

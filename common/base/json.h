@@ -1,4 +1,4 @@
-/* What cJSON lacks: exact numbers, and writing straight into a buffer. */
+/* What cJSON lacks: short walks, exact numbers, and writing straight into a buffer. */
 #ifndef BASE_JSON_H
 #define BASE_JSON_H
 
@@ -6,6 +6,23 @@
 
 #include <cjson/cJSON.h>
 
+/* Walking. Each takes NULL for a container that is absent. */
+
+static inline cJSON *json_get(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+static inline cJSON *json_first(const cJSON *container)
+{
+    return container ? container->child : NULL;
+}
+
+#define JSON_EACH(item, container)                                                                 \
+    for (cJSON * (item) = json_first(container); (item); (item) = (item)->next)
+
+/* A string made printable: a file's name may hold any bytes, and JSON may not. */
+cJSON *json_printable(const char *text);
 /* A number that prints exactly and can still be read through `valuedouble`; null unless finite. */
 cJSON *json_number(double value);
 void json_add_number(cJSON *object, const char *key, double value);

@@ -139,8 +139,6 @@ void record_encode(const struct evidence *evidence, struct buffer *out)
     buffer_text(out, "]}");
 }
 
-#define ITEM cJSON_GetObjectItemCaseSensitive
-
 /* Returns how many there are, or SIZE_MAX unless they are at most `most` numbers within bounds. */
 static size_t read_numbers(const cJSON *array, double *values, size_t most)
 {
@@ -170,7 +168,7 @@ static bool is_weights(const struct evidence *evidence, size_t factor)
 
 static size_t block_dimension(const struct evidence *evidence, const cJSON *item, size_t factor)
 {
-    const cJSON *labels = ITEM(item, "labels");
+    const cJSON *labels = json_get(item, "labels");
     if (is_weights(evidence, factor))
         return evidence->components;
     if (labels)
@@ -183,8 +181,8 @@ static bool read_block(struct evidence *evidence, const cJSON *item, size_t *off
 {
     size_t factor = evidence->factor_count - 1;
     struct block *block = evidence_add_block(evidence, block_dimension(evidence, item, factor));
-    const cJSON *given = ITEM(item, "given"), *name = given ? given : ITEM(item, "name");
-    const cJSON *labels = is_weights(evidence, factor) ? NULL : ITEM(item, "labels");
+    const cJSON *given = json_get(item, "given"), *name = given ? given : json_get(item, "name");
+    const cJSON *labels = is_weights(evidence, factor) ? NULL : json_get(item, "labels");
     const cJSON *label = labels ? labels->child : NULL;
     block->positional = given;
     if (name && !(block->name = read_text(evidence, name, 2 * LIMIT_NAME + 1)))
@@ -205,14 +203,14 @@ static bool read_values(struct evidence *evidence, struct factor *factor, const 
 {
     size_t d = factor->dimension, head = evidence->posterior ? 1 : HEAD;
     double numbers[FAMILY_SIZE];
-    const cJSON *anchor = ITEM(item, "anchor");
+    const cJSON *anchor = json_get(item, "anchor");
     if (anchor) {
         factor->anchor = evidence_memory(evidence, d, sizeof(double));
         if (factor->block_count < 2 || factor->blocks->dimension != 1 ||
             read_numbers(anchor, factor->anchor + 1, d - 1) != d - 1)
             return error_set(error, "a bad anchor");
     }
-    size_t count = read_numbers(ITEM(item, "values"), numbers, FAMILY_SIZE);
+    size_t count = read_numbers(json_get(item, "values"), numbers, FAMILY_SIZE);
     if (count == SIZE_MAX || count < head || numbers[0] < 0 ||
         !factor->family->unpack(factor->values, numbers + head, count - head, d))
         return error_set(error, "bad values for the %s family", factor->family->name);
@@ -225,15 +223,15 @@ static bool read_values(struct evidence *evidence, struct factor *factor, const 
 
 static bool read_factor(struct evidence *evidence, const cJSON *item, struct error *error)
 {
-    const char *name = cJSON_GetStringValue(ITEM(item, "family"));
+    const char *name = cJSON_GetStringValue(json_get(item, "family"));
     const struct family *family = name ? family_named(name) : NULL;
-    const cJSON *blocks = ITEM(item, "blocks"), *first = blocks ? blocks->child : item;
+    const cJSON *blocks = json_get(item, "blocks"), *first = blocks ? blocks->child : item;
     size_t index = evidence->factor_count, d = 0, offset = 0;
     if (!family || (blocks && (family != &family_normal || evidence->components)))
         return error_set(error, "an unknown family");
     for (const cJSON *block = first; block; block = blocks ? block->next : NULL) {
         size_t part =
-            blocks && !ITEM(block, "labels") ? 0 : block_dimension(evidence, block, index);
+            blocks && !json_get(block, "labels") ? 0 : block_dimension(evidence, block, index);
         d += part ? part : MATRIX_SIDE;
     }
     if (!d || d > LIMIT_FIELDS + (blocks != NULL))
@@ -265,14 +263,14 @@ static bool check_mixture(const struct evidence *evidence, struct error *error)
 
 static struct evidence *read_record(const cJSON *root, struct error *error)
 {
-    const char *rule = cJSON_GetStringValue(ITEM(root, "rule"));
-    const cJSON *factors = ITEM(root, "factors"), *mixed = ITEM(root, "components");
-    double observations = cJSON_GetNumberValue(ITEM(root, "observations"));
+    const char *rule = cJSON_GetStringValue(json_get(root, "rule"));
+    const cJSON *factors = json_get(root, "factors"), *mixed = json_get(root, "components");
+    double observations = cJSON_GetNumberValue(json_get(root, "observations"));
     double components = mixed ? cJSON_GetNumberValue(mixed) : 0;
     size_t count = 0, blocks = 0;
     for (const cJSON *item = cJSON_IsArray(factors) ? factors->child : NULL; item;
          item = item->next, count++)
-        blocks += 1 + (size_t)cJSON_GetArraySize(ITEM(item, "blocks"));
+        blocks += 1 + (size_t)cJSON_GetArraySize(json_get(item, "blocks"));
     if (!rule || (strcmp(rule, "pool") != 0 && strcmp(rule, "diffusion") != 0) ||
         !(observations >= 0 && observations <= LARGEST) ||
         !(components >= 0 && components <= LIMIT_COMPONENTS) || !count || count > LIMIT_FACTORS ||

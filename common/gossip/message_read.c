@@ -1,6 +1,7 @@
 #include "gossip/message.h"
 
 #include "base/archive.h"
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -202,8 +203,8 @@ bool message_read(struct message *message, const char *text, size_t length, stru
     message->header = cJSON_ParseWithLengthOpts(text, (size_t)(header_end - text), &parsed, false);
     if (!message->header || !cJSON_IsObject(message->header) || parsed != header_end)
         return error_set(error, "its header is not a JSON object");
-    const cJSON *protocol = cJSON_GetObjectItemCaseSensitive(message->header, "v");
-    const cJSON *node = cJSON_GetObjectItemCaseSensitive(message->header, "node");
+    const cJSON *protocol = json_get(message->header, "v");
+    const cJSON *node = json_get(message->header, "node");
     if (!take_integer(&protocol, UINT16_MAX, &message->protocol) ||
         !take_name(&node, &message->node) || !*message->node)
         return error_set(error, "it names no protocol or no sender");

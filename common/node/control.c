@@ -1,11 +1,10 @@
 #include "node/control.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "config/suggest.h"
 #include "node/internal.h"
-#include "node/walk.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -182,23 +181,15 @@ cJSON *control_answer(struct node *node, const char *line, size_t length, bool p
 }
 
 /* Messages quote what clients and peers sent, which need not be UTF-8. */
-static cJSON *printable_string(const char *text)
-{
-    cJSON *string = cJSON_CreateString(text);
-    if (string)
-        text_make_printable(string->valuestring);
-    return string;
-}
-
 cJSON *control_error(const char *text)
 {
     cJSON *reply = cJSON_CreateObject();
-    cJSON_AddItemToObject(reply, "error", printable_string(text));
+    cJSON_AddItemToObject(reply, "error", json_printable(text));
     return reply;
 }
 
 void control_add_problem(cJSON *status, const char *text)
 {
-    cJSON_AddItemToArray(json_get(status, "problems"), printable_string(text));
+    cJSON_AddItemToArray(json_get(status, "problems"), json_printable(text));
     cJSON_ReplaceItemInObjectCaseSensitive(status, "healthy", cJSON_CreateFalse());
 }

@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "config/suggest.h"
-#include "node/walk.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,12 +1,12 @@
 /* Queries about one reading: `predict` and `score`. */
 #include "node/internal.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/number.h"
 #include "config/suggest.h"
 #include "input/numeral.h"
 #include "input/observation.h"
-#include "node/walk.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "node/control.h"
-#include "node/walk.h"
 
 #include <math.h>
 

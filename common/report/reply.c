@@ -1,12 +1,13 @@
 #include "report/reply.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 
 #include <math.h>
 
 const cJSON *reply_item(const cJSON *object, const char *key)
 {
-    return cJSON_GetObjectItemCaseSensitive(object, key);
+    return json_get(object, key);
 }
 
 const cJSON *reply_members(const cJSON *object, const char *key)

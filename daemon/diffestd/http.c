@@ -6,7 +6,6 @@
 #include "http_history.h"
 #include "http_metrics.h"
 #include "node/control.h"
-#include "node/walk.h"
 
 #include <errno.h>
 #include <math.h>

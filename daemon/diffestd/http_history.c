@@ -3,7 +3,6 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "node/walk.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -3,7 +3,6 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/number.h"
-#include "node/walk.h"
 
 #include <string.h>
 

@@ -71,7 +71,7 @@ static void on_publication_due(uv_timer_t *timer)
     struct broker *broker = timer->data;
     struct error error;
     cJSON *reply = node_get_printed(broker->node, NULL, clock_now(), &error);
-    const cJSON *models = cJSON_GetObjectItemCaseSensitive(reply, "models");
+    const cJSON *models = json_get(reply, "models");
     for (const cJSON *model = models->child; model; model = model->next)
         publish(broker, "estimates", model->string, model);
     cJSON_Delete(reply);

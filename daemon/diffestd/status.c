@@ -1,8 +1,6 @@
 #include "status.h"
 
 #include "base/json.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "bus.h"
 #include "follow.h"
 #include "ingest.h"
@@ -10,34 +8,15 @@
 #include "node/control.h"
 #include "state.h"
 
-#include <stdlib.h>
-
-/* A file's name may hold any bytes, and JSON may not. */
-static char *printable(const char *text)
-{
-    char *copy = memory_text(text);
-    text_make_printable(copy);
-    return copy;
-}
-
 void status_add_text(cJSON *object, const char *key, const char *text)
 {
-    if (!text || !*text) {
-        cJSON_AddNullToObject(object, key);
-        return;
-    }
-    char *copy = printable(text);
-    cJSON_AddStringToObject(object, key, copy);
-    free(copy);
+    cJSON_AddItemToObject(object, key, text && *text ? json_printable(text) : cJSON_CreateNull());
 }
 
 void status_add_problem(cJSON *status, const char *text)
 {
-    if (!text || !*text)
-        return;
-    char *copy = printable(text);
-    control_add_problem(status, copy);
-    free(copy);
+    if (text && *text)
+        control_add_problem(status, text);
 }
 
 cJSON *status_add_input(cJSON *inputs, const char *kind, const char *path,
@@ -61,7 +40,7 @@ void status_complete(struct daemon *daemon, cJSON *status)
     mqtt_report(daemon->mqtt, inputs);
     const cJSON *input;
     cJSON_ArrayForEach (input, inputs)
-        status_add_problem(status, cJSON_GetStringValue(cJSON_GetObjectItem(input, "problem")));
+        status_add_problem(status, cJSON_GetStringValue(json_get(input, "problem")));
     state_report(daemon->state, status);
     status_add_text(status, "reload_error", daemon->reload_error.text);
 }

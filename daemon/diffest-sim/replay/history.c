@@ -1,6 +1,7 @@
 #include "history.h"
 
 #include "base/buffer.h"
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "report/reply.h"
@@ -88,8 +89,7 @@ static void reorder_numbers(cJSON *object, const size_t *ranks, size_t count)
 {
     static const char *const keys[] = {"estimate", "sd", "low", "high"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        cJSON *list = cJSON_GetObjectItemCaseSensitive(object, keys[i]),
-              *items[LIMIT_COMPONENTS] = {0};
+        cJSON *list = json_get(object, keys[i]), *items[LIMIT_COMPONENTS] = {0};
         if ((size_t)cJSON_GetArraySize(list) != count)
             continue;
         for (size_t k = 0; k < count; k++)
@@ -116,7 +116,7 @@ static void renumber(cJSON *parameters, const size_t *ranks, size_t count)
         }
     cJSON *weights = cJSON_DetachItemFromObjectCaseSensitive(parameters, "weights");
     reorder_numbers(weights, ranks, count);
-    reorder_numbers(cJSON_GetObjectItemCaseSensitive(weights, "alone"), ranks, count);
+    reorder_numbers(json_get(weights, "alone"), ranks, count);
     cJSON_AddItemToObject(parameters, "weights", weights);
 }
 
@@ -129,9 +129,7 @@ void history_align(struct history *history)
             for (size_t i = 0; count > 0 && i < history->count; i++) {
                 const cJSON *models =
                     reply_item(reply_item(history->looks[i], node->string), "models");
-                renumber(cJSON_GetObjectItemCaseSensitive(reply_item(models, model->string),
-                                                          "parameters"),
-                         ranks, count);
+                renumber(json_get(reply_item(models, model->string), "parameters"), ranks, count);
             }
         }
 }

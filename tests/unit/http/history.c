@@ -1,8 +1,8 @@
 /* The status page's history, over more time than a system test has. */
 #include "../../../daemon/diffestd/http_history.h"
 #include "../unit.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "node/walk.h"
 
 #include <stdlib.h>
 

@@ -3,11 +3,11 @@
 #define TESTS_NODE_CLUSTER_H
 
 #include "../unit.h"
+#include "base/json.h"
 #include "base/random.h"
 #include "config/config.h"
 #include "node/control.h"
 #include "node/stream.h"
-#include "node/walk.h"
 
 enum { CLUSTER_MOST = 8 };
 
