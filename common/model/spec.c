@@ -17,14 +17,6 @@ const struct model_type *model_type_at(size_t index)
     return index < COUNT_OF(TYPES) ? TYPES[index] : NULL;
 }
 
-const struct model_type *model_type_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-        if (!strcmp(TYPES[i]->name, name))
-            return TYPES[i];
-    return NULL;
-}
-
 const char *model_type_name(const struct model_type *type)
 {
     return type->name;

@@ -72,7 +72,6 @@ struct model_spec {
 
 /* The types, in the order of the manual; NULL past the last. */
 const struct model_type *model_type_at(size_t index);
-const struct model_type *model_type_named(const char *name);
 const char *model_type_name(const struct model_type *type);
 /* The keys that belong to this type alone, such as "fields" and "response"; ends with NULL. */
 const char *const *model_type_keys(const struct model_type *type);
