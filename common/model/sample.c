@@ -83,8 +83,8 @@ VECTOR_INLINE void subtract(double *out, const double *column, double value, siz
         out[i] = column[i] - value;
 }
 
-VECTORISED static void add_tile(struct sample *sample, double (*tile)[TILE], size_t count,
-                                double *sums)
+VECTOR_INLINE void add_sized(struct sample *sample, double (*tile)[TILE], size_t count,
+                             double *sums)
 {
     size_t d = sample->width;
     double work[MATRIX_SIDE][TILE], rows = (double)count, total = sample->weight + rows;
@@ -114,6 +114,13 @@ VECTORISED static void add_tile(struct sample *sample, double (*tile)[TILE], siz
     if (sample->detail != DETAIL_APART)
         absorb(sample->root, d, work[0], TILE, count);
     sample->weight = total;
+}
+
+/* Rows mostly come one at a time, and so do a young history's. */
+VECTORISED static void add_tile(struct sample *sample, double (*tile)[TILE], size_t count,
+                                double *sums)
+{
+    BY_SIZE(count, add_sized(sample, tile, count, sums));
 }
 
 static void add(struct sample *sample, const double *rows, size_t count, bool labels)
