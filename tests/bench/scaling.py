@@ -65,13 +65,15 @@ def time_queries(daemon: Any, job: Job) -> Times:
 
 
 def longest_stall(daemon: Any, others: list[Any], job: Job, data: bytes) -> float:
-    """The most work that a request waits for while peers join, rows come and groups form."""
+    """The most work that a request waits for during a reload, and as peers and rows then come."""
     stalls = [0.0]
 
     def probe() -> None:
         stalls.append(rig.cost(daemon.process.pid, lambda: daemon.request("peers")))
 
+    daemon.configure(interval=f"{INTERVAL}s", http=rig.web_address())
     with rig.repeating(probe, 0.002):
+        daemon.request("reload")
         for draw, other in enumerate(others, 2):
             other.start().send(job.table(max(60 * job.instances, 1000), draw).csv())
         harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
@@ -91,8 +93,9 @@ def exercise(job: Job) -> Times:
         pid = daemon.start().process.pid
         times = {"row": rig.cost(pid, lambda: rig.pour(daemon.ingest, [data], job.rows)) / job.rows,
                  "save": rig.cost(pid, lambda: daemon.request("save"))}
-        daemon.configure(interval=f"{INTERVAL}s", http=rig.web_address())
-        times["start"] = rig.cpu(daemon.restart().process.pid)
+        with rig.asking(daemon.restart()) as ask:
+            ask("get")
+        times["start"] = rig.cpu(daemon.process.pid)
         times["stall"] = longest_stall(daemon, others, job, data)
         for other in others:
             other.kill()
@@ -161,7 +164,7 @@ def cases() -> Iterator[Case]:
                        exercise, 1, {"regroup": 2})
     yield Case("columns", Job(columns=20), "columns", 200, exercise, 0, {"row": 1})
     # Each instance is compared with every other.
-    pairs = dict.fromkeys(["regroup", "get", "metrics"], 2)
+    pairs = dict.fromkeys(["regroup", "get", "metrics", "start"], 2)
     for kind in workload.TYPES[:3]:
         yield Case(f"instances-{kind}", Job(kind, rows=100_000, instances=26), "instances", 256,
                    exercise, 1, pairs)
