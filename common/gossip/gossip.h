@@ -112,6 +112,8 @@ void gossip_source_withdraw(struct gossip *gossip, struct gossip_source *source,
 const char *gossip_receive(struct gossip *gossip, const void *message, size_t length, double now);
 /* A link has just come up: greets whoever is there without waiting for the next heartbeat. */
 void gossip_greet(struct gossip *gossip, double now);
+/* Has the next step publish every pending change, whatever the pacing. */
+void gossip_flush(struct gossip *gossip, double now);
 /* Publishes, relays, repairs and expires whatever is due. The only caller of `compose` and `send`.
  * Call it at the deadline, also between intervals; an early call costs next to nothing. */
 void gossip_step(struct gossip *gossip, double now);

@@ -111,6 +111,16 @@ void gossip_source_withdraw(struct gossip *gossip, struct gossip_source *source,
         schedule(gossip, source);
 }
 
+void gossip_flush(struct gossip *gossip, double now)
+{
+    for (size_t i = 0; i < gossip->sources.count; i++) {
+        struct gossip_source *source = gossip->sources.slots[i].value;
+        if (source->pacing.pending)
+            source->forced = now;
+        schedule(gossip, source);
+    }
+}
+
 void sources_contest(struct gossip *gossip, uint64_t id, const struct entry *entry)
 {
     struct gossip_source *source = index_find(&gossip->sources, id);

@@ -243,6 +243,12 @@ void node_greet(struct node *node, double now)
         gossip_greet(node->gossip, now);
 }
 
+void node_flush(struct node *node, double now)
+{
+    if (node->gossip)
+        gossip_flush(node->gossip, now);
+}
+
 static void on_group_event(void *context, const struct group_event *change)
 {
     struct configured *model = context;

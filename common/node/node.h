@@ -73,6 +73,8 @@ void node_observe(struct node *node, size_t model, const char *instance, const d
 const char *node_receive(struct node *node, const void *packet, size_t length, double now);
 /* A link has come up: greets whoever is there, without waiting for the next heartbeat. */
 void node_greet(struct node *node, double now);
+/* No more readings will come: sends the changes that pacing holds back. */
+void node_flush(struct node *node, double now);
 /* Does whatever is due: iterates, publishes, relays. Calling it early is harmless. */
 void node_tick(struct node *node, double now);
 

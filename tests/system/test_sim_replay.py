@@ -111,6 +111,36 @@ def test_readings_come_at_their_own_time(folder, gap, first_kept):
     assert mean == pytest.approx([y[first_kept:].mean()], abs=0.01)
 
 
+def test_evidence_does_not_fade_while_the_last_of_it_spreads(folder):
+    table, model = readings("a")["a"], {**ALWAYS, "half_life": "7d"}
+    one, many = (
+        sim_json(*write_replay(folder, model, dict.fromkeys(names, table), interval="1d"),
+                 "--topology", "line") for names in ("a", "abcdefghijkl"))
+    assert len(parameter(many, "a", "mean")["shared_with"]) == 11
+    # The last regrouping may take one more interval, which is 5% here, but a hop takes none.
+    assert parameter(many, "a", "mean")["alone"]["sd"] == pytest.approx(
+        parameter(one, "a", "mean")["alone"]["sd"], rel=0.06)
+
+
+def test_nodes_with_irregular_readings_end_in_agreement(folder):
+    rng = np.random.default_rng(1)
+    tables = {name: {"t": np.r_[np.sort(rng.integers(0, 60000, 2999)), 60000],
+                     "y": rng.normal(size=3000)} for name in "abc"}
+    result = sim_json(*write_replay(folder, {**ALWAYS, "half_life": "20m"}, tables,
+                                    inputs=[{"file": "unused.log", "time": "t"}]))
+    a, *others = (parameter(result, node, "mean") for node in "abc")
+    for other in others:
+        assert other["estimate"] == pytest.approx(a["estimate"], abs=0.05 * a["sd"][0])
+        assert other["sd"] == pytest.approx(a["sd"], rel=0.02)
+
+
+def test_a_slow_node_among_quick_ones_is_played_in_full(folder):
+    arguments = write_replay(folder, NORMAL, readings("ab", 20))
+    (folder / "own.yaml").write_text("interval: 1h\nmodels: {m: {type: normal, fields: [y]}}")
+    result = sim_json(*arguments, "--config", f"b={folder}/own.yaml")
+    assert result["seconds_skipped"] == 0 and heard(result) == {"a": "b", "b": "a"}
+
+
 def test_the_default_output_is_a_table(folder):
     done = sim(*write_replay(folder, NORMAL, readings(["roof", "cellar"])))
     assert (done.returncode, done.stderr) == (0, "")

@@ -1,6 +1,7 @@
 #include "network.h"
 
 #include "base/memory.h"
+#include "config/config.h"
 #include "gossip/keys.h"
 #include "node/memo.h"
 #include "post.h"
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 
 enum { INTRODUCTION_ROUNDS = 6, MEMO_SLOTS_PER_NODE = 16 };
-static const double LONGEST_SETTLING = 86400;
 static const double FARTHEST_ROUND = 1e18;
 
 struct host {
@@ -269,6 +269,48 @@ static bool all_settled(const struct network *network)
     return true;
 }
 
+void network_flush(struct network *network)
+{
+    for (size_t i = 0; i < network->count; i++) {
+        struct host *host = &network->hosts[i];
+        if (!host->node)
+            continue;
+        node_flush(host->node, host_clock(host));
+        host_update_deadline(host);
+    }
+}
+
+/* Real nodes relay within a second, however long their interval. A round for each hop would let
+ * evidence with a half-life fade while it spreads. */
+static void play_second(struct network *network, double latest)
+{
+    double time = fmin(post_next_arrival(&network->post), latest);
+    for (size_t i = 0; i < network->count; i++)
+        time = fmin(time, network->hosts[i].deadline);
+    time = fmax(time, network->now + 1);
+    while (post_next_arrival(&network->post) < time)
+        deliver_next(network);
+    network->now = time;
+    network->round = (int64_t)floor(time / network->setup.interval);
+    for (size_t i = 0; i < network->count; i++)
+        if (network->hosts[i].node)
+            step_host(network, &network->hosts[i], false);
+    while (post_next_arrival(&network->post) <= network->now)
+        deliver_next(network);
+}
+
+/* At least two refresh periods of the slowest node, since pacing may hold a change for one. */
+static double longest_settling(const struct network *network)
+{
+    double longest = 0;
+    for (size_t i = 0; i < network->count; i++) {
+        const struct config *config = network->setup.configs[i];
+        longest = fmax(longest, fmax(86400 * fmin(config->interval, 1), 1000 * config->interval));
+        longest = fmax(longest, 240 * config->gossip.heartbeat);
+    }
+    return longest;
+}
+
 bool network_settle(struct network *network)
 {
     /* Heartbeats may always be in flight, so calm must outlast the slowest packet. */
@@ -276,14 +318,17 @@ bool network_settle(struct network *network)
     double transit = faults->delay + faults->reordering;
     if (faults->unsynchronised)
         transit += network->setup.interval;
-    double limit = network->now + fmax(LONGEST_SETTLING, 1000 * network->setup.interval);
+    double limit = network->now + longest_settling(network);
     double calm_since = INFINITY;
     while (network->now < limit) {
         calm_since = all_settled(network) ? fmin(calm_since, network->now) : INFINITY;
         if (network->now - calm_since >= transit)
             return true;
-        play_round(network, isinf(calm_since) ? next_busy_round(network) : network->round + 1,
-                   false);
+        if (network->setup.interval > 1)
+            play_second(network, calm_since + transit);
+        else
+            play_round(network, isinf(calm_since) ? next_busy_round(network) : network->round + 1,
+                       false);
     }
     return false;
 }

@@ -53,8 +53,10 @@ void network_cut(struct network *network, size_t index, unsigned cut);
 void network_wait(struct network *network, int64_t round);
 /* Waits for the round, and plays it with feeding. */
 void network_play(struct network *network, int64_t round);
+/* Has every node send the changes that pacing holds back. */
+void network_flush(struct network *network);
 /* Plays on, without feeding, until all evidence has spread. Gives up, and returns false, if that
- * has not happened in a virtual day. */
+ * has not happened in a virtual day, at an interval of a second. No round may follow. */
 bool network_settle(struct network *network);
 /* The last round played. */
 int64_t network_round(const struct network *network);

@@ -31,9 +31,9 @@ struct replay {
     struct fleet fleet;
     struct network *network;
     struct player *players;
-    double interval;
-    double epoch;   /* the Unix time of the first reading */
-    double skipped; /* seconds of silence that were not played */
+    double interval, slowest; /* the shortest and longest of the nodes' intervals */
+    double epoch;             /* the Unix time of the first reading */
+    double skipped;           /* seconds of silence that were not played */
     unsigned warnings;
     struct history history;
 };
@@ -93,8 +93,10 @@ static bool start(struct replay *replay, struct error *error)
 {
     const struct fleet *fleet = &replay->fleet;
     replay->interval = replay->epoch = INFINITY;
-    for (size_t i = 0; i < fleet->loaded_count; i++)
+    for (size_t i = 0; i < fleet->loaded_count; i++) {
         replay->interval = fmin(replay->interval, fleet->loaded[i]->interval);
+        replay->slowest = fmax(replay->slowest, fleet->loaded[i]->interval);
+    }
     replay->network = network_new(&(struct network_setup){.topology = fleet->topology,
                                                           .names = &fleet->names,
                                                           .configs = fleet->configs,
@@ -139,7 +141,8 @@ static int64_t next_round(struct replay *replay)
     double due = first_due(replay), last = (double)network_round(replay->network);
     if (isinf(due))
         return -1;
-    double latest = last + LONGEST_SILENCE + 1;
+    /* The wait for a slow node's next reading is no silence. */
+    double latest = last + fmax(LONGEST_SILENCE, ceil(replay->slowest / replay->interval)) + 1;
     if (due > latest) {
         replay->skipped += (due - latest) * replay->interval;
         for (size_t i = 0; i < replay->fleet.names.count; i++)
@@ -163,6 +166,15 @@ static bool relays_evidence(const struct fleet *fleet)
     for (size_t i = 0; i < fleet->loaded_count; i++)
         for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
             if (fleet->loaded[i]->models[k].rule != RULE_DIFFUSION)
+                return true;
+    return false;
+}
+
+static bool fades(const struct fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->loaded_count; i++)
+        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
+            if (fleet->loaded[i]->models[k].half_life_seconds > 0)
                 return true;
     return false;
 }
@@ -198,6 +210,9 @@ static void play(struct replay *replay, bool traced)
         }
     }
     double seconds = seconds_played(replay);
+    /* Pacing may hold the last change for an hour, in which the rest would fade. */
+    if (fades(&replay->fleet))
+        network_flush(replay->network);
     if (relays_evidence(&replay->fleet) && !network_settle(replay->network))
         console_message("the evidence was still spreading when the replay ended");
     history_add(&replay->history, seconds, look(replay, SIZE_MAX));
