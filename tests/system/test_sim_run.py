@@ -198,3 +198,16 @@ def test_a_bad_scenario_exits_2_with_its_line(folder, line, message):
 def test_wrong_usage_exits_2(arguments):
     done = sim("run", SCENARIOS / "paper-v.yaml", *arguments)
     assert (done.returncode, done.stdout) == (2, "") and done.stderr
+
+
+def test_a_half_life_in_time_is_judged_before_the_evidence_fades(play):
+    model = {**ALWAYS, "half_life": "30s"}
+    sound, lossy = (play(model=model, faults=faults) for faults in ({}, {"loss": 0.01}))
+    assert figure(lossy, "pool", "mean", "sd") == pytest.approx(
+        figure(sound, "pool", "mean", "sd"), rel=0.2)
+
+
+def test_lossy_directed_links_deliver_the_last_evidence(play):
+    ring = [f"{i} -> {i % 6 + 1}" for i in range(1, 7)]
+    rules = play(nodes=6, topology=ring, model=ALWAYS, faults={"loss": 0.3}, readings=300, runs=3)
+    assert figure(rules, "pool", "mean", "disagreement") < 0.01

@@ -35,19 +35,6 @@ struct network {
     uint64_t packets;
 };
 
-static bool has_one_way_link(const struct topology *topology)
-{
-    /* Each link adds its hash one way and takes it off the other, so only lone links remain. */
-    uint64_t balance = 0;
-    for (size_t i = 0; i < topology->count; i++)
-        for (size_t k = 0; k < topology->listeners[i].count; k++) {
-            uint64_t j = topology->listeners[i].nodes[k];
-            struct random out = {i * (uint64_t)LIMIT_NODES + j}, back = {j * LIMIT_NODES + i};
-            balance += random_bits(&out) - random_bits(&back);
-        }
-    return balance != 0;
-}
-
 static int compare_phases(const void *left, const void *right)
 {
     const struct host *a = *(struct host *const *)left, *b = *(struct host *const *)right;
@@ -61,7 +48,7 @@ struct network *network_new(const struct network_setup *setup)
     struct network *network = memory_new(1, sizeof *network);
     network->setup = *setup;
     network->count = setup->topology->count;
-    network->one_way = has_one_way_link(setup->topology);
+    network->one_way = topology_directed(setup->topology);
     network->memo = memo_new(MEMO_SLOTS_PER_NODE * network->count);
     network->boot_random.state = setup->seed;
     network->link_random.state = random_bits(&network->boot_random);

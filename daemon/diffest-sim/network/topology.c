@@ -43,6 +43,19 @@ bool topology_hears(const struct topology *topology, size_t listener, size_t spe
     return false;
 }
 
+bool topology_directed(const struct topology *topology)
+{
+    /* Each link adds its hash one way and takes it off the other, so only lone links remain. */
+    uint64_t balance = 0;
+    for (size_t i = 0; i < topology->count; i++)
+        for (size_t k = 0; k < topology->listeners[i].count; k++) {
+            uint64_t j = topology->listeners[i].nodes[k];
+            struct random out = {i * (uint64_t)LIMIT_NODES + j}, back = {j * LIMIT_NODES + i};
+            balance += random_bits(&out) - random_bits(&back);
+        }
+    return balance != 0;
+}
+
 static void add_listener(struct topology *topology, size_t speaker, size_t listener)
 {
     struct listeners *listeners = &topology->listeners[speaker];

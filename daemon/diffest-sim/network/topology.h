@@ -46,6 +46,8 @@ bool topology_read(struct topology *topology, const char *path, const struct nam
                    struct error *error);
 
 bool topology_hears(const struct topology *topology, size_t listener, size_t speaker);
+/* Whether any link runs one way only. */
+bool topology_directed(const struct topology *topology);
 bool topology_find_node(const struct names *nodes, const char *name, size_t *index,
                         struct error *error);
 

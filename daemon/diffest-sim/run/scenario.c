@@ -107,6 +107,7 @@ static bool read_scenario(struct scenario *scenario, const struct tree *root, st
                                        "gossip", "checkpoints", "quiet",    "model",    "rules",
                                        "truth",  "data",        "faults",   "events",   NULL};
     size_t seed = 1;
+    scenario->quiet = NAN;
     bool ok = value_map(root, keys, error) &&
               value_text(tree_get(root, "title"), &scenario->title, error) &&
               read_description(tree_get(root, "description"), &scenario->description, error) &&

@@ -42,7 +42,9 @@ struct scenario {
     struct names nodes;
     size_t runs, readings, checkpoints;
     uint64_t seed;
-    double interval, period, quiet;
+    double interval, period;
+    double quiet; /* NAN unless given */
+    bool faulty;  /* anything can fail */
 
     struct topology *links; /* NULL: each run builds the shape */
     enum shape shape;
@@ -73,6 +75,9 @@ int64_t scenario_round(const struct scenario *scenario, size_t reading);
 size_t scenario_due(const struct scenario *scenario, int64_t round);
 /* The round after which a checkpoint is taken. The last is that of the last reading. */
 int64_t scenario_checkpoint(const struct scenario *scenario, size_t checkpoint);
+/* Seconds for which a rule's network runs on after the last reading and event, before it is left to
+ * settle. NAN if it is judged at once. */
+double scenario_quiet(const struct scenario *scenario, const struct model_spec *spec);
 
 /* The sections, each in a file of its own, in the order in which they are read. */
 bool scenario_read_model(struct scenario *scenario, const struct tree *root, struct error *error);

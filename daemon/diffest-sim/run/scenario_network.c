@@ -11,7 +11,7 @@
 
 static const double YEAR = 365.25 * 86400;
 /* In intervals: time for heartbeats to find and repair what a bad network lost. */
-static const double QUIET_AFTER_FAULTS = 600;
+static const double QUIET_AFTER_FAULTS = 600, QUIET_IF_DIRECTED = 18000;
 
 static bool read_links(struct scenario *scenario, const struct tree *list, struct error *error)
 {
@@ -56,8 +56,7 @@ bool scenario_read_network(struct scenario *scenario, const struct tree *root, s
     const struct tree *map = tree_get(root, "faults");
     struct faults *faults = &scenario->faults;
     double longest = 3600 * scenario->interval;
-    if (map && map->count)
-        scenario->quiet = QUIET_AFTER_FAULTS * scenario->interval;
+    scenario->faulty = map && map->count;
     return read_topology(scenario, tree_get(root, "topology"), error) &&
            (scenario->links || topology_shape_fits(scenario->shape, scenario->nodes.count, error) ||
             tree_locate(tree_get(root, "nodes")->place, error)) &&
@@ -166,8 +165,21 @@ bool scenario_read_events(struct scenario *scenario, const struct tree *root, st
         struct event *event = &scenario->events[scenario->event_count++];
         if (!read_event(scenario, list->items[i], event, error))
             return false;
-        if (event->type != EVENT_CHANGE)
-            scenario->quiet = QUIET_AFTER_FAULTS * scenario->interval;
+        scenario->faulty |= event->type != EVENT_CHANGE;
     }
     return true;
+}
+
+double scenario_quiet(const struct scenario *scenario, const struct model_spec *spec)
+{
+    if (!isnan(scenario->quiet))
+        return scenario->quiet;
+    /* Evidence would fade meanwhile, and the central estimator's does not. */
+    if (spec->half_life_seconds > 0)
+        return NAN;
+    if (!scenario->faulty)
+        return 0;
+    /* A listener that cannot ask for what it lost must wait for it to be repeated. */
+    bool directed = scenario->links && topology_directed(scenario->links);
+    return (directed ? QUIET_IF_DIRECTED : QUIET_AFTER_FAULTS) * scenario->interval;
 }

@@ -227,6 +227,17 @@ static void record_changes(struct trial *trial)
     }
 }
 
+static void play_ending(struct trial *trial, const struct model_spec *spec)
+{
+    double quiet = scenario_quiet(trial->scenario, spec);
+    if (isnan(quiet))
+        return;
+    network_wait(trial->network,
+                 trial->plan->last_round + 1 + (int64_t)(quiet / trial->scenario->interval));
+    if (spec->rule != RULE_DIFFUSION)
+        trial->outcome->unsettled = !network_settle(trial->network);
+}
+
 static void play_network(struct trial *trial, const struct contender *contender,
                          const struct trial_progress *progress)
 {
@@ -247,10 +258,7 @@ static void play_network(struct trial *trial, const struct contender *contender,
                                                          .context = trial});
     start_nodes(trial);
     play_rounds(trial, progress);
-    network_wait(trial->network,
-                 plan->last_round + 1 + (int64_t)(scenario->quiet / scenario->interval));
-    if (contender->config->models[0].rule != RULE_DIFFUSION)
-        trial->outcome->unsettled = !network_settle(trial->network);
+    play_ending(trial, &contender->config->models[0]);
     trial->outcome->traffic = network_traffic(trial->network);
     record_changes(trial);
     look_at_nodes(trial, plan->last_round);
