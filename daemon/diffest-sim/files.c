@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { CHUNK = 4096 };
@@ -43,10 +45,24 @@ bool files_write(const char *path, const struct buffer *content, struct error *e
     return (fclose(file) == 0 && written) || fail(path, errno, error);
 }
 
-bool files_check_writable(const char *path, struct error *error)
+static bool check_replaceable(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return fail(path, errno, error);
+    if (S_ISDIR(status.st_mode))
+        return fail(path, EISDIR, error);
+    const char *ending = strrchr(path, '.');
+    bool page = ending && (strcasecmp(ending, ".html") == 0 || strcasecmp(ending, ".htm") == 0);
+    return page || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+           error_set(error, "%s: exists and is not named .html, so the page will not replace it",
+                     path);
+}
+
+bool files_check_page(const char *path, struct error *error)
 {
     if (access(path, W_OK) == 0)
-        return true;
+        return check_replaceable(path, error);
     if (errno != ENOENT)
         return fail(path, errno, error);
     char *copy = memory_text(path);

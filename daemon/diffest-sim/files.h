@@ -8,7 +8,8 @@
 /* Appends the file to `out`, whose data is then never NULL. A file above `most` bytes fails. */
 bool files_read(const char *path, size_t most, struct buffer *out, struct error *error);
 bool files_write(const char *path, const struct buffer *content, struct error *error);
-/* Fails if files_write() would, so that a long simulation is not lost to a mistyped folder. */
-bool files_check_writable(const char *path, struct error *error);
+/* Fails if files_write() would, so that a long simulation is not lost to a mistyped folder, or
+ * if it would replace anything but a page, such as a log. */
+bool files_check_page(const char *path, struct error *error);
 
 #endif

@@ -140,7 +140,7 @@ static enum status dispatch(int count, char **words, struct arguments *arguments
     }
     struct error error;
     const struct command *command = find_command(words[optind], given, &error);
-    if (!command || (arguments->report && !files_check_writable(arguments->report, &error))) {
+    if (!command || (arguments->report && !files_check_page(arguments->report, &error))) {
         console_message("%s", error.text);
         return STATUS_USAGE;
     }

@@ -198,6 +198,7 @@ def test_nodes_that_mean_different_things_by_one_name_are_reported(folder):
     ("a.csv", "other\n1\n2\n", "a.csv:"),
     ("links", "a -- b\n\na -- bb\n", 'links:3: unknown node "bb"'),
     ("links", "a b\n", "links:1: expected a link"),
+    ("links", "a <-> b\n", "links:1: expected a link"),
     ("links", "a -> a\n", "links:1: a link needs two different nodes"),
     ("config.yaml", "models:\n  m: {type: normal, feilds: [y]}\n", "config.yaml:2:"),
 ])
@@ -219,6 +220,8 @@ def test_a_bad_file_exits_2_with_its_line(folder, file, text, message):
     (["--config", "c=own.yaml"], 'unknown node "c"'),
     (["--runs", "3"], "replay does not take --runs"),
     (["--report", "absent/page.html"], "absent/page.html: No such file"),
+    (["--report", "a.csv"], "a.csv: exists and is not named .html"),
+    (["--report", "."], "Is a directory"),
 ])
 def test_wrong_usage_exits_2(folder, extra, message):
     done = sim(*write_replay(folder, NORMAL, readings("a")), *extra, cwd=folder)

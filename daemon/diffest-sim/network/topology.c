@@ -208,7 +208,7 @@ static bool add_link(struct topology *topology, char *text, const struct names *
                      struct error *error)
 {
     char *arrow = find_arrow(text);
-    if (!arrow)
+    if (!arrow || arrow[2] == '>')
         return error_set(error, "expected a link, such as \"a -- b\" or \"a -> b\"");
     bool forward = arrow[0] != '<', backward = arrow[1] != '>';
     *arrow = '\0';
