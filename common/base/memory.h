@@ -7,6 +7,8 @@
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+/* -1, 0 or 1, as qsort() wants it. */
+#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
 
 /* The caller frees each result with free(). */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */

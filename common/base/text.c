@@ -2,6 +2,15 @@
 
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
+
+int text_index(const char *text, const char *const *list)
+{
+    for (int i = 0; list[i]; i++)
+        if (strcmp(list[i], text) == 0)
+            return i;
+    return -1;
+}
 
 static bool is_printable(uint32_t code)
 {

@@ -1,10 +1,13 @@
-/* Users' text on its way to a terminal, a log or JSON. */
+/* Users' text: found among known words, and made safe for a terminal, a log or JSON. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+
+/* Its place in a list that ends with NULL, or -1. */
+int text_index(const char *text, const char *const *list);
 
 /* Whether it is valid UTF-8 with no control characters and no overrides of writing direction. */
 bool text_is_printable(const char *text);

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "config/suggest.h"
 #include "config/value.h"
 
@@ -16,13 +17,6 @@ static const char *const common_keys[] = {
     "type",  "combine", "combine_weights", "window", "iterations", "half_life", "outliers",
     "where", "by",      "parameters",      NULL};
 
-static bool has_key(const char *const *keys, const char *key)
-{
-    while (*keys && strcmp(*keys, key) != 0)
-        keys++;
-    return *keys != NULL;
-}
-
 /* Adds the keys that the list lacks. The list stays ended by NULL. */
 static void add_keys(const char *list[MOST_KEYS], const char *const *keys)
 {
@@ -30,7 +24,7 @@ static void add_keys(const char *list[MOST_KEYS], const char *const *keys)
     while (list[count])
         count++;
     for (; *keys && count + 1 < MOST_KEYS; keys++)
-        if (!has_key(list, *keys))
+        if (text_index(*keys, list) < 0)
             list[count++] = *keys;
 }
 
@@ -56,7 +50,7 @@ static bool read_type(const struct tree *tree, struct model_spec *spec, struct e
     spec->type = model_type_at((size_t)index);
     for (size_t i = 0; i < tree->count; i++) {
         const char *key = tree->items[i]->key;
-        if (!has_key(common_keys, key) && !has_key(model_type_keys(spec->type), key))
+        if (text_index(key, common_keys) < 0 && text_index(key, model_type_keys(spec->type)) < 0)
             return tree_fail_key(tree->items[i], error, "a model of type %s has no \"%s\"",
                                  types[index], key);
     }

@@ -230,7 +230,7 @@ static int entry_compare(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
     int order = strcmp(a->key, b->key);
-    return order ? order : (a->index > b->index) - (a->index < b->index);
+    return order ? order : COMPARE(a->index, b->index);
 }
 
 /* Of the entries with one key, keeps the first. A repeat among the `written` ones is an error. */

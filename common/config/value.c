@@ -21,17 +21,9 @@ static bool fail_expected(const struct tree *tree, const char *expected, struct 
                      tree->kind == TREE_LIST ? "list" : "mapping");
 }
 
-static int index_of(const char *text, const char *const *list)
-{
-    for (int i = 0; list[i]; i++)
-        if (strcmp(list[i], text) == 0)
-            return i;
-    return -1;
-}
-
 static bool check_key(const struct tree *item, const char *const *keys, struct error *error)
 {
-    if (keys ? index_of(item->key, keys) >= 0 : value_is_name(item->key, error))
+    if (keys ? text_index(item->key, keys) >= 0 : value_is_name(item->key, error))
         return true;
     if (keys && strchr(item->key, ':'))
         error_set(error, "unknown key \"%.80s\"; put a space after the colon", item->key);
@@ -206,7 +198,7 @@ bool value_choice(const struct tree *tree, const char *const *choices, int *inde
         return true;
     if (tree->kind != TREE_SCALAR)
         return fail_expected(tree, "a word", error);
-    int found = index_of(tree->text, choices);
+    int found = text_index(tree->text, choices);
     if (found >= 0) {
         *index = found;
         return true;
@@ -315,7 +307,7 @@ static double seconds_in(const char *unit)
         {{"d", "day", "days"}, 86400},
     };
     for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (index_of(unit, units[i].names) >= 0)
+        if (text_index(unit, units[i].names) >= 0)
             return units[i].seconds;
     return 0;
 }

@@ -24,7 +24,7 @@ void list_add_pair(struct list *list, uint64_t key, uint64_t value)
 static int compare_keys(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 const uint64_t *list_lookup(const struct list *pairs, uint64_t key)

@@ -46,7 +46,7 @@ static int by_name(const void *left, const void *right)
 static int by_distance(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;
-    return a->hops != b->hops ? (a->hops > b->hops) - (a->hops < b->hops) : by_name(a, b);
+    return a->hops != b->hops ? COMPARE(a->hops, b->hops) : by_name(a, b);
 }
 
 static size_t merge_rows(struct row *rows, size_t count)

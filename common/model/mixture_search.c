@@ -373,7 +373,7 @@ bool mixture_search(struct mixture_fit *fit, const struct mixture_search *search
 static int by_first_field(const void *a, const void *b)
 {
     double x = CLUSTER_MEAN((const double *)a)[0], y = CLUSTER_MEAN((const double *)b)[0];
-    return (x > y) - (x < y);
+    return COMPARE(x, y);
 }
 
 void mixture_sort(struct mixture_fit *fit)

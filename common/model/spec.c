@@ -1,6 +1,7 @@
 #include "model/spec.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "model/prior.h"
 #include "model/type.h"
 
@@ -29,10 +30,7 @@ const char *const *model_type_keys(const struct model_type *type)
 
 static bool has_key(const struct model_spec *spec, const char *key)
 {
-    for (const char *const *own = spec->type->keys; *own; own++)
-        if (!strcmp(*own, key))
-            return true;
-    return false;
+    return text_index(key, spec->type->keys) >= 0;
 }
 
 size_t model_most_components(const struct model_spec *spec)

@@ -127,8 +127,6 @@ void survey_add(struct survey *survey, struct pattern *pattern, int notifier)
                   pattern->text, LIMIT_FILES);
 }
 
-#define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
-
 /* Among one file's sightings: a match first, then the earlier input, then a plain name. */
 static int compare_sightings(const void *left, const void *right)
 {

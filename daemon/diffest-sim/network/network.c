@@ -40,7 +40,7 @@ static int compare_phases(const void *left, const void *right)
     const struct host *a = *(struct host *const *)left, *b = *(struct host *const *)right;
     if (a->phase != b->phase)
         return a->phase < b->phase ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
+    return COMPARE(a->index, b->index);
 }
 
 struct network *network_new(const struct network_setup *setup)

@@ -65,7 +65,7 @@ static int compare_episodes(const void *left, const void *right)
         return a->node < b->node ? -1 : 1;
     if (a->from != b->from)
         return a->from < b->from ? -1 : 1;
-    return (a->event > b->event) - (a->event < b->event);
+    return COMPARE(a->event, b->event);
 }
 
 /* A node that is down cannot go down again, nor save. */

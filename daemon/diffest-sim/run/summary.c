@@ -29,7 +29,7 @@ static int compare_numbers(const void *left, const void *right)
     double a = *(const double *)left, b = *(const double *)right;
     if (isnan(a) || isnan(b))
         return !isnan(b) - !isnan(a);
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* Of the series' values that are not NAN; the least with that share at or below it. */
