@@ -67,11 +67,7 @@ void bench_round(struct bench *benches, size_t count)
 
 double json_at(const cJSON *item, const char *path)
 {
-    char *copy = memory_text(path), *rest = copy;
-    for (const char *key; item && (key = strsep(&rest, "/"));)
-        item = cJSON_IsArray(item) ? cJSON_GetArrayItem(item, (int)strtol(key, NULL, 10))
-                                   : cJSON_GetObjectItemCaseSensitive(item, key);
-    free(copy);
+    item = unit_follow(item, path, "/");
     return item && cJSON_IsRaw(item) ? item->valuedouble : NAN;
 }
 

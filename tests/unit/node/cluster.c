@@ -221,16 +221,6 @@ size_t host_count_events(const struct host *host, const char *kind)
     return count;
 }
 
-const cJSON *item_at(const cJSON *json, const char *path)
-{
-    char *keys = memory_text(path), *rest = keys;
-    for (const char *key; json && (key = strsep(&rest, " "));)
-        json = cJSON_IsArray(json) ? cJSON_GetArrayItem(json, (int)strtol(key, NULL, 10))
-                                   : json_get(json, key);
-    free(keys);
-    return json;
-}
-
 double number_at(const cJSON *json, const char *path)
 {
     const cJSON *item = item_at(json, path);

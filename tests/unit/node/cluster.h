@@ -54,8 +54,8 @@ void host_feed_normal(struct host *host, const char *more, const char *field, do
 const cJSON *host_ask(struct host *host, const char *request);
 size_t host_count_events(const struct host *host, const char *kind);
 
-/* Follows keys or indexes that are separated by spaces; NULL if one is absent. */
-const cJSON *item_at(const cJSON *json, const char *path);
+/* Paths have spaces between their keys, which may hold slashes. */
+#define item_at(json, path) unit_follow(json, path, " ")
 /* These fail the test if the value is absent. */
 double number_at(const cJSON *json, const char *path);
 const char *text_at(const cJSON *json, const char *path);
