@@ -144,10 +144,7 @@ static bool check_parameter_names(const struct tree *tree, const struct model_sp
     bool ok = true;
     for (size_t i = 0; i < tree->count && ok; i++) {
         const struct tree *item = tree->items[i];
-        size_t at = 0;
-        while (at < valid.count && strcmp(valid.items[at], item->key) != 0)
-            at++;
-        if (at == valid.count) {
+        if (names_find(&valid, item->key) == valid.count) {
             suggest_unknown(error, "parameter", item->key, (const char *const *)valid.items,
                             valid.count);
             ok = tree_locate(item->key_place, error);

@@ -13,17 +13,14 @@ static void add_slopes(struct evidence *evidence, const struct model_spec *spec,
     struct block *block =
         evidence_add_parameter(evidence, spec, name, fields->items, fields->count);
     for (size_t i = 0; i < fields->count; i++)
-        for (size_t column = 0; column < spec->fields.count; column++)
-            if (!strcmp(fields->items[i], spec->fields.items[column]))
-                block->index[i] = column + spec->intercept;
+        block->index[i] = names_find(&spec->fields, fields->items[i]) + spec->intercept;
 }
 
 static bool in_a_block(const struct model_spec *spec, const char *field)
 {
     for (size_t b = 0; b < spec->block_count; b++)
-        for (size_t i = 0; i < spec->blocks[b].fields.count; i++)
-            if (!strcmp(spec->blocks[b].fields.items[i], field))
-                return true;
+        if (names_find(&spec->blocks[b].fields, field) < spec->blocks[b].fields.count)
+            return true;
     return false;
 }
 

@@ -50,7 +50,7 @@ struct evidence *model_shape(const struct model_spec *spec, size_t components)
     return evidence;
 }
 
-static size_t find(const struct names *names, const char *name)
+size_t names_find(const struct names *names, const char *name)
 {
     size_t i = 0;
     while (i < names->count && strcmp(names->items[i], name) != 0)
@@ -92,11 +92,11 @@ static bool check_fields(const struct model_spec *spec, struct spec_fault *fault
     if (fields->count > LIMIT_FIELDS)
         return error_set(at(fault, "fields"), "a model takes at most %d fields", LIMIT_FIELDS);
     for (size_t i = 0; i < fields->count; i++)
-        if (find(fields, fields->items[i]) < i)
+        if (names_find(fields, fields->items[i]) < i)
             return error_set(at(fault, "fields"), "`%s` is listed twice", fields->items[i]);
     if (has_key(spec, "response") && !spec->response)
         return error_set(at(fault, "response"), "a %s model needs a `response`", type);
-    if (last && find(fields, last) < fields->count)
+    if (last && names_find(fields, last) < fields->count)
         return error_set(at(fault, spec->response ? "response" : "exposure"),
                          "`%s` is also under `fields`", last);
     if (has_key(spec, "categories") &&
@@ -121,7 +121,7 @@ static bool check_blocks(const struct model_spec *spec, struct spec_fault *fault
         slopes |= !strcmp(block->name, "slopes");
         for (size_t i = 0; i < block->fields.count; i++, count++) {
             const char *field = block->fields.items[i];
-            size_t column = find(&spec->fields, field);
+            size_t column = names_find(&spec->fields, field);
             if (column == spec->fields.count)
                 return error_set(at(fault, "blocks"), "`%s` is not under `fields`", field);
             if (taken[column])

@@ -12,6 +12,9 @@ struct names {
     size_t count;
 };
 
+/* The first place of the name, or `count` if it is absent. */
+size_t names_find(const struct names *names, const char *name);
+
 /* A number, a list, or a list of lists row by row. Empty when not given. */
 struct numbers {
     double *items;

@@ -174,10 +174,9 @@ void topology_shape(struct topology *topology, enum shape shape, double size, st
 bool topology_find_node(const struct names *nodes, const char *name, size_t *index,
                         struct error *error)
 {
-    for (*index = 0; *index < nodes->count; ++*index)
-        if (strcmp(nodes->items[*index], name) == 0)
-            return true;
-    return suggest_unknown(error, "node", name, (const char *const *)nodes->items, nodes->count);
+    *index = names_find(nodes, name);
+    return *index < nodes->count ||
+           suggest_unknown(error, "node", name, (const char *const *)nodes->items, nodes->count);
 }
 
 static char *trim(char *text)

@@ -18,9 +18,8 @@ static bool add_node(struct fleet *fleet, const char *operand, struct error *err
     size_t index = fleet->names.count++;
     fleet->names.items[index] = name;
     fleet->paths[index] = equals + 1;
-    for (size_t i = 0; i < index; i++)
-        if (strcmp(fleet->names.items[i], name) == 0)
-            return error_set(error, "the node \"%s\" is given twice", name);
+    if (names_find(&fleet->names, name) < index)
+        return error_set(error, "the node \"%s\" is given twice", name);
     return config_name_check(name, error) || error_prefix(error, "\"%s\"", operand);
 }
 

@@ -9,9 +9,9 @@
 
 static size_t kind_index(struct names *kinds, const char *kind)
 {
-    for (size_t i = 0; i < kinds->count; i++)
-        if (strcmp(kinds->items[i], kind) == 0)
-            return i;
+    size_t index = names_find(kinds, kind);
+    if (index < kinds->count)
+        return index;
     kinds->items = memory_resize(kinds->items, kinds->count + 1, sizeof(char *));
     kinds->items[kinds->count] = memory_text(kind);
     return kinds->count++;
