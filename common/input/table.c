@@ -1,5 +1,7 @@
 #include "input/table_header.h"
 
+#include "input/timestamp.h"
+
 enum {
     SURVEYED_ROWS = 16, /* in which every cell is a clue to the decimal mark */
     SAMPLE_PERIOD = 64, /* lines between the samples that follow those rows */
@@ -39,6 +41,34 @@ static bool is_summary(const struct table *table)
     return true;
 }
 
+static bool opens_with_time(const struct table *table)
+{
+    static const char *const names[] = {"t", "ts", "time", "timestamp", "date", "datetime", NULL};
+    struct span cell = table->cells.items[0];
+    double time;
+    return cell.length && is_digit(*cell.at) &&
+           (span_among(table->header.names.names[0], names) || span_holds(cell, ':') ||
+            (cell.length >= 10 && timestamp_parse(cell, NULL, &time)));
+}
+
+static void take_sample(struct table *table, struct span line)
+{
+    buffer_clear(&table->sample);
+    buffer_append(&table->sample, line.at, line.length);
+    table->timed = opens_with_time(table);
+}
+
+/* Where the time belongs, as in "retry 500", or a time that was commented out. */
+static bool is_word(struct span cell)
+{
+    if (!cell.length || is_digit(*cell.at) || numeral_missing(cell))
+        return false;
+    for (size_t i = 0; *cell.at != '#' && i < cell.length; i++)
+        if (is_digit(cell.at[i]))
+            return false;
+    return true;
+}
+
 static bool read_cells(struct table *table, struct span line)
 {
     const struct header *header = &table->header;
@@ -52,15 +82,16 @@ static bool read_cells(struct table *table, struct span line)
         return false;
     if (*line.at > '9' && table->rows && is_summary(table))
         return table_reject(table, REJECT_MALFORMED, "a row of totals", line);
+    if (numbers && table->timed && is_word(table->cells.items[0]))
+        return !is_comment(line) &&
+               table_reject(table, REJECT_MALFORMED, "text among the rows", line);
     if (header->twice)
         return ledger_reject(
             table->ledger,
             (struct refusal){REJECT_AMBIGUOUS, header->twice, "two columns have this name"}, line);
     if ((table->rows < SURVEYED_ROWS || table->ledger->line_number % SAMPLE_PERIOD == 0) &&
-        (numbers || !header->numeric)) {
-        buffer_clear(&table->sample);
-        buffer_append(&table->sample, line.at, line.length);
-    }
+        (numbers || !header->numeric))
+        take_sample(table, line);
     table->rows += table->rows < SURVEYED_ROWS && (numbers || !header->numeric);
     table->unit_rows = table->misfits = 0;
     table->observation->line = line;
@@ -160,6 +191,7 @@ void table_archive(struct table *table, struct archive *archive)
     archive_size(archive, &table->judged, table->preamble.length);
     archive_buffer(archive, &table->open);
     archive_buffer(archive, &table->sample);
+    archive_flag(archive, &table->timed);
     archive_flag(archive, &notation->decimal_comma);
     archive_flag(archive, &notation->decimal_point);
     if (table->header.width)

@@ -18,6 +18,7 @@ struct table {
     size_t unit_rows;     /* that may still follow it */
     size_t misfits;       /* rows running that had the wrong number of cells */
     struct buffer sample; /* a recent row, which shows what each column looks like */
+    bool timed;           /* its first cell is a date or a time */
 
     struct buffer preamble; /* the first lines, while none has been a header */
     size_t judged;          /* how much of it has been rejected; the rest may be titles */

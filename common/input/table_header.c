@@ -40,6 +40,7 @@ static void adopt(struct table *table, struct header *header)
     table_use_separator(table, table->header.separator);
     buffer_free(&table->preamble);
     buffer_clear(&table->sample);
+    table->timed = false;
 }
 
 /* Before the header. */

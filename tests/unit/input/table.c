@@ -51,6 +51,9 @@ static const struct example tables[] = {
     EXAMPLE("x", "t,x\n9,1\nfoo,bar\n9,2\n", "1|<not a number>|2|"),
     EXAMPLE("x", "t,n,x\n9,a,1\n9,x,NaN\n9,a,2\n", "1|<missing value>|2|"),
     EXAMPLE("x", "t,x\n9,1\n9,2\nTotal,3\n", "1|2|!malformed"),
+    EXAMPLE("x", "time x\n 9 1\nretry 500\n#9 7\nNA 2\n", "1|2|!malformed"),
+    EXAMPLE("x", "at,x\n2024-02-29,1\nMean,500\n1 Mar,2\nMar 2,3\n", "1|2|3|!malformed"),
+    EXAMPLE("x", "probe,x\n9,1\noutside,2\n#3,3\n", "1|2|3|"),
     EXAMPLE("x", "t,u\n1,2\n3,4\n", "!no header!no header!no header"),
     EXAMPLE("x", "hello\n{\"x\":1}\nagain\n", "1|!no header!no header"),
 
