@@ -53,13 +53,25 @@ static struct span uncomment(struct span line, char separator)
     return rest;
 }
 
+/* Spreadsheets and web pages pad with no-break spaces too. */
+static void split_names(struct cells *cells, struct span line, char separator)
+{
+    cells_split(cells, uncomment(line, separator), separator);
+    for (struct span *name = cells->items; name < cells->items + cells->count; name++) {
+        while (name->length >= 2 && !memcmp(name->at, "\xc2\xa0", 2))
+            span_skip(name, 2);
+        while (name->length >= 2 && !memcmp(span_end(*name) - 2, "\xc2\xa0", 2))
+            name->length -= 2;
+        *name = span_trim(*name);
+    }
+}
+
 void header_from_line(struct header *header, struct span line, char separator,
                       const struct observation *observation)
 {
     buffer_clear(&header->line);
     buffer_append(&header->line, line.at, line.length);
-    cells_split(&header->cells, uncomment((struct span){header->line.data, line.length}, separator),
-                separator);
+    split_names(&header->cells, (struct span){header->line.data, line.length}, separator);
     lookup_clear(&header->names);
     for (size_t i = 0, named = cells_filled(&header->cells); i < named; i++)
         lookup_add(&header->names, header->cells.items[i]);
@@ -84,7 +96,7 @@ static size_t count_wanted(struct cells *cells, struct span line, char separator
                            const struct schema *schema)
 {
     size_t count = 0;
-    cells_split(cells, uncomment(line, separator), separator);
+    split_names(cells, line, separator);
     for (size_t i = 0; i < cells->count; i++)
         count += lookup_find_alike(&schema->lookup, cells->items[i], NULL) != LOOKUP_NONE;
     return count;

@@ -16,6 +16,7 @@ static const struct example tables[] = {
     EXAMPLE("x|y", "Export 7\nsep=,\n\nx,y\n\xc2\xb0\x43,m/s\n,Avg\n1.5,2\n,\n \n-3,40\n,,,\n",
             CLEAN),
     EXAMPLE("x|y", " X , Y ,\n1.5,2,\n-3,40\n", CLEAN),
+    EXAMPLE("x|y", "x\xc2\xa0,\xc2\xa0y\n1.5,2\n-3,40\n", CLEAN),
     EXAMPLE("x|y", "x,y\n1.5,2,,\n# a note\n\xe2\x88\x92\x33,4e1\n", CLEAN),
     EXAMPLE("x|y", "# x y\n1.5 2\n# paused\n-3 40\n", CLEAN),
     EXAMPLE("x|y", "#,x,y\n1,1.5,2\n2,-3,40\n", CLEAN),
