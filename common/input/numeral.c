@@ -20,6 +20,7 @@ struct marked {
     char plain[LONGEST]; /* as number_parse() reads it */
     size_t length;
     char decimal;    /* the decimal mark, or 0 */
+    char grouping;   /* the mark between thousands, or 0 */
     bool either_way; /* as in 1,234: that mark may separate thousands instead */
 };
 
@@ -63,11 +64,10 @@ static bool unmark(struct span text, struct marked *marked, double *number)
     bool zero = text.length && *text.at == '0';
     size_t leading = take_digits(&text, marked);
     bool may_group = leading >= 1 && leading <= 3 && !zero;
-    char grouping = 0;
     for (char mark; (mark = take_mark(&text));) {
         size_t count = take_digits(&text, marked);
-        bool group = may_group && count == 3 && (!grouping || mark == grouping);
-        bool decimal = (mark == ',' || mark == '.') && mark != grouping;
+        bool group = may_group && count == 3 && (!marked->grouping || mark == marked->grouping);
+        bool decimal = (mark == ',' || mark == '.') && mark != marked->grouping;
         bool last = !text.length || (*text.at | 0x20) == 'e';
         if (decimal && last && count) {
             char *fraction = marked->plain + marked->length++ - count;
@@ -76,7 +76,7 @@ static bool unmark(struct span text, struct marked *marked, double *number)
             marked->decimal = mark;
             marked->either_way = group && !text.length;
         } else if (group) {
-            grouping = mark;
+            marked->grouping = mark;
         } else {
             return false;
         }
@@ -89,6 +89,7 @@ static void learn(struct notation *notation, const struct marked *marked)
 {
     notation->decimal_comma |= !marked->either_way && marked->decimal == ',';
     notation->decimal_point |= !marked->either_way && marked->decimal == '.';
+    notation->decimal_point |= marked->grouping == ',';
 }
 
 void notation_note(struct notation *notation, struct span text)
@@ -140,7 +141,7 @@ const struct refusal *numeral_read(struct span text, struct notation *notation, 
     if (!unmark(text, &marked, number))
         return number_parse(text.at, text.length, number) ? NULL : read_word(text, number);
     const struct refusal *refusal = doubt(notation, &marked);
-    if (!refusal && marked.decimal == ',')
+    if (!refusal && (marked.decimal == ',' || marked.grouping == ','))
         learn(notation, &marked);
     return refusal;
 }

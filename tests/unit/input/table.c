@@ -73,6 +73,7 @@ static const struct example tables[] = {
     EXAMPLE("x|y", "x;y\n1,234;1.234,5\n1\xc2\xa0\x32\x33\x34,5;1.234\n",
             "1.234 1234.5|1234.5 <ambiguous>|"),
     EXAMPLE("x", "u\tx\n0.5\t1,234\n", "<ambiguous>|"),
+    EXAMPLE("x", "u\tx\n9\t1,234,567\n9\t1,234\n", "1234567|<ambiguous>|"),
     EXAMPLE("x", "x\n1,234\n21,5\n1,234\n", "<ambiguous>|21.5|1.234|"),
     EXAMPLE("x", "x\n1.5\n1,2\n2.125\n", "1.5|<ambiguous>|2.125|"),
 
