@@ -55,7 +55,8 @@ static void take_sample(struct table *table, struct span line)
 {
     buffer_clear(&table->sample);
     buffer_append(&table->sample, line.at, line.length);
-    table->timed = opens_with_time(table);
+    /* With a `time` field, such a line is rejected for its time. */
+    table->timed = !table->observation->time_name.at && opens_with_time(table);
 }
 
 /* Where the time belongs, as in "retry 500", or a time that was commented out. */
