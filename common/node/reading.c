@@ -150,6 +150,8 @@ static bool check_names(const struct model_spec *spec, const cJSON *values, stru
         bool known = cJSON_IsObject(value);
         for (size_t i = 0; i < count; i++)
             known |= strcasecmp(fields[i], value->string) == 0;
+        for (size_t i = 0; i < spec->where_count; i++)
+            known |= strcasecmp(spec->where[i].field, value->string) == 0;
         if (!known)
             return suggest_unknown(error, "field", value->string, fields, count);
     }
@@ -174,6 +176,7 @@ cJSON *reading_predict(struct node *node, const char *name, const cJSON *values,
     struct selection *selection = &reading.selection;
     if (!query_select(node, name, selection, error) ||
         !check_names(selection->model->spec, values, error) ||
+        !check_where(selection->model->spec, values, error) ||
         !choose_member(selection, values, error) || !read_row(&reading, values, false, error))
         return NULL;
     node_advance(node, now);

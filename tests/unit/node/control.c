@@ -67,6 +67,7 @@ static const struct {
     {"{'command':'score','model':'fridge/7','values':{'t':85}}", "missing"},
     {"{'command':'score','model':'fridge/7','values':{'t':-50}}", "range"},
     {"{'command':'score','model':'fridge/7','values':{'t':4,'room':'attic'}}", "`where`"},
+    {"{'command':'predict','model':'fridge/7','values':{'room':'attic'}}", "`where`"},
     {"{'command':'score','model':'fridge/7','values':{'t':4,'probe':8}}", "probe 8"},
 };
 
