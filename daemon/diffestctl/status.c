@@ -165,7 +165,7 @@ static void write_gossip(struct buffer *out, const cJSON *reply)
 static void write_state(struct buffer *out, const cJSON *state)
 {
     double age = reply_number(state, "last_save");
-    sheet_line(out, "State: %s%s%s in %s%s", isnan(age) ? "not saved yet" : "saved ",
+    sheet_line(out, "State: %s%s%s in %s%s", isnan(age) ? "not written since the start," : "saved ",
                isnan(age) ? "" : figure_duration(age).text, isnan(age) ? "" : " ago",
                reply_text(state, "path"),
                cJSON_IsTrue(reply_item(state, "unsaved")) ? "; there are unsaved changes" : "");

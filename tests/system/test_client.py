@@ -160,6 +160,17 @@ def test_predict_and_score(daemon):
     assert daemon.model()["observations"] == 200
 
 
+def test_predict_takes_the_fields_of_where(fleet):
+    daemon = fleet.add(models={"m": {"type": "normal", "fields": "x", "where": {"unit": "pump"}}})
+    daemon.start().send([{"x": i % 5, "unit": "pump"} for i in range(20)])
+    assert daemon.ctl("predict", "m", "unit=pump").stdout == daemon.ctl("predict", "m").stdout != ""
+
+
+def test_status_after_a_restart_does_not_deny_the_saved_state(daemon):
+    daemon.send([{"x": 1}])
+    assert "not saved yet" not in daemon.restart().ctl("status").stdout
+
+
 def test_predict_gives_a_chance_for_yes_or_no_and_whole_numbers_for_counts(fleet):
     daemon = fleet.start(models={k: {"type": k, "fields": ["x"]} for k in ("bernoulli", "poisson")})
     daemon.send("x\n" + "0\n0\n0\n1\n" * 100)
