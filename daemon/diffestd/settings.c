@@ -4,7 +4,10 @@
 #include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "config/suggest.h"
 #include "disk.h"
+#include "input/lookup.h"
+#include "log.h"
 #include "mqtt.h"
 #include "service.h"
 
@@ -14,6 +17,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+enum { MOST_WARNINGS = 8 };
 
 static bool name_by_host(struct config *config, struct error *error)
 {
@@ -49,6 +54,32 @@ static bool check_machine(struct config *config, struct error *error)
            (config->node || name_by_host(config, error));
 }
 
+/* Not an error, since one file may serve nodes with different models. */
+static void warn_of_unused_fields(const struct config *config, const char *file)
+{
+    struct lookup used = {0};
+    for (const struct model_spec *spec = config->models;
+         spec < config->models + config->model_count; spec++) {
+        for (size_t i = 0; i < model_row_width(spec); i++)
+            lookup_add(&used, span_of(model_row_field(spec, i)));
+        if (spec->by)
+            lookup_add(&used, span_of(spec->by));
+    }
+    const char **names = memory_new(used.count + 1, sizeof *names);
+    for (size_t i = 0; i < used.count; i++)
+        names[i] = used.names[i].at;
+    for (size_t i = 0, told = 0; i < config->field_count && told < MOST_WARNINGS; i++) {
+        if (lookup_find(&used, span_of(config->fields[i].name)) != LOOKUP_NONE)
+            continue;
+        struct error hint;
+        suggest_unknown(&hint, "field", config->fields[i].name, names, used.count);
+        log_warning("%s: an entry under `fields` applies to no model: %s", file, hint.text);
+        told++;
+    }
+    free(names);
+    lookup_free(&used);
+}
+
 bool settings_load(struct settings *settings, const char *file, struct error *error)
 {
     *settings = (struct settings){0};
@@ -60,6 +91,7 @@ bool settings_load(struct settings *settings, const char *file, struct error *er
     buffer_free(&text);
     if (!settings->config)
         return false;
+    warn_of_unused_fields(settings->config, file);
     settings->named_by_host = !settings->config->node;
     return check_machine(settings->config, error) || error_prefix(error, "%s", file);
 }

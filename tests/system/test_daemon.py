@@ -35,6 +35,14 @@ def test_options():
         assert wrong[-1] in result.stderr
 
 
+def test_settings_for_a_misspelt_field_are_pointed_out(fleet):
+    daemon = fleet.add(fields={"X": {"missing": [85]}, "x": {"missing": [-127]}})
+    result = run("diffestd", "--check", "--config", daemon.config_file)
+    assert result.returncode == 0
+    assert result.stderr.count("applies to no model") == 1
+    assert 'unknown field "X"; did you mean "x"?' in result.stderr
+
+
 def test_check_touches_nothing(fleet):
     daemon = fleet.add()
     assert run("diffestd", "--check", "--config", daemon.config_file).returncode == 0
