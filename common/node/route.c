@@ -12,7 +12,6 @@ enum {
     STRANGERS = 4096,
     BATCH_ROWS = 256,
     SHARED_BATCH_NUMBERS = 8192, /* under `by`, where many instances share the batch */
-    GRAINS = 4096,               /* to a half-life */
 };
 static const double long_silence = 30 * 86400;
 
@@ -301,7 +300,7 @@ const struct refusal *route_commit(struct route *route, struct span value, doubl
         memcpy(route->rows, route->rows + row * width, width * sizeof *route->rows);
 
     double half_life = route->spec->half_life_seconds;
-    double passed = half_life > 0 ? route_clock_advance(&slot->clock, time, half_life / GRAINS) : 0;
+    double passed = half_life > 0 ? route_clock_advance(&slot->clock, time, half_life) : 0;
     if (passed > 0) {
         flush_slot(route, slot);
         instance_age(slot->member.instance, passed);

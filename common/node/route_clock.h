@@ -11,9 +11,8 @@ struct route_clock {
     size_t behind;   /* rows running that were in order among themselves, but late */
 };
 
-/* Returns the seconds by which to age before taking a row of this time, which may be NAN. Less than
- * `grain` is put off, so that rows close in time stay in one batch. */
-double route_clock_advance(struct route_clock *clock, double time, double grain);
+/* Returns the seconds by which to age before taking a row of this time, which may be NAN. */
+double route_clock_advance(struct route_clock *clock, double time, double half_life);
 void route_clock_archive(struct route_clock *clock, struct archive *archive);
 
 #endif

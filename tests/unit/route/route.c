@@ -161,6 +161,18 @@ START_TEST(a_clock_that_is_set_forgets_nothing_and_goes_on)
 }
 END_TEST
 
+START_TEST(a_long_leap_counts_only_once_the_next_row_agrees)
+{
+    struct rig rig;
+    rig_start(&rig, TIMED);
+    rig_feed(&rig, "t,id,x\n10,a,1\n90000000,a,2\n20,a,3\n500000,a,4\n");
+    rig_restart(&rig);
+    rig_feed(&rig, "500020,a,5\n");
+    ck_assert_str_eq(rig_log(&rig, 0, "a"), "1|2|+10|3|4|+500000|5|");
+    rig_stop(&rig);
+}
+END_TEST
+
 START_TEST(an_open_stream_follows_a_reload)
 {
     struct rig rig;
@@ -216,6 +228,7 @@ void unit_add(Suite *suite)
     tcase_add_test(tests, an_established_value_makes_way_only_after_long_silence);
     tcase_add_test(tests, each_instance_ages_by_its_own_stamps_and_not_by_arrival_too);
     tcase_add_test(tests, a_clock_that_is_set_forgets_nothing_and_goes_on);
+    tcase_add_test(tests, a_long_leap_counts_only_once_the_next_row_agrees);
     tcase_add_test(tests, an_open_stream_follows_a_reload);
     tcase_add_test(tests, skimming_learns_only_the_header);
     tcase_add_test(tests, replay_learns_the_time_before_the_row_is_taken);
