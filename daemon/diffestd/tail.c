@@ -10,6 +10,9 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+/* Seconds: from a truncation to the first bytes of a rewrite, and then between its writes. */
+static const double REWRITE_START = 0.25, REWRITE_PAUSE = 3;
+
 struct tail *tails_add(struct tails *tails)
 {
     struct tail *tail = memory_new(1, sizeof *tail);
@@ -162,10 +165,29 @@ static void deliver(struct tails *tails, struct tail *tail, const char *bytes, s
     tails->revision++;
 }
 
+/* scp, and scripts that save a whole table, truncate a file and at once write its old lines again.
+ * Skips those lines, or returns false while they may still be arriving. */
+static bool skip_rewritten(struct tails *tails, size_t index)
+{
+    struct tail *tail = tails->items[index], *earlier = tails_neighbour(tails, index, -1);
+    if (!earlier || earlier->presence != PRESENCE_GONE || !mark_is_distinctive(&earlier->mark) ||
+        clock_now() - earlier->active_at > (tail->rewritten ? REWRITE_PAUSE : REWRITE_START))
+        return true;
+    uint64_t size = tail_unread(tail);
+    if (mark_fits(&earlier->mark, tail->file))
+        tail->first = earlier->mark.offset;
+    if (size < MARK_HEAD || !mark_may_extend(&earlier->mark, tail->file, size))
+        return true;
+    if (size != tail->rewritten)
+        earlier->active_at = clock_now();
+    tail->rewritten = size;
+    return false;
+}
+
 void tail_read(struct tails *tails, size_t index, size_t most)
 {
     struct tail *tail = tails->items[index];
-    if (!tail_open(tails, tail)) {
+    if (!tail_open(tails, tail) || (!tail->mark.offset && !skip_rewritten(tails, index))) {
         tail->pending = false;
         return;
     }

@@ -37,14 +37,15 @@ struct tail {
 
     /* Not saved. */
     enum presence presence;
-    bool restored;    /* and not looked for since */
-    bool deleted;     /* while we watched, so a file of the same name is a new one */
-    bool overwritten; /* as a read found */
-    bool shrunk;      /* at the last survey, though not below the mark */
-    bool pending;     /* it may hold unread bytes */
-    bool unsynced;    /* it was read since the last save */
-    double active_at; /* when it last grew, moved or went missing */
-    int file, watch;  /* -1 while closed */
+    bool restored;      /* and not looked for since */
+    bool deleted;       /* while we watched, so a file of the same name is a new one */
+    bool overwritten;   /* as a read found */
+    bool shrunk;        /* at the last survey, though not below the mark */
+    bool pending;       /* it may hold unread bytes */
+    bool unsynced;      /* it was read since the last save */
+    uint64_t rewritten; /* its size, while that may be the old contents coming back */
+    double active_at;   /* when it last grew, moved or went missing */
+    int file, watch;    /* -1 while closed */
     struct stream *stream;
     struct buffer parked; /* the stream, archived, while there is none */
 };

@@ -224,6 +224,26 @@ def test_a_longer_copy_put_in_its_place_is_the_same_file(fleet, condition):
     log.check()
 
 
+def test_a_file_that_is_written_again_whole_counts_only_its_new_lines(fleet):
+    log = Logger(fleet).begin(1000)
+    for _ in range(3):
+        text = log.path.read_bytes()
+        with log.during("frozen"):
+            log.path.write_bytes(text[:4096])
+        wait_for(lambda: log.input()["behind"] == 4096)
+        append(log.path, text[4096:])
+        log.write(10, header=[])
+        log.check()
+
+
+def test_a_rewrite_that_stops_short_is_a_new_file(fleet):
+    log = Logger(fleet).begin(1000)
+    with log.during("frozen"):
+        log.path.write_text("".join(log.path.read_text().splitlines(True)[:301]))
+    log.values += log.values[:300]
+    log.check()
+
+
 def test_a_disk_that_is_mounted_late_is_not_read_again(fleet):
     log = Logger(fleet).begin()
     with log.during("stopped"):
