@@ -16,7 +16,9 @@ static const struct {
                                               {1 - 0x1p-5, -5 * M_LN2}};
 /* A hypothesis this far below the best, in log odds, is not worth a look beyond it. */
 static const double FALLEN = 7;
-static const double PRIOR_EQUAL = 0.4, PRIOR_SPREAD = 0.05, PRIOR_COMMON = 0.025;
+/* Of each hypothesis. Several elements show a spread sooner than one, so they need less of it. */
+static const double PRIOR_COMMON = 0.025, PRIOR_SPREAD_OF_ONE = 0.05,
+                    PRIOR_SPREAD_OF_SEVERAL = 0.025;
 /* Beforehand, being alone is as likely as joining a group of this many. */
 static const double CONCENTRATION = 0.2;
 /* No source counts for more than this many times the runner-up, lest one broken sensor rule. */
@@ -148,6 +150,10 @@ void population_init(struct population *population, const struct family *family,
         family_scale(family, population->unit, typical / LEAST_AMOUNT, dimension);
         typical = measure(population, evidence);
     }
+    double prior = family->freedom(dimension) > 1 ? PRIOR_SPREAD_OF_SEVERAL : PRIOR_SPREAD_OF_ONE;
+    population->log_prior_spread = log(prior);
+    population->log_prior_equal =
+        log(1 - (GROUP_SPREADS - 1) * prior - (GROUP_HYPOTHESES - GROUP_SPREADS) * PRIOR_COMMON);
     population->slight = SLIGHT_SPREAD * SLIGHT_SPREAD / typical;
     vector_clear(nothing, size);
     population->unnarrowed = family->narrowing(family, nothing, population->unit, dimension);
@@ -231,7 +237,8 @@ static double try_spread(const struct population *population, struct union_of *b
     both->misfits[s] = part[size + PEAKS] - family->peak(part, d);
     both->occams[s] = part[size + BLUR] + population->unnarrowed -
                       family->narrowing(family, part, population->unit, d);
-    return (s ? log(PRIOR_SPREAD) : log(PRIOR_EQUAL)) - both->misfits[s] + both->occams[s];
+    return (s ? population->log_prior_spread : population->log_prior_equal) - both->misfits[s] +
+           both->occams[s];
 }
 
 /* The likelihood has one peak along the spreads, so walk away from a guess until it has fallen. */
@@ -267,7 +274,8 @@ void group_assess(const struct population *population, struct assessment *out,
     if (members < 2 || population->spreads == 1) {
         *out = (struct assessment){.hypotheses = {1}};
         if (members && population->spreads > 1)
-            out->score = try_spread(population, &both, 0) + log(CONCENTRATION / PRIOR_EQUAL);
+            out->score =
+                try_spread(population, &both, 0) + log(CONCENTRATION) - population->log_prior_equal;
         return;
     }
     for (size_t h = 0; h < GROUP_HYPOTHESES; h++)

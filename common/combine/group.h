@@ -20,6 +20,7 @@ struct population {
     double *unit;      /* a typical observation: the width of the prior, and the unit of spread */
     double spread[GROUP_SPREADS];
     double slight; /* a spread up to this needs no witnesses */
+    double log_prior_equal, log_prior_spread;
     double unnarrowed;
     double *amounts, *restraints; /* per source: its units, and the factor that capped them */
     double *tallies;
