@@ -135,8 +135,10 @@ void sources_contest(struct gossip *gossip, uint64_t id, const struct entry *ent
     if (++source->leaps > INNOCENT_LEAPS && entry->age < gossip->now - gossip->started)
         gossip_clash(gossip);
     source->version = version + LEAP;
-    /* Namesakes take turns slowly, which keeps both aware of it at little cost. */
-    double wait = gossip->now < gossip->clash_until ? gossip->timing.patience : 0;
+    /* Once both have had time to notice, namesakes take turns slowly, which keeps them aware of it
+     * at little cost. */
+    bool known = gossip->now < gossip->clash_until && source->leaps > 2 * INNOCENT_LEAPS;
+    double wait = known ? gossip->timing.patience : 0;
     source->leapt = fmax(gossip->now, fmin(source->leapt, gossip->now) + wait);
     /* Just after a start, the evidence may be on its way; withdrawing it would only make a stir. */
     double earliest = source->withdrawn ? gossip->started + 2 * gossip->timing.interval : -INFINITY;

@@ -178,7 +178,7 @@ START_TEST(namesakes_are_both_told_until_one_goes)
         station_set(a, 1, GOSSIP_LARGE);
         station_set(twin, 2, GOSSIP_LARGE);
     }
-    network_run(network, 4 * HEARTBEAT);
+    network_run(network, HEARTBEAT);
     for (int i = 0; i < 100; i++) {
         ck_assert(station_has_problem(a, "also named n0"));
         ck_assert(station_has_problem(twin, "also named n0"));
