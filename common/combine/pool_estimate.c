@@ -16,6 +16,8 @@ static const double NEGLIGIBLE = 1e-4;
 /* A chance of being alone well below this fades out. A newcomer's own variance is so much larger
  * than its group's that one percent of it would double an interval, to cover what 95% need not. */
 static const double SLIM_CHANCE = 0.2;
+/* A conflict per element, in log likelihood, that puts a source outside the fleet's range. */
+static const double OUT_OF_RANGE = 3;
 
 /* One way in which one parameter may stand to the others'. */
 struct choice {
@@ -252,7 +254,9 @@ static void bound_by_fleet(const struct work *work, const struct factor *own,
         match_embed(placed, &own->blocks[b], NULL, own->anchor, work->slots[b].population.unit);
         double conflict =
             family_conflict(&family_normal, h, placed, d) / (double)own->blocks[b].dimension;
-        family_normal.add(h, placed, 1 / (1 + conflict * conflict), d);
+        /* It must end at nothing: any weight at all would outdo a vague source far away. */
+        if (conflict < OUT_OF_RANGE)
+            family_normal.add(h, placed, pow(1 - conflict / OUT_OF_RANGE, 2), d);
     }
 }
 

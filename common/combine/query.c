@@ -139,8 +139,10 @@ static void report_parameter(cJSON *parameters, struct instance *instance,
     cJSON *shared = cJSON_AddObjectToObject(object, "shared_with");
     for (size_t m = 0; m < estimator->member_count; m++)
         if (compared(instance, m))
-            json_add_number(shared, estimator->members[m].name,
-                            rounded(instance_relation(instance, m, block->number)->probability));
+            json_add_number(
+                shared, estimator->members[m].name,
+                pooled->known ? rounded(instance_relation(instance, m, block->number)->probability)
+                              : 0);
 }
 
 static double effective_observations(const struct instance *instance)

@@ -65,6 +65,11 @@ START_TEST(a_broken_or_overconfident_node_moves_no_one)
     settle();
     ck_assert_double_eq_tol(bench_get(fleet, "mean/estimate/0"), before, sd);
     ck_assert_double_gt(bench_get(fleet, "mean/sd/0"), 0.6 * sd);
+    /* Nor does the fleet move one that is plainly elsewhere. */
+    struct bench *odd = &fleet[FLEET - 1];
+    if (_i % 4 == 3)
+        ck_assert_double_eq_tol(bench_get(odd, "mean/estimate/0"),
+                                bench_get(odd, "mean/alone/estimate/0"), 1e17);
 }
 END_TEST
 
