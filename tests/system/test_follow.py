@@ -306,6 +306,19 @@ def test_the_last_line_of_a_rotated_file_needs_no_newline(fleet):
     log.check()
 
 
+def test_numbered_files_of_different_sensors_are_not_rotations(fleet):
+    log = Logger(fleet, "*.log")
+    append(log.folder / "probe.2.log", "x\n1")
+    log.write(3, "probe.1.log")
+    # This last line is taken when a rotated file's is due, and so shows that the time has come.
+    append(log.folder / "data.1.log", "x\n7")
+    log.values.append(7)
+    log.begin()
+    append(log.folder / "probe.2.log", "2.5\n")
+    log.values.append(12.5)
+    log.check()
+
+
 def test_headers_repeat_change_and_outlast_restarts(fleet):
     log = Logger(fleet).begin(header=["x,y"], form="{},7")
     with log.during("stopped"):
