@@ -108,11 +108,13 @@ bool binding_take(struct binding *binding, const struct observation *observation
     if (invalid)
         return refuse(binding, &(struct refusal){REJECT_INVALID_VALUE, NULL, invalid}, spec->name);
 
+    /* Fewer than for a number, since "none" or "-" may well name something. */
+    static const char *const no_names[] = {"null", "nan", "na", "n/a", NULL};
     struct span name = {"", 0};
     const struct refusal *refusal = NULL;
     if (spec->by && !(refusal = text_refusal(&values[binding->by]))) {
         name = numeral_plain(values[binding->by].text);
-        if (!name.length || span_equal(name, span_of("null")) || span_equal(name, span_of("NaN")))
+        if (!name.length || span_among(name, no_names))
             refusal = &value_missing;
     }
     if (!refusal)

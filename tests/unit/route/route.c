@@ -61,9 +61,9 @@ START_TEST(a_bad_line_makes_no_instance)
 {
     struct rig rig;
     rig_start(&rig, "fields: {id: {missing: [0]}}\n" BY);
-    rig_feed(&rig, "id,x\nb,1\na,oops\n,2\n0,3\n\xff,4\n%0256d,5\n", 1);
+    rig_feed(&rig, "id,x\nb,1\na,oops\n,2\nNA,2\nnan,2\n0,3\n\xff,4\n%0256d,5\n", 1);
     ck_assert_ptr_null(route_member(rig.routes[0], 1));
-    ck_assert_uint_eq(rejected(&rig, REJECT_MISSING_VALUE), 2);
+    ck_assert_uint_eq(rejected(&rig, REJECT_MISSING_VALUE), 4);
     ck_assert_uint_eq(rejected(&rig, REJECT_INVALID_VALUE), 2);
     rig_stop(&rig);
 }
