@@ -54,7 +54,9 @@ double *series_extend(struct series *series, size_t *rows, size_t most)
     /* Many rows at the start go straight to the length that doubling would reach. */
     while (!series->count && (double)*rows > SERIES_BATCHES * series->length)
         series->length *= 2;
-    if (!series->count || batch_at(series, series->count - 1)[ROWS] >= series->length) {
+    /* A batch's rows must weigh about the same, so a long silence ends it. */
+    const double *last = series->count ? batch_at(series, series->count - 1) : NULL;
+    if (!last || last[ROWS] >= series->length || last[WEIGHT] < last[ROWS] / 4) {
         if (series->count == SERIES_BATCHES)
             make_room(series);
         vector_clear(batch_at(series, series->count++), series->width + SUMS);

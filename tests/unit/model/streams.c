@@ -229,8 +229,11 @@ START_TEST(silence_widens_the_interval_and_keeps_the_estimate)
     instance_age(bench.instance, 1e12);
     ck_assert_double_eq(bench_get(&bench, "mean/estimate/0"), mean);
     ck_assert_double_eq_tol(bench_get(&bench, "covariance/estimate/0"), 1, 0.1);
-    for (int i = 0; i < 100; i++)
+    for (int i = 1; i <= 100; i++) {
         bench_feed(&bench, 400 + random_normal(&random));
+        /* The first rows after it are worth no more than they would be at the start. */
+        ck_assert_double_le(bench_get(&bench, "effective_observations"), i + 0.01);
+    }
     ck_assert_double_eq_tol(bench_get(&bench, "mean/estimate/0"), 400, 0.4);
     bench_close(&bench);
 }
