@@ -64,3 +64,29 @@ def test_the_sd_of_a_bicycle_count_is_near_a_bootstrap_over_days(folder):
     print(f"{len(ratios)} stretches, {within:.0%} within a factor of 2, quartiles",
           np.percentile(ratios, [25, 50, 75]).round(2))
     assert len(ratios) > 100 and within > 2 / 3
+
+
+@pytest.mark.parametrize("days", [7, 30])
+def test_a_new_air_sensor_predicts_better_with_the_fleet(folder, days):
+    """Every sensor gives a few days of readings, and is judged on all its other days."""
+    names = ["conc", "A_B_Avg", "humidity_a", "temp_Celsius"]
+    frame = pd.read_csv(public_data("purpleair/daily.csv")).dropna(subset=names)
+    sensors = {f"s{sensor}": rows.sort_values("DAILY")[names].to_numpy()
+               for sensor, rows in frame.groupby("sensor_index") if len(rows) >= 120}
+    model = {"type": "regression", "response": names[0], "fields": names[1:]}
+    rng, ratios = np.random.default_rng(days), []
+    for _ in range(20):
+        given = {name: rng.integers(len(rows) - days) + np.arange(days)
+                 for name, rows in sensors.items()}
+        tables = {name: dict(zip(names, rows[given[name]].T)) for name, rows in sensors.items()}
+        result = sim_json(*write_replay(folder, model, tables))
+        for name, rows in sensors.items():
+            rest = np.delete(rows, given[name], 0)
+            level, slopes = (parameter(result, name, key) for key in ("intercept", "slopes"))
+            pooled, alone = (
+                np.linalg.norm(a["estimate"] + rest[:, 1:] @ b["estimate"] - rest[:, 0])
+                for a, b in ((level, slopes), (level["alone"], slopes["alone"])))
+            ratios.append(pooled / alone)
+    ratio = np.exp(np.mean(np.log(ratios)))
+    print(f"{len(sensors)} sensors, {days} days: error pooled / alone {ratio:.2f}")
+    assert ratio < 0.9
