@@ -99,7 +99,8 @@ static int unmap_code(struct dl_phdr_info *object, size_t size, void *context)
     (void)size;
     (void)context;
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    for (size_t i = is_patched(object) ? object->dlpi_phnum : 0; i < object->dlpi_phnum; i++) {
+    /* Backwards, since the first segment holds these headers, and reading them maps it again. */
+    for (size_t i = is_patched(object) ? 0 : object->dlpi_phnum; i-- > 0;) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         uintptr_t address = object->dlpi_addr + segment->p_vaddr;
         uintptr_t start = (address + page - 1) & -page, end = (address + segment->p_filesz) & -page;
