@@ -1,10 +1,10 @@
 """Ways to load a process and to measure it. The daemons are those of the system tests."""
 
 import ctypes
-import os
 import re
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -34,6 +34,7 @@ def cost(pid: int, work: Callable[[], object], rounds: int = 1) -> float:
     for _ in range(rounds):
         before = cpu(pid)
         work()
+        time.sleep(0.001)  # the clock of a process lags until it sleeps
         spent.append(cpu(pid) - before)
     return min(spent)
 
@@ -53,13 +54,14 @@ def wake_ups(pid: int) -> int:
 
 
 def run_to_end(*command: object) -> tuple[bytes, float, float]:
-    """A command's output, CPU seconds and peak megabytes."""
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / MEGABYTE
+    """A command's output, CPU seconds and peak megabytes. A child's peak starts at the size of its
+    parent, so a small interpreter stands in between."""
+    timer = ("import os, resource, sys; assert not os.spawnv(os.P_WAIT, sys.argv[1], sys.argv[1:]);"
+             "print('\\n', *resource.getrusage(resource.RUSAGE_CHILDREN)[:3], end='')")
+    output = subprocess.check_output([sys.executable, "-S", "-c", timer, *map(str, command)])
+    output, _, usage = output.rpartition(b"\n")
+    user, system, kilobytes = map(float, usage.split())
+    return output, user + system, kilobytes * 1024 / MEGABYTE
 
 
 def in_writes(data: bytes) -> Iterator[bytes]:
@@ -105,6 +107,7 @@ def server(*command: object, listens: Path) -> Iterator[int]:
 @contextmanager
 def repeating(work: Callable[[], object], pause: float = 0) -> Iterator[None]:
     """Does `work` again and again in the background."""
+    sys.setswitchinterval(1e-4)  # or this thread could hold up a timed request for 5 ms
     done = threading.Event()
 
     def repeat() -> None:

@@ -69,7 +69,9 @@ def longest_stall(daemon: Any, others: list[Any], job: Job, data: bytes) -> floa
     stalls = [0.0]
 
     def probe() -> None:
-        stalls.append(rig.cost(daemon.process.pid, lambda: daemon.request("peers")))
+        before = rig.cpu(daemon.process.pid)
+        daemon.request("peers")
+        stalls.append(rig.cpu(daemon.process.pid) - before)
 
     daemon.configure(interval=f"{INTERVAL}s", http=rig.web_address())
     with rig.repeating(probe, 0.002):

@@ -142,11 +142,11 @@ def busy_network(build: Path = harness.BUILD, http: str | None = None) -> Iterat
         first.configure(models=THREE_MODELS, http=http)
         with mock.patch.object(harness, "BUILD", build):
             first.start()
-        draws = itertools.count()
+        tables = itertools.cycle([THREE_MODES.table(200, draw).csv() for draw in range(301)])
 
         def feed_others() -> None:
             for daemon in others:
-                daemon.send(THREE_MODES.table(200, next(draws)).csv())
+                daemon.send(next(tables))
 
         # They stand for other machines, so they must not take this daemon's turn on a core.
         for daemon in others:
@@ -164,23 +164,25 @@ def busy_network(build: Path = harness.BUILD, http: str | None = None) -> Iterat
 
 def latency() -> Iterator[Row]:
     flood = THREE_MODES.table(200_000).csv()
-    waits = []
+    waits, spent = [], []
     with busy_network() as daemon, rig.asking(daemon) as ask, \
             rig.repeating(lambda: rig.pour(daemon.ingest, [flood])):
         for pause in np.random.default_rng(workload.SEED).uniform(0, 0.01, 1000):
             time.sleep(pause)
-            start = time.monotonic()
+            before, start = rig.cpu(daemon.process.pid), time.monotonic()
             ask("get")
             waits.append(time.monotonic() - start)
+            spent.append(rig.cpu(daemon.process.pid) - before)
     median, high = np.quantile(waits, [0.5, 0.99])
     work = f"get under a flood, 3 models, {ORIGINS} origins"
     yield Row(f"{work}, median", duration(median))
     yield Row(f"{work}, 99%", duration(high), target="under 10 ms", met=high < 0.01)
+    yield Row("the same in the daemon's CPU time", duration(float(np.quantile(spent, 0.99))))
 
 
 def smaller(work: str, megabytes: float, peer: Peer, most: float | None = None) -> Row:
     theirs = peer.megabytes
-    return Row(work, f"{megabytes:.1f} MB",
+    return Row(work, f"{megabytes:.2f} MB",
                f"{peer.name}: {theirs:.1f} MB" if theirs else f"{peer.name}: absent",
                figure(megabytes / theirs) if theirs else "",
                f"{most} MB" if most else "", megabytes <= most if most else None)
@@ -211,8 +213,8 @@ def memory() -> Iterator[Row]:
     for name in "river", "sklearn":
         yield smaller(f"{work}, all libraries", early,
                       peers.library(name, workload.points(1024, 2, 3), 3))
-    yield Row("the same after 100 million rows", f"{late:.1f} MB",
-              f"after 10 million: {early:.1f} MB", figure(late / early), "flat, to 5%",
+    yield Row("the same after 100 million rows", f"{late:.2f} MB",
+              f"after 10 million: {early:.2f} MB", figure(late / early), "flat, to 5%",
               late <= 1.05 * early)
 
 
@@ -232,17 +234,17 @@ def idle() -> Iterator[Row]:
             return np.array([rig.wake_ups(alone.process.pid),
                              rig.status_number(loop, "voluntary_ctxt_switches")])
 
-        def heartbeats() -> int:
+        def exchanged() -> int:
             counters = sharing.counters(pair[0])
             time.sleep(0.1)  # until the request itself has stopped waking the daemon
             return int(counters["messages_sent"] + counters["messages_received"])
 
-        earlier, before = heartbeats(), woken()
+        earlier, before = exchanged(), woken()
         time.sleep(seconds)
-        (lone, loop), messages = woken() - before, heartbeats() - earlier
+        (lone, loop), messages = woken() - before, exchanged() - earlier
     yield Row("idle for 100 intervals, alone", f"{lone} wake-ups", target="none", met=lone == 0)
-    yield Row("idle for 100 intervals, with a peer", f"{loop} wake-ups", f"heartbeats: {messages}",
-              figure(loop / messages), "3 per heartbeat", loop <= 3 * messages)
+    yield Row("idle for 100 intervals, with a peer", f"{loop} wake-ups", f"messages: {messages}",
+              figure(loop / messages), "3 per message", loop <= 3 * messages)
 
 
 def simulated() -> Iterator[Row]:
