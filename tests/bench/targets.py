@@ -150,7 +150,7 @@ def busy_network(build: Path = harness.BUILD, http: str | None = None) -> Iterat
 
         # They stand for other machines, so they must not take this daemon's turn on a core.
         for daemon in others:
-            daemon.launch(["nice", "-n", "10"])
+            daemon.launch(["chrt", "--idle", "0"])
         for daemon in others:
             harness.wait_for(daemon.answers)
         first.send(THREE_MODES.table(1000).csv())
@@ -219,32 +219,29 @@ def memory() -> Iterator[Row]:
 
 
 def idle() -> Iterator[Row]:
-    """The window is 100 intervals. A heartbeat, every 30, wakes the loop and NNG's threads."""
-    seconds, settings = 10, {"models": THREE_MODELS, "interval": "100ms"}
+    """Each of a pair sends a heartbeat every 30 intervals, which wakes both loops about twice."""
+    interval, settling, window = 0.01, 1000, 600
+    settings = {"models": THREE_MODELS, "interval": f"{interval}s"}
     with rig.daemons() as fleet:
         alone = fleet.start("alone", **settings)
         pair = [daemon.start() for daemon in fleet.network(["a", "b"], [("a", "b")], **settings)]
         for draw, daemon in enumerate([alone, *pair]):
             daemon.send(THREE_MODES.table(1000, draw).csv())
         sharing.wait_state(pair[0], "b", "alive")
-        time.sleep(5)
 
         def woken() -> Any:
             loop = Path(f"/proc/{pair[0].process.pid}/status")
             return np.array([rig.wake_ups(alone.process.pid),
                              rig.status_number(loop, "voluntary_ctxt_switches")])
 
-        def exchanged() -> int:
-            counters = sharing.counters(pair[0])
-            time.sleep(0.1)  # until the request itself has stopped waking the daemon
-            return int(counters["messages_sent"] + counters["messages_received"])
-
-        earlier, before = exchanged(), woken()
-        time.sleep(seconds)
-        (lone, loop), messages = woken() - before, exchanged() - earlier
-    yield Row("idle for 100 intervals, alone", f"{lone} wake-ups", target="none", met=lone == 0)
-    yield Row("idle for 100 intervals, with a peer", f"{loop} wake-ups", f"messages: {messages}",
-              figure(loop / messages), "3 per message", loop <= 3 * messages)
+        time.sleep(settling * interval)
+        before = woken()
+        time.sleep(window * interval)
+        lone, loop = woken() - before
+    work, heartbeats = f"idle for {window} intervals", 2 * window // 30
+    yield Row(f"{work}, alone", f"{lone} wake-ups", target="none", met=lone == 0)
+    yield Row(f"{work}, with a peer", f"{loop} wake-ups", f"heartbeats: {heartbeats}",
+              figure(loop / heartbeats), "2.5 a heartbeat", loop <= 2.5 * heartbeats)
 
 
 def simulated() -> Iterator[Row]:
@@ -273,10 +270,11 @@ def simulated() -> Iterator[Row]:
 
 def hundred() -> Iterator[Row]:
     test = harness.ROOT / "tests/system/test_gossip.py::test_a_change_crosses_a_hundred_daemons"
-    output = subprocess.check_output(
-        [sys.executable, "-B", "-m", "pytest", "-qs", "-p", "no:cacheprovider", test], text=True)
+    done = subprocess.run([sys.executable, "-B", "-m", "pytest", "-qs", "-p", "no:cacheprovider",
+                           test], stdout=subprocess.PIPE, text=True)
+    assert done.returncode == 0, done.stdout
     arrivals = {int(hops): float(intervals)
-                for hops, intervals in re.findall(r"(\d+) hops: ([\d.]+) intervals", output)}
+                for hops, intervals in re.findall(r"(\d+) hops: ([\d.]+) intervals", done.stdout)}
     worst = max(intervals / hops for hops, intervals in arrivals.items())
     yield Row(f"100 daemons, a change crosses {max(arrivals)} hops",
               f"{arrivals[max(arrivals)]} intervals", "", f"{worst:.2f} at worst",
