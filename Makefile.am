@@ -2,7 +2,7 @@
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/common $(CORE_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wformat-security $(WERROR) $(GUARD_FLAGS) \
-	-fno-math-errno -fno-trapping-math -fopenmp-simd -ffp-contract=off $(FILE_CFLAGS)
+	-fno-math-errno -fno-trapping-math -fopenmp-simd -Wno-pass-failed -ffp-contract=off $(FILE_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro -Wl,-z,now
 ARFLAGS = cr
 

@@ -66,7 +66,7 @@ def test_node_1_of_the_papers_figure_1_finds_its_three_clusters(fleet, rule):
 def test_purpleair_sensors_in_a_ring_report_their_calibration(fleet, rule):
     fields = ["A_B_Avg", "humidity_a"]
     sensors = dict(list(pd.read_csv(public_data("purpleair/daily.csv")).groupby("sensor_index")))
-    model = {"type": "regression", "response": "conc", "fields": fields, "outliers": "keep"}
+    model = {"type": "regression", "response": "conc", "fields": fields}
     names = [str(index) for index in sensors]
     daemons = fleet.ring(names, models={"pm": {**model, "combine": rule}}, interval="50ms")
     for daemon, rows in zip(daemons, sensors.values()):
