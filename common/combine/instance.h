@@ -44,6 +44,7 @@ struct instance {
     bool stale;     /* the pooled estimates lag the evidence */
     double stir;    /* how much has changed since they were made; 1 is worth a regrouping */
     double grouped_at;
+    uint64_t echoes; /* refinements since the last new row */
 
     struct diffusion *diffusion;
 };

@@ -17,6 +17,9 @@ static const double REGROUP_WAIT = 8;
 /* In one step, so that many instances of a mixture do not deafen the daemon. */
 enum { MOST_REGROUPINGS = 16 };
 
+/* Refinements of own evidence that may follow the last new row. */
+enum { MOST_ECHOES = 32 };
+
 static void show(struct instance *instance)
 {
     struct member *member = &instance->estimator->members[instance->member];
@@ -116,6 +119,9 @@ static void summarise(struct instance *instance)
     estimate_alone(instance);
     bool refined = estimates_distance(instance->alone, before, instance->own) > SMALL_MOVE;
     free(before);
+    /* Overlapping components can chase the pooled estimates round a cycle for ever. */
+    instance->echoes = model->taken == instance->summarised_taken ? instance->echoes + refined : 0;
+    refined &= instance->echoes <= MOST_ECHOES;
     /* Under a half-life the weight is steady, but new rows replace those that peers hold. */
     double fresh = (double)model->taken - (double)instance->mark_taken;
     bool large = model->taken &&

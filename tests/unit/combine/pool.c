@@ -136,6 +136,20 @@ START_TEST(a_drifting_unit_is_not_hidden)
 }
 END_TEST
 
+START_TEST(overlapping_mixtures_come_to_rest)
+{
+    struct random random = {(uint64_t)_i};
+    open_fleet(2, "type: mixture, fields: [y], components: 3");
+    for (size_t n = 0; n < 2; n++)
+        feed_level(n, &random, 0, 1, 500);
+    for (int round = 0; round < 3000; round++)
+        bench_round(fleet, 2);
+    for (size_t n = 0; n < 2; n++)
+        ck_assert_double_infinite(estimator_step(
+            fleet[n].estimator, &(struct step){.now = fleet[n].now + 1, .interval = 1}));
+}
+END_TEST
+
 START_TEST(a_tolerance_forgives_small_differences_only)
 {
     struct random random = {1};
@@ -279,6 +293,7 @@ void unit_add(Suite *suite)
     tcase_add_loop_test(tests, a_newcomer_is_not_placed_between_the_fleet_and_a_broken_unit, 1, 4);
     tcase_add_test(tests, a_peer_that_differed_is_not_shared_once_it_fades);
     tcase_add_loop_test(tests, a_drifting_unit_is_not_hidden, 0, 4);
+    tcase_add_loop_test(tests, overlapping_mixtures_come_to_rest, 0, 12);
     tcase_add_test(tests, a_tolerance_forgives_small_differences_only);
     tcase_add_loop_test(tests, elements_are_matched_by_label_and_models_by_name, 0, 2);
     tcase_add_loop_test(tests, blocks_are_shared_apart, 0, 3);
