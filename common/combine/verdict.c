@@ -9,6 +9,8 @@ static const double LEAVE_BELOW = 0.05, JOIN_ABOVE = 0.7;
 static const double HOLD_INTERVALS = 3;
 /* With fewer effective rows of its own, a node is in a group mostly by assumption. */
 static const double FEWEST_ROWS = 20;
+/* Early in a mixture, the components themselves are still in doubt. */
+static const double FEWEST_MIXED_ROWS = 150;
 
 const char *verdict_name(enum verdict verdict)
 {
@@ -51,6 +53,7 @@ static void review_block(struct instance *instance, size_t block)
     const struct factor *factor = instance->own->blocks[block].factor;
     bool informed = instance->own->posterior ||
                     factor->count >= FEWEST_ROWS * fmin(factor->inflation.long_run, FEWEST_ROWS);
+    informed &= !instance->own->components || instance->own->observations >= FEWEST_MIXED_ROWS;
     size_t kept = 0, lost = 0, gained = 0, unsure = 0, others = 0;
     for (size_t m = 0; m < instance->relation_members; m++) {
         struct relation *relation = instance_relation(instance, m, block);

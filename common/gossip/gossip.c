@@ -166,6 +166,8 @@ static struct peer *take_opened(struct gossip *gossip, struct peer *peer, const 
     }
     peer = records_check(gossip, peer, &gossip->message) ? take_valid(gossip, peer, nonce) : NULL;
     records_release(gossip, &gossip->message);
+    /* Now, while its pieces are still in the cache. */
+    message_clear(&gossip->message);
     return peer;
 }
 
