@@ -384,8 +384,8 @@ double partition_together(const struct partition *partition, size_t a, size_t b)
 {
     double most = 0;
     for (size_t g = 0; g < partition->group_count; g++)
-        most = fmax(most, fmin(partition_chance(partition, a, g)->alike,
-                               partition_chance(partition, b, g)->alike));
+        most = fmax(most, fminf(partition_chance(partition, a, g)->alike,
+                                partition_chance(partition, b, g)->alike));
     return most;
 }
 

@@ -24,8 +24,9 @@ static struct circle circle_of(const struct instance *instance)
         if (estimator->members[m].instance)
             own[count++] = m;
     }
-    size_t circles = estimator->shape->components ? (count + CIRCLE - 1) / CIRCLE : 1;
-    size_t size = (count + circles - 1) / circles, first = place / size * size;
+    if (count <= CIRCLE || !estimator->shape->components)
+        return (struct circle){0, estimator->member_count};
+    size_t size = 1 + (count - 1) / (1 + (count - 1) / CIRCLE), first = place / size * size;
     return (struct circle){own[first], own[(first + size < count ? first + size : count) - 1]};
 }
 

@@ -211,8 +211,7 @@ static struct tail *adopt(struct tails *tails, struct sighting *sighting, enum r
     tail->path = memory_text(sighting->path);
     tail->origin = memory_text(sighting->origin ? sighting->origin : sighting->path);
     /* With no probe.csv, probe.1.csv and probe.2.csv are different sensors, both still writing. */
-    tail->retired =
-        !sighting->matched || (sighting->generation && access(sighting->origin, F_OK) == 0);
+    tail->retired = !sighting->matched || (sighting->generation && access(tail->origin, F_OK) == 0);
     attach(tails, tail, sighting);
     if (role != ROLE_READ) {
         int file = file_facts_open(&tail->facts, tail->path);

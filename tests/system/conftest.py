@@ -21,3 +21,11 @@ def fleet(folder):
     daemons = Fleet(folder)
     yield daemons
     daemons.close()
+
+
+@pytest.fixture
+def nng_may_leak(folder, monkeypatch):
+    """NNG 1.5.2 never frees an endpoint that a broken connection has wedged. Tests that break
+    connections excuse what it allocated; all others still report such leaks."""
+    (folder / "leaks").write_text("leak:libnng.so\n")
+    monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={folder}/leaks:print_suppressions=0")

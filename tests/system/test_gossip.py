@@ -14,6 +14,7 @@ from sharing import (ALWAYS, counters, feed, known, mean, state, wait_agreement,
                      wait_state, wait_until)
 from wire import BUS_GREETING, Relay, close_then_reset, dial, frame, messages_in, port_of
 
+pytestmark = pytest.mark.usefixtures("nng_may_leak")
 QUICK = {"heartbeat": "200ms"}
 
 
