@@ -316,10 +316,16 @@ def test_a_change_crosses_a_hundred_daemons(fleet):
         feed(daemon.start())
     for daemon in daemons:
         wait_until(daemon, lambda: counters(daemon)["peers"] == 4 and len(known(daemon)) >= 63)
-    hops = {daemon: row["hops"] for daemon in daemons
-            for row in daemon.request("peers")["nodes"] if row["node"] == "n0"}
-    # 58 nodes lie within five hops, and those at six hops share the last places.
-    assert len(hops) >= 58 and all(counters(daemon)["records"] <= 64 for daemon in daemons)
+
+    def distances():
+        return {daemon: row["hops"] for daemon in daemons
+                for row in daemon.request("peers")["nodes"] if row["node"] == "n0"}
+
+    # 58 nodes lie within five hops, and those at six hops share the last places. A full horizon
+    # may still hold distant sources that came first.
+    wait_for(lambda: sum(count <= 5 for count in distances().values()) >= 58, "the nearest sources")
+    hops = distances()
+    assert all(counters(daemon)["records"] <= 64 for daemon in daemons)
 
     start = time.monotonic()
     feed(daemons[0], 50, 4000)
