@@ -26,7 +26,7 @@ struct choice {
 };
 
 /* A choice for each block of the factor. */
-struct scenario {
+struct assignment {
     double probability;
     struct choice choices[MATRIX_SIDE];
 };
@@ -51,14 +51,14 @@ struct work {
 
 static int likelier(const void *a, const void *b)
 {
-    double x = ((const struct scenario *)a)->probability,
-           y = ((const struct scenario *)b)->probability;
+    double x = ((const struct assignment *)a)->probability,
+           y = ((const struct assignment *)b)->probability;
     return (x < y) - (x > y);
 }
 
 struct beam {
     size_t count;
-    struct scenario scenarios[2 * MOST_SCENARIOS];
+    struct assignment scenarios[2 * MOST_SCENARIOS];
 };
 
 static void trim(struct beam *beam)
@@ -76,7 +76,7 @@ static void extend(struct beam *next, const struct beam *beam, size_t block, str
             break;
         if (next->count == COUNT_OF(next->scenarios))
             trim(next);
-        struct scenario *scenario = &next->scenarios[next->count++];
+        struct assignment *scenario = &next->scenarios[next->count++];
         *scenario = beam->scenarios[i];
         scenario->probability *= probability;
         scenario->choices[block] = choice;

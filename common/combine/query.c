@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* A parameter's elements, in the order in which they are reported. */
-struct reading {
+struct element_moments {
     size_t count;
     bool known;
     double mean[MATRIX_CELLS], variance[MATRIX_CELLS];
@@ -35,7 +35,7 @@ static size_t element_at(const struct block *block, size_t k)
     return block->factor->family == &family_normal ? block->index[k] : k;
 }
 
-static void read_estimate(struct reading *reading, const struct instance *instance,
+static void read_estimate(struct element_moments *reading, const struct instance *instance,
                           const struct block *block, const struct estimate *estimates)
 {
     const struct estimate *estimate = &estimates[block->factor - instance->own->factors];
@@ -49,7 +49,7 @@ static void read_estimate(struct reading *reading, const struct instance *instan
 }
 
 /* A member's estimate from its own evidence, in our order. */
-static void read_member(struct reading *reading, const struct instance *instance,
+static void read_member(struct element_moments *reading, const struct instance *instance,
                         const struct block *block, const struct evidence *evidence,
                         const struct match *match)
 {
@@ -67,7 +67,8 @@ static void read_member(struct reading *reading, const struct instance *instance
             evidence->posterior ? fmax(factor->count / evidence->observations, 1) : 1;
 }
 
-static void add_reading(cJSON *object, const struct block *block, const struct reading *reading)
+static void add_reading(cJSON *object, const struct block *block,
+                        const struct element_moments *reading)
 {
     double sd[MATRIX_CELLS], low[MATRIX_CELLS], high[MATRIX_CELLS];
     bool known = reading->known;
@@ -122,7 +123,7 @@ static void report_parameter(cJSON *parameters, struct instance *instance,
     const struct estimator *estimator = instance->estimator;
     const struct estimate *pooled = &instance->pooled[block->factor - instance->own->factors];
     cJSON *object = add_parameter(parameters, block);
-    struct reading reading;
+    struct element_moments reading;
     read_estimate(&reading, instance, block, instance->pooled);
     add_reading(object, block, &reading);
     if (instance->own->posterior) {
@@ -177,7 +178,8 @@ static void add_verdict(cJSON *object, const struct relation *relation, double n
                     relation->noticed ? round(fmax(now - relation->since, 0) * 1e3) / 1e3 : 0);
 }
 
-static void add_difference(cJSON *object, const struct reading *ours, struct reading *theirs)
+static void add_difference(cJSON *object, const struct element_moments *ours,
+                           struct element_moments *theirs)
 {
     double most = 0;
     bool known = ours->known && theirs->known;
@@ -202,7 +204,7 @@ static void explain_member(cJSON **nodes, struct instance *instance, size_t m, d
     for (size_t b = 0; b < instance->own->block_count; b++) {
         const struct block *block = &instance->own->blocks[b];
         const struct relation *relation = instance_relation(instance, m, b);
-        struct reading ours, theirs;
+        struct element_moments ours, theirs;
         if (!matches[b].block)
             continue;
         cJSON *object = cJSON_AddObjectToObject(nodes[b], member->name);
@@ -235,7 +237,7 @@ cJSON *instance_why(struct instance *instance, const char *only, double now)
 }
 
 static void add_node(cJSON *nodes, struct instance *instance, size_t m, const struct block *block,
-                     const struct reading *reading)
+                     const struct element_moments *reading)
 {
     cJSON *object = cJSON_CreateObject();
     size_t group = instance_relation(instance, m, block->number)->group;
@@ -250,7 +252,7 @@ cJSON *instance_fleet(struct instance *instance, double now)
     update(instance, now);
     const struct evidence *own = instance->own;
     cJSON *parameters = cJSON_CreateObject(), *nodes[LIMIT_FACTORS];
-    struct reading reading;
+    struct element_moments reading;
     for (size_t b = 0; b < own->block_count; b++) {
         nodes[b] = cJSON_AddArrayToObject(add_parameter(parameters, &own->blocks[b]), "nodes");
         read_estimate(&reading, instance, &own->blocks[b], own_estimates(instance));

@@ -221,14 +221,14 @@ static bool read_entry(struct parser *parser, struct tree *map, unsigned depth)
     return value != NULL;
 }
 
-struct entry {
+struct map_entry {
     const char *key;
     size_t index;
 };
 
 static int entry_compare(const void *left, const void *right)
 {
-    const struct entry *a = left, *b = right;
+    const struct map_entry *a = left, *b = right;
     int order = strcmp(a->key, b->key);
     return order ? order : COMPARE(a->index, b->index);
 }
@@ -236,9 +236,9 @@ static int entry_compare(const void *left, const void *right)
 /* Of the entries with one key, keeps the first. A repeat among the `written` ones is an error. */
 static bool drop_repeats(struct parser *parser, struct tree *map, size_t written)
 {
-    struct entry *entries = memory_new(map->count + 1, sizeof *entries);
+    struct map_entry *entries = memory_new(map->count + 1, sizeof *entries);
     for (size_t i = 0; i < map->count; i++)
-        entries[i] = (struct entry){map->items[i]->key, i};
+        entries[i] = (struct map_entry){map->items[i]->key, i};
     qsort(entries, map->count, sizeof *entries, entry_compare);
     bool ok = true;
     for (size_t i = 1, first = 0; i < map->count && ok; i++) {

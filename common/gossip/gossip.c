@@ -22,7 +22,7 @@ void gossip_notice(struct gossip *gossip, enum gossip_event event, const char *n
     gossip->handlers.notice(gossip->handlers.context, event, node, sentence.text);
 }
 
-void gossip_reject(struct gossip *gossip, enum rejection reason, const char *node,
+void gossip_reject(struct gossip *gossip, enum gossip_rejection reason, const char *node,
                    const char *format, ...)
 {
     va_list arguments;

@@ -30,7 +30,7 @@ void index_add(struct index *index, uint64_t key, void *value)
     index->slots = memory_grow(index->slots, index->count, &index->capacity, sizeof *index->slots);
     size_t at = index_position(index, key);
     memmove(index->slots + at + 1, index->slots + at, (index->count++ - at) * sizeof *index->slots);
-    index->slots[at] = (struct slot){key, value};
+    index->slots[at] = (struct index_slot){key, value};
 }
 
 void index_remove(struct index *index, uint64_t key)

@@ -5,13 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct slot {
+struct index_slot {
     uint64_t key;
     void *value;
 };
 
 struct index {
-    struct slot *slots;
+    struct index_slot *slots;
     size_t count, capacity;
 };
 

@@ -35,7 +35,7 @@ struct peer {
     uint64_t answer;                       /* if not 0, its digest that we owe an answer */
 };
 
-enum rejection {
+enum gossip_rejection {
     REJECTED_SIZE,
     REJECTED_KEY,
     REJECTED_FORM,
@@ -99,7 +99,7 @@ struct gossip {
 /* gossip.c */
 void gossip_notice(struct gossip *gossip, enum gossip_event event, const char *node,
                    const char *format, ...) __attribute__((format(printf, 4, 5)));
-void gossip_reject(struct gossip *gossip, enum rejection reason, const char *node,
+void gossip_reject(struct gossip *gossip, enum gossip_rejection reason, const char *node,
                    const char *format, ...) __attribute__((format(printf, 4, 5)));
 /* Notes that another running node has this one's name. */
 void gossip_clash(struct gossip *gossip);

@@ -1,11 +1,11 @@
 #include "input/influx.h"
 
-struct scanner {
+struct influx_scanner {
     const char *at, *end;
     char *spare; /* room for the whole line */
 };
 
-static bool take(struct scanner *scanner, char byte)
+static bool take(struct influx_scanner *scanner, char byte)
 {
     bool found = scanner->at < scanner->end && *scanner->at == byte;
     scanner->at += found;
@@ -14,7 +14,7 @@ static bool take(struct scanner *scanner, char byte)
 
 /* Reads up to a comma, a space or `stop`, or if `stop` is a quote, only up to that. A backslash
  * that escapes nothing stands for itself. */
-static inline struct span take_word(struct scanner *scanner, char stop)
+static inline struct span take_word(struct influx_scanner *scanner, char stop)
 {
     const char *at = scanner->at, *end = scanner->end;
     char *out = scanner->spare;
@@ -30,7 +30,7 @@ static inline struct span take_word(struct scanner *scanner, char stop)
     return word;
 }
 
-static bool take_field_value(struct scanner *scanner, struct span *text)
+static bool take_field_value(struct influx_scanner *scanner, struct span *text)
 {
     if (take(scanner, '"')) {
         *text = take_word(scanner, '"');
@@ -47,7 +47,7 @@ static bool take_field_value(struct scanner *scanner, struct span *text)
     return true;
 }
 
-static bool take_pair(struct scanner *scanner, bool tag, struct observation *observation)
+static bool take_pair(struct influx_scanner *scanner, bool tag, struct observation *observation)
 {
     struct span key = take_word(scanner, '='), text;
     if (!key.length || !take(scanner, '='))
@@ -62,7 +62,7 @@ static bool take_pair(struct scanner *scanner, bool tag, struct observation *obs
 
 const char *influx_read(struct span line, struct buffer *scratch, struct observation *observation)
 {
-    struct scanner scanner = {line.at, span_end(line), buffer_reserve(scratch, line.length)};
+    struct influx_scanner scanner = {line.at, span_end(line), buffer_reserve(scratch, line.length)};
     observation_offer(observation, span_of("measurement"), take_word(&scanner, ' '));
     while (take(&scanner, ','))
         if (!take_pair(&scanner, true, observation))

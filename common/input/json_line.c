@@ -5,7 +5,7 @@
 /* The length of a path that leads to no wanted field. */
 #define UNWANTED SIZE_MAX
 
-struct scanner {
+struct json_scanner {
     const char *at, *end;
     struct observation *observation;
     bool escapes; /* the line has a backslash somewhere */
@@ -15,7 +15,7 @@ struct scanner {
 };
 
 /* The next byte that is not white space, or 0 at the end. */
-static inline char peek(struct scanner *scanner)
+static inline char peek(struct json_scanner *scanner)
 {
     for (; scanner->at < scanner->end; scanner->at++) {
         char byte = *scanner->at;
@@ -25,14 +25,14 @@ static inline char peek(struct scanner *scanner)
     return 0;
 }
 
-static inline bool take(struct scanner *scanner, char byte)
+static inline bool take(struct json_scanner *scanner, char byte)
 {
     bool found = peek(scanner) == byte;
     scanner->at += found;
     return found;
 }
 
-static bool take_hex(struct scanner *scanner, uint32_t *code)
+static bool take_hex(struct json_scanner *scanner, uint32_t *code)
 {
     *code = 0;
     for (int i = 0; i < 4; i++, scanner->at++) {
@@ -47,7 +47,7 @@ static bool take_hex(struct scanner *scanner, uint32_t *code)
 }
 
 /* Turns what follows \u into UTF-8. */
-static bool unescape_code(struct scanner *scanner)
+static bool unescape_code(struct json_scanner *scanner)
 {
     uint32_t code, low;
     if (!take_hex(scanner, &code))
@@ -65,7 +65,7 @@ static bool unescape_code(struct scanner *scanner)
     return true;
 }
 
-static bool unescape_text(struct scanner *scanner, struct span *text)
+static bool unescape_text(struct json_scanner *scanner, struct span *text)
 {
     static const char written[] = "\"\\/bfnrt", meant[] = "\"\\/\b\f\n\r\t";
     const char *start = scanner->spare;
@@ -89,7 +89,7 @@ static bool unescape_text(struct scanner *scanner, struct span *text)
     return false;
 }
 
-static inline bool take_text(struct scanner *scanner, struct span *text)
+static inline bool take_text(struct json_scanner *scanner, struct span *text)
 {
     if (!take(scanner, '"'))
         return false;
@@ -104,7 +104,7 @@ static inline bool take_text(struct scanner *scanner, struct span *text)
 }
 
 /* A number, or a word such as true, null or NaN. */
-static inline bool take_bare(struct scanner *scanner, struct span *text)
+static inline bool take_bare(struct json_scanner *scanner, struct span *text)
 {
     static const bool allowed[256] = {['0' ... '9'] = true, ['A' ... 'Z'] = true,
                                       ['a' ... 'z'] = true, ['+'] = true,
@@ -118,7 +118,7 @@ static inline bool take_bare(struct scanner *scanner, struct span *text)
 }
 
 /* Puts the key after the path so far, and returns the new length. */
-static size_t extend(struct scanner *scanner, size_t path, struct span key)
+static size_t extend(struct json_scanner *scanner, size_t path, struct span key)
 {
     if (path == UNWANTED || path + key.length > LIMIT_NAME)
         return UNWANTED;
@@ -127,9 +127,9 @@ static size_t extend(struct scanner *scanner, size_t path, struct span key)
     return path + key.length;
 }
 
-static bool take_container(struct scanner *scanner, size_t path);
+static bool take_container(struct json_scanner *scanner, size_t path);
 
-static inline bool take_value(struct scanner *scanner, size_t path, struct span key)
+static inline bool take_value(struct json_scanner *scanner, size_t path, struct span key)
 {
     struct span name = key, text;
     size_t length = UNWANTED;
@@ -155,7 +155,7 @@ static inline bool take_value(struct scanner *scanner, size_t path, struct span 
 }
 
 /* An object, or an array, whose keys are 0, 1 and so on. */
-static bool take_container(struct scanner *scanner, size_t path)
+static bool take_container(struct json_scanner *scanner, size_t path)
 {
     char closing = *scanner->at++ == '{' ? '}' : ']', digits[NUMBER_TEXT];
     if (++scanner->depth > LIMIT_LINE_NESTING)
@@ -178,7 +178,7 @@ static bool take_container(struct scanner *scanner, size_t path)
 const char *json_line_read(struct span line, struct buffer *scratch,
                            struct observation *observation)
 {
-    struct scanner scanner;
+    struct json_scanner scanner;
     scanner.at = line.at;
     scanner.end = span_end(line);
     scanner.observation = observation;

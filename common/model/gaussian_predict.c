@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* One component's view of a row in which some fields are given. */
-struct view {
+struct conditional {
     size_t component;
     double dof, distance, log_density;                /* of the given fields; with the weight */
     double centre[LIMIT_FIELDS], scale[LIMIT_FIELDS]; /* of each other field */
@@ -22,7 +22,7 @@ double gaussian_log_density(double distance, double log_determinant, size_t d, d
 }
 
 /* `order` lists the given fields first. */
-static void look(struct view *view, const struct estimate *pair, size_t d, const double *row,
+static void look(struct conditional *view, const struct estimate *pair, size_t d, const double *row,
                  const size_t *order, size_t given)
 {
     double root[MATRIX_CELLS], small[MATRIX_CELLS], offset[MATRIX_SIDE];
@@ -47,8 +47,8 @@ static void look(struct view *view, const struct estimate *pair, size_t d, const
 }
 
 /* Returns the number of components known, with their weights before the row is seen. */
-static size_t look_all(struct view *views, double *weights, struct belief belief, const double *row,
-                       const size_t *order, size_t given)
+static size_t look_all(struct conditional *views, double *weights, struct belief belief,
+                       const double *row, const size_t *order, size_t given)
 {
     size_t components = belief.shape->components, count = 0;
     const struct estimate *shares = components ? &belief.estimates[2 * components] : NULL;
@@ -65,8 +65,8 @@ static size_t look_all(struct view *views, double *weights, struct belief belief
     return count;
 }
 
-static double quantile(const struct view *views, const double *weights, size_t count, size_t field,
-                       double p)
+static double quantile(const struct conditional *views, const double *weights, size_t count,
+                       size_t field, double p)
 {
     double low = INFINITY, high = -INFINITY;
     for (size_t k = 0; k < count; k++) {
@@ -97,7 +97,7 @@ bool gaussian_predict(const struct model *model, struct belief belief, const dou
     for (size_t k = 0, next = given; k < fields->count; k++)
         if (isnan(row[k]))
             order[next++] = k;
-    struct view views[LIMIT_COMPONENTS];
+    struct conditional views[LIMIT_COMPONENTS];
     double weights[LIMIT_COMPONENTS];
     size_t count = look_all(views, weights, belief, row, order, given);
     for (size_t k = 0; k < count; k++)
@@ -123,7 +123,7 @@ bool gaussian_score(const struct model *model, struct belief belief, const doubl
     size_t order[MATRIX_SIDE], d = model->spec->fields.count, best = 0;
     for (size_t k = 0; k < d; k++)
         order[k] = k;
-    struct view views[LIMIT_COMPONENTS];
+    struct conditional views[LIMIT_COMPONENTS];
     double weights[LIMIT_COMPONENTS], densities[LIMIT_COMPONENTS], side = (double)d;
     size_t count = look_all(views, weights, belief, row, order, d);
     if (!count)

@@ -12,7 +12,7 @@
 /* An instance as gossip knows it. */
 struct publication {
     struct configured *model;
-    const struct member *member;
+    const struct unit *member;
     struct gossip_source *source;
     bool fresh; /* peers may hold an older body, so the next step sends it whatever has changed */
 };
@@ -98,7 +98,7 @@ void event_send(struct node *node, cJSON *event, enum notice level, const char *
 /* A model, and one of its instances or with NULL all of them. */
 struct selection {
     struct configured *model;
-    const struct member *member;
+    const struct unit *member;
 };
 
 /* Finds MODEL or MODEL/VALUE. */

@@ -37,7 +37,7 @@ bool query_member(struct selection *selection, const char *value, struct error *
         return true;
     const char *values[LIMIT_INSTANCES];
     size_t count = 0;
-    for (const struct member *member; (member = route_member(model->route, count));)
+    for (const struct unit *member; (member = route_unit(model->route, count));)
         values[count++] = member->value;
     if (!count)
         return error_set(error, "model %s has had no readings yet", model->spec->name);
@@ -80,9 +80,9 @@ static void add_answers(cJSON *answers, const struct selection *selection,
 {
     const struct configured *model = selection->model;
     bool abridged =
-        question->abridge && !selection->member && route_member(model->route, LIMIT_EXPLAINED);
-    const struct member *member;
-    for (size_t i = 0; (member = route_member(model->route, i)); i++) {
+        question->abridge && !selection->member && route_unit(model->route, LIMIT_EXPLAINED);
+    const struct unit *member;
+    for (size_t i = 0; (member = route_unit(model->route, i)); i++) {
         if (selection->member && member != selection->member)
             continue;
         char *name = query_name(model->spec, member->value);

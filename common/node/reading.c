@@ -75,7 +75,7 @@ static bool choose_member(struct selection *selection, const cJSON *values, stru
 {
     const struct model_spec *spec = selection->model->spec;
     if (!spec->by) {
-        selection->member = route_member(selection->model->route, 0);
+        selection->member = route_unit(selection->model->route, 0);
         return true;
     }
     char digits[NUMBER_TEXT];

@@ -15,8 +15,8 @@ enum {
 };
 static const double long_silence = 30 * 86400;
 
-struct slot {
-    struct member member;
+struct route_slot {
+    struct unit member;
     size_t sightings; /* up to ESTABLISHED */
     double silence;   /* seconds on the node's clock since its last row */
     struct route_clock clock;
@@ -34,7 +34,7 @@ struct route {
     route_retire *retire;
     void *context;
 
-    struct slot **slots; /* as many as `values`, in the same order */
+    struct route_slot **slots; /* as many as `values`, in the same order */
     struct lookup values;
     struct stranger *strangers; /* NULL until the table fills */
     bool closed;                /* no member can make way, until time passes */
@@ -47,9 +47,9 @@ struct route {
 
 /* The table. */
 
-static struct slot *add_slot(struct route *route, struct span value)
+static struct route_slot *add_slot(struct route *route, struct span value)
 {
-    struct slot *slot = memory_new(1, sizeof *slot);
+    struct route_slot *slot = memory_new(1, sizeof *slot);
     slot->member.value = memcpy(memory_new(value.length + 1, 1), value.at, value.length);
     slot->member.instance = instance_new(route->estimator, slot->member.value);
     slot->member.established = !route->spec->by;
@@ -58,7 +58,7 @@ static struct slot *add_slot(struct route *route, struct span value)
     return slot;
 }
 
-static void free_slot(struct route *route, struct slot *slot, bool retired)
+static void free_slot(struct route *route, struct route_slot *slot, bool retired)
 {
     if (retired && route->retire)
         route->retire(route->context, &slot->member);
@@ -81,7 +81,7 @@ static void free_slots(struct route *route, bool retired)
 static void retire_slot(struct route *route, size_t index)
 {
     size_t count = route->values.count - 1;
-    struct slot *slot = route->slots[index];
+    struct route_slot *slot = route->slots[index];
     lookup_clear(&route->values);
     for (size_t i = 0; i < count; i++) {
         route->slots[i] = route->slots[i + (i >= index)];
@@ -139,24 +139,24 @@ static bool fit_name(struct span value)
     return text_is_printable(text);
 }
 
-static struct slot *admit(struct route *route, struct span value)
+static struct route_slot *admit(struct route *route, struct span value)
 {
     size_t earlier = 0;
     if (!fit_name(value) ||
         (route->values.count == LIMIT_INSTANCES && !(earlier = make_room(route, value))))
         return NULL;
-    struct slot *slot = add_slot(route, value);
+    struct route_slot *slot = add_slot(route, value);
     slot->sightings = earlier;
     return slot;
 }
 
 /* The value's slot, noting that it has `rows` more. NULL if it can have none. */
-static inline struct slot *sight(struct route *route, struct span value, size_t rows)
+static inline struct route_slot *sight(struct route *route, struct span value, size_t rows)
 {
     if (!route->spec->by)
         return route->slots[0];
     size_t index = lookup_find(&route->values, value);
-    struct slot *slot = index == LOOKUP_NONE ? admit(route, value) : route->slots[index];
+    struct route_slot *slot = index == LOOKUP_NONE ? admit(route, value) : route->slots[index];
     if (slot) {
         slot->silence = 0;
         slot->member.established = slot->sightings + rows >= ESTABLISHED;
@@ -171,7 +171,7 @@ struct route *route_new(const struct model_spec *spec, struct estimator *estimat
     struct route *route = memory_new(1, sizeof *route);
     *route =
         (struct route){.spec = spec, .estimator = estimator, .retire = retire, .context = context};
-    route->slots = memory_new(spec->by ? LIMIT_INSTANCES : 1, sizeof(struct slot *));
+    route->slots = memory_new(spec->by ? LIMIT_INSTANCES : 1, sizeof(struct route_slot *));
     route->width = model_row_width(spec);
     route->capacity = spec->by ? SHARED_BATCH_NUMBERS / route->width : BATCH_ROWS;
     for (size_t i = 0; i < spec->categories.count; i++)
@@ -217,21 +217,21 @@ const struct model_spec *route_spec(const struct route *route)
     return route->spec;
 }
 
-const struct member *route_member(const struct route *route, size_t index)
+const struct unit *route_unit(const struct route *route, size_t index)
 {
     return index < route->values.count ? &route->slots[index]->member : NULL;
 }
 
-const struct member *route_find(const struct route *route, const char *value)
+const struct unit *route_find(const struct route *route, const char *value)
 {
-    return route_member(route, lookup_find(&route->values, span_of(value)));
+    return route_unit(route, lookup_find(&route->values, span_of(value)));
 }
 
 void route_age(struct route *route, double seconds)
 {
     route->closed = false;
     for (size_t i = 0; i < route->values.count; i++) {
-        struct slot *slot = route->slots[i];
+        struct route_slot *slot = route->slots[i];
         if (route->spec->by)
             slot->silence += seconds;
         if (route->spec->half_life_seconds > 0 && !slot->clock.running)
@@ -243,13 +243,13 @@ void route_age(struct route *route, double seconds)
 
 bool route_observe(struct route *route, const char *value, const double *rows, size_t count)
 {
-    struct slot *slot = sight(route, span_of(value), count);
+    struct route_slot *slot = sight(route, span_of(value), count);
     if (slot)
         instance_observe(slot->member.instance, rows, count);
     return slot;
 }
 
-static void flush_slot(struct route *route, struct slot *slot)
+static void flush_slot(struct route *route, struct route_slot *slot)
 {
     size_t width = route->width, count = slot->queued;
     const double *rows = route->rows + slot->first * width;
@@ -292,7 +292,7 @@ const struct refusal *route_commit(struct route *route, struct span value, doubl
     static const struct refusal unfit = {REJECT_INVALID_VALUE, NULL,
                                          "must be printable UTF-8 of at most 255 bytes"};
     size_t row = route->queued, width = route->width;
-    struct slot *slot = sight(route, value, 1);
+    struct route_slot *slot = sight(route, value, 1);
     if (!slot)
         return fit_name(value) ? &full : &unfit;
     /* Making room empties the batch. */
@@ -344,12 +344,12 @@ double route_value(const struct route *route, size_t column, const char *text)
 
 /* Saved state. */
 
-static struct slot *load_slot(struct route *route, struct archive *archive)
+static struct route_slot *load_slot(struct route *route, struct archive *archive)
 {
     char *text = NULL;
     archive_text(archive, &text);
     struct span value = span_of(text);
-    struct slot *slot = NULL;
+    struct route_slot *slot = NULL;
     if (!route->spec->by)
         slot = route->slots[0];
     else if (fit_name(value) && lookup_find(&route->values, value) == LOOKUP_NONE)
@@ -380,7 +380,8 @@ void route_archive(struct route *route, struct archive *archive)
     size_t count = route->values.count;
     archive_size(archive, &count, route->spec->by ? LIMIT_INSTANCES : 1);
     for (size_t i = 0; i < count && !archive->failed; i++) {
-        struct slot *slot = archive_loading(archive) ? load_slot(route, archive) : route->slots[i];
+        struct route_slot *slot =
+            archive_loading(archive) ? load_slot(route, archive) : route->slots[i];
         if (!slot)
             return;
         if (!archive_loading(archive))

@@ -11,14 +11,14 @@
 struct route;
 
 /* Keeps its address until it is retired. */
-struct member {
+struct unit {
     char *value; /* valid UTF-8 with no control characters, at most LIMIT_NAME bytes */
     struct instance *instance;
     bool established; /* seen too often to be a false decode; publish only these */
 };
 
 /* Called just before a member is freed to make room, or is reset. */
-typedef void route_retire(void *context, const struct member *member);
+typedef void route_retire(void *context, const struct unit *member);
 
 /* The spec and the estimator outlive the route, which owns the instances. `retire` may be NULL. */
 struct route *route_new(const struct model_spec *spec, struct estimator *estimator,
@@ -27,9 +27,9 @@ void route_free(struct route *route);
 const struct model_spec *route_spec(const struct route *route);
 
 /* The members, oldest first; NULL past the last. */
-const struct member *route_member(const struct route *route, size_t index);
+const struct unit *route_unit(const struct route *route, size_t index);
 /* NULL if there is none. */
-const struct member *route_find(const struct route *route, const char *value);
+const struct unit *route_find(const struct route *route, const char *value);
 
 /* Gives `count` checked rows straight to a value's instance, as the simulator does. Returns false
  * if the table has no room for it. */

@@ -203,7 +203,7 @@ static void publication_withdraw(struct publication *publication)
 
 /* Searches from `hint`, since publications mostly lie in their members' order. Returns the count
  * if the member has none. */
-static size_t publication_find(const struct configured *model, const struct member *member,
+static size_t publication_find(const struct configured *model, const struct unit *member,
                                size_t hint)
 {
     size_t count = model->publication_count;
@@ -213,7 +213,7 @@ static size_t publication_find(const struct configured *model, const struct memb
     return count;
 }
 
-static void publication_open(struct configured *model, const struct member *member)
+static void publication_open(struct configured *model, const struct unit *member)
 {
     struct publication *publication = memory_new(1, sizeof *publication);
     publication->member = member;
@@ -238,8 +238,8 @@ void sharing_update(struct configured *model, double now)
     struct gossip *gossip = model->node->gossip;
     if (!gossip || model->spec->rule == RULE_NONE)
         return;
-    const struct member *member;
-    for (size_t i = 0, at = 0; (member = route_member(model->route, i)); i++) {
+    const struct unit *member;
+    for (size_t i = 0, at = 0; (member = route_unit(model->route, i)); i++) {
         if (!member->established)
             continue;
         at = publication_find(model, member, at);
@@ -251,7 +251,7 @@ void sharing_update(struct configured *model, double now)
     }
 }
 
-void sharing_retire(void *context, const struct member *member)
+void sharing_retire(void *context, const struct unit *member)
 {
     struct configured *model = context;
     size_t at = publication_find(model, member, 0);

@@ -39,8 +39,8 @@ void shelf_move(struct shelf *shelf, struct shelf *from)
 
 static bool has_rows(const struct route *route)
 {
-    const struct member *member;
-    for (size_t i = 0; (member = route_member(route, i)); i++)
+    const struct unit *member;
+    for (size_t i = 0; (member = route_unit(route, i)); i++)
         if (instance_rows(member->instance))
             return true;
     return false;

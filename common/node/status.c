@@ -51,7 +51,7 @@ static void add_fields(cJSON *summary, const struct model_spec *spec)
         cJSON_AddItemToArray(filters, cJSON_CreateString(spec->where[i].field));
 }
 
-static void add_wild_row(cJSON *summary, const struct model_spec *spec, const struct member *member)
+static void add_wild_row(cJSON *summary, const struct model_spec *spec, const struct unit *member)
 {
     const double *row = NULL;
     instance_set_aside(member->instance, &row);
@@ -77,9 +77,9 @@ static void add_refusal(cJSON *summary, const struct configured *model)
 static void add_model(cJSON *models, const struct configured *model)
 {
     uint64_t rows = 0, set_aside = 0, most = 0;
-    const struct member *member, *wildest = NULL;
+    const struct unit *member, *wildest = NULL;
     size_t count = 0;
-    for (; (member = route_member(model->route, count)); count++) {
+    for (; (member = route_unit(model->route, count)); count++) {
         uint64_t wild = instance_set_aside(member->instance, NULL);
         rows += instance_rows(member->instance);
         set_aside += wild;

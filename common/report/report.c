@@ -14,7 +14,7 @@ enum { MOST_NAMED = 3, MOST_CORRELATED = 4 };
 /* Below this probability a node plainly differs. */
 #define DIFFERS 0.05
 
-struct parameter {
+struct parameter_rows {
     struct sheet *sheet;
     const char *name, *sharing; /* shown on its first row only */
     bool pooled;                /* whether the table has the columns for pooling */
@@ -64,7 +64,8 @@ static void add_estimate(struct sheet *sheet, struct element element, double mar
 }
 
 /* Follows the row's label. Both estimates get the same digits, so that they compare at a glance. */
-static void add_values(struct parameter *parameter, struct element pooled, struct element alone)
+static void add_values(struct parameter_rows *parameter, struct element pooled,
+                       struct element alone)
 {
     double margin = fmin(figure_margin(pooled.value, pooled.low, pooled.high),
                          figure_margin(alone.value, alone.low, alone.high));
@@ -91,7 +92,7 @@ static struct element as_correlation(const struct element *matrix, size_t size, 
 }
 
 /* Few people can read a variance, so a covariance is shown as sds and correlations. */
-static void add_covariance(struct parameter *parameter, const struct element *pooled,
+static void add_covariance(struct parameter_rows *parameter, const struct element *pooled,
                            const struct element *alone, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
@@ -124,7 +125,7 @@ static void add_parameter(struct sheet *sheet, const cJSON *model, const cJSON *
 {
     struct buffer sharing = {0};
     describe_sharing(&sharing, json);
-    struct parameter parameter = {sheet, json->string, sharing.data, pooling};
+    struct parameter_rows parameter = {sheet, json->string, sharing.data, pooling};
     size_t count = (size_t)cJSON_GetArraySize(reply_item(json, "labels"));
     struct element *pooled = reply_elements(json, "estimate", count);
     struct element *alone = reply_elements(reply_item(json, "alone"), "estimate", count);

@@ -44,7 +44,7 @@ static const struct option OPTIONS[] = {
     {"version", no_argument, NULL, 'V'},      {0},
 };
 
-static const struct command {
+static const struct sim_command {
     const char *name;
     const char *options; /* the letters above */
     enum status (*run)(const struct arguments *arguments);
@@ -102,10 +102,10 @@ static void take_option(struct arguments *arguments, int letter)
 }
 
 /* `given` has a bit for each of OPTIONS. */
-static const struct command *find_command(const char *name, unsigned given, struct error *error)
+static const struct sim_command *find_command(const char *name, unsigned given, struct error *error)
 {
     const char *names[COUNT_OF(COMMANDS)];
-    const struct command *command = NULL;
+    const struct sim_command *command = NULL;
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
         names[i] = COMMANDS[i].name;
         if (name && strcmp(name, names[i]) == 0)
@@ -139,7 +139,7 @@ static enum status dispatch(int count, char **words, struct arguments *arguments
         take_option(arguments, letter);
     }
     struct error error;
-    const struct command *command = find_command(words[optind], given, &error);
+    const struct sim_command *command = find_command(words[optind], given, &error);
     if (!command || (arguments->report && !files_check_page(arguments->report, &error))) {
         console_message("%s", error.text);
         return STATUS_USAGE;

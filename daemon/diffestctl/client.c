@@ -42,7 +42,7 @@ cJSON *client_request(const struct client *client, const char *command)
 
 static cJSON *exchange(const struct client *client, cJSON *request, bool json)
 {
-    struct connection connection;
+    struct daemon_link connection;
     cJSON *reply = NULL;
     if (!connection_open(&connection, client->socket, client->timeout)) {
         cJSON_Delete(request);

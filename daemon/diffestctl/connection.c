@@ -25,7 +25,7 @@ static const char *advice(int cause)
     }
 }
 
-static bool fail(const struct connection *connection, int cause)
+static bool fail(const struct daemon_link *connection, int cause)
 {
     if (cause == EAGAIN)
         client_say("the daemon at %s did not answer in time", connection->path);
@@ -37,16 +37,16 @@ static bool fail(const struct connection *connection, int cause)
     return false;
 }
 
-void connection_patience(struct connection *connection, double timeout)
+void connection_patience(struct daemon_link *connection, double timeout)
 {
     struct timeval limit = {(time_t)timeout, (suseconds_t)(fmod(timeout, 1) * 1e6)};
     setsockopt(fileno(connection->replies), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     setsockopt(fileno(connection->replies), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
 }
 
-bool connection_open(struct connection *connection, const char *path, double timeout)
+bool connection_open(struct daemon_link *connection, const char *path, double timeout)
 {
-    *connection = (struct connection){.path = path};
+    *connection = (struct daemon_link){.path = path};
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path)
         return fail(connection, ENAMETOOLONG);
@@ -59,14 +59,14 @@ bool connection_open(struct connection *connection, const char *path, double tim
            fail(connection, errno);
 }
 
-void connection_close(struct connection *connection)
+void connection_close(struct daemon_link *connection)
 {
     if (connection->replies)
         fclose(connection->replies);
     free(connection->line);
 }
 
-bool connection_write(struct connection *connection, const char *bytes, size_t length)
+bool connection_write(struct daemon_link *connection, const char *bytes, size_t length)
 {
     while (length) {
         ssize_t sent = send(fileno(connection->replies), bytes, length, MSG_NOSIGNAL);
@@ -87,7 +87,7 @@ bool connection_write(struct connection *connection, const char *bytes, size_t l
     return true;
 }
 
-bool connection_request(struct connection *connection, cJSON *request)
+bool connection_request(struct daemon_link *connection, cJSON *request)
 {
     char *text = cJSON_PrintUnformatted(request);
     struct buffer line = {0};
@@ -99,12 +99,12 @@ bool connection_request(struct connection *connection, cJSON *request)
     return ok;
 }
 
-void connection_finish(struct connection *connection)
+void connection_finish(struct daemon_link *connection)
 {
     shutdown(fileno(connection->replies), SHUT_WR);
 }
 
-cJSON *connection_read(struct connection *connection)
+cJSON *connection_read(struct daemon_link *connection)
 {
     errno = 0;
     ssize_t length = getline(&connection->line, &connection->capacity, connection->replies);
@@ -120,7 +120,7 @@ cJSON *connection_read(struct connection *connection)
     return NULL;
 }
 
-cJSON *connection_result(struct connection *connection, bool json)
+cJSON *connection_result(struct daemon_link *connection, bool json)
 {
     cJSON *reply = connection_read(connection);
     if (reply && json) {

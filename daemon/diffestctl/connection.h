@@ -7,28 +7,28 @@
 
 #include <stdio.h>
 
-struct connection {
+struct daemon_link {
     const char *path;
     FILE *replies;
     char *line; /* the last reply as it came, with its newline */
     size_t capacity;
 };
 
-bool connection_open(struct connection *connection, const char *path, double timeout);
-void connection_close(struct connection *connection);
+bool connection_open(struct daemon_link *connection, const char *path, double timeout);
+void connection_close(struct daemon_link *connection);
 /* Bounds each later wait. 0 waits for ever. */
-void connection_patience(struct connection *connection, double timeout);
+void connection_patience(struct daemon_link *connection, double timeout);
 
-bool connection_write(struct connection *connection, const char *bytes, size_t length);
+bool connection_write(struct daemon_link *connection, const char *bytes, size_t length);
 /* Sends the request and deletes it. */
-bool connection_request(struct connection *connection, cJSON *request);
+bool connection_request(struct daemon_link *connection, cJSON *request);
 /* Tells the daemon that nothing more will come. */
-void connection_finish(struct connection *connection);
+void connection_finish(struct daemon_link *connection);
 
 /* The next reply, which the caller deletes; NULL on failure. */
-cJSON *connection_read(struct connection *connection);
+cJSON *connection_read(struct daemon_link *connection);
 /* The same, but a reply that is an error is a failure too. If `json` is set, any reply is also
  * printed as it is. */
-cJSON *connection_result(struct connection *connection, bool json);
+cJSON *connection_result(struct daemon_link *connection, bool json);
 
 #endif

@@ -11,7 +11,7 @@
 
 enum { DEFAULT_TIMEOUT = 60, LONGEST_TIMEOUT = 86400, PROCEED = -1 };
 
-static const struct command {
+static const struct client_command {
     const char *name, *arguments, *summary;
     size_t least, most;
     int (*run)(const struct client *client);
@@ -116,7 +116,7 @@ static int read_option(struct client *client, int option)
     }
 }
 
-static int run(const struct client *client, const struct command *command)
+static int run(const struct client *client, const struct client_command *command)
 {
     if (client->argument_count < command->least || client->argument_count > command->most) {
         client_say("usage: diffestctl %s %s", command->name, command->arguments);

@@ -27,7 +27,7 @@ struct scorer {
     const char *instance; /* the value after MODEL/, or NULL */
     size_t by;            /* that field's number, or LOOKUP_NONE */
     bool json;
-    struct connection connection;
+    struct daemon_link connection;
     struct schema schema;
     struct tally tally;
     struct ledger ledger;

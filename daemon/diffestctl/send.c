@@ -34,7 +34,7 @@ static bool forward(void *connection, const char *bytes, size_t length)
     return connection_write(connection, bytes, length);
 }
 
-static int report(const struct client *client, struct connection *connection)
+static int report(const struct client *client, struct daemon_link *connection)
 {
     connection_finish(connection);
     cJSON *counts = connection_result(connection, client->output == OUTPUT_JSON);
@@ -62,7 +62,7 @@ int command_send(const struct client *client)
     char *path = source >= 0 ? find_ingest(client) : NULL;
     if (!path)
         return EXIT_FAILED;
-    struct connection connection;
+    struct daemon_link connection;
     bool sent = connection_open(&connection, path, client->timeout) &&
                 source_read(source, file, forward, &connection);
     int status = sent ? report(client, &connection) : EXIT_FAILED;

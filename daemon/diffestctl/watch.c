@@ -20,7 +20,7 @@ static void print_event(const cJSON *event)
 /* Ends only on a signal, or when the daemon goes away. */
 int command_watch(const struct client *client)
 {
-    struct connection connection;
+    struct daemon_link connection;
     cJSON *reply = NULL;
     if (connection_open(&connection, client->socket, client->timeout) &&
         connection_request(&connection, client_request(client, "watch")))

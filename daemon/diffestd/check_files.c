@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "disk.h"
 #include "node/stream.h"
+#include "system/disk.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -13,18 +13,18 @@
 #include <stdlib.h>
 
 /* The configuration's models, new for each file. */
-struct trial {
+struct file_check {
     const struct config *config;
     struct estimator **estimators;
     struct route **routes;
     struct router *router;
 };
 
-static struct trial trial_new(const struct config *config)
+static struct file_check trial_new(const struct config *config)
 {
     size_t count = config->model_count;
-    struct trial trial = {config, memory_new(count, sizeof(struct estimator *)),
-                          memory_new(count, sizeof(struct route *)), router_new()};
+    struct file_check trial = {config, memory_new(count, sizeof(struct estimator *)),
+                               memory_new(count, sizeof(struct route *)), router_new()};
     for (size_t i = 0; i < count; i++) {
         trial.estimators[i] = estimator_new(&config->models[i], "check");
         trial.routes[i] = route_new(&config->models[i], trial.estimators[i], NULL, NULL);
@@ -33,7 +33,7 @@ static struct trial trial_new(const struct config *config)
     return trial;
 }
 
-static void trial_free(struct trial *trial)
+static void trial_free(struct file_check *trial)
 {
     router_free(trial->router);
     for (size_t i = 0; i < trial->config->model_count; i++) {
@@ -88,13 +88,12 @@ static void print_kind(const char *label, const char *reason, const struct rejec
                kind->count, reason, kind->cause, kind->line_number, kind->line);
 }
 
-static void print_model(const struct trial *trial, size_t index)
+static void print_model(const struct file_check *trial, size_t index)
 {
     const struct model_spec *spec = &trial->config->models[index];
     uint64_t rows = 0, set_aside = 0;
     size_t count = 0;
-    for (const struct member *member; (member = route_member(trial->routes[index], count));
-         count++) {
+    for (const struct unit *member; (member = route_unit(trial->routes[index], count)); count++) {
         rows += instance_rows(member->instance);
         set_aside += instance_set_aside(member->instance, NULL);
     }
@@ -114,7 +113,7 @@ static void print_model(const struct trial *trial, size_t index)
     putchar('\n');
 }
 
-static void print_report(const struct trial *trial, struct stream *stream)
+static void print_report(const struct file_check *trial, struct stream *stream)
 {
     struct buffer form = {0};
     stream_describe(stream, &form);
@@ -134,7 +133,7 @@ static bool check_file(const struct config *config, const char *path)
 {
     char name[PATH_MAX];
     span_show(name, sizeof name, span_of(path));
-    struct trial trial = trial_new(config);
+    struct file_check trial = trial_new(config);
     const struct input_config *input = choose_input(config, path);
     struct stream *stream = stream_new(trial.router, input ? &input->reader : NULL, NULL);
     bool read = feed_file(stream, path), used = stream_counts(stream).accepted;

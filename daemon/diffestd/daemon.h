@@ -25,10 +25,10 @@ struct daemon {
     struct server *server;
     struct ingest *ingest;
     struct follow *follow;
-    struct bus *bus;
-    bool broken; /* it stops in order to be started again */ /* NULL while the node works alone */
-    struct http *http;                                       /* NULL while off */
+    struct bus *bus;   /* NULL while the node works alone */
+    struct http *http; /* NULL while off */
     struct mqtt *mqtt;
+    bool broken; /* it stops in order to be started again */
 
     uv_prepare_t *before_poll;
     uv_timer_t *tick;

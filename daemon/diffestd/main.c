@@ -1,7 +1,7 @@
 #include "check_files.h"
 #include "daemon.h"
-#include "log.h"
 #include "settings.h"
+#include "system/log.h"
 
 #include <getopt.h>
 #include <sodium.h>

@@ -1,10 +1,10 @@
 #include "network.h"
 
-#include "bus.h"
-#include "clock.h"
-#include "http.h"
-#include "log.h"
+#include "bus/bus.h"
+#include "http/http.h"
 #include "status.h"
+#include "system/clock.h"
+#include "system/log.h"
 
 #include <string.h>
 

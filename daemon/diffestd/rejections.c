@@ -1,7 +1,7 @@
 #include "rejections.h"
 
 #include "base/memory.h"
-#include "log.h"
+#include "system/log.h"
 
 #include <math.h>
 

@@ -1,15 +1,15 @@
 #include "settings.h"
 
-#include "acceptor.h"
 #include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "config/suggest.h"
-#include "disk.h"
 #include "input/lookup.h"
-#include "log.h"
-#include "mqtt.h"
-#include "service.h"
+#include "mqtt/mqtt.h"
+#include "socket/acceptor.h"
+#include "system/disk.h"
+#include "system/log.h"
+#include "system/service.h"
 
 #include <errno.h>
 #include <sodium.h>

@@ -1,12 +1,12 @@
 #include "status.h"
 
 #include "base/json.h"
-#include "bus.h"
-#include "follow.h"
-#include "ingest.h"
-#include "mqtt.h"
+#include "bus/bus.h"
+#include "follow/follow.h"
+#include "mqtt/mqtt.h"
 #include "node/control.h"
-#include "state.h"
+#include "socket/ingest.h"
+#include "state/state.h"
 
 void status_add_text(cJSON *object, const char *key, const char *text)
 {

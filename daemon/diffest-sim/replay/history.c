@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool history_due(struct history *history)
+bool history_due(struct replay_history *history)
 {
     return ++history->steps % (UINT64_C(1) << history->halvings) == 0;
 }
@@ -41,7 +41,7 @@ cJSON *history_look_aside(cJSON *(*look)(const void *context), const void *conte
     return result;
 }
 
-void history_add(struct history *history, double seconds, cJSON *look)
+void history_add(struct replay_history *history, double seconds, cJSON *look)
 {
     /* Full: every other look goes, and the later ones come half as often. */
     if (history->count == HISTORY_LOOKS) {
@@ -57,7 +57,8 @@ void history_add(struct history *history, double seconds, cJSON *look)
     history->looks[history->count++] = look;
 }
 
-void history_note(struct history *history, double seconds, const char *node, const char *message)
+void history_note(struct replay_history *history, double seconds, const char *node,
+                  const char *message)
 {
     struct note *note = &history->notes[history->noted++ % HISTORY_NOTES];
     free(note->message);
@@ -120,7 +121,7 @@ static void renumber(cJSON *parameters, const size_t *ranks, size_t count)
     cJSON_AddItemToObject(parameters, "weights", weights);
 }
 
-void history_align(struct history *history)
+void history_align(struct replay_history *history)
 {
     for (const cJSON *node = history->looks[history->count - 1]->child; node; node = node->next)
         for (const cJSON *model = reply_members(node, "models"); model; model = model->next) {
@@ -134,7 +135,7 @@ void history_align(struct history *history)
         }
 }
 
-void history_free(struct history *history)
+void history_free(struct replay_history *history)
 {
     for (size_t i = 0; i < HISTORY_NOTES; i++)
         free(history->notes[i].message);

@@ -17,7 +17,7 @@ struct note {
 };
 
 /* All zeros is empty. */
-struct history {
+struct replay_history {
     cJSON *looks[HISTORY_LOOKS]; /* each maps node names to their replies to `get` */
     double seconds[HISTORY_LOOKS];
     size_t count;
@@ -28,17 +28,18 @@ struct history {
 };
 
 /* Counts a step of the replay, and says whether to look after it. */
-bool history_due(struct history *history);
+bool history_due(struct replay_history *history);
 /* Calls `look` in a copy of this process. A query refines a node's fit, and a report must not
  * change the result. NULL if there can be no copy. */
 cJSON *history_look_aside(cJSON *(*look)(const void *context), const void *context);
 /* Takes over the look. */
-void history_add(struct history *history, double seconds, cJSON *look);
+void history_add(struct replay_history *history, double seconds, cJSON *look);
 /* Copies the message. The node's name outlives the history. */
-void history_note(struct history *history, double seconds, const char *node, const char *message);
+void history_note(struct replay_history *history, double seconds, const char *node,
+                  const char *message);
 /* Numbers every mixture's components by the first element of their last means, so that a name
  * stands for much the same on every node. */
-void history_align(struct history *history);
-void history_free(struct history *history);
+void history_align(struct replay_history *history);
+void history_free(struct replay_history *history);
 
 #endif

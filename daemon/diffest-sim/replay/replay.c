@@ -35,7 +35,7 @@ struct replay {
     double epoch;             /* the Unix time of the first reading */
     double skipped;           /* seconds of silence that were not played */
     unsigned warnings;
-    struct history history;
+    struct replay_history history;
 };
 
 static void schedule(const struct replay *replay, struct player *player)
@@ -252,7 +252,7 @@ static enum status print_tables(const cJSON *result)
 
 static enum status present(struct replay *replay, const struct arguments *arguments)
 {
-    struct history *history = &replay->history;
+    struct replay_history *history = &replay->history;
     uint64_t bytes = network_traffic(replay->network).bytes;
     cJSON *result = cJSON_CreateObject();
     cJSON_AddItemReferenceToObject(result, "nodes", history->looks[history->count - 1]);

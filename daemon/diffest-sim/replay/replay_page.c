@@ -24,7 +24,7 @@ struct subject {
 struct chapter {
     struct buffer *page;
     const struct fleet *fleet;
-    const struct history *history;
+    const struct replay_history *history;
     const struct point *places;
     const char *time_label;
     double times[HISTORY_LOOKS];
@@ -271,7 +271,7 @@ static void choose_time_unit(struct chapter *chapter)
         const char *name;
         double seconds;
     } units[] = {{"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}};
-    const struct history *history = chapter->history;
+    const struct replay_history *history = chapter->history;
     size_t unit = 0;
     while (unit + 1 < COUNT_OF(units) &&
            history->seconds[history->count - 1] < 5 * units[unit].seconds)
@@ -281,7 +281,7 @@ static void choose_time_unit(struct chapter *chapter)
         chapter->times[i] = history->seconds[i] / units[unit].seconds;
 }
 
-static void write_notes(struct buffer *page, const struct history *history)
+static void write_notes(struct buffer *page, const struct replay_history *history)
 {
     if (!history->noted)
         return;
@@ -310,7 +310,7 @@ static bool defined_earlier(const struct fleet *fleet, size_t config, const char
 }
 
 enum status replay_page_save(const char *path, const struct fleet *fleet,
-                             const struct history *history, uint64_t bytes, bool skipped)
+                             const struct replay_history *history, uint64_t bytes, bool skipped)
 {
     struct buffer page = {0};
     struct point *places = map_places(fleet->topology);

@@ -29,8 +29,8 @@ static const double *shift_elsewhere(const struct plan *plan, size_t node, int64
     return first && first->from <= round && round < first->to ? first->event->shift : NULL;
 }
 
-static void judge_element(const struct view *view, size_t i, double truth, double shift,
-                          struct score *score)
+static void judge_element(const struct node_estimates *view, size_t i, double truth, double shift,
+                          struct error_sums *score)
 {
     double miss = view->estimate[i] - truth;
     if (isnan(miss)) {
@@ -47,12 +47,12 @@ static void judge_element(const struct view *view, size_t i, double truth, doubl
     score->narrowest = fmin(score->narrowest, view->sd[i]);
 }
 
-void judge_estimates(const struct plan *plan, int64_t round, const struct view *views,
-                     struct score *scores)
+void judge_estimates(const struct plan *plan, int64_t round, const struct node_estimates *views,
+                     struct error_sums *scores)
 {
     const struct anatomy *anatomy = &plan->scenario->anatomy;
     for (size_t kind = 0; kind < anatomy->kinds.count; kind++)
-        scores[kind] = (struct score){.narrowest = NAN, .disagreement = NAN};
+        scores[kind] = (struct error_sums){.narrowest = NAN, .disagreement = NAN};
     for (size_t node = 0; node < plan->scenario->nodes.count; node++) {
         const double *truth = plan_truth(plan, node, round);
         const double *shift = shift_elsewhere(plan, node, round);
@@ -81,7 +81,7 @@ static bool find_node(const struct names *nodes, const char *name, size_t *index
 }
 
 static void judge_clusters(const struct plan *plan, size_t node, size_t p, const cJSON *object,
-                           struct score *score)
+                           struct error_sums *score)
 {
     size_t own = final_owner(plan, node, p), other = 0;
     for (const cJSON *peer = reply_members(object, "shared_with"); peer; peer = peer->next)
@@ -90,8 +90,8 @@ static void judge_clusters(const struct plan *plan, size_t node, size_t p, const
                      peer->valuedouble > REPORT_SHARED);
 }
 
-static void judge_gaps(const struct parameter *parameter, const struct view *view,
-                       const double *central, const double *fellow, struct score *score)
+static void judge_gaps(const struct parameter *parameter, const struct node_estimates *view,
+                       const double *central, const double *fellow, struct error_sums *score)
 {
     for (size_t i = parameter->offset; i < parameter->offset + parameter->size; i++) {
         double gap = (view->estimate[i] - central[i]) / view->sd[i];
@@ -103,8 +103,8 @@ static void judge_gaps(const struct parameter *parameter, const struct view *vie
     }
 }
 
-void judge_ending(const struct plan *plan, const struct view *views, const double *central,
-                  struct score *scores)
+void judge_ending(const struct plan *plan, const struct node_estimates *views,
+                  const double *central, struct error_sums *scores)
 {
     const struct anatomy *anatomy = &plan->scenario->anatomy;
     for (size_t p = 0; p < anatomy->count; p++) {
@@ -123,7 +123,8 @@ void judge_ending(const struct plan *plan, const struct view *views, const doubl
     }
 }
 
-bool judge_count(const struct plan *plan, int64_t round, size_t index, const struct view *view)
+bool judge_count(const struct plan *plan, int64_t round, size_t index,
+                 const struct node_estimates *view)
 {
     const struct scenario *scenario = plan->scenario;
     size_t due = scenario_due(scenario, round), held = due;

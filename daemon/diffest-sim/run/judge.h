@@ -8,14 +8,15 @@
 #include "view.h"
 
 /* Sets the scores: errors, intervals and pull. */
-void judge_estimates(const struct plan *plan, int64_t round, const struct view *views,
-                     struct score *scores);
+void judge_estimates(const struct plan *plan, int64_t round, const struct node_estimates *views,
+                     struct error_sums *scores);
 /* Adds what is judged only at the end: clusters, agreement, and the gap to `central`, which has a
  * vector per node. */
-void judge_ending(const struct plan *plan, const struct view *views, const double *central,
-                  struct score *scores);
+void judge_ending(const struct plan *plan, const struct node_estimates *views,
+                  const double *central, struct error_sums *scores);
 /* Whether a node counts exactly the readings it should hold, and no source twice. */
-bool judge_count(const struct plan *plan, int64_t round, size_t index, const struct view *view);
+bool judge_count(const struct plan *plan, int64_t round, size_t index,
+                 const struct node_estimates *view);
 /* Asks a node to predict fresh readings, and notes which fell inside the interval. */
 void judge_predictions(const struct plan *plan, size_t index, struct node *node, double now,
                        struct mean *inside);

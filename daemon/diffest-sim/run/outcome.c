@@ -14,8 +14,8 @@ struct outcomes {
 struct outcomes *outcomes_new(const struct scenario *scenario, struct error *error)
 {
     size_t kinds = scenario->anatomy.kinds.count;
-    size_t slot = sizeof(struct outcome) +
-                  kinds * (sizeof(struct score) + scenario->checkpoints * sizeof(struct moment));
+    size_t slot = sizeof(struct outcome) + kinds * (sizeof(struct error_sums) +
+                                                    scenario->checkpoints * sizeof(struct moment));
     uint64_t bytes =
         sizeof(struct outcomes) + (uint64_t)slot * scenario->runs * scenario->contender_count;
     struct outcomes *outcomes = MAP_FAILED;
@@ -31,7 +31,7 @@ struct outcomes *outcomes_new(const struct scenario *scenario, struct error *err
     for (size_t run = 0; run < scenario->runs; run++)
         for (size_t contender = 0; contender < outcomes->contenders; contender++) {
             struct outcome *outcome = outcomes_at(outcomes, run, contender);
-            outcome->scores = (struct score *)(outcome + 1);
+            outcome->scores = (struct error_sums *)(outcome + 1);
             outcome->moments = (struct moment *)(outcome->scores + kinds);
         }
     return outcomes;

@@ -23,7 +23,7 @@ static inline double mean_value(struct mean mean)
 }
 
 /* One kind of parameter at one moment, over all nodes and elements. */
-struct score {
+struct error_sums {
     struct mean squared_error, variance, covered;
     struct mean squared_gap; /* from the central estimate, in reported sd */
     struct mean found;       /* of pairs that share the value: said so */
@@ -49,8 +49,8 @@ struct outcome {
     double miscounted;             /* reports with a wrong count, or a source twice */
     double relapses;               /* estimates that a running node had, and lost */
     bool unsettled;
-    struct score *scores;   /* per kind, at the end */
-    struct moment *moments; /* per checkpoint and kind */
+    struct error_sums *scores; /* per kind, at the end */
+    struct moment *moments;    /* per checkpoint and kind */
 };
 
 struct outcomes;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static double draw_span(struct span span, struct random *random)
+static double draw_span(struct step_range span, struct random *random)
 {
     double part = random_uniform(random);
     return span.least == span.most ? span.least : span.least + part * (span.most - span.least);

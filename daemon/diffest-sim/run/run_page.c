@@ -156,16 +156,16 @@ static void write_results(struct buffer *page, const struct scenario *scenario,
 }
 
 /* One parameter under one rule, in the first run. */
-struct belief {
+struct estimate_plot {
     const struct names *names;
-    const struct view *views;
+    const struct node_estimates *views;
     size_t parameter;
     const size_t *groups;
 };
 
 static enum bond judge_bond(const void *context, size_t listener, size_t speaker)
 {
-    const struct belief *belief = context;
+    const struct estimate_plot *belief = context;
     const cJSON *shared =
         reply_item(belief->views[listener].parameters[belief->parameter], "shared_with");
     bool pooled = reply_number(shared, belief->names->items[speaker]) > REPORT_SHARED;
@@ -174,8 +174,8 @@ static enum bond judge_bond(const void *context, size_t listener, size_t speaker
     return pooled ? BOND_WRONG : BOND_APART;
 }
 
-static void write_map(struct buffer *page, const struct plan *plan, const struct view *views,
-                      size_t p, const struct point *places)
+static void write_map(struct buffer *page, const struct plan *plan,
+                      const struct node_estimates *views, size_t p, const struct point *places)
 {
     const struct scenario *scenario = plan->scenario;
     const struct parameter *parameter = &scenario->anatomy.parameters[p];
@@ -186,7 +186,8 @@ static void write_map(struct buffer *page, const struct plan *plan, const struct
             groups[i]++;
     const char **colours = map_colours(groups, count);
     map_draw(page, &(struct map){parameter->name, plan->topology, &scenario->nodes, places, colours,
-                                 judge_bond, &(struct belief){&scenario->nodes, views, p, groups}});
+                                 judge_bond,
+                                 &(struct estimate_plot){&scenario->nodes, views, p, groups}});
     free(colours);
     free(groups);
 }

@@ -24,14 +24,14 @@ enum event_type { EVENT_PARTITION, EVENT_RESTART, EVENT_JOIN, EVENT_CLOCK_JUMP, 
 enum state { STATE_KEPT, STATE_STALE, STATE_LOST, STATE_ANY };
 
 /* Each run draws a value between the two. */
-struct span {
+struct step_range {
     double least, most;
 };
 
 struct event {
     enum event_type type;
-    struct span at, length; /* a length may be INFINITY; a clock jump's is its size */
-    size_t *nodes;          /* NULL: drawn in each run */
+    struct step_range at, length; /* a length may be INFINITY; a clock jump's is its size */
+    size_t *nodes;                /* NULL: drawn in each run */
     size_t node_count;
     enum state state;
     double *shift; /* of a change: a whole vector to add to the truth */

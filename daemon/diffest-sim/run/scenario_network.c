@@ -69,7 +69,8 @@ bool scenario_read_network(struct scenario *scenario, const struct tree *root, s
 }
 
 /* A duration, or [least, most]. */
-static bool read_span(const struct tree *tree, double most, struct span *span, struct error *error)
+static bool read_span(const struct tree *tree, double most, struct step_range *span,
+                      struct error *error)
 {
     bool range = tree && tree->kind == TREE_LIST;
     if (range && tree->count != 2)

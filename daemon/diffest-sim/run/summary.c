@@ -6,14 +6,14 @@
 #include <stdlib.h>
 
 /* The runs of one contender. */
-struct series {
+struct summary_series {
     const struct scenario *scenario;
     const struct outcomes *outcomes;
     size_t contender;
     double *values; /* room for one per run */
 };
 
-static const struct outcome *outcome_of(const struct series *series, size_t run)
+static const struct outcome *outcome_of(const struct summary_series *series, size_t run)
 {
     return outcomes_at(series->outcomes, run, series->contender);
 }
@@ -33,7 +33,7 @@ static int compare_numbers(const void *left, const void *right)
 }
 
 /* Of the series' values that are not NAN; the least with that share at or below it. */
-static double quantile(const struct series *series, double share)
+static double quantile(const struct summary_series *series, double share)
 {
     size_t count = series->scenario->runs;
     qsort(series->values, count, sizeof(double), compare_numbers);
@@ -42,14 +42,14 @@ static double quantile(const struct series *series, double share)
     return count ? series->values[(size_t)fmax(ceil(share * (double)count) - 1, 0)] : NAN;
 }
 
-static struct moment moment_of(const struct series *series, size_t run, size_t checkpoint,
+static struct moment moment_of(const struct summary_series *series, size_t run, size_t checkpoint,
                                size_t kind)
 {
     return outcome_of(series, run)
         ->moments[checkpoint * series->scenario->anatomy.kinds.count + kind];
 }
 
-static void add_curves(const struct series *series, size_t kind, cJSON *object)
+static void add_curves(const struct summary_series *series, size_t kind, cJSON *object)
 {
     static const struct {
         const char *key;
@@ -72,11 +72,11 @@ static void add_curves(const struct series *series, size_t kind, cJSON *object)
     }
 }
 
-static cJSON *summarise_kind(const struct series *series, size_t kind)
+static cJSON *summarise_kind(const struct summary_series *series, size_t kind)
 {
-    struct score total = {.disagreement = NAN};
+    struct error_sums total = {.disagreement = NAN};
     for (size_t run = 0; run < series->scenario->runs; run++) {
-        const struct score *score = &outcome_of(series, run)->scores[kind];
+        const struct error_sums *score = &outcome_of(series, run)->scores[kind];
         merge(&total.squared_error, score->squared_error);
         merge(&total.variance, score->variance);
         merge(&total.covered, score->covered);
@@ -102,7 +102,7 @@ static cJSON *summarise_kind(const struct series *series, size_t kind)
 }
 
 /* The most that unchanged nodes followed the change at any checkpoint, averaged over the runs. */
-static double largest_pull(const struct series *series)
+static double largest_pull(const struct summary_series *series)
 {
     double largest = NAN;
     for (size_t checkpoint = 0; checkpoint < series->scenario->checkpoints; checkpoint++)
@@ -116,7 +116,7 @@ static double largest_pull(const struct series *series)
     return largest;
 }
 
-static void add_changes(const struct series *series, cJSON *object)
+static void add_changes(const struct summary_series *series, cJSON *object)
 {
     struct mean noticed = {0}, rejoined = {0};
     for (size_t run = 0; run < series->scenario->runs; run++) {
@@ -135,7 +135,7 @@ static void add_changes(const struct series *series, cJSON *object)
     json_add_number(changes, "pull", largest_pull(series));
 }
 
-static void add_network(const struct series *series, cJSON *object)
+static void add_network(const struct summary_series *series, cJSON *object)
 {
     struct outcome total = {0};
     double unsettled = 0;
@@ -169,7 +169,7 @@ static void add_network(const struct series *series, cJSON *object)
     json_add_number(audit, "unsettled", unsettled);
 }
 
-static cJSON *summarise_contender(const struct series *series)
+static cJSON *summarise_contender(const struct summary_series *series)
 {
     const struct anatomy *anatomy = &series->scenario->anatomy;
     cJSON *object = cJSON_CreateObject(), *kinds = cJSON_AddObjectToObject(object, "parameters");
@@ -197,7 +197,8 @@ cJSON *summary_new(const struct scenario *scenario, const struct outcomes *outco
         cJSON_AddItemToArray(checkpoints, json_number((double)scenario_due(
                                               scenario, scenario_checkpoint(scenario, i))));
     cJSON *rules = cJSON_AddObjectToObject(summary, "rules");
-    struct series series = {scenario, outcomes, 0, memory_new(scenario->runs, sizeof(double))};
+    struct summary_series series = {scenario, outcomes, 0,
+                                    memory_new(scenario->runs, sizeof(double))};
     for (; series.contender < scenario->contender_count; series.contender++)
         cJSON_AddItemToObject(rules, scenario->contenders[series.contender].name,
                               summarise_contender(&series));

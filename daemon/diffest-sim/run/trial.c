@@ -23,7 +23,7 @@ struct trial {
     const struct scenario *scenario;
     struct outcome *outcome;
     struct network *network; /* NULL for the central estimator */
-    struct view *views;
+    struct node_estimates *views;
     struct course *courses; /* per episode */
     size_t *known;          /* per node: the estimates that it had at the last checkpoint */
     size_t from, to;        /* the readings of the round being played */
@@ -118,7 +118,7 @@ static void look_at_node(struct trial *trial, size_t index, int64_t round)
 {
     const struct anatomy *anatomy = &trial->scenario->anatomy;
     struct node *node = network_node(trial->network, index);
-    struct view *view = &trial->views[index];
+    struct node_estimates *view = &trial->views[index];
     struct error error;
     view_read(view, anatomy,
               node ? node_get(node, NULL, network_clock(trial->network, index), &error) : NULL,
@@ -149,7 +149,7 @@ static void look_at_nodes(struct trial *trial, int64_t round)
 static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t round)
 {
     size_t kinds = trial->scenario->anatomy.kinds.count;
-    struct score scores[MOST_KINDS];
+    struct error_sums scores[MOST_KINDS];
     judge_estimates(trial->plan, round, trial->views, scores);
     for (size_t kind = 0; kind < kinds; kind++)
         trial->outcome->moments[checkpoint * kinds + kind] =
@@ -269,9 +269,9 @@ static void play_network(struct trial *trial, const struct contender *contender,
     free(configs);
 }
 
-struct view *trial_play(const struct plan *plan, const struct contender *contender,
-                        const double *central, struct outcome *outcome,
-                        const struct trial_progress *progress)
+struct node_estimates *trial_play(const struct plan *plan, const struct contender *contender,
+                                  const double *central, struct outcome *outcome,
+                                  const struct trial_progress *progress)
 {
     const struct scenario *scenario = plan->scenario;
     struct trial trial = {.plan = plan,

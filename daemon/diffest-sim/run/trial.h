@@ -13,8 +13,8 @@ struct trial_progress {
 
 /* Fills a fresh outcome, and returns each node's last view. `central` is the central estimate at
  * the plan's last round. */
-struct view *trial_play(const struct plan *plan, const struct contender *contender,
-                        const double *central, struct outcome *outcome,
-                        const struct trial_progress *progress);
+struct node_estimates *trial_play(const struct plan *plan, const struct contender *contender,
+                                  const double *central, struct outcome *outcome,
+                                  const struct trial_progress *progress);
 
 #endif

@@ -8,23 +8,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct view *views_new(const struct anatomy *anatomy, size_t count)
+struct node_estimates *views_new(const struct anatomy *anatomy, size_t count)
 {
-    struct view *views = memory_new(count, sizeof *views);
+    struct node_estimates *views = memory_new(count, sizeof *views);
     for (size_t i = 0; i < count; i++) {
         double *numbers = memory_new(4 * anatomy->width, sizeof *numbers);
         for (size_t k = 0; k < 4 * anatomy->width; k++)
             numbers[k] = NAN;
-        views[i] = (struct view){.estimate = numbers,
-                                 .sd = numbers + anatomy->width,
-                                 .low = numbers + 2 * anatomy->width,
-                                 .high = numbers + 3 * anatomy->width,
-                                 .parameters = memory_new(anatomy->count, sizeof(cJSON *))};
+        views[i] =
+            (struct node_estimates){.estimate = numbers,
+                                    .sd = numbers + anatomy->width,
+                                    .low = numbers + 2 * anatomy->width,
+                                    .high = numbers + 3 * anatomy->width,
+                                    .parameters = memory_new(anatomy->count, sizeof(cJSON *))};
     }
     return views;
 }
 
-void views_free(struct view *views, size_t count)
+void views_free(struct node_estimates *views, size_t count)
 {
     for (size_t i = 0; views && i < count; i++) {
         free(views[i].estimate);
@@ -34,7 +35,7 @@ void views_free(struct view *views, size_t count)
     free(views);
 }
 
-const cJSON *view_model(const struct view *view)
+const cJSON *view_model(const struct node_estimates *view)
 {
     return reply_item(reply_item(view->reply, "models"), MODEL_NAME);
 }
@@ -86,7 +87,7 @@ static void match_components(const struct anatomy *anatomy, const cJSON *paramet
     }
 }
 
-static void read_parameter(struct view *view, const struct parameter *parameter,
+static void read_parameter(struct node_estimates *view, const struct parameter *parameter,
                            const cJSON *object, const size_t *numbers)
 {
     static const char *const keys[] = {"estimate", "sd", "low", "high"};
@@ -103,7 +104,8 @@ static void read_parameter(struct view *view, const struct parameter *parameter,
     }
 }
 
-void view_read(struct view *view, const struct anatomy *anatomy, cJSON *reply, const double *truth)
+void view_read(struct node_estimates *view, const struct anatomy *anatomy, cJSON *reply,
+               const double *truth)
 {
     cJSON_Delete(view->reply);
     view->reply = reply;

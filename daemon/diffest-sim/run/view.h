@@ -6,7 +6,7 @@
 
 #include <cjson/cJSON.h>
 
-struct view {
+struct node_estimates {
     bool running;
     double *estimate, *sd, *low, *high; /* whole vectors; NAN where the node gave nothing */
     cJSON *reply;                       /* to `get`; NULL for the central estimator */
@@ -14,13 +14,14 @@ struct view {
 };
 
 /* All are empty, and not running. */
-struct view *views_new(const struct anatomy *anatomy, size_t count);
-void views_free(struct view *views, size_t count);
+struct node_estimates *views_new(const struct anatomy *anatomy, size_t count);
+void views_free(struct node_estimates *views, size_t count);
 
 /* Takes over the reply, which may be NULL. A mixture's numbering means nothing, so its components
  * are matched to the nearest true means. */
-void view_read(struct view *view, const struct anatomy *anatomy, cJSON *reply, const double *truth);
+void view_read(struct node_estimates *view, const struct anatomy *anatomy, cJSON *reply,
+               const double *truth);
 /* The model's object in the reply. */
-const cJSON *view_model(const struct view *view);
+const cJSON *view_model(const struct node_estimates *view);
 
 #endif

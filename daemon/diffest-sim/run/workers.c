@@ -29,7 +29,7 @@ static void show_progress(void *context, double fraction)
         console_progress(((double)worker->job + fraction) / (double)worker->jobs);
 }
 
-static struct view *play_job(struct worker *worker, size_t job)
+static struct node_estimates *play_job(struct worker *worker, size_t job)
 {
     const struct scenario *scenario = worker->scenario;
     size_t run = job / scenario->contender_count, contender = job % scenario->contender_count;

@@ -10,7 +10,7 @@
 /* Run 0 in full, for a report. */
 struct exhibit {
     struct plan *plan;
-    struct view *views[MOST_RULES + 1]; /* per contender, each node's */
+    struct node_estimates *views[MOST_RULES + 1]; /* per contender, each node's */
 };
 
 /* `exhibit` may be NULL. Fails if a worker process died. */

@@ -60,13 +60,13 @@ static void draw(struct sampler *sampler, const double *truth, double *row)
 }
 
 /* One batch's share of one component, about the mean that it was assigned with. */
-struct moments {
+struct true_moments {
     double count, log_scale;
     double *centre, *sum, *scatter, *precision;
 };
 
 static void prepare(const struct anatomy *anatomy, const struct batch *batch, size_t k,
-                    struct moments *moments)
+                    struct true_moments *moments)
 {
     size_t side = anatomy->row_width;
     const double *mean = batch->values + k * component_width(anatomy);
@@ -84,7 +84,7 @@ static void prepare(const struct anatomy *anatomy, const struct batch *batch, si
 
 /* The expectation step for one reading. Returns its log density, up to a constant. */
 static double assign(const struct anatomy *anatomy, const double *row, double weight,
-                     struct moments *moments)
+                     struct true_moments *moments)
 {
     size_t side = anatomy->row_width;
     double offsets[LIMIT_COMPONENTS][LIMIT_FIELDS], shares[LIMIT_COMPONENTS];
@@ -111,13 +111,14 @@ static double assign(const struct anatomy *anatomy, const double *row, double we
 }
 
 /* Each owner's mean moves by the precision-weighted average of its batches' offsets. */
-static void fit_means(struct central *central, const struct moments *all, size_t k, double *sums)
+static void fit_means(struct central *central, const struct true_moments *all, size_t k,
+                      double *sums)
 {
     const struct anatomy *anatomy = central->anatomy;
     size_t side = anatomy->row_width, width = component_width(anatomy);
     memset(sums, 0, central->count * width * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
-        const struct moments *moments = &all[b * anatomy->components + k];
+        const struct true_moments *moments = &all[b * anatomy->components + k];
         double *shift = sums + central->batches[b].owners[2 * k] * width;
         for (size_t cell = 0; cell < side * side; cell++) {
             shift[cell / side] += moments->precision[cell] * moments->sum[cell % side];
@@ -134,14 +135,14 @@ static void fit_means(struct central *central, const struct moments *all, size_t
     central_spread(central, 2 * k);
 }
 
-static void fit_covariances(struct central *central, const struct moments *all, size_t k,
+static void fit_covariances(struct central *central, const struct true_moments *all, size_t k,
                             double *sums)
 {
     const struct anatomy *anatomy = central->anatomy;
     size_t side = anatomy->row_width, width = component_width(anatomy);
     memset(sums, 0, central->count * width * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
-        const struct moments *moments = &all[b * anatomy->components + k];
+        const struct true_moments *moments = &all[b * anatomy->components + k];
         const double *mean = central->batches[b].values + k * width;
         double *sum = sums + central->batches[b].owners[2 * k + 1] * width;
         sum[0] += moments->count;
@@ -159,7 +160,7 @@ static void fit_covariances(struct central *central, const struct moments *all, 
     central_spread(central, 2 * k + 1);
 }
 
-static void fit_weights(struct central *central, const struct moments *all)
+static void fit_weights(struct central *central, const struct true_moments *all)
 {
     size_t count = central->anatomy->components, parameter = 2 * count;
     double *sums = memory_new(central->count, (count + 1) * sizeof *sums);
@@ -178,13 +179,13 @@ static void fit_weights(struct central *central, const struct moments *all)
     free(sums);
 }
 
-static double assign_all(const struct central *central, struct moments *all)
+static double assign_all(const struct central *central, struct true_moments *all)
 {
     const struct anatomy *anatomy = central->anatomy;
     double likelihood = 0;
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
-        struct moments *moments = all + b * anatomy->components;
+        struct true_moments *moments = all + b * anatomy->components;
         for (size_t k = 0; k < anatomy->components; k++)
             prepare(anatomy, batch, k, &moments[k]);
         for (size_t r = 0; r < batch->count; r++)
@@ -200,15 +201,15 @@ static void fit(struct central *central)
     const struct anatomy *anatomy = central->anatomy;
     size_t side = anatomy->row_width, width = component_width(anatomy);
     size_t count = central->count * anatomy->components;
-    struct moments *all = memory_new(count, sizeof *all);
+    struct true_moments *all = memory_new(count, sizeof *all);
     double *storage = memory_new(count, 2 * width * sizeof *storage);
     double *sums = memory_new(central->count, width * sizeof *sums);
     for (size_t i = 0; i < count; i++) {
         double *own = storage + 2 * width * i;
-        all[i] = (struct moments){.centre = own,
-                                  .precision = own + side,
-                                  .sum = own + width,
-                                  .scatter = own + width + side};
+        all[i] = (struct true_moments){.centre = own,
+                                       .precision = own + side,
+                                       .sum = own + width,
+                                       .scatter = own + width + side};
     }
     double last = -INFINITY;
     for (int pass = 0; pass < MOST_PASSES; pass++) {

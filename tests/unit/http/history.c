@@ -1,5 +1,5 @@
 /* The status page's history, over more time than a system test has. */
-#include "../../../daemon/diffestd/http_history.h"
+#include "http/history.h"
 #include "../unit.h"
 #include "base/json.h"
 #include "base/memory.h"

@@ -38,7 +38,7 @@ void instance_archive(struct instance *instance, struct archive *archive)
     archive_buffer(archive, &instance->log);
 }
 
-static void note_retired(void *context, const struct member *member)
+static void note_retired(void *context, const struct unit *member)
 {
     buffer_format(context, "%s|", member->value);
 }
@@ -108,7 +108,7 @@ void rig_feed(struct rig *rig, const char *format, ...)
 
 const char *rig_log(const struct rig *rig, size_t model, const char *value)
 {
-    const struct member *member = route_find(rig->routes[model], value);
+    const struct unit *member = route_find(rig->routes[model], value);
     return member ? member->instance->log.data : "absent";
 }
 

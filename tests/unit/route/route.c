@@ -62,7 +62,7 @@ START_TEST(a_bad_line_makes_no_instance)
     struct rig rig;
     rig_start(&rig, "fields: {id: {missing: [0]}}\n" BY);
     rig_feed(&rig, "id,x\nb,1\na,oops\n,2\nNA,2\nnan,2\n0,3\n\xff,4\n%0256d,5\n", 1);
-    ck_assert_ptr_null(route_member(rig.routes[0], 1));
+    ck_assert_ptr_null(route_unit(rig.routes[0], 1));
     ck_assert_uint_eq(rejected(&rig, REJECT_MISSING_VALUE), 4);
     ck_assert_uint_eq(rejected(&rig, REJECT_INVALID_VALUE), 2);
     rig_stop(&rig);
@@ -106,7 +106,7 @@ START_TEST(real_values_survive_a_flood_of_phantoms)
     ck_assert_str_eq(rig_log(&rig, 0, "old"), "1|2|3|4|");
     ck_assert_ptr_nonnull(strstr(rig_log(&rig, 0, "late"), "4|5|6|7|8|9|"));
     size_t count = 0;
-    for (const struct member *member; (member = route_member(rig.routes[0], count)); count++)
+    for (const struct unit *member; (member = route_unit(rig.routes[0], count)); count++)
         ck_assert_int_eq(member->established, *member->value != 'p');
     ck_assert_uint_eq(count, LIMIT_INSTANCES);
     ck_assert_uint_gt(rejected(&rig, REJECT_TOO_MANY_INSTANCES), 4000);

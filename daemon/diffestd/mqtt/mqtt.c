@@ -1,0 +1,297 @@
+#include "mqtt/mqtt.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "mqtt/link.h"
+#include "node/stream.h"
+#include "status.h"
+#include "system/clock.h"
+#include "system/disk.h"
+#include "system/log.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_PASSWORD = 65535 }; /* bytes; the protocol's limit */
+
+/* Seconds between attempts to connect. */
+static const double FIRST_RETRY = 0.1, LAST_RETRY = 10;
+
+struct broker {
+    const struct input_config *input;
+    struct buffer password;
+    struct buffer settings; /* everything that a reload compares */
+
+    struct node *node;      /* NULL until started */
+    struct stream *stream;  /* lasts across connections */
+    struct mqtt_link *link; /* NULL between attempts */
+    uv_timer_t timer;       /* the next attempt, or while connected the next publication */
+    bool connected;
+    double opened_at, retry;
+    struct error problem; /* why the last link ended, until another is up */
+    uint64_t retained, published, dropped;
+};
+
+struct mqtt {
+    struct broker **brokers;
+    size_t count;
+};
+
+/* Publishing. */
+
+/* Wildcards may not be published to, and a name may hold anything. */
+static void append_level(struct buffer *topic, const char *name)
+{
+    buffer_text(topic, "/");
+    for (; *name; name++)
+        buffer_format(topic, strchr("+#%", *name) ? "%%%02X" : "%c", *name);
+}
+
+static void publish(struct broker *broker, const char *kind, const char *name, const cJSON *json)
+{
+    struct buffer topic = {0};
+    buffer_text(&topic, broker->input->mqtt.publish);
+    append_level(&topic, node_name(broker->node));
+    append_level(&topic, kind);
+    if (name)
+        append_level(&topic, name);
+    char *payload = cJSON_PrintUnformatted(json);
+    if (broker->connected && mqtt_link_publish(broker->link, topic.data, payload))
+        broker->published++;
+    else
+        broker->dropped++;
+    cJSON_free(payload);
+    buffer_free(&topic);
+}
+
+static void on_publication_due(uv_timer_t *timer)
+{
+    struct broker *broker = timer->data;
+    struct error error;
+    cJSON *reply = node_get_printed(broker->node, NULL, clock_now(), &error);
+    const cJSON *models = json_get(reply, "models");
+    for (const cJSON *model = models->child; model; model = model->next)
+        publish(broker, "estimates", model->string, model);
+    cJSON_Delete(reply);
+}
+
+void mqtt_event(struct mqtt *mqtt, const cJSON *event)
+{
+    for (size_t i = 0; mqtt && i < mqtt->count; i++)
+        if (mqtt->brokers[i]->node && mqtt->brokers[i]->input->mqtt.publish)
+            publish(mqtt->brokers[i], "events", NULL, event);
+}
+
+/* One broker's connections. */
+
+/* A subscription to `#` also brings what this node and its peers publish. */
+static bool is_publication(const char *prefix, const char *topic)
+{
+    size_t length = prefix ? strlen(prefix) : 0;
+    if (!prefix || strncmp(topic, prefix, length) != 0 || topic[length] != '/')
+        return false;
+    const char *kind = strchr(topic + length + 1, '/');
+    return kind && (strcmp(kind, "/events") == 0 ||
+                    strncmp(kind, "/estimates/", strlen("/estimates/")) == 0);
+}
+
+static void on_message(void *context, const char *topic, const char *payload, size_t length,
+                       bool retained)
+{
+    struct broker *broker = context;
+    /* A stored message comes again with every subscription, and an empty one only deletes it. */
+    if (retained)
+        broker->retained++;
+    else if (length > 0 && !is_publication(broker->input->mqtt.publish, topic))
+        stream_message(broker->stream, topic, payload, length);
+}
+
+static void on_up(void *context)
+{
+    struct broker *broker = context;
+    broker->connected = true;
+    broker->problem.text[0] = '\0';
+    log_info("mqtt %s: connected", broker->input->path);
+    if (broker->input->mqtt.publish)
+        uv_timer_start(&broker->timer, on_publication_due, 0,
+                       clock_milliseconds(broker->input->mqtt.publish_interval));
+}
+
+static void on_attempt_due(uv_timer_t *timer);
+
+static void on_down(void *context, const char *reason)
+{
+    struct broker *broker = context;
+    if (strcmp(broker->problem.text, reason) != 0)
+        log_warning("mqtt %s: not connected, and will keep trying: %s", broker->input->path,
+                    reason);
+    error_set(&broker->problem, "%s", reason);
+    /* A broker that accepts us and at once throws us out is not hurried either. */
+    bool lasted = broker->connected && clock_now() - broker->opened_at > LAST_RETRY;
+    broker->retry = lasted ? FIRST_RETRY : fmin(fmax(2 * broker->retry, FIRST_RETRY), LAST_RETRY);
+    broker->connected = false;
+    mqtt_link_close(broker->link);
+    broker->link = NULL;
+    uv_timer_start(&broker->timer, on_attempt_due, clock_milliseconds(broker->retry), 0);
+}
+
+static void on_attempt_due(uv_timer_t *timer)
+{
+    struct broker *broker = timer->data;
+    struct mqtt_link_outputs outputs = {on_up, on_message, on_down, broker};
+    broker->opened_at = clock_now();
+    broker->link =
+        mqtt_link_open(timer->loop, &broker->input->mqtt, broker->password.data, &outputs);
+}
+
+static void broker_start(struct broker *broker, uv_loop_t *loop, struct node *node)
+{
+    broker->node = node;
+    broker->stream = stream_new(node_router(node), &broker->input->reader, NULL);
+    uv_timer_init(loop, &broker->timer);
+    broker->timer.data = broker;
+    uv_timer_start(&broker->timer, on_attempt_due, 0, 0);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    free(handle->data);
+}
+
+static void broker_free(struct broker *broker)
+{
+    buffer_free(&broker->password);
+    buffer_free(&broker->settings);
+    if (!broker->node) {
+        free(broker);
+        return;
+    }
+    if (broker->link)
+        mqtt_link_close(broker->link);
+    stream_free(broker->stream);
+    uv_close((uv_handle_t *)&broker->timer, on_closed);
+}
+
+/* Settings. */
+
+static bool read_password(struct broker *broker, struct error *error)
+{
+    const char *path = broker->input->mqtt.password_file;
+    struct buffer *password = &broker->password;
+    if (!path)
+        return true;
+    if (!disk_read_secret(path, MOST_PASSWORD, password, error))
+        return false;
+    while (password->length > 0 && strchr("\r\n", password->data[password->length - 1]))
+        password->data[--password->length] = '\0';
+    if (password->length == 0 || password->length > MOST_PASSWORD ||
+        strcspn(password->data, "\r\n") != password->length)
+        return error_set(error, "%s: expected one line with the password", path);
+    return true;
+}
+
+static bool check_certificates(const struct mqtt_config *config, struct error *error)
+{
+    const char *paths[] = {config->ca_file, config->cert_file, config->key_file};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (paths[i] && access(paths[i], R_OK) != 0)
+            return error_set(error, "%s: %s", paths[i], strerror(errno));
+    return true;
+}
+
+static void note_texts(struct buffer *out, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        json_write_text(out, texts[i] ? texts[i] : "");
+    buffer_text(out, ";");
+}
+
+static void note_settings(struct broker *broker)
+{
+    const struct mqtt_config *config = &broker->input->mqtt;
+    const struct line_settings *reader = &broker->input->reader;
+    const char *texts[] = {config->host,         config->client_id, config->username,
+                           config->ca_file,      config->cert_file, config->key_file,
+                           config->publish,      reader->time,      reader->time_format,
+                           broker->password.data};
+    struct buffer *out = &broker->settings;
+    note_texts(out, texts, COUNT_OF(texts));
+    note_texts(out, (const char *const *)config->topics.items, config->topics.count);
+    note_texts(out, (const char *const *)reader->columns.items, reader->columns.count);
+    buffer_format(out, "%u %d %d %a %d", config->port, config->qos, config->tls,
+                  config->publish_interval, (int)reader->format);
+}
+
+/* All the brokers. */
+
+struct mqtt *mqtt_new(const struct config *config, struct error *error)
+{
+    struct mqtt *mqtt = memory_new(1, sizeof *mqtt);
+    mqtt->brokers = memory_new(config->input_count, sizeof(struct broker *));
+    for (size_t i = 0; i < config->input_count; i++) {
+        const struct input_config *input = &config->inputs[i];
+        if (input->kind != INPUT_MQTT)
+            continue;
+        struct broker *broker = mqtt->brokers[mqtt->count++] = memory_new(1, sizeof *broker);
+        broker->input = input;
+        if (!read_password(broker, error) || !check_certificates(&input->mqtt, error)) {
+            error_prefix(error, "mqtt %s", input->path);
+            mqtt_free(mqtt);
+            return NULL;
+        }
+        note_settings(broker);
+    }
+    return mqtt;
+}
+
+/* Puts a running broker with the same settings in the place of a new one, if there is one. */
+static void take_over(struct broker **fresh, struct mqtt *previous)
+{
+    for (size_t i = 0; previous && i < previous->count; i++) {
+        struct broker *running = previous->brokers[i];
+        if (running->node && strcmp(running->settings.data, (*fresh)->settings.data) == 0) {
+            running->input = (*fresh)->input;
+            previous->brokers[i] = *fresh;
+            *fresh = running;
+            return;
+        }
+    }
+}
+
+void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node, struct mqtt *previous)
+{
+    for (size_t i = 0; i < mqtt->count; i++) {
+        take_over(&mqtt->brokers[i], previous);
+        if (!mqtt->brokers[i]->node)
+            broker_start(mqtt->brokers[i], loop, node);
+    }
+    mqtt_free(previous);
+}
+
+void mqtt_free(struct mqtt *mqtt)
+{
+    if (!mqtt)
+        return;
+    for (size_t i = 0; i < mqtt->count; i++)
+        broker_free(mqtt->brokers[i]);
+    free(mqtt->brokers);
+    free(mqtt);
+}
+
+void mqtt_report(const struct mqtt *mqtt, cJSON *inputs)
+{
+    for (size_t i = 0; i < mqtt->count; i++) {
+        const struct broker *broker = mqtt->brokers[i];
+        struct error problem = broker->problem;
+        if (problem.text[0])
+            error_prefix(&problem, "mqtt %s", broker->input->path);
+        cJSON *entry = status_add_input(inputs, "mqtt", broker->input->path,
+                                        stream_counts(broker->stream), problem.text);
+        status_add_text(entry, "state", broker->connected ? "connected" : "connecting");
+        json_add_number(entry, "retained", broker->retained);
+        json_add_number(entry, "published", broker->published);
+        json_add_number(entry, "dropped", broker->dropped);
+    }
+}

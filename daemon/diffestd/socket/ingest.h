@@ -1,0 +1,22 @@
+/* The ingest sockets. A client is read no faster than the models take its lines, so the kernel
+ * holds a fast one back. */
+#ifndef DIFFESTD_SOCKET_INGEST_H
+#define DIFFESTD_SOCKET_INGEST_H
+
+#include "daemon.h"
+
+struct ingest *ingest_new(struct daemon *daemon);
+/* Gives the models all that clients have written, and hangs up. */
+void ingest_close(struct ingest *ingest);
+
+/* A change of configuration has two steps. ingest_prepare() opens the sockets that are new.
+ * ingest_settle() then closes those that the daemon's configuration, old or new, does not name. */
+bool ingest_prepare(struct ingest *ingest, const struct config *config, struct error *error);
+void ingest_settle(struct ingest *ingest);
+
+/* Gives the models all that clients have written so far. */
+void ingest_catch_up(struct ingest *ingest);
+/* Appends an entry for each socket to the array. */
+void ingest_report(struct ingest *ingest, cJSON *inputs);
+
+#endif

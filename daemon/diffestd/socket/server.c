@@ -1,0 +1,323 @@
+#include "socket/server.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "node/control.h"
+#include "socket/acceptor.h"
+#include "socket/connection.h"
+#include "socket/ingest.h"
+#include "state/state.h"
+#include "status.h"
+#include "system/clock.h"
+#include "system/log.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 2048 };
+
+struct control_client {
+    struct connection connection;
+    struct server *server;
+    struct buffer input, output;
+    size_t sent;     /* of the output */
+    size_t held;     /* bytes of memory, as last added to the server's total */
+    cJSON *promised; /* the reply that waits for a save */
+    uint64_t ticket; /* of that save */
+    bool privileged, watching;
+    bool skipping; /* the rest of a request that is too long */
+    bool overrun;  /* by events that it did not read */
+    bool ended;    /* it will send no more */
+    TAILQ_ENTRY(control_client) link;
+};
+
+struct server {
+    struct daemon *daemon;
+    struct acceptor *acceptor;
+    TAILQ_HEAD(, control_client) clients; /* the longest unserved first */
+    size_t count, held;
+};
+
+static void drop(struct control_client *client)
+{
+    struct server *server = client->server;
+    TAILQ_REMOVE(&server->clients, client, link);
+    server->count--;
+    server->held -= client->held;
+    buffer_free(&client->input);
+    buffer_free(&client->output);
+    cJSON_Delete(client->promised);
+    connection_close(&client->connection);
+}
+
+static size_t most_held(const struct server *server)
+{
+    size_t most = 0;
+    const struct control_client *client;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        most = client->held > most ? client->held : most;
+    }
+    return most;
+}
+
+/* Past the limit, those who have been stuck the longest make room. The largest reply does not
+ * count, since it may be over the limit by itself. */
+static void account(struct control_client *client)
+{
+    struct server *server = client->server;
+    size_t held = client->input.capacity + client->output.capacity;
+    server->held += held - client->held;
+    client->held = held;
+    for (struct control_client *next, *other = TAILQ_FIRST(&server->clients);
+         other && server->held - held > LIMIT_CLIENT_BYTES; other = next) {
+        next = TAILQ_NEXT(other, link);
+        if (other == client || !other->held)
+            continue;
+        if (server->held - most_held(server) <= LIMIT_CLIENT_BYTES)
+            return;
+        log_warning("dropped a control client that was not reading its replies");
+        drop(other);
+    }
+}
+
+static void queue_line(struct control_client *client, const cJSON *json)
+{
+    char *text = cJSON_PrintUnformatted(json);
+    if (!text)
+        abort();
+    buffer_text(&client->output, text);
+    buffer_text(&client->output, "\n");
+    cJSON_free(text);
+}
+
+static void reply(struct control_client *client, cJSON *json)
+{
+    queue_line(client, json);
+    cJSON_Delete(json);
+}
+
+/* Returns false if the client has gone. */
+static bool flush(struct control_client *client)
+{
+    if (!client->output.length)
+        return true;
+    ssize_t sent = send(client->connection.socket, client->output.data + client->sent,
+                        client->output.length - client->sent, MSG_NOSIGNAL);
+    if (sent < 0)
+        return errno == EAGAIN;
+    client->sent += (size_t)sent;
+    if (client->sent == client->output.length) {
+        buffer_free(&client->output);
+        client->sent = 0;
+    }
+    return true;
+}
+
+static void answer(struct control_client *client, const char *line, size_t length)
+{
+    struct daemon *daemon = client->server->daemon;
+    enum control_action action;
+    cJSON *json =
+        control_answer(daemon->node, line, length, client->privileged, clock_now(), &action);
+    struct error error;
+    switch (action) {
+    case CONTROL_REPLY:
+        break;
+    case CONTROL_STATUS:
+        status_complete(daemon, json);
+        break;
+    case CONTROL_PEERS:
+        status_add_links(daemon, json);
+        break;
+    case CONTROL_WATCH:
+        client->watching = true;
+        break;
+    case CONTROL_SAVE:
+        ingest_catch_up(daemon->ingest);
+        client->promised = json;
+        client->ticket = state_save(daemon->state);
+        return;
+    case CONTROL_RELOAD:
+        if (!daemon_reload(daemon, &error)) {
+            cJSON_Delete(json);
+            json = control_error(error.text);
+        }
+        break;
+    }
+    reply(client, json);
+}
+
+static void consume(struct buffer *input, size_t length)
+{
+    input->length -= length;
+    memmove(input->data, input->data + length, input->length + 1);
+    if (!input->length)
+        buffer_free(input);
+}
+
+/* Handles the first request in the input, if it is whole. */
+static bool take_request(struct control_client *client)
+{
+    struct buffer *input = &client->input;
+    if (!input->length)
+        return false;
+    const char *newline = memchr(input->data, '\n', input->length);
+    size_t length = newline ? (size_t)(newline - input->data) : input->length;
+    if (length > LIMIT_REQUEST && !client->skipping) {
+        struct error error;
+        error_set(&error, "a request has at most %d bytes", LIMIT_REQUEST);
+        reply(client, control_error(error.text));
+        client->skipping = true;
+    }
+    if (!newline && !client->ended && !client->skipping)
+        return false;
+    if (client->skipping)
+        client->skipping = !newline;
+    else if (strspn(input->data, " \t\r") < length)
+        answer(client, input->data, length);
+    consume(input, newline ? length + 1 : length);
+    return true;
+}
+
+/* Returns whether anything happened. */
+static bool receive(struct control_client *client)
+{
+    if (client->ended)
+        return false;
+    char bytes[READ_BYTES];
+    ssize_t got = read(client->connection.socket, bytes, sizeof bytes);
+    if (got < 0 && errno == EAGAIN)
+        return false;
+    if (got > 0)
+        buffer_append(&client->input, bytes, (size_t)got);
+    else
+        client->ended = true;
+    return true;
+}
+
+/* A watcher may half-close and go on listening. */
+static bool is_finished(const struct control_client *client)
+{
+    return client->ended && (!client->watching || connection_shows(&client->connection, POLLHUP));
+}
+
+static bool serve(void *owner)
+{
+    struct control_client *client = owner;
+    bool ready = !client->output.length && !client->promised;
+    bool progress = ready && (take_request(client) || receive(client));
+    TAILQ_REMOVE(&client->server->clients, client, link);
+    TAILQ_INSERT_TAIL(&client->server->clients, client, link);
+    if (!flush(client) || client->overrun) {
+        drop(client);
+        return false;
+    }
+    account(client);
+
+    if (client->output.length)
+        connection_wait(&client->connection, UV_WRITABLE);
+    else if (client->promised)
+        connection_wait(&client->connection, WAIT_NOTHING);
+    else if (progress || !ready)
+        return true;
+    else if (is_finished(client))
+        drop(client);
+    else
+        connection_wait(&client->connection, client->ended ? WAIT_HANGUP : UV_READABLE);
+    return false;
+}
+
+/* The client that has been quiet the longest; a watcher only if all are. */
+static struct control_client *find_idlest(struct server *server)
+{
+    struct control_client *client;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        if (!client->watching)
+            return client;
+    }
+    return TAILQ_FIRST(&server->clients);
+}
+
+static void on_client(void *context, int socket)
+{
+    struct server *server = context;
+    if (server->count >= LIMIT_CLIENTS) {
+        log_warning("dropped the idlest of %d control clients", LIMIT_CLIENTS);
+        drop(find_idlest(server));
+    }
+    struct control_client *client = memory_new(1, sizeof *client);
+    client->server = server;
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    client->privileged = getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+                         (peer.uid == 0 || peer.uid == geteuid());
+    TAILQ_INSERT_TAIL(&server->clients, client, link);
+    server->count++;
+    connection_open(&client->connection, server->daemon, socket,
+                    job_new(LANE_QUERIES, serve, client));
+}
+
+struct server *server_open(struct daemon *daemon, struct error *error)
+{
+    struct server *server = memory_new(1, sizeof *server);
+    server->daemon = daemon;
+    TAILQ_INIT(&server->clients);
+    /* Anyone who can reach the folder may ask; the peer's credentials guard what changes things. */
+    struct acceptor_access anyone = {.mode = 0666};
+    server->acceptor =
+        acceptor_open(daemon, daemon->config->control, anyone, on_client, server, error);
+    if (server->acceptor)
+        return server;
+    free(server);
+    return NULL;
+}
+
+void server_close(struct server *server)
+{
+    acceptor_close(server->acceptor);
+    for (struct control_client *next, *client = TAILQ_FIRST(&server->clients); client;
+         client = next) {
+        next = TAILQ_NEXT(client, link);
+        flush(client);
+        drop(client);
+    }
+    free(server);
+}
+
+/* The event may come from a watcher's own request, so nobody is dropped until its job runs. */
+void server_event(struct server *server, const cJSON *event)
+{
+    struct control_client *client;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        if (!client->watching)
+            continue;
+        if (client->output.length > LIMIT_EVENT_BYTES)
+            client->overrun = true;
+        else
+            queue_line(client, event);
+        scheduler_add(server->daemon->scheduler, &client->connection.job);
+    }
+}
+
+void server_saved(struct server *server, uint64_t ticket, const char *failure)
+{
+    struct control_client *client;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        if (!client->promised || client->ticket > ticket)
+            continue;
+        if (failure) {
+            cJSON_Delete(client->promised);
+            client->promised = control_error(failure);
+        }
+        reply(client, client->promised);
+        client->promised = NULL;
+        scheduler_add(server->daemon->scheduler, &client->connection.job);
+    }
+}

@@ -1,0 +1,294 @@
+#include "state/state.h"
+
+#include "base/json.h"
+#include "base/limits.h"
+#include "follow/follow.h"
+#include "socket/server.h"
+#include "state/store.h"
+#include "status.h"
+#include "system/clock.h"
+#include "system/disk.h"
+#include "system/handle.h"
+#include "system/log.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* While a save is under way, it and the store belong to the thread. */
+struct save {
+    uint64_t ticket, revision;
+    struct buffer snapshot;
+    int *files; /* the followed files that were read since the last save */
+    size_t file_count;
+    bool done;
+    struct error error;
+};
+
+struct state {
+    struct daemon *daemon;
+    struct state_folder store;
+    uv_timer_t *timer;
+    uv_async_t *finished;
+
+    struct save save;
+    pthread_t thread;
+    bool saving, threaded;
+    atomic_bool written;
+    bool again; /* another save is wanted after this one */
+
+    uint64_t revision; /* that is on disk */
+    bool stale;        /* the disk needs a snapshot whatever the revision */
+    double saved_at;   /* NAN before the first */
+    struct error failure, note;
+};
+
+static uint64_t revision(const struct state *state)
+{
+    return node_revision(state->daemon->node) + follow_revision(state->daemon->follow);
+}
+
+static bool is_unsaved(const struct state *state)
+{
+    return state->stale || revision(state) != state->revision;
+}
+
+static void take_snapshot(struct state *state)
+{
+    struct save *save = &state->save;
+    *save = (struct save){.ticket = save->ticket + 1};
+    struct buffer files = {0};
+    follow_archive(state->daemon->follow, &(struct archive){.out = &files});
+    node_save(state->daemon->node, &files, &save->snapshot);
+    buffer_free(&files);
+    save->files = follow_take_unsynced(state->daemon->follow, &save->file_count);
+    save->revision = revision(state);
+    state->again = false;
+}
+
+/* The lines that a snapshot counts reach the disk before it does. Otherwise a power cut could
+ * leave a file shorter than its offset, which would look like a new file and count twice. */
+static void write_snapshot(struct state *state)
+{
+    struct save *save = &state->save;
+    for (size_t i = 0; i < save->file_count; i++) {
+        fdatasync(save->files[i]);
+        close(save->files[i]);
+    }
+    free(save->files);
+    save->done = store_write(&state->store, &save->snapshot, &save->error);
+    buffer_free(&save->snapshot);
+}
+
+static void conclude(struct state *state)
+{
+    const struct save *save = &state->save;
+    if (save->done) {
+        if (*state->failure.text)
+            log_info("the state is being saved again");
+        state->failure = (struct error){0};
+        state->revision = save->revision;
+        state->saved_at = clock_now();
+    } else {
+        if (!*state->failure.text)
+            log_error("%s", save->error.text);
+        state->failure = save->error;
+    }
+    state->stale = !save->done;
+    if (state->daemon->server)
+        server_saved(state->daemon->server, save->ticket, save->done ? NULL : save->error.text);
+}
+
+static void *run_thread(void *context)
+{
+    struct state *state = context;
+    write_snapshot(state);
+    atomic_store(&state->written, true);
+    uv_async_send(state->finished);
+    return NULL;
+}
+
+static void begin(struct state *state)
+{
+    take_snapshot(state);
+    state->saving = true;
+    state->threaded = pthread_create(&state->thread, NULL, run_thread, state) == 0;
+    if (!state->threaded)
+        run_thread(state);
+}
+
+static void join(struct state *state)
+{
+    if (state->threaded)
+        pthread_join(state->thread, NULL);
+    state->saving = false;
+    atomic_store(&state->written, false);
+    conclude(state);
+}
+
+static void on_finished(uv_async_t *handle)
+{
+    struct state *state = handle->data;
+    if (!atomic_load(&state->written))
+        return;
+    join(state);
+    if (state->again)
+        begin(state);
+}
+
+uint64_t state_save(struct state *state)
+{
+    uint64_t ticket = state->save.ticket + 1;
+    if (state->saving)
+        state->again = true;
+    else
+        begin(state);
+    return ticket;
+}
+
+void state_save_changes(struct state *state)
+{
+    if (state->saving ? revision(state) != state->save.revision : is_unsaved(state))
+        state_save(state);
+}
+
+bool state_flush(struct state *state)
+{
+    if (state->saving)
+        join(state);
+    if (state->again || is_unsaved(state)) {
+        take_snapshot(state);
+        write_snapshot(state);
+        conclude(state);
+    }
+    return !state->stale;
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    state_save_changes(timer->data);
+}
+
+void state_configure(struct state *state)
+{
+    uint64_t period = clock_milliseconds(state->daemon->config->save_interval);
+    if (period != uv_timer_get_repeat(state->timer))
+        uv_timer_start(state->timer, on_timer, period, period);
+}
+
+static void set_aside(struct state *state, enum snapshot_file slot, const char *label,
+                      const char *cause)
+{
+    char *file = store_file(&state->store, slot);
+    error_set(&state->note, "%s: %s; the file is kept as state.%s.N", file, cause, label);
+    log_warning("%s", state->note.text);
+    free(file);
+    state->store.aside[slot] = label;
+    state->stale = true;
+}
+
+enum loading { LOADING_DONE, LOADING_NOTHING, LOADING_REFUSED };
+
+static enum loading restore(struct state *state, enum snapshot_file slot,
+                            const struct buffer *snapshot, struct error *error)
+{
+    struct buffer files = {0};
+    enum restore result = node_restore(state->daemon->node, snapshot->data, snapshot->length,
+                                       &files, clock_now(), error);
+    if (result == RESTORE_NEWER)
+        return LOADING_REFUSED;
+    if (result != RESTORE_DONE)
+        set_aside(state, slot,
+                  result == RESTORE_DAMAGED   ? "damaged"
+                  : result == RESTORE_FOREIGN ? "foreign"
+                                              : "changed",
+                  error->text);
+    if (result == RESTORE_DAMAGED)
+        return LOADING_NOTHING;
+
+    struct archive archive = {.in = files.data, .left = files.length};
+    if (files.length)
+        follow_archive(state->daemon->follow, &archive);
+    buffer_free(&files);
+    if (!archive.failed)
+        return LOADING_DONE;
+    error_set(error, "this release cannot read its list of followed files");
+    return LOADING_REFUSED;
+}
+
+static enum loading load(struct state *state, enum snapshot_file slot, struct error *error)
+{
+    char *file = store_file(&state->store, slot);
+    struct buffer snapshot = {0};
+    enum loading result = LOADING_NOTHING;
+    if (disk_read(file, LIMIT_STATE_BYTES, &snapshot, error)) {
+        result = restore(state, slot, &snapshot, error);
+        if (result == LOADING_REFUSED)
+            error_prefix(error, "will not start, so as to leave %s intact", file);
+    } else if (errno == EIO) {
+        set_aside(state, slot, "damaged", "the disk cannot read it");
+    } else if (errno != ENOENT) {
+        result = LOADING_REFUSED;
+    }
+    buffer_free(&snapshot);
+    free(file);
+    return result;
+}
+
+static bool load_newest(struct state *state, struct error *error)
+{
+    enum loading result = load(state, SLOT_NEWEST, error);
+    if (result == LOADING_NOTHING) {
+        result = load(state, SLOT_PREVIOUS, error);
+        if (result != LOADING_REFUSED && state->stale) {
+            const char *outcome = result == LOADING_DONE ? "started from the previous snapshot"
+                                                         : "started with no evidence";
+            log_warning("%s", outcome);
+            error_prefix(&state->note, "%s", outcome);
+        }
+    }
+    return result != LOADING_REFUSED;
+}
+
+struct state *state_open(struct daemon *daemon, struct error *error)
+{
+    struct state *state = memory_new(1, sizeof *state);
+    state->daemon = daemon;
+    state->saved_at = NAN;
+    if (!store_open(&state->store, daemon->config->state, error) || !load_newest(state, error)) {
+        state_close(state);
+        return NULL;
+    }
+    state->revision = revision(state);
+    if (!store_is_writable(&state->store, &state->failure)) {
+        log_error("%s", state->failure.text);
+        state->stale = true;
+    }
+    state->timer = handle_new_timer(daemon->loop, state);
+    state->finished = handle_new(UV_ASYNC, state);
+    uv_async_init(daemon->loop, state->finished, on_finished);
+    state_configure(state);
+    return state;
+}
+
+void state_close(struct state *state)
+{
+    if (state->saving)
+        join(state);
+    handle_close(state->timer);
+    handle_close(state->finished);
+    store_close(&state->store);
+    free(state);
+}
+
+void state_report(struct state *state, cJSON *status)
+{
+    cJSON *entry = cJSON_AddObjectToObject(status, "state");
+    status_add_text(entry, "path", state->daemon->config->state);
+    json_add_number(entry, "last_save", round((clock_now() - state->saved_at) * 1e3) / 1e3);
+    cJSON_AddBoolToObject(entry, "unsaved", is_unsaved(state));
+    status_add_text(entry, "error", state->failure.text);
+    status_add_text(entry, "note", state->note.text);
+    status_add_problem(status, state->failure.text);
+}

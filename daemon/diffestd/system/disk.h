@@ -1,0 +1,25 @@
+/* Small files and folders. Each function sets errno when it fails. */
+#ifndef DIFFESTD_SYSTEM_DISK_H
+#define DIFFESTD_SYSTEM_DISK_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <sys/types.h>
+
+/* Appends the file, but no more than one byte past `most`, so that the caller can tell. */
+bool disk_read(const char *path, size_t most, struct buffer *out, struct error *error);
+/* The same for a key or a password, which other users must not be able to read. If we may not
+ * read it either, a systemd credential with its base name stands in, unless that is out of date. */
+bool disk_read_secret(const char *path, size_t most, struct buffer *out, struct error *error);
+
+/* Makes a folder with `mode`, and any missing ones above it. One that exists is left as it is. */
+bool disk_make_folder(const char *path, mode_t mode);
+/* The folder that holds a path. The caller frees it. */
+char *disk_folder_of(const char *path);
+/* The path from the root, with links unresolved. The caller frees it. */
+char *disk_absolute(const char *path);
+/* The last part of a path. */
+const char *disk_name_of(const char *path);
+
+#endif

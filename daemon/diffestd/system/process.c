@@ -1,0 +1,135 @@
+#include "system/process.h"
+
+#include "base/limits.h"
+#include "system/handle.h"
+
+#include <link.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+#ifdef __SANITIZE_THREAD__
+    THREAD_STACK_BYTES = 4096 * 1024, /* the sanitizer keeps a megabyte of its own there */
+#else
+    THREAD_STACK_BYTES = 256 * 1024,
+#endif
+    OWN_MAPPING_BYTES = 128 * 1024,
+    DESCRIPTORS = 2 * LIMIT_CLIENTS + 4096,
+    CLOSING_SECONDS = 10,
+};
+
+static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
+
+struct process {
+    uv_signal_t *signals[COUNT_OF(SIGNALS)];
+};
+
+static volatile sig_atomic_t exit_status;
+
+static void limit_memory(void)
+{
+    /* NNG starts a dozen threads or more, and 8 MB for each would break any cap on memory. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+    mallopt(M_ARENA_MAX, 1);
+    /* A fixed threshold returns a snapshot or a long reply to the system once it is freed. */
+    mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+}
+
+static void allow_clients(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= DESCRIPTORS)
+        return;
+    limit.rlim_cur = limit.rlim_max < DESCRIPTORS ? limit.rlim_max : DESCRIPTORS;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    struct daemon *daemon = handle->data;
+    struct error error;
+    if (number == SIGHUP)
+        daemon_reload(daemon, &error);
+    else
+        uv_stop(daemon->loop);
+}
+
+struct process *process_start(struct daemon *daemon)
+{
+    limit_memory();
+    allow_clients();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct process *process = memory_new(1, sizeof *process);
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
+        process->signals[i] = handle_new(UV_SIGNAL, daemon);
+        uv_signal_init(daemon->loop, process->signals[i]);
+        uv_signal_start(process->signals[i], on_signal, SIGNALS[i]);
+    }
+    return process;
+}
+
+/* Whether the loader has written to an object's code, which then differs from its file. */
+static bool is_patched(const struct dl_phdr_info *object)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
+            continue;
+        uintptr_t address = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
+        for (const ElfW(Dyn) *entry = (const void *)address; entry->d_tag != DT_NULL; entry++) {
+            if (entry->d_tag == DT_TEXTREL ||
+                (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_TEXTREL)))
+                return true;
+        }
+    }
+    return false;
+}
+
+static int unmap_code(struct dl_phdr_info *object, size_t size, void *context)
+{
+    (void)size;
+    (void)context;
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    /* Backwards, since the first segment holds these headers, and reading them maps it again. */
+    for (size_t i = is_patched(object) ? 0 : object->dlpi_phnum; i-- > 0;) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t address = object->dlpi_addr + segment->p_vaddr;
+        uintptr_t start = (address + page - 1) & -page, end = (address + segment->p_filesz) & -page;
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && start < end)
+            madvise((void *)start, end - start, MADV_DONTNEED); // NOLINT(performance-no-int-to-ptr)
+    }
+    return 0;
+}
+
+void process_trim(void)
+{
+    malloc_trim(0);
+    dl_iterate_phdr(unmap_code, NULL);
+}
+
+static void give_up(int number)
+{
+    (void)number;
+    _exit(exit_status);
+}
+
+void process_wind_down(struct process *process, int status)
+{
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
+        handle_close(process->signals[i]);
+        signal(SIGNALS[i], SIG_IGN);
+    }
+    free(process);
+    exit_status = status;
+    signal(SIGALRM, give_up);
+    alarm(CLOSING_SECONDS);
+}
