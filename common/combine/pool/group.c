@@ -1,4 +1,4 @@
-#include "combine/group.h"
+#include "combine/pool/group.h"
 
 #include "base/memory.h"
 #include "family/normal.h"

@@ -1,8 +1,8 @@
 /* Who is in which group: a local search for the division with the highest total score. */
-#ifndef COMBINE_PARTITION_H
-#define COMBINE_PARTITION_H
+#ifndef COMBINE_POOL_PARTITION_H
+#define COMBINE_POOL_PARTITION_H
 
-#include "combine/group.h"
+#include "combine/pool/group.h"
 
 #include <stdint.h>
 

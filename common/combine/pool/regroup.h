@@ -1,11 +1,11 @@
 /* One regrouping under `pool`. The viewers are the instances whose estimates it makes: all of the
  * estimator's, or those of a mixture's that number their components alike. */
-#ifndef COMBINE_POOL_VIEW_H
-#define COMBINE_POOL_VIEW_H
+#ifndef COMBINE_POOL_REGROUP_H
+#define COMBINE_POOL_REGROUP_H
 
 #include "combine/instance.h"
 #include "combine/match.h"
-#include "combine/partition.h"
+#include "combine/pool/partition.h"
 
 #define SOURCE_NONE SIZE_MAX
 
@@ -39,14 +39,14 @@ static inline const struct match *view_matches(const struct view *view, size_t m
     return view->matches + member * view->shape->block_count;
 }
 
-/* pool_gather.c: the sources' evidence, and their groups. A noise's slot must be grouped before
+/* gather.c: the sources' evidence, and their groups. A noise's slot must be grouped before
  * those it scales, and slopes before their intercept. */
 void slot_group(struct view *view, struct slot *slot);
 void slot_free(struct slot *slot);
 /* A source's whole factor, weighted, and scaled by its pooled noise. */
 void slot_evidence(const struct view *view, const struct slot *slot, size_t source, double *h);
 
-/* pool_estimate.c: every viewer's estimate of a factor whose slots are grouped. */
+/* estimate.c: every viewer's estimate of a factor whose slots are grouped. */
 void view_estimate(struct view *view, size_t factor);
 
 /* Whether the view of `instance` will do for its sibling too. */

@@ -1,6 +1,6 @@
 /* The rule `pool`: when to sum up own rows, when that is worth publishing, and when to regroup. */
 #include "base/memory.h"
-#include "combine/pool_view.h"
+#include "combine/pool/regroup.h"
 #include "math/vector.h"
 #include "model/prior.h"
 

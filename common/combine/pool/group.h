@@ -3,8 +3,8 @@
  * A group's members are exactly equal, or differ by a spread, or are equal and have part of their
  * noise in common, such as the weather. A group's score is its marginal likelihood, summed over
  * these hypotheses, times a prior that favours large groups (the Chinese restaurant process). */
-#ifndef COMBINE_GROUP_H
-#define COMBINE_GROUP_H
+#ifndef COMBINE_POOL_GROUP_H
+#define COMBINE_POOL_GROUP_H
 
 #include "family/family.h"
 

@@ -1,7 +1,7 @@
 /* The rule `diffusion`: the paper's Algorithm 1 without rounds. Rows wait for the next interval, so
  * that each step begins by averaging with the neighbours' newest posteriors, as a round would. */
 #include "base/memory.h"
-#include "combine/diffusion_average.h"
+#include "combine/diffusion/average.h"
 #include "math/vector.h"
 #include "model/prior.h"
 

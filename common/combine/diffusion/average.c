@@ -1,4 +1,4 @@
-#include "combine/diffusion_average.h"
+#include "combine/diffusion/average.h"
 
 #include "base/memory.h"
 #include "combine/match.h"

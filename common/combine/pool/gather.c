@@ -1,5 +1,5 @@
 /* Brings the members' evidence about one parameter to a common footing, and groups it. */
-#include "combine/pool_view.h"
+#include "combine/pool/regroup.h"
 
 #include "base/memory.h"
 #include "family/normal.h"

@@ -1,5 +1,5 @@
 /* A viewer's estimate: the average over being alone or in each group, under each hypothesis. */
-#include "combine/pool_view.h"
+#include "combine/pool/regroup.h"
 
 #include "base/memory.h"
 #include "family/normal.h"

@@ -1,4 +1,4 @@
-#include "combine/pool_view.h"
+#include "combine/pool/regroup.h"
 
 #include "base/memory.h"
 #include "family/wishart.h"

@@ -1,4 +1,4 @@
-#include "combine/partition.h"
+#include "combine/pool/partition.h"
 
 #include "base/memory.h"
 #include "math/special.h"
