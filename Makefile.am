@@ -34,6 +34,8 @@ include common/model/module.am
 include common/combine/module.am
 include common/gossip/module.am
 include common/input/module.am
+include common/row/module.am
+include common/units/module.am
 include common/config/module.am
 include common/node/module.am
 include common/report/module.am

@@ -7,12 +7,12 @@
 #include "gossip/gossip.h"
 #include "node/node.h"
 #include "node/shelf.h"
-#include "node/stream.h"
+#include "row/stream.h"
 
 /* An instance as gossip knows it. */
 struct publication {
     struct configured *model;
-    const struct unit *member;
+    const struct unit *unit;
     struct gossip_source *source;
     bool fresh; /* peers may hold an older body, so the next step sends it whatever has changed */
 };

@@ -59,7 +59,7 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
 
 /* Events in. */
 
-/* Where streams deliver their lines (node/stream.h). The same for the node's whole life. */
+/* Where streams deliver their lines (row/stream.h). The same for the node's whole life. */
 struct router *node_router(struct node *node);
 /* Lets time pass for half-lives. Call it before feeding a stream, so that lines which end a long
  * silence are not aged by it. Nearly free; calls that take `now` need none before them. */

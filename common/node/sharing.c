@@ -146,7 +146,7 @@ static void tell_siblings(const struct publication *publication, const char *bod
     struct error unused;
     struct source source = {.node = node->name,
                             .model = publication->model->spec->name,
-                            .instance = publication->member->value,
+                            .instance = publication->unit->value,
                             .evidence = body ? evidence_decode(body, length, &unused) : NULL};
     if (source.evidence) {
         offer(node, &source, publication->model);
@@ -161,7 +161,7 @@ static bool on_compose(void *context, void *owner, struct buffer *body)
     (void)context;
     struct publication *publication = owner;
     size_t start = body->length;
-    bool any = instance_publish(publication->member->instance, body);
+    bool any = instance_publish(publication->unit->instance, body);
     tell_siblings(publication, any ? body->data + start : NULL, body->length - start);
     return any;
 }
@@ -201,24 +201,23 @@ static void publication_withdraw(struct publication *publication)
     free(publication);
 }
 
-/* Searches from `hint`, since publications mostly lie in their members' order. Returns the count
- * if the member has none. */
-static size_t publication_find(const struct configured *model, const struct unit *member,
-                               size_t hint)
+/* Searches from `hint`, since publications mostly lie in their units' order. Returns the count
+ * if the unit has none. */
+static size_t publication_find(const struct configured *model, const struct unit *unit, size_t hint)
 {
     size_t count = model->publication_count;
     for (size_t i = 0; i < count; i++)
-        if (model->publications[(hint + i) % count]->member == member)
+        if (model->publications[(hint + i) % count]->unit == unit)
             return (hint + i) % count;
     return count;
 }
 
-static void publication_open(struct configured *model, const struct unit *member)
+static void publication_open(struct configured *model, const struct unit *unit)
 {
     struct publication *publication = memory_new(1, sizeof *publication);
-    publication->member = member;
+    publication->unit = unit;
     publication->source = gossip_source_new(
-        model->node->gossip, model->spec->name, member->value,
+        model->node->gossip, model->spec->name, unit->value,
         model->spec->rule == RULE_DIFFUSION ? GOSSIP_ONE_HOP : GOSSIP_RELAYED, publication);
     publication_add(model, publication);
 }
@@ -230,7 +229,7 @@ static enum gossip_change publication_change(struct publication *publication)
                                                  [CHANGE_LARGE] = GOSSIP_LARGE};
     bool fresh = publication->fresh;
     publication->fresh = false;
-    return fresh ? GOSSIP_LARGE : changes[instance_change(publication->member->instance)];
+    return fresh ? GOSSIP_LARGE : changes[instance_change(publication->unit->instance)];
 }
 
 void sharing_update(struct configured *model, double now)
@@ -238,23 +237,23 @@ void sharing_update(struct configured *model, double now)
     struct gossip *gossip = model->node->gossip;
     if (!gossip || model->spec->rule == RULE_NONE)
         return;
-    const struct unit *member;
-    for (size_t i = 0, at = 0; (member = route_unit(model->route, i)); i++) {
-        if (!member->established)
+    const struct unit *unit;
+    for (size_t i = 0, at = 0; (unit = route_unit(model->route, i)); i++) {
+        if (!unit->established)
             continue;
-        at = publication_find(model, member, at);
+        at = publication_find(model, unit, at);
         if (at == model->publication_count)
-            publication_open(model, member);
+            publication_open(model, unit);
         struct publication *publication = model->publications[at];
         gossip_source_update(gossip, publication->source, publication_change(publication),
-                             instance_rows(member->instance), now);
+                             instance_rows(unit->instance), now);
     }
 }
 
-void sharing_retire(void *context, const struct unit *member)
+void sharing_retire(void *context, const struct unit *unit)
 {
     struct configured *model = context;
-    size_t at = publication_find(model, member, 0);
+    size_t at = publication_find(model, unit, 0);
     model->node->stirred = true;
     if (at == model->publication_count)
         return;
@@ -270,8 +269,8 @@ void sharing_hand_over(struct configured *from, struct configured *to)
     bool same_rule = to && to->spec->rule == from->spec->rule;
     for (size_t i = 0; i < from->publication_count; i++) {
         struct publication *publication = from->publications[i];
-        publication->member = same_rule ? route_find(to->route, publication->member->value) : NULL;
-        if (publication->member && publication->member->established)
+        publication->unit = same_rule ? route_find(to->route, publication->unit->value) : NULL;
+        if (publication->unit && publication->unit->established)
             publication_add(to, publication);
         else
             publication_withdraw(publication);

@@ -39,9 +39,9 @@ void shelf_move(struct shelf *shelf, struct shelf *from)
 
 static bool has_rows(const struct route *route)
 {
-    const struct unit *member;
-    for (size_t i = 0; (member = route_unit(route, i)); i++)
-        if (instance_rows(member->instance))
+    const struct unit *unit;
+    for (size_t i = 0; (unit = route_unit(route, i)); i++)
+        if (instance_rows(unit->instance))
             return true;
     return false;
 }

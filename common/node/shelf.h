@@ -4,7 +4,7 @@
 #ifndef NODE_SHELF_H
 #define NODE_SHELF_H
 
-#include "node/route.h"
+#include "units/units.h"
 
 struct shelved {
     char *model;

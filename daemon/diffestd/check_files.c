@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "node/stream.h"
+#include "row/stream.h"
 #include "system/disk.h"
 
 #include <errno.h>
@@ -93,9 +93,9 @@ static void print_model(const struct file_check *trial, size_t index)
     const struct model_spec *spec = &trial->config->models[index];
     uint64_t rows = 0, set_aside = 0;
     size_t count = 0;
-    for (const struct unit *member; (member = route_unit(trial->routes[index], count)); count++) {
-        rows += instance_rows(member->instance);
-        set_aside += instance_set_aside(member->instance, NULL);
+    for (const struct unit *unit; (unit = route_unit(trial->routes[index], count)); count++) {
+        rows += instance_rows(unit->instance);
+        set_aside += instance_set_aside(unit->instance, NULL);
     }
     printf("  model      %s: %" PRIu64 " row%s", spec->name, rows, rows == 1 ? "" : "s");
     if (spec->by)

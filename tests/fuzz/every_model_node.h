@@ -6,7 +6,7 @@
 #include "config/config.h"
 #include "gossip/keys.h"
 #include "node/control.h"
-#include "node/stream.h"
+#include "row/stream.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * the same. The first byte chooses the input's settings, and the second where to cut. */
 #include "base/memory.h"
 #include "config/config.h"
-#include "node/stream.h"
+#include "row/stream.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "recording.h"
 
 #include "base/memory.h"
-#include "node/stream.h"
+#include "row/stream.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "follow/tail.h"
 
 #include "base/memory.h"
-#include "node/stream.h"
+#include "row/stream.h"
 #include "system/clock.h"
 
 #include <errno.h>

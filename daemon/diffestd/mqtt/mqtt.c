@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "mqtt/link.h"
-#include "node/stream.h"
+#include "row/stream.h"
 #include "status.h"
 #include "system/clock.h"
 #include "system/disk.h"

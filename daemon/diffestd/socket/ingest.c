@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "node/stream.h"
+#include "row/stream.h"
 #include "socket/acceptor.h"
 #include "socket/connection.h"
 #include "status.h"

@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "config/config.h"
 #include "node/control.h"
-#include "node/stream.h"
+#include "row/stream.h"
 
 enum { CLUSTER_MOST = 8 };
 

@@ -106,8 +106,8 @@ START_TEST(real_values_survive_a_flood_of_phantoms)
     ck_assert_str_eq(rig_log(&rig, 0, "old"), "1|2|3|4|");
     ck_assert_ptr_nonnull(strstr(rig_log(&rig, 0, "late"), "4|5|6|7|8|9|"));
     size_t count = 0;
-    for (const struct unit *member; (member = route_unit(rig.routes[0], count)); count++)
-        ck_assert_int_eq(member->established, *member->value != 'p');
+    for (const struct unit *unit; (unit = route_unit(rig.routes[0], count)); count++)
+        ck_assert_int_eq(unit->established, *unit->value != 'p');
     ck_assert_uint_eq(count, LIMIT_INSTANCES);
     ck_assert_uint_gt(rejected(&rig, REJECT_TOO_MANY_INSTANCES), 4000);
     rig_stop(&rig);

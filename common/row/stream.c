@@ -1,8 +1,8 @@
-#include "node/stream.h"
+#include "row/stream.h"
 
 #include "base/memory.h"
 #include "input/reader.h"
-#include "node/route_binding.h"
+#include "row/binding.h"
 
 #include <stdlib.h>
 

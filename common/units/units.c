@@ -1,8 +1,8 @@
-#include "node/route_rows.h"
+#include "units/rows.h"
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "node/route_clock.h"
+#include "units/clock.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,11 +15,11 @@ enum {
 };
 static const double long_silence = 30 * 86400;
 
-struct route_slot {
-    struct unit member;
+struct unit_slot {
+    struct unit unit;
     size_t sightings; /* up to ESTABLISHED */
     double silence;   /* seconds on the node's clock since its last row */
-    struct route_clock clock;
+    struct unit_clock clock;
     size_t first, last, queued; /* its rows in the batch */
 };
 
@@ -34,10 +34,10 @@ struct route {
     route_retire *retire;
     void *context;
 
-    struct route_slot **slots; /* as many as `values`, in the same order */
+    struct unit_slot **slots; /* as many as `values`, in the same order */
     struct lookup values;
     struct stranger *strangers; /* NULL until the table fills */
-    bool closed;                /* no member can make way, until time passes */
+    bool closed;                /* no unit can make way, until time passes */
     struct lookup categories;
 
     size_t width, capacity, queued;
@@ -47,23 +47,22 @@ struct route {
 
 /* The table. */
 
-static struct route_slot *add_slot(struct route *route, struct span value)
+static struct unit_slot *add_slot(struct route *route, struct span value)
 {
-    struct route_slot *slot = memory_new(1, sizeof *slot);
-    slot->member.value = memcpy(memory_new(value.length + 1, 1), value.at, value.length);
-    slot->member.instance = instance_new(route->estimator, slot->member.value);
-    slot->member.established = !route->spec->by;
-    route->slots[lookup_add(&route->values, (struct span){slot->member.value, value.length})] =
-        slot;
+    struct unit_slot *slot = memory_new(1, sizeof *slot);
+    slot->unit.value = memcpy(memory_new(value.length + 1, 1), value.at, value.length);
+    slot->unit.instance = instance_new(route->estimator, slot->unit.value);
+    slot->unit.established = !route->spec->by;
+    route->slots[lookup_add(&route->values, (struct span){slot->unit.value, value.length})] = slot;
     return slot;
 }
 
-static void free_slot(struct route *route, struct route_slot *slot, bool retired)
+static void free_slot(struct route *route, struct unit_slot *slot, bool retired)
 {
     if (retired && route->retire)
-        route->retire(route->context, &slot->member);
-    instance_free(slot->member.instance);
-    free(slot->member.value);
+        route->retire(route->context, &slot->unit);
+    instance_free(slot->unit.instance);
+    free(slot->unit.value);
     free(slot);
 }
 
@@ -81,16 +80,16 @@ static void free_slots(struct route *route, bool retired)
 static void retire_slot(struct route *route, size_t index)
 {
     size_t count = route->values.count - 1;
-    struct route_slot *slot = route->slots[index];
+    struct unit_slot *slot = route->slots[index];
     lookup_clear(&route->values);
     for (size_t i = 0; i < count; i++) {
         route->slots[i] = route->slots[i + (i >= index)];
-        lookup_add(&route->values, span_of(route->slots[i]->member.value));
+        lookup_add(&route->values, span_of(route->slots[i]->unit.value));
     }
     free_slot(route, slot, true);
 }
 
-/* The member to make way for a value seen so often: the oldest of those seen least, or else the
+/* The unit to make way for a value seen so often: the oldest of those seen least, or else the
  * one silent longest. LOOKUP_NONE if all have the better claim. */
 static size_t weakest(struct route *route, size_t sightings)
 {
@@ -139,28 +138,28 @@ static bool fit_name(struct span value)
     return text_is_printable(text);
 }
 
-static struct route_slot *admit(struct route *route, struct span value)
+static struct unit_slot *admit(struct route *route, struct span value)
 {
     size_t earlier = 0;
     if (!fit_name(value) ||
         (route->values.count == LIMIT_INSTANCES && !(earlier = make_room(route, value))))
         return NULL;
-    struct route_slot *slot = add_slot(route, value);
+    struct unit_slot *slot = add_slot(route, value);
     slot->sightings = earlier;
     return slot;
 }
 
 /* The value's slot, noting that it has `rows` more. NULL if it can have none. */
-static inline struct route_slot *sight(struct route *route, struct span value, size_t rows)
+static inline struct unit_slot *sight(struct route *route, struct span value, size_t rows)
 {
     if (!route->spec->by)
         return route->slots[0];
     size_t index = lookup_find(&route->values, value);
-    struct route_slot *slot = index == LOOKUP_NONE ? admit(route, value) : route->slots[index];
+    struct unit_slot *slot = index == LOOKUP_NONE ? admit(route, value) : route->slots[index];
     if (slot) {
         slot->silence = 0;
-        slot->member.established = slot->sightings + rows >= ESTABLISHED;
-        slot->sightings = slot->member.established ? ESTABLISHED : slot->sightings + rows;
+        slot->unit.established = slot->sightings + rows >= ESTABLISHED;
+        slot->sightings = slot->unit.established ? ESTABLISHED : slot->sightings + rows;
     }
     return slot;
 }
@@ -171,7 +170,7 @@ struct route *route_new(const struct model_spec *spec, struct estimator *estimat
     struct route *route = memory_new(1, sizeof *route);
     *route =
         (struct route){.spec = spec, .estimator = estimator, .retire = retire, .context = context};
-    route->slots = memory_new(spec->by ? LIMIT_INSTANCES : 1, sizeof(struct route_slot *));
+    route->slots = memory_new(spec->by ? LIMIT_INSTANCES : 1, sizeof(struct unit_slot *));
     route->width = model_row_width(spec);
     route->capacity = spec->by ? SHARED_BATCH_NUMBERS / route->width : BATCH_ROWS;
     for (size_t i = 0; i < spec->categories.count; i++)
@@ -219,7 +218,7 @@ const struct model_spec *route_spec(const struct route *route)
 
 const struct unit *route_unit(const struct route *route, size_t index)
 {
-    return index < route->values.count ? &route->slots[index]->member : NULL;
+    return index < route->values.count ? &route->slots[index]->unit : NULL;
 }
 
 const struct unit *route_find(const struct route *route, const char *value)
@@ -231,11 +230,11 @@ void route_age(struct route *route, double seconds)
 {
     route->closed = false;
     for (size_t i = 0; i < route->values.count; i++) {
-        struct route_slot *slot = route->slots[i];
+        struct unit_slot *slot = route->slots[i];
         if (route->spec->by)
             slot->silence += seconds;
         if (route->spec->half_life_seconds > 0 && !slot->clock.running)
-            instance_age(slot->member.instance, seconds);
+            instance_age(slot->unit.instance, seconds);
     }
 }
 
@@ -243,13 +242,13 @@ void route_age(struct route *route, double seconds)
 
 bool route_observe(struct route *route, const char *value, const double *rows, size_t count)
 {
-    struct route_slot *slot = sight(route, span_of(value), count);
+    struct unit_slot *slot = sight(route, span_of(value), count);
     if (slot)
-        instance_observe(slot->member.instance, rows, count);
+        instance_observe(slot->unit.instance, rows, count);
     return slot;
 }
 
-static void flush_slot(struct route *route, struct route_slot *slot)
+static void flush_slot(struct route *route, struct unit_slot *slot)
 {
     size_t width = route->width, count = slot->queued;
     const double *rows = route->rows + slot->first * width;
@@ -264,7 +263,7 @@ static void flush_slot(struct route *route, struct route_slot *slot)
         rows = gathered;
     }
     slot->queued = 0;
-    instance_observe(slot->member.instance, rows, count);
+    instance_observe(slot->unit.instance, rows, count);
 }
 
 void route_flush(struct route *route)
@@ -292,7 +291,7 @@ const struct refusal *route_commit(struct route *route, struct span value, doubl
     static const struct refusal unfit = {REJECT_INVALID_VALUE, NULL,
                                          "must be printable UTF-8 of at most 255 bytes"};
     size_t row = route->queued, width = route->width;
-    struct route_slot *slot = sight(route, value, 1);
+    struct unit_slot *slot = sight(route, value, 1);
     if (!slot)
         return fit_name(value) ? &full : &unfit;
     /* Making room empties the batch. */
@@ -300,10 +299,10 @@ const struct refusal *route_commit(struct route *route, struct span value, doubl
         memcpy(route->rows, route->rows + row * width, width * sizeof *route->rows);
 
     double half_life = route->spec->half_life_seconds;
-    double passed = half_life > 0 ? route_clock_advance(&slot->clock, time, half_life) : 0;
+    double passed = half_life > 0 ? unit_clock_advance(&slot->clock, time, half_life) : 0;
     if (passed > 0) {
         flush_slot(route, slot);
-        instance_age(slot->member.instance, passed);
+        instance_age(slot->unit.instance, passed);
     }
     if (slot->queued++)
         route->next[slot->last] = (uint16_t)route->queued;
@@ -344,12 +343,12 @@ double route_value(const struct route *route, size_t column, const char *text)
 
 /* Saved state. */
 
-static struct route_slot *load_slot(struct route *route, struct archive *archive)
+static struct unit_slot *load_slot(struct route *route, struct archive *archive)
 {
     char *text = NULL;
     archive_text(archive, &text);
     struct span value = span_of(text);
-    struct route_slot *slot = NULL;
+    struct unit_slot *slot = NULL;
     if (!route->spec->by)
         slot = route->slots[0];
     else if (fit_name(value) && lookup_find(&route->values, value) == LOOKUP_NONE)
@@ -380,17 +379,17 @@ void route_archive(struct route *route, struct archive *archive)
     size_t count = route->values.count;
     archive_size(archive, &count, route->spec->by ? LIMIT_INSTANCES : 1);
     for (size_t i = 0; i < count && !archive->failed; i++) {
-        struct route_slot *slot =
+        struct unit_slot *slot =
             archive_loading(archive) ? load_slot(route, archive) : route->slots[i];
         if (!slot)
             return;
         if (!archive_loading(archive))
-            archive_text(archive, &slot->member.value);
+            archive_text(archive, &slot->unit.value);
         archive_size(archive, &slot->sightings, ESTABLISHED);
-        slot->member.established = !route->spec->by || slot->sightings == ESTABLISHED;
+        slot->unit.established = !route->spec->by || slot->sightings == ESTABLISHED;
         archive_numbers(archive, &slot->silence, 1);
-        route_clock_archive(&slot->clock, archive);
-        instance_archive(slot->member.instance, archive);
+        unit_clock_archive(&slot->clock, archive);
+        instance_archive(slot->unit.instance, archive);
     }
     archive_strangers(route, archive);
 }

@@ -1,11 +1,11 @@
 /* Streams and routes on a configuration, with instances that only write down what they are given.
  * Linking these in place of the estimator lets a test see each row and each ageing. */
-#ifndef TESTS_ROUTE_RIG_H
-#define TESTS_ROUTE_RIG_H
+#ifndef TESTS_UNITS_RIG_H
+#define TESTS_UNITS_RIG_H
 
 #include "../unit.h"
 #include "config/config.h"
-#include "node/stream.h"
+#include "row/stream.h"
 
 struct instance {
     size_t width;

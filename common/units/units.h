@@ -1,10 +1,10 @@
 /* One model's table of instances, and the way that rows reach them.
  *
- * A model without `by` has one member, "", from the start. Under `by` each new value gets a member,
- * up to LIMIT_INSTANCES. In a full table, a value that keeps coming takes the place of a member
+ * A model without `by` has one unit, "", from the start. Under `by` each new value gets a unit,
+ * up to LIMIT_INSTANCES. In a full table, a value that keeps coming takes the place of a unit
  * that is not established, or failing that of one that has been silent for a month. */
-#ifndef NODE_ROUTE_H
-#define NODE_ROUTE_H
+#ifndef UNITS_UNITS_H
+#define UNITS_UNITS_H
 
 #include "combine/estimator.h"
 
@@ -17,8 +17,8 @@ struct unit {
     bool established; /* seen too often to be a false decode; publish only these */
 };
 
-/* Called just before a member is freed to make room, or is reset. */
-typedef void route_retire(void *context, const struct unit *member);
+/* Called just before a unit is freed to make room, or is reset. */
+typedef void route_retire(void *context, const struct unit *unit);
 
 /* The spec and the estimator outlive the route, which owns the instances. `retire` may be NULL. */
 struct route *route_new(const struct model_spec *spec, struct estimator *estimator,
@@ -26,7 +26,7 @@ struct route *route_new(const struct model_spec *spec, struct estimator *estimat
 void route_free(struct route *route);
 const struct model_spec *route_spec(const struct route *route);
 
-/* The members, oldest first; NULL past the last. */
+/* The units, oldest first; NULL past the last. */
 const struct unit *route_unit(const struct route *route, size_t index);
 /* NULL if there is none. */
 const struct unit *route_find(const struct route *route, const char *value);
@@ -37,9 +37,9 @@ bool route_observe(struct route *route, const char *value, const double *rows, s
 /* Lets `seconds` of the node's clock pass. Call it at each step, for every model, in place of
  * instance_age(): instances whose rows carry their own time age by that instead. */
 void route_age(struct route *route, double seconds);
-/* Retires every member and starts afresh. */
+/* Retires every unit and starts afresh. */
 void route_reset(struct route *route);
-/* The same for one member; returns false if there is none. */
+/* The same for one unit; returns false if there is none. */
 bool route_drop(struct route *route, const char *value);
 /* Saves the table with its instances, or loads into a new route whose spec has the same
  * fingerprint. */

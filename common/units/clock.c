@@ -1,4 +1,4 @@
-#include "node/route_clock.h"
+#include "units/clock.h"
 
 #include <math.h>
 
@@ -12,13 +12,13 @@ static const double longest_gap = 10 * 365.25 * 86400;
 static const double grain = 1.0 / 4096;
 
 /* One corrupt stamp must not erase the evidence, so a long leap waits for the next row to agree. */
-static bool is_lone_leap(const struct route_clock *clock, double time, double half_life)
+static bool is_lone_leap(const struct unit_clock *clock, double time, double half_life)
 {
     double far = clock->reached + fmax(LEAP_HALF_LIVES * half_life, 86400);
     return time > far && clock->previous <= far;
 }
 
-double route_clock_advance(struct route_clock *clock, double time, double half_life)
+double unit_clock_advance(struct unit_clock *clock, double time, double half_life)
 {
     if (isnan(time)) {
         clock->running = false;
@@ -29,7 +29,7 @@ double route_clock_advance(struct route_clock *clock, double time, double half_l
     clock->behind = gap < 0 && time >= clock->previous ? clock->behind + 1 : 0;
     clock->previous = time;
     if (!clock->running || gap > longest_gap || clock->behind >= SET_BACK_ROWS) {
-        *clock = (struct route_clock){.running = true, .reached = time, .previous = time};
+        *clock = (struct unit_clock){.running = true, .reached = time, .previous = time};
         return 0;
     }
     if (gap < grain * half_life || lone)
@@ -38,7 +38,7 @@ double route_clock_advance(struct route_clock *clock, double time, double half_l
     return gap;
 }
 
-void route_clock_archive(struct route_clock *clock, struct archive *archive)
+void unit_clock_archive(struct unit_clock *clock, struct archive *archive)
 {
     archive_flag(archive, &clock->running);
     archive_numbers(archive, &clock->reached, 1);

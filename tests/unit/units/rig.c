@@ -38,9 +38,9 @@ void instance_archive(struct instance *instance, struct archive *archive)
     archive_buffer(archive, &instance->log);
 }
 
-static void note_retired(void *context, const struct unit *member)
+static void note_retired(void *context, const struct unit *unit)
 {
-    buffer_format(context, "%s|", member->value);
+    buffer_format(context, "%s|", unit->value);
 }
 
 static struct route *new_route(struct rig *rig, size_t index)
@@ -108,8 +108,8 @@ void rig_feed(struct rig *rig, const char *format, ...)
 
 const char *rig_log(const struct rig *rig, size_t model, const char *value)
 {
-    const struct unit *member = route_find(rig->routes[model], value);
-    return member ? member->instance->log.data : "absent";
+    const struct unit *unit = route_find(rig->routes[model], value);
+    return unit ? unit->instance->log.data : "absent";
 }
 
 void rig_stop(struct rig *rig)

@@ -1,11 +1,11 @@
 /* Bytes to instances. A stream is one connection, file or subscription; the node's one router
  * binds all its streams to the models. A line is accepted if any model takes it. */
-#ifndef NODE_STREAM_H
-#define NODE_STREAM_H
+#ifndef ROW_STREAM_H
+#define ROW_STREAM_H
 
 #include "input/settings.h"
 #include "input/tally.h"
-#include "node/route.h"
+#include "units/units.h"
 
 struct router;
 struct stream;

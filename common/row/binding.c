@@ -1,4 +1,4 @@
-#include "node/route_binding.h"
+#include "row/binding.h"
 
 #include "base/memory.h"
 

@@ -1,8 +1,8 @@
 /* Which of a line's fields one model reads, and whether it takes the line. */
-#ifndef NODE_ROUTE_BINDING_H
-#define NODE_ROUTE_BINDING_H
+#ifndef ROW_BINDING_H
+#define ROW_BINDING_H
 
-#include "node/route_rows.h"
+#include "units/rows.h"
 
 struct binding {
     struct route *route;

@@ -3,7 +3,7 @@
 #define NODE_ROUTE_ROWS_H
 
 #include "input/observation.h"
-#include "node/route.h"
+#include "units/units.h"
 
 /* Where the next row is to be written. */
 double *route_row(struct route *route);
