@@ -3,7 +3,7 @@
 #define COMBINE_MATCH_H
 
 #include "combine/estimator.h"
-#include "model/components.h"
+#include "model/mixture/components.h"
 
 struct match {
     const struct block *block;  /* theirs, or NULL */

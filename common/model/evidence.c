@@ -85,7 +85,7 @@ struct factor *evidence_add_factor(struct evidence *evidence, const struct famil
         .blocks = &evidence->blocks[evidence->block_count],
         .values = evidence_memory(evidence, family->size(dimension), sizeof(double)),
         .inflation = {1, 1},
-        .caution = 1,
+        .variance_scale = 1,
     };
     return factor;
 }
@@ -160,7 +160,7 @@ void evidence_copy(struct evidence *to, const struct evidence *from)
             vector_copy(target->anchor, source->anchor, source->dimension);
         target->count = source->count;
         target->inflation = source->inflation;
-        target->caution = source->caution;
+        target->variance_scale = source->variance_scale;
     }
 }
 

@@ -3,7 +3,7 @@
 #define MODEL_EVIDENCE_H
 
 #include "family/family.h"
-#include "model/serial.h"
+#include "model/serial/serial.h"
 #include "model/spec.h"
 
 #include <stdint.h>
@@ -51,7 +51,7 @@ struct factor {
     struct inflation inflation; /* the values are already divided by its long_run */
     /* Reported variances grow by this: for a mixture's unsure assignments, or for a step in level,
      * which the values leave out so that it cannot hide a failing unit. */
-    double caution;
+    double variance_scale;
 };
 
 struct evidence {

@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "family/normal.h"
 #include "math/vector.h"
-#include "model/linear.h"
+#include "model/linear/linear.h"
 #include "model/prior.h"
 
 #include <math.h>
@@ -215,13 +215,13 @@ static void summarise(const struct model *model, struct evidence *evidence)
     const struct logistic *logistic = model->state;
     struct factor *factor = evidence->factors;
     size_t d = logistic->dimension;
-    /* A straight line through the same rows has residuals with the same history. */
+    /* A straight line through the same rows has residuals with the same serial. */
     struct regression line;
     sample_regress(&model->sample, true, &line);
-    struct linear_history history = linear_history(model, &line);
+    struct linear_serial serial = linear_serial(model, &line);
     double gain = series_gain(&model->sample.series), *h = factor->values;
     factor->count = model->sample.weight * gain;
-    factor->inflation = history.level.inflation;
+    factor->inflation = serial.level.inflation;
     vector_copy(h, logistic->retired, family_normal.size(d));
     add_rows(h, logistic, &logistic->window);
     vector_scale(NORMAL_PRECISION(h, d), gain / factor->inflation.long_run, d * d);

@@ -3,8 +3,8 @@
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
-#include "model/resolution.h"
-#include "model/screen.h"
+#include "model/sample/outliers.h"
+#include "model/sample/resolution.h"
 #include "model/type.h"
 
 /* Under `diffusion` the rule, not the type's memory, takes the rows and the fading. */

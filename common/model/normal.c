@@ -1,7 +1,7 @@
 /* Readings scatter about one mean. */
 #include "math/vector.h"
-#include "model/gaussian.h"
-#include "model/kernel.h"
+#include "model/gaussian/gaussian.h"
+#include "model/gaussian/kernel.h"
 
 static void shape(const struct model_spec *spec, struct evidence *evidence)
 {
@@ -49,9 +49,9 @@ static double fit(const struct model *model, const struct window *window,
                   const struct evidence *posterior)
 {
     (void)model;
-    double bell[FAMILY_SIZE];
-    gaussian_bell(bell, posterior->factors, 0);
-    return kernel_assign(window, bell, 1, (struct kernel_output){0});
+    double density[FAMILY_SIZE];
+    gaussian_density(density, posterior->factors, 0);
+    return kernel_assign(window, density, 1, (struct kernel_output){0});
 }
 
 const struct model_type model_normal = {

@@ -45,7 +45,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
     factor_set_counts(
         evidence->factors, sums, sample->weight, series_gain(&sample->series),
         (struct inflation){excess * level.inflation.lag_one, excess * level.inflation.long_run});
-    evidence->factors->caution = 1 / level.kept;
+    evidence->factors->variance_scale = 1 / level.kept;
 }
 
 static void iterate(const struct model *model, const struct window *window, struct evidence *prior,

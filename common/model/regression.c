@@ -3,8 +3,8 @@
 #include "family/wishart.h"
 #include "math/special.h"
 #include "math/vector.h"
-#include "model/gaussian.h"
-#include "model/linear.h"
+#include "model/gaussian/gaussian.h"
+#include "model/linear/linear.h"
 
 #include <math.h>
 
@@ -26,11 +26,11 @@ static void summarise(const struct model *model, struct evidence *evidence)
     size_t p = spec->fields.count, d = factor->dimension, first = d - p;
     struct regression fit;
     sample_regress(sample, spec->intercept, &fit);
-    struct linear_history history = linear_history(model, &fit);
+    struct linear_serial serial = linear_serial(model, &fit);
     double floor[MATRIX_SIDE], scatter[MATRIX_CELLS], *h = factor->values;
     double gain = series_gain(&sample->series);
     model_floor(model, floor);
-    double kept = fmin(fmax(history.level.kept, floor[p] * sample->weight / fit.squares), 1);
+    double kept = fmin(fmax(serial.level.kept, floor[p] * sample->weight / fit.squares), 1);
     double worth = gain / (factor->noise ? kept : spec->noise_variance);
 
     /* Through the origin, the regressors' mean makes the slopes partly a level. */
@@ -38,13 +38,12 @@ static void summarise(const struct model *model, struct evidence *evidence)
     vector_copy(offset, sample->mean, p);
     if (!spec->intercept && fit.rank)
         squares = sample->weight * matrix_whiten(fit.root, offset, p) / (double)fit.rank;
-    factor->inflation = history.slopes;
-    factor->inflation.lag_one +=
-        squares * (history.level.inflation.lag_one - history.slopes.lag_one);
+    factor->inflation = serial.slopes;
+    factor->inflation.lag_one += squares * (serial.level.inflation.lag_one - serial.slopes.lag_one);
     factor->inflation.long_run +=
-        squares * (history.level.inflation.long_run - history.slopes.long_run);
+        squares * (serial.level.inflation.long_run - serial.slopes.long_run);
     factor->count = sample->weight * gain;
-    factor->caution = factor->noise ? 1 / kept : 1;
+    factor->variance_scale = factor->noise ? 1 / kept : 1;
 
     vector_clear(h, family_normal.size(d));
     vector_copy(NORMAL_CENTRE(h) + first, fit.slopes, p);
@@ -55,11 +54,11 @@ static void summarise(const struct model *model, struct evidence *evidence)
     if (spec->intercept) {
         vector_copy(factor->anchor + 1, sample->mean, p);
         NORMAL_CENTRE(h)[0] = sample->mean[p];
-        NORMAL_PRECISION(h, d)[0] = sample->weight * worth / history.level.inflation.long_run;
+        NORMAL_PRECISION(h, d)[0] = sample->weight * worth / serial.level.inflation.long_run;
     }
-    double square = pow(fmax(history.level.correlation, 0), 2);
-    double smooth = history.level.inflation.lag_one > 1
-                        ? fmin((1 + square) / (1 - square), history.level.inflation.lag_one)
+    double square = pow(fmax(serial.level.correlation, 0), 2);
+    double smooth = serial.level.inflation.lag_one > 1
+                        ? fmin((1 + square) / (1 - square), serial.level.inflation.lag_one)
                         : 1;
     if (factor->noise)
         gaussian_summarise_noise(factor->noise, &fit.squares, floor + p, sample->weight,

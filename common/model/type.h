@@ -4,8 +4,8 @@
 #define MODEL_TYPE_H
 
 #include "model/evidence.h"
-#include "model/sample.h"
-#include "model/window.h"
+#include "model/sample/sample.h"
+#include "model/sample/window.h"
 
 struct model;
 

@@ -1,6 +1,6 @@
 /* Times one iteration of a mixture, both its halves, on the points given as raw doubles on standard
  * input. Prints CPU nanoseconds per point, the least of many rounds. */
-#include "model/mixture_search.h"
+#include "model/mixture/search.h"
 
 #include <math.h>
 #include <stdio.h>

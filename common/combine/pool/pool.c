@@ -63,11 +63,11 @@ static void disturb(struct estimator *estimator)
     stir(estimator, 1 / fmax((double)estimator->living, 1));
 }
 
-static void add_caution(struct estimate *estimates, const struct evidence *own)
+static void scale_variances(struct estimate *estimates, const struct evidence *own)
 {
     for (size_t i = 0; i < own->factor_count; i++) {
         const struct factor *factor = &own->factors[i];
-        vector_scale(estimates[i].variance, factor->caution,
+        vector_scale(estimates[i].variance, factor->variance_scale,
                      factor->family->elements(factor->dimension));
     }
 }
@@ -85,7 +85,7 @@ static void estimate_alone(struct instance *instance)
         factor_estimate(factor, h, false, &instance->alone[i]);
         instance->alone[i].dof = estimates_dof(instance->alone, own, factor);
     }
-    add_caution(instance->alone, own);
+    scale_variances(instance->alone, own);
 }
 
 static void set_mark(struct instance *instance)
@@ -195,7 +195,7 @@ static void regroup(struct instance *instance)
     for (size_t v = 0; v < count; v++) {
         struct instance *viewer = viewers[v];
         if (company)
-            add_caution(viewer->pooled, viewer->own);
+            scale_variances(viewer->pooled, viewer->own);
         else
             estimates_copy(viewer->pooled, viewer->alone, viewer->own);
         if (viewer->model.state)

@@ -1,4 +1,4 @@
-#include "model/series.h"
+#include "model/serial/series.h"
 
 #include "base/memory.h"
 #include "math/vector.h"

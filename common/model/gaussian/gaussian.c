@@ -1,10 +1,10 @@
-#include "model/gaussian.h"
+#include "model/gaussian/gaussian.h"
 
 #include "family/normal.h"
 #include "family/wishart.h"
 #include "math/special.h"
 #include "math/vector.h"
-#include "model/kernel.h"
+#include "model/gaussian/kernel.h"
 
 #include <math.h>
 
@@ -41,7 +41,7 @@ void gaussian_summarise_noise(struct factor *noise, const double *scatter, const
 }
 
 void gaussian_summarise(const struct model *model, struct factor *pair, struct moments moments,
-                        const struct sample *history)
+                        const struct sample *sample)
 {
     size_t d = pair->dimension;
     double floor[MATRIX_SIDE], gain = series_gain(&model->sample.series), power = 1 / (double)d;
@@ -49,17 +49,17 @@ void gaussian_summarise(const struct model *model, struct factor *pair, struct m
     model_floor(model, floor);
     vector_clear(pair->values, family_normal.size(d));
     pair->count = moments.count * gain;
-    pair->caution = 1;
+    pair->variance_scale = 1;
     for (size_t k = 0; k < d; k++) {
-        struct level level = sample_level(history, k, d);
-        struct inflation squares = sample_square_inflation(history, k, &level);
+        struct level level = sample_level(sample, k, d);
+        struct inflation squares = sample_square_inflation(sample, k, &level);
         /* Without the step there may be less variance than rounding leaves. */
         double kept =
             fmin(fmax(level.kept, floor[k] * moments.count / moments.scatter[k * d + k]), 1);
         /* A stuck reading's error is the same every time, so repeating it adds nothing. */
         if (moments.scatter[k * d + k] <= 1e-6 * floor[k] && pair->count > 1)
             level.inflation = (struct inflation){pair->count, pair->count};
-        pair->caution *= pow(kept, -power);
+        pair->variance_scale *= pow(kept, -power);
         NORMAL_CENTRE(pair->values)[k] = moments.mean[k];
         NORMAL_PRECISION(pair->values, d)
         [k * d + k] = pair->count / (level.inflation.long_run * kept);
@@ -125,16 +125,16 @@ void gaussian_update(const struct factor *prior, struct factor *posterior, struc
     posterior->count = posterior->noise->count = prior->count + moments.count;
 }
 
-void gaussian_bell(double *bell, const struct factor *posterior, double log_weight)
+void gaussian_density(double *density, const struct factor *posterior, double log_weight)
 {
     size_t d = posterior->dimension;
     const double *h = posterior->noise->values;
     double precision[MATRIX_CELLS], doubt[MATRIX_CELLS], root[MATRIX_CELLS];
     double log_precision = wishart_precision(h, d, precision);
-    normal_solve(posterior->values, d, BELL_MEAN(bell), doubt);
-    BELL_HEIGHT(bell) = log_weight + 0.5 * (log_precision - (double)d * LOG_TWO_PI -
-                                            vector_dot(precision, doubt, d * d));
+    normal_solve(posterior->values, d, DENSITY_MEAN(density), doubt);
+    DENSITY_HEIGHT(density) = log_weight + 0.5 * (log_precision - (double)d * LOG_TWO_PI -
+                                                  vector_dot(precision, doubt, d * d));
     matrix_root(root, WISHART_SCATTER(h), d);
-    matrix_invert_root(BELL_WHITENER(bell, d), root, d);
-    vector_scale(BELL_WHITENER(bell, d), sqrt(WISHART_DOF(h)), d * d);
+    matrix_invert_root(DENSITY_WHITENER(density, d), root, d);
+    vector_scale(DENSITY_WHITENER(density, d), sqrt(WISHART_DOF(h)), d * d);
 }

@@ -1,7 +1,7 @@
 /* The history of a stream in constant memory: sums over a few dozen consecutive batches, whose
  * length doubles whenever they run out. */
-#ifndef MODEL_SERIES_H
-#define MODEL_SERIES_H
+#ifndef MODEL_SERIAL_SERIES_H
+#define MODEL_SERIAL_SERIES_H
 
 #include "base/archive.h"
 

@@ -1,5 +1,5 @@
 /* Reads a sample's history: the sums that serial.h judges, for the fit as it now stands. */
-#include "model/sample.h"
+#include "model/sample/sample.h"
 
 #include "math/vector.h"
 

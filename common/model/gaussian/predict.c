@@ -1,5 +1,5 @@
 /* The next reading of a `normal` or `mixture` model: Student's t for each component. */
-#include "model/gaussian.h"
+#include "model/gaussian/gaussian.h"
 
 #include "math/special.h"
 #include "math/vector.h"

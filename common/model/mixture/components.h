@@ -1,6 +1,6 @@
 /* Telling mixture components apart by content, since their numbers mean nothing. */
-#ifndef MODEL_COMPONENTS_H
-#define MODEL_COMPONENTS_H
+#ifndef MODEL_MIXTURE_COMPONENTS_H
+#define MODEL_MIXTURE_COMPONENTS_H
 
 #include "base/limits.h"
 

@@ -2,7 +2,7 @@
 #ifndef MODEL_SERIAL_H
 #define MODEL_SERIAL_H
 
-#include "model/series.h"
+#include "model/serial/series.h"
 
 /* The variance of a long sum over what independence predicts: from neighbouring rows alone, and
  * with slow wandering too. Each is 1 unless the series clearly says otherwise. */

@@ -3,7 +3,7 @@
 #define MODEL_SAMPLE_H
 
 #include "math/matrix.h"
-#include "model/serial.h"
+#include "model/serial/serial.h"
 
 /* How much is known of the columns together. */
 enum detail {

@@ -3,8 +3,8 @@
 #ifndef MODEL_MIXTURE_FIT_H
 #define MODEL_MIXTURE_FIT_H
 
-#include "model/components.h"
-#include "model/kernel.h"
+#include "model/gaussian/kernel.h"
+#include "model/mixture/components.h"
 
 /* Both arrays hold one cluster per component, with room for `most`. */
 struct mixture_fit {
@@ -15,7 +15,7 @@ struct mixture_fit {
 
 /* What peers add. `clusters` holds each pooled mean and covariance (as a scatter of count 1); the
  * rest is the part of each that came from others. */
-struct mixture_loan {
+struct mixture_pooled {
     double *clusters;
     double mean[LIMIT_COMPONENTS], covariance[LIMIT_COMPONENTS];
 };
@@ -23,7 +23,7 @@ struct mixture_loan {
 struct mixture_data {
     const struct window *window;
     const double *floor;
-    const struct mixture_loan *loan; /* may be NULL */
+    const struct mixture_pooled *pooled; /* may be NULL */
 };
 
 void mixture_fit_init(struct mixture_fit *fit, size_t width, size_t most);
@@ -38,12 +38,12 @@ static inline double *mixture_cluster(const struct mixture_fit *fit, double *clu
 /* into += other */
 void cluster_merge(double *into, const double *other, size_t d);
 
-/* The density under which rows are assigned. The caller frees the bells. */
-double *mixture_bells(const struct mixture_fit *fit, const struct mixture_data *data);
+/* The density under which rows are assigned. The caller frees the densities. */
+double *mixture_densities(const struct mixture_fit *fit, const struct mixture_data *data);
 void mixture_outline(const struct mixture_fit *fit, const struct mixture_data *data,
                      struct outlines *outlines);
-/* The log likelihood of a cluster's rows under a bell. */
-double mixture_cluster_likelihood(const double *cluster, const double *bell, size_t d);
+/* The log likelihood of a cluster's rows under a density. */
+double mixture_cluster_likelihood(const double *cluster, const double *density, size_t d);
 
 struct likelihood {
     double window, retired;

@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "math/special.h"
 #include "math/vector.h"
-#include "model/gaussian.h"
-#include "model/mixture_memory.h"
+#include "model/gaussian/gaussian.h"
+#include "model/mixture/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,27 +49,28 @@ static void start(const struct model *model, const struct window *window, struct
 }
 
 /* Equation 9 for the assignments. Returns the expected log likelihood with their entropy. */
-static double assign(const struct window *window, const struct evidence *posterior, double *bells,
-                     double *clusters)
+static double assign(const struct window *window, const struct evidence *posterior,
+                     double *densities, double *clusters)
 {
     size_t count = posterior->components;
     const double *concentration = weights_of(posterior)->values;
     double whole = special_digamma(vector_sum(concentration, count));
     for (size_t c = 0; c < count; c++)
-        gaussian_bell(bells + c * cluster_size(window->width), &posterior->factors[2 * c],
-                      special_digamma(concentration[c]) - whole);
-    return kernel_assign(window, bells, count, (struct kernel_output){.clusters = clusters});
+        gaussian_density(densities + c * cluster_size(window->width), &posterior->factors[2 * c],
+                         special_digamma(concentration[c]) - whole);
+    return kernel_assign(window, densities, count, (struct kernel_output){.clusters = clusters});
 }
 
 static void iterate(const struct model *model, const struct window *window, struct evidence *prior,
                     struct evidence *posterior, size_t passes)
 {
     size_t d = window->width, count = prior->components, size = cluster_size(d);
-    double floor[MATRIX_SIDE], *bells = memory_resize(NULL, 2 * count * size, sizeof *bells);
-    double *clusters = bells + count * size;
+    double floor[MATRIX_SIDE],
+        *densities = memory_resize(NULL, 2 * count * size, sizeof *densities);
+    double *clusters = densities + count * size;
     model_floor(model, floor);
     for (size_t pass = 0; pass < passes; pass++) {
-        assign(window, posterior, bells, clusters);
+        assign(window, posterior, densities, clusters);
         for (size_t c = 0; c < count; c++) {
             struct moments moments = gaussian_moments(clusters + c * size, d);
             gaussian_update(&prior->factors[2 * c], &posterior->factors[2 * c], moments, floor);
@@ -77,16 +78,17 @@ static void iterate(const struct model *model, const struct window *window, stru
         }
     }
     weights_of(posterior)->count = weights_of(prior)->count + (double)window->count;
-    free(bells);
+    free(densities);
 }
 
 static double fit(const struct model *model, const struct window *window,
                   const struct evidence *posterior)
 {
     (void)model;
-    double *bells = memory_new(posterior->components * cluster_size(window->width), sizeof *bells);
-    double likelihood = assign(window, posterior, bells, NULL);
-    free(bells);
+    double *densities =
+        memory_new(posterior->components * cluster_size(window->width), sizeof *densities);
+    double likelihood = assign(window, posterior, densities, NULL);
+    free(densities);
     return likelihood;
 }
 

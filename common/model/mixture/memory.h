@@ -3,7 +3,7 @@
 #ifndef MODEL_MIXTURE_MEMORY_H
 #define MODEL_MIXTURE_MEMORY_H
 
-#include "model/mixture_fit.h"
+#include "model/mixture/fit.h"
 #include "model/type.h"
 
 extern const struct model_memory mixture_memory;

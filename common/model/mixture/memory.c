@@ -1,10 +1,10 @@
-#include "model/mixture_memory.h"
+#include "model/mixture/memory.h"
 
 #include "base/memory.h"
 #include "family/normal.h"
 #include "math/vector.h"
-#include "model/gaussian.h"
-#include "model/mixture_search.h"
+#include "model/gaussian/gaussian.h"
+#include "model/mixture/search.h"
 #include "model/prior.h"
 
 #include <math.h>
@@ -16,7 +16,7 @@ struct mixture {
     const struct model_spec *spec;
     struct window window;
     struct mixture_fit fit;
-    struct mixture_loan loan;
+    struct mixture_pooled pooled;
     /* Retired rows in their order, for serial.h: each component's, then the labels. */
     struct sample *histories;
     struct random random;
@@ -34,7 +34,7 @@ static void *create(const struct model_spec *spec)
     mixture->spec = spec;
     mixture->window.width = d;
     mixture_fit_init(&mixture->fit, d, most);
-    mixture->loan.clusters = memory_new(most * cluster_size(d), sizeof(double));
+    mixture->pooled.clusters = memory_new(most * cluster_size(d), sizeof(double));
     mixture->suggestion = memory_new(2 * d, sizeof(double));
     mixture->histories = memory_new(most + 1, sizeof *mixture->histories);
     for (size_t c = 0; c <= most; c++)
@@ -49,7 +49,7 @@ static void destroy(void *state)
         sample_free(&mixture->histories[c]);
     free(mixture->histories);
     free(mixture->suggestion);
-    free(mixture->loan.clusters);
+    free(mixture->pooled.clusters);
     mixture_fit_free(&mixture->fit);
     window_free(&mixture->window);
     free(mixture);
@@ -122,8 +122,8 @@ static void search(struct mixture *mixture, const struct model *model, const dou
     if (young || !mixture->fit.count)
         mixture_first_fit(&mixture->fit, mixture->spec, &search.data);
     if (young || mixture_search(&mixture->fit, &search)) {
-        vector_clear(mixture->loan.mean, LIMIT_COMPONENTS);
-        vector_clear(mixture->loan.covariance, LIMIT_COMPONENTS);
+        vector_clear(mixture->pooled.mean, LIMIT_COMPONENTS);
+        vector_clear(mixture->pooled.covariance, LIMIT_COMPONENTS);
     }
     mixture->suggested = false;
     mixture->next_search = 1.5 * (double)model->taken;
@@ -136,7 +136,7 @@ static size_t fit(struct model *model)
     if (!mixture->fit.count && window->count < fewest_rows(mixture))
         return mixture->spec->components ? mixture->spec->components : 1;
     double floor[MATRIX_SIDE], rows = vector_sum(window_weights(window), window->count);
-    struct mixture_data data = {window, floor, &mixture->loan};
+    struct mixture_data data = {window, floor, &mixture->pooled};
     size_t passes = mixture->spec->iterations ? mixture->spec->iterations : DEFAULT_PASSES;
     model_floor(model, floor);
     bool due =
@@ -161,11 +161,11 @@ static void record(const struct model *model, const struct window *window, struc
     size_t d = window->width;
     double floor[MATRIX_SIDE];
     model_floor(model, floor);
-    double *bells =
-        mixture_bells(&mixture->fit, &(struct mixture_data){window, floor, &mixture->loan});
+    double *densities =
+        mixture_densities(&mixture->fit, &(struct mixture_data){window, floor, &mixture->pooled});
     double *labels = memory_resize(NULL, (window->count + 1) * (d + 1), sizeof *labels);
     double *rows = labels + window->count;
-    kernel_assign(window, bells, mixture->fit.count,
+    kernel_assign(window, densities, mixture->fit.count,
                   (struct kernel_output){clusters, labels, NULL});
     sample_add_labels(&histories[mixture->fit.most], labels, window->count);
     for (size_t c = 0; c < mixture->fit.count; c++) {
@@ -178,7 +178,7 @@ static void record(const struct model *model, const struct window *window, struc
         sample_add(&histories[c], rows, count);
     }
     free(labels);
-    free(bells);
+    free(densities);
 }
 
 static void retire(struct model *model)
@@ -220,7 +220,7 @@ static void fade(void *state, double factor)
         double *cluster = mixture_cluster(&mixture->fit, mixture->fit.total, c);
         double kept = CLUSTER_COUNT(cluster) > 1e-60 ? factor : 0;
         CLUSTER_COUNT(cluster) *= kept;
-        CLUSTER_DOUBT(cluster) *= kept;
+        CLUSTER_AMBIGUITY(cluster) *= kept;
         vector_scale(CLUSTER_SCATTER(cluster, d), kept, d * d);
     }
     /* A history is in use until its weight is negligible, and there it stays. */
@@ -252,9 +252,9 @@ static void adopt(void *state, struct belief pooled, const double *borrowed)
     size_t d = mixture->fit.width;
     for (size_t c = 0; c < mixture->fit.count; c++) {
         const struct estimate *pair = &pooled.estimates[2 * c];
-        double *cluster = mixture_cluster(&mixture->fit, mixture->loan.clusters, c);
-        mixture->loan.mean[c] = borrowed[2 * c];
-        mixture->loan.covariance[c] = borrowed[2 * c + 1];
+        double *cluster = mixture_cluster(&mixture->fit, mixture->pooled.clusters, c);
+        mixture->pooled.mean[c] = borrowed[2 * c];
+        mixture->pooled.covariance[c] = borrowed[2 * c + 1];
         vector_copy(CLUSTER_MEAN(cluster), pair[0].mean, d);
         vector_copy(CLUSTER_SCATTER(cluster, d), pair[1].mean, d * d);
     }
@@ -301,14 +301,14 @@ void mixture_summarise(const struct model *model, struct evidence *evidence)
         struct factor *pair = &evidence->factors[2 * c];
         gaussian_summarise(model, pair, gaussian_moments(cluster, sums->width), &histories[c]);
         counts[c] = CLUSTER_COUNT(cluster);
-        doubt += CLUSTER_DOUBT(cluster);
-        pair[1].caution = overlap(CLUSTER_DOUBT(cluster), counts[c]);
-        pair[0].caution *= pair[1].caution;
+        doubt += CLUSTER_AMBIGUITY(cluster);
+        pair[1].variance_scale = overlap(CLUSTER_AMBIGUITY(cluster), counts[c]);
+        pair[0].variance_scale *= pair[1].variance_scale;
     }
     struct factor *weights = &evidence->factors[2 * sums->count];
     double total = vector_sum(counts, sums->count);
     factor_set_counts(weights, counts, total, gain, sample_label_inflation(&histories[sums->most]));
-    weights->caution = overlap(doubt, total);
+    weights->variance_scale = overlap(doubt, total);
     for (size_t c = 0; c <= sums->most; c++)
         sample_free(&histories[c]);
 }

@@ -2,7 +2,7 @@
 #ifndef MODEL_GAUSSIAN_H
 #define MODEL_GAUSSIAN_H
 
-#include "model/kernel.h"
+#include "model/gaussian/kernel.h"
 #include "model/model.h"
 
 /* Weighted rows, summed. */
@@ -20,9 +20,9 @@ static inline struct moments gaussian_moments(const double *cluster, size_t d)
 /* `component` counts from 1, or is 0 outside a mixture. */
 void gaussian_shape(const struct model_spec *spec, struct evidence *evidence, size_t component);
 
-/* Own evidence. `history` holds the same rows, or those most likely to be among them. */
+/* Own evidence. `sample` holds the same rows, or those most likely to be among them. */
 void gaussian_summarise(const struct model *model, struct factor *pair, struct moments moments,
-                        const struct sample *history);
+                        const struct sample *sample);
 /* Own evidence of a covariance, from a scatter with `lost` degrees of freedom used up. */
 void gaussian_summarise_noise(struct factor *noise, const double *scatter, const double *floor,
                               double count, double lost, const struct series *series,
@@ -35,7 +35,7 @@ void gaussian_start(struct factor *prior, struct factor *posterior, const double
 void gaussian_update(const struct factor *prior, struct factor *posterior, struct moments moments,
                      const double *floor);
 /* The kernel's form of a posterior's expected log density. */
-void gaussian_bell(double *bell, const struct factor *posterior, double log_weight);
+void gaussian_density(double *density, const struct factor *posterior, double log_weight);
 
 bool gaussian_predict(const struct model *model, struct belief belief, const double *row,
                       struct prediction *prediction);

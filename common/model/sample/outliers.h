@@ -1,10 +1,10 @@
 /* `outliers: hold`. A row some 20 sd from what the rows before it suggest is set aside. If such
  * rows persist they are a step or a new mode, and are taken in after all. */
-#ifndef MODEL_SCREEN_H
-#define MODEL_SCREEN_H
+#ifndef MODEL_SAMPLE_OUTLIERS_H
+#define MODEL_SAMPLE_OUTLIERS_H
 
-#include "model/resolution.h"
-#include "model/sample.h"
+#include "model/sample/resolution.h"
+#include "model/sample/sample.h"
 #include "model/spec.h"
 
 /* Where passed rows go, and what is known of those that went. */

@@ -1,4 +1,4 @@
-#include "model/linear.h"
+#include "model/linear/linear.h"
 
 #include "family/normal.h"
 #include "math/vector.h"
@@ -97,16 +97,16 @@ void linear_follow(struct factor *prior, struct factor *posterior, const struct 
     }
 }
 
-struct linear_history linear_history(const struct model *model, const struct regression *fit)
+struct linear_serial linear_serial(const struct model *model, const struct regression *fit)
 {
     size_t p = model->spec->fields.count;
     double weights[MATRIX_SIDE], squares;
     for (size_t k = 0; k <= p; k++)
         weights[k] = k < p ? -fit->slopes[k] : 1;
-    struct linear_history history;
-    history.level = sample_residual_level(&model->sample, weights, &squares);
-    history.slopes = sample_slope_inflation(&model->sample, weights, &history.level, squares);
-    return history;
+    struct linear_serial serial;
+    serial.level = sample_residual_level(&model->sample, weights, &squares);
+    serial.slopes = sample_slope_inflation(&model->sample, weights, &serial.level, squares);
+    return serial;
 }
 
 void linear_predictor(struct belief belief, const double *row, double *mean, double *variance)

@@ -1,4 +1,4 @@
-#include "model/kernel.h"
+#include "model/gaussian/kernel.h"
 
 #include "base/limits.h"
 #include "math/vector.h"
@@ -26,24 +26,24 @@ VECTOR_INLINE void load(struct tile *tile, const struct window *window, size_t f
     }
 }
 
-VECTOR_INLINE void centre(struct tile *tile, const double *bell, size_t d, size_t padded)
+VECTOR_INLINE void centre(struct tile *tile, const double *density, size_t d, size_t padded)
 {
     for (size_t k = 0; k < d; k++) {
-        double mean = BELL_MEAN(bell)[k];
+        double mean = DENSITY_MEAN(density)[k];
 #pragma omp simd
         for (size_t i = 0; i < padded; i++)
             tile->offsets[k][i] = tile->rows[k][i] - mean;
     }
 }
 
-VECTOR_INLINE void log_densities(struct tile *tile, double *out, const double *bell, size_t d,
+VECTOR_INLINE void log_densities(struct tile *tile, double *out, const double *density, size_t d,
                                  size_t padded)
 {
-    centre(tile, bell, d, padded);
+    centre(tile, density, d, padded);
     for (size_t at = 0; at < padded; at += LANES) {
         double squares[LANES] = {0};
         for (size_t k = 0; k < d; k++) {
-            const double *line = BELL_WHITENER(bell, d) + k * d;
+            const double *line = DENSITY_WHITENER(density, d) + k * d;
             double white[LANES] = {0};
             for (size_t j = 0; j <= k; j++)
                 vector_add(white, tile->offsets[j] + at, line[j], LANES);
@@ -53,7 +53,7 @@ VECTOR_INLINE void log_densities(struct tile *tile, double *out, const double *b
         }
 #pragma omp simd
         for (size_t i = 0; i < LANES; i++)
-            out[at + i] = BELL_HEIGHT(bell) - 0.5 * squares[i];
+            out[at + i] = DENSITY_HEIGHT(density) - 0.5 * squares[i];
     }
 }
 
@@ -85,8 +85,8 @@ VECTOR_INLINE double share_out(struct tile *tile, size_t components, size_t coun
            log(product) * vector_sum(tile->weights, padded) / (double)count;
 }
 
-/* Adds the tile's sums about the bell's mean. */
-VECTOR_INLINE void gather(struct tile *tile, double *shares, const double *bell, double *cluster,
+/* Adds the tile's sums about the density's mean. */
+VECTOR_INLINE void gather(struct tile *tile, double *shares, const double *density, double *cluster,
                           size_t d, size_t padded)
 {
     double count = 0, doubt = 0;
@@ -98,8 +98,8 @@ VECTOR_INLINE void gather(struct tile *tile, double *shares, const double *bell,
         doubt += shares[i] * (1 - share);
     }
     CLUSTER_COUNT(cluster) += count;
-    CLUSTER_DOUBT(cluster) += doubt;
-    centre(tile, bell, d, padded);
+    CLUSTER_AMBIGUITY(cluster) += doubt;
+    centre(tile, density, d, padded);
     for (size_t k = 0; k < d; k++) {
         double sum = 0, squares = 0, *line = CLUSTER_SCATTER(cluster, d) + k * d;
 #pragma omp simd reduction(+ : sum, squares)
@@ -115,8 +115,8 @@ VECTOR_INLINE void gather(struct tile *tile, double *shares, const double *bell,
     }
 }
 
-/* From sums about the bell's mean to a mean and the scatter about it. */
-static void finish(double *cluster, const double *bell, size_t d)
+/* From sums about the density's mean to a mean and the scatter about it. */
+static void finish(double *cluster, const double *density, size_t d)
 {
     double count = CLUSTER_COUNT(cluster), *mean = CLUSTER_MEAN(cluster);
     double *scatter = CLUSTER_SCATTER(cluster, d);
@@ -126,7 +126,7 @@ static void finish(double *cluster, const double *bell, size_t d)
             scatter[j * d + k] = scatter[k * d + j] -= count * mean[k] * mean[j];
         scatter[k * d + k] = fmax(scatter[k * d + k], 0);
     }
-    vector_add(mean, BELL_MEAN(bell), 1, d);
+    vector_add(mean, DENSITY_MEAN(density), 1, d);
 }
 
 VECTOR_INLINE void label(const struct tile *tile, double *labels, size_t components, size_t count)
@@ -140,8 +140,8 @@ VECTOR_INLINE void label(const struct tile *tile, double *labels, size_t compone
     }
 }
 
-VECTORISED double kernel_assign(const struct window *window, const double *bells, size_t components,
-                                struct kernel_output output)
+VECTORISED double kernel_assign(const struct window *window, const double *densities,
+                                size_t components, struct kernel_output output)
 {
     size_t d = window->width, size = cluster_size(d);
     double likelihood = 0;
@@ -153,17 +153,18 @@ VECTORISED double kernel_assign(const struct window *window, const double *bells
         size_t padded = (count + LANES - 1) / LANES * LANES;
         load(&tile, window, first, count, padded);
         for (size_t c = 0; c < components; c++)
-            log_densities(&tile, tile.shares[c], bells + c * size, d, padded);
+            log_densities(&tile, tile.shares[c], densities + c * size, d, padded);
         likelihood += share_out(&tile, components, count, padded);
         if (output.labels)
             label(&tile, output.labels + first, components, count);
         if (output.heights)
             vector_copy(output.heights + first, tile.top, count);
         for (size_t c = 0; output.clusters && c < components; c++)
-            gather(&tile, tile.shares[c], bells + c * size, output.clusters + c * size, d, padded);
+            gather(&tile, tile.shares[c], densities + c * size, output.clusters + c * size, d,
+                   padded);
     }
     for (size_t c = 0; output.clusters && c < components; c++)
-        finish(output.clusters + c * size, bells + c * size, d);
+        finish(output.clusters + c * size, densities + c * size, d);
     return likelihood;
 }
 
@@ -171,6 +172,6 @@ void kernel_sum(const struct window *window, double *cluster)
 {
     double flat[2 + LIMIT_FIELDS * (LIMIT_FIELDS + 1)];
     vector_clear(flat, cluster_size(window->width));
-    window_row(window, 0, BELL_MEAN(flat));
+    window_row(window, 0, DENSITY_MEAN(flat));
     kernel_assign(window, flat, 1, (struct kernel_output){.clusters = cluster});
 }

@@ -3,10 +3,10 @@
 #define MODEL_MIXTURE_SEARCH_H
 
 #include "base/random.h"
-#include "model/mixture_fit.h"
+#include "model/mixture/fit.h"
 
 struct mixture_search {
-    struct mixture_data data; /* with no loan: a node's own rows decide its components */
+    struct mixture_data data; /* with nothing pooled: a node's own rows decide its components */
     size_t components;        /* 0: as many as the rows support */
     struct random *random;
     const double *suggestion; /* a mean and variances to try as a component, or NULL */

@@ -1,4 +1,4 @@
-#include "model/components.h"
+#include "model/mixture/components.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,9 +1,9 @@
 /* How finely each column is measured. Rounding alone gives a variance of step^2 / 12, and a smaller
  * one would be false confidence, or a division by zero. */
-#ifndef MODEL_RESOLUTION_H
-#define MODEL_RESOLUTION_H
+#ifndef MODEL_SAMPLE_RESOLUTION_H
+#define MODEL_SAMPLE_RESOLUTION_H
 
-#include "model/sample.h"
+#include "model/sample/sample.h"
 
 struct resolution {
     size_t width, rows; /* rows stop counting once the decimals are settled */

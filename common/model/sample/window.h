@@ -1,6 +1,6 @@
 /* Recent rows, oldest first, stored by column. A copy of the struct is a view of the same rows. */
-#ifndef MODEL_WINDOW_H
-#define MODEL_WINDOW_H
+#ifndef MODEL_SAMPLE_WINDOW_H
+#define MODEL_SAMPLE_WINDOW_H
 
 #include "base/archive.h"
 

@@ -1,4 +1,4 @@
-#include "model/screen.h"
+#include "model/sample/outliers.h"
 
 #include "base/memory.h"
 #include "math/special.h"

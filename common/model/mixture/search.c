@@ -1,4 +1,4 @@
-#include "model/mixture_search.h"
+#include "model/mixture/search.h"
 
 #include "base/memory.h"
 #include "math/matrix.h"
@@ -47,22 +47,23 @@ static void field_scales(const struct mixture_data *data, double *scales)
 void mixture_seed(struct mixture_fit *fit, const struct mixture_data *data, const double *means)
 {
     size_t d = fit->width;
-    double scales[MATRIX_SIDE], *bells = memory_new(fit->count * cluster_size(d), sizeof *bells);
+    double scales[MATRIX_SIDE],
+        *densities = memory_new(fit->count * cluster_size(d), sizeof *densities);
     field_scales(data, scales);
-    /* Narrow bells give each row to the nearest mean: a few rounds of k-means. */
+    /* Narrow densities give each row to the nearest mean: a few rounds of k-means. */
     for (int round = 0; round < 3; round++) {
         for (size_t c = 0; c < fit->count; c++) {
-            double *bell = mixture_cluster(fit, bells, c);
-            vector_copy(BELL_MEAN(bell),
+            double *density = mixture_cluster(fit, densities, c);
+            vector_copy(DENSITY_MEAN(density),
                         round ? CLUSTER_MEAN(mixture_cluster(fit, fit->total, c)) : means + c * d,
                         d);
             for (size_t k = 0; k < d; k++)
-                BELL_WHITENER(bell, d)[k * d + k] = 1e3 * scales[k];
+                DENSITY_WHITENER(density, d)[k * d + k] = 1e3 * scales[k];
         }
-        kernel_assign(data->window, bells, fit->count,
+        kernel_assign(data->window, densities, fit->count,
                       (struct kernel_output){.clusters = fit->total});
     }
-    free(bells);
+    free(densities);
 }
 
 /* The k-means++ start: each next mean is a row drawn by its squared distance from the others. */
@@ -97,27 +98,28 @@ static void restart(struct mixture_fit *fit, const struct mixture_search *search
 static bool distinct(const struct mixture_fit *fit, const struct mixture_data *data)
 {
     size_t d = fit->width;
-    double *bells = mixture_bells(fit, data), zero[MATRIX_CELLS];
+    double *densities = mixture_densities(fit, data), zero[MATRIX_CELLS];
     bool fine = true;
     vector_clear(zero, cluster_size(d));
     CLUSTER_COUNT(zero) = 1;
     for (size_t a = 0; a < fit->count; a++) {
-        const double *first = mixture_cluster(fit, bells, a);
+        const double *first = mixture_cluster(fit, densities, a);
         fine &= CLUSTER_COUNT(mixture_cluster(fit, fit->total, a)) >= (double)d + 4;
         for (size_t b = 0; b < a; b++) {
-            const double *second = mixture_cluster(fit, bells, b);
-            vector_copy(CLUSTER_MEAN(zero), BELL_MEAN(second), d);
-            double there = 2 * (BELL_HEIGHT(first) - mixture_cluster_likelihood(zero, first, d));
-            vector_copy(CLUSTER_MEAN(zero), BELL_MEAN(first), d);
-            double back = 2 * (BELL_HEIGHT(second) - mixture_cluster_likelihood(zero, second, d));
+            const double *second = mixture_cluster(fit, densities, b);
+            vector_copy(CLUSTER_MEAN(zero), DENSITY_MEAN(second), d);
+            double there = 2 * (DENSITY_HEIGHT(first) - mixture_cluster_likelihood(zero, first, d));
+            vector_copy(CLUSTER_MEAN(zero), DENSITY_MEAN(first), d);
+            double back =
+                2 * (DENSITY_HEIGHT(second) - mixture_cluster_likelihood(zero, second, d));
             bool apart = false;
             for (size_t k = 0; k < d; k++)
-                apart |=
-                    pow(BELL_MEAN(first)[k] - BELL_MEAN(second)[k], 2) > 4 * 12 * data->floor[k];
+                apart |= pow(DENSITY_MEAN(first)[k] - DENSITY_MEAN(second)[k], 2) >
+                         4 * 12 * data->floor[k];
             fine &= apart && 1 / sqrt(there) + 1 / sqrt(back) < 1;
         }
     }
-    free(bells);
+    free(densities);
     return fine;
 }
 
@@ -169,7 +171,7 @@ static double merge_gain(const double *a, const double *b, const double *floor, 
  * Their entropy is about three times the smaller doubt. */
 static double label_entropy(const double *a, const double *b)
 {
-    return 3 * fmin(CLUSTER_DOUBT(a), CLUSTER_DOUBT(b));
+    return 3 * fmin(CLUSTER_AMBIGUITY(a), CLUSTER_AMBIGUITY(b));
 }
 
 /* Merges the two components that are most alike, leaving `gone` empty. */
@@ -200,7 +202,7 @@ static void merge_closest(struct contest *contest, struct mixture_fit *fit)
         double *gone = mixture_cluster(fit, sets[i], contest->gone);
         cluster_merge(mixture_cluster(fit, sets[i], kept), gone, d);
         vector_clear(CLUSTER_SCATTER(gone, d), d * d);
-        CLUSTER_COUNT(gone) = CLUSTER_DOUBT(gone) = 0;
+        CLUSTER_COUNT(gone) = CLUSTER_AMBIGUITY(gone) = 0;
     }
 }
 
@@ -230,8 +232,9 @@ static void split(double *cluster, double *half, const double *scales, size_t d)
 static size_t stray_row(const struct mixture_fit *fit, const struct mixture_search *search)
 {
     size_t rows = search->data.window->count, chosen = 0;
-    double *heights = memory_new(rows, sizeof *heights), *bells = mixture_bells(fit, &search->data);
-    kernel_assign(search->data.window, bells, fit->count,
+    double *heights = memory_new(rows, sizeof *heights),
+           *densities = mixture_densities(fit, &search->data);
+    kernel_assign(search->data.window, densities, fit->count,
                   (struct kernel_output){.heights = heights});
     double usual = vector_sum(heights, rows) / (double)rows;
     for (size_t i = 0; i < rows; i++)
@@ -240,7 +243,7 @@ static size_t stray_row(const struct mixture_fit *fit, const struct mixture_sear
     for (; chosen + 1 < rows && left > heights[chosen]; chosen++)
         left -= heights[chosen];
     free(heights);
-    free(bells);
+    free(densities);
     return chosen;
 }
 

@@ -1,4 +1,4 @@
-#include "model/resolution.h"
+#include "model/sample/resolution.h"
 
 #include "base/memory.h"
 #include "math/vector.h"

@@ -1,4 +1,4 @@
-#include "model/mixture_fit.h"
+#include "model/mixture/fit.h"
 
 #include "base/memory.h"
 #include "math/matrix.h"
@@ -42,7 +42,7 @@ void cluster_merge(double *into, const double *other, size_t d)
     for (size_t k = 0; k < d; k++)
         vector_add(CLUSTER_SCATTER(into, d) + k * d, gap, CLUSTER_COUNT(into) * part * gap[k], d);
     vector_add(CLUSTER_MEAN(into), gap, part, d);
-    CLUSTER_DOUBT(into) += CLUSTER_DOUBT(other);
+    CLUSTER_AMBIGUITY(into) += CLUSTER_AMBIGUITY(other);
     CLUSTER_COUNT(into) = count;
 }
 
@@ -79,19 +79,19 @@ static void component_shape(const struct mixture_fit *fit, const struct mixture_
         covariance[i] = CLUSTER_SCATTER(cluster, d)[i] / count;
     for (size_t k = 0; k < d; k++)
         covariance[k * d + k] += typical[k] * extra / count;
-    if (data->loan) {
-        const double *pooled = mixture_cluster(fit, data->loan->clusters, c);
+    if (data->pooled) {
+        const double *pooled = mixture_cluster(fit, data->pooled->clusters, c);
         for (size_t k = 0; k < d; k++)
-            mean[k] += data->loan->mean[c] * (CLUSTER_MEAN(pooled)[k] - mean[k]);
+            mean[k] += data->pooled->mean[c] * (CLUSTER_MEAN(pooled)[k] - mean[k]);
         for (size_t i = 0; i < d * d; i++)
             covariance[i] +=
-                data->loan->covariance[c] * (CLUSTER_SCATTER(pooled, d)[i] - covariance[i]);
+                data->pooled->covariance[c] * (CLUSTER_SCATTER(pooled, d)[i] - covariance[i]);
     }
     matrix_floor(covariance, data->floor, 1, d);
 }
 
-static void fill_bells(const struct mixture_fit *fit, const struct mixture_data *data,
-                       double *bells)
+static void fill_densities(const struct mixture_fit *fit, const struct mixture_data *data,
+                           double *densities)
 {
     size_t d = fit->width;
     double typical[MATRIX_SIDE], root[MATRIX_CELLS];
@@ -103,23 +103,24 @@ static void fill_bells(const struct mixture_fit *fit, const struct mixture_data 
                                0);
     for (size_t c = 0; c < fit->count; c++) {
         /* Modes take turns, so the window is assigned mostly by its own proportions. */
-        double *bell = mixture_cluster(fit, bells, c);
+        double *density = mixture_cluster(fit, densities, c);
         double share = 0.9 * recent[c] / vector_sum(recent, fit->count) +
                        0.1 * CLUSTER_COUNT(mixture_cluster(fit, fit->total, c)) / total;
-        BELL_SHARE(bell) = log(share);
-        component_shape(fit, data, c, typical, BELL_MEAN(bell), root);
+        DENSITY_LOG_WEIGHT(density) = log(share);
+        component_shape(fit, data, c, typical, DENSITY_MEAN(density), root);
         matrix_root(root, root, d);
-        matrix_invert_root(BELL_WHITENER(bell, d), root, d);
-        BELL_HEIGHT(bell) =
-            BELL_SHARE(bell) - 0.5 * (matrix_log_determinant(root, d) + (double)d * LOG_TWO_PI);
+        matrix_invert_root(DENSITY_WHITENER(density, d), root, d);
+        DENSITY_HEIGHT(density) = DENSITY_LOG_WEIGHT(density) -
+                                  0.5 * (matrix_log_determinant(root, d) + (double)d * LOG_TWO_PI);
     }
 }
 
-double *mixture_bells(const struct mixture_fit *fit, const struct mixture_data *data)
+double *mixture_densities(const struct mixture_fit *fit, const struct mixture_data *data)
 {
-    double *bells = memory_resize(NULL, fit->count * cluster_size(fit->width), sizeof *bells);
-    fill_bells(fit, data, bells);
-    return bells;
+    double *densities =
+        memory_resize(NULL, fit->count * cluster_size(fit->width), sizeof *densities);
+    fill_densities(fit, data, densities);
+    return densities;
 }
 
 void mixture_outline(const struct mixture_fit *fit, const struct mixture_data *data,
@@ -136,47 +137,47 @@ void mixture_outline(const struct mixture_fit *fit, const struct mixture_data *d
     }
 }
 
-double mixture_cluster_likelihood(const double *cluster, const double *bell, size_t d)
+double mixture_cluster_likelihood(const double *cluster, const double *density, size_t d)
 {
     double count = CLUSTER_COUNT(cluster), gap[MATRIX_SIDE], squares = 0;
     if (!(count > 0))
         return 0;
     for (size_t k = 0; k < d; k++)
-        gap[k] = CLUSTER_MEAN(cluster)[k] - BELL_MEAN(bell)[k];
+        gap[k] = CLUSTER_MEAN(cluster)[k] - DENSITY_MEAN(density)[k];
     for (size_t k = 0; k < d; k++) {
-        const double *line = BELL_WHITENER(bell, d) + k * d;
+        const double *line = DENSITY_WHITENER(density, d) + k * d;
         double white = vector_dot(line, gap, d);
         squares += count * white * white + matrix_quadratic(CLUSTER_SCATTER(cluster, d), line, d);
     }
-    return count * BELL_HEIGHT(bell) - 0.5 * squares;
+    return count * DENSITY_HEIGHT(density) - 0.5 * squares;
 }
 
 struct likelihood mixture_iterate(struct mixture_fit *fit, const struct mixture_data *data,
                                   size_t passes, double enough)
 {
     size_t d = fit->width;
-    double *bells = mixture_bells(fit, data), last = -INFINITY;
+    double *densities = mixture_densities(fit, data), last = -INFINITY;
     struct likelihood likelihood;
     for (size_t pass = 1;; pass++) {
         likelihood.retired = 0;
-        likelihood.window = kernel_assign(data->window, bells, fit->count,
+        likelihood.window = kernel_assign(data->window, densities, fit->count,
                                           (struct kernel_output){.clusters = fit->total});
         for (size_t c = 0; c < fit->count; c++) {
             const double *retired = mixture_cluster(fit, fit->retired, c);
             cluster_merge(mixture_cluster(fit, fit->total, c), retired, d);
-            const double *bell = mixture_cluster(fit, bells, c);
+            const double *density = mixture_cluster(fit, densities, c);
             double count = CLUSTER_COUNT(retired);
             /* Retired rows keep their own proportions, up to a constant. */
             if (count > 0)
-                likelihood.retired += mixture_cluster_likelihood(retired, bell, d) +
-                                      count * (log(count) - BELL_SHARE(bell));
+                likelihood.retired += mixture_cluster_likelihood(retired, density, d) +
+                                      count * (log(count) - DENSITY_LOG_WEIGHT(density));
         }
         double sum = likelihood.window + likelihood.retired;
         if (pass >= passes || !(fabs(sum - last) > enough))
             break;
         last = sum;
-        fill_bells(fit, data, bells);
+        fill_densities(fit, data, densities);
     }
-    free(bells);
+    free(densities);
     return likelihood;
 }

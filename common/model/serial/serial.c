@@ -1,4 +1,4 @@
-#include "model/serial.h"
+#include "model/serial/serial.h"
 
 #include "base/limits.h"
 #include "math/vector.h"

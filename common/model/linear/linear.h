@@ -22,12 +22,12 @@ void linear_expand(double *h, const struct window *window, const double *anchor,
 void linear_follow(struct factor *prior, struct factor *posterior, const struct window *window);
 
 /* How much less the rows say of the level and of the slopes than independent ones would. */
-struct linear_history {
+struct linear_serial {
     struct level level;
     struct inflation slopes;
 };
 
-struct linear_history linear_history(const struct model *model, const struct regression *fit);
+struct linear_serial linear_serial(const struct model *model, const struct regression *fit);
 
 /* The linear predictor's mean and variance at a row. */
 void linear_predictor(struct belief belief, const double *row, double *mean, double *variance);

@@ -1,4 +1,4 @@
-#include "model/window.h"
+#include "model/sample/window.h"
 
 #include "base/memory.h"
 #include "math/vector.h"
