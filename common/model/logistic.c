@@ -106,6 +106,16 @@ static void *create(const struct model_spec *spec)
     return logistic;
 }
 
+static void *copy(const void *state)
+{
+    const struct logistic *from = state;
+    struct logistic *to =
+        memory_copy(from, 1, sizeof *from + family_normal.size(from->dimension) * sizeof(double));
+    to->prior->references++;
+    to->window = window_copy(&from->window);
+    return to;
+}
+
 static void destroy(void *state)
 {
     struct logistic *logistic = state;
@@ -281,8 +291,8 @@ const struct model_type model_logistic = {
     .check_row = check_row,
     .shape = shape,
     .summarise = summarise,
-    .memory =
-        &(const struct model_memory){create, destroy, observe, fade, archive, fit, adopt, NULL},
+    .memory = &(const struct model_memory){create, copy, destroy, observe, fade, archive, fit,
+                                           adopt, NULL},
     .start = start,
     .iterate = iterate,
     .predict = predict,

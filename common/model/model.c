@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-/* Fading goes in steps of this many half-lives: too small to see, and too few to cost. */
-static const double FADE_STEP = 1.0 / 32;
-
 static const struct model_memory *memory_of(const struct model *model)
 {
     return model->listener.observe ? NULL : model->spec->type->memory;
@@ -33,7 +30,7 @@ static void end(struct model *model)
 static void fade(struct model *model, double half_lives)
 {
     model->unfaded += half_lives;
-    if (model->unfaded < FADE_STEP * (1 - 1e-9))
+    if (model->unfaded < MODEL_FADE_STEP * (1 - 1e-9))
         return;
     /* After a long silence the last estimate is still there, worth next to nothing. */
     double factor = fmin(fmax(exp2(-model->unfaded), 1e-6 / model->sample.weight), 1);
@@ -69,7 +66,7 @@ static void take(void *context, const double *rows, size_t count)
     struct model *model = context;
     double half_life = model->spec->half_life_observations;
     uint64_t stride =
-        half_life > 0 ? (uint64_t)fmin(ceil(half_life * FADE_STEP), 1e15) : UINT64_MAX;
+        half_life > 0 ? (uint64_t)fmin(ceil(half_life * MODEL_FADE_STEP), 1e15) : UINT64_MAX;
     while (count) {
         uint64_t into = model->taken % stride;
         size_t part = stride - into < count ? (size_t)(stride - into) : count;

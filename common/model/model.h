@@ -7,6 +7,9 @@
 #include "model/sample/resolution.h"
 #include "model/type.h"
 
+/* Fading goes in steps of this many half-lives: too small to see, and too few to cost. */
+#define MODEL_FADE_STEP (1.0 / 32)
+
 /* Under `diffusion` the rule, not the type's memory, takes the rows and the fading. */
 struct model_listener {
     void (*observe)(void *context, const double *rows, size_t count);

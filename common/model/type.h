@@ -37,6 +37,7 @@ struct belief {
 /* For a model whose rows cannot be summed once and for all: it revisits a window of them. */
 struct model_memory {
     void *(*create)(const struct model_spec *spec);
+    void *(*copy)(const void *state);
     void (*destroy)(void *state);
     void (*observe)(struct model *model, const double *rows, size_t count);
     void (*fade)(void *state, double factor);

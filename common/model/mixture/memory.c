@@ -42,6 +42,25 @@ static void *create(const struct model_spec *spec)
     return mixture;
 }
 
+static void *copy(const void *state)
+{
+    const struct mixture *from = state;
+    size_t d = from->fit.width, most = from->fit.most;
+    struct mixture *to = memory_copy(from, 1, sizeof *from);
+    to->window = window_copy(&from->window);
+    mixture_fit_init(&to->fit, d, most);
+    mixture_fit_copy(&to->fit, &from->fit);
+    to->pooled.clusters =
+        memory_copy(from->pooled.clusters, most * cluster_size(d), sizeof(double));
+    to->suggestion = memory_copy(from->suggestion, 2 * d, sizeof(double));
+    to->histories = memory_new(most + 1, sizeof *to->histories);
+    for (size_t c = 0; c <= most; c++) {
+        sample_init(&to->histories[c], from->histories[c].width, DETAIL_APART);
+        sample_copy(&to->histories[c], &from->histories[c]);
+    }
+    return to;
+}
+
 static void destroy(void *state)
 {
     struct mixture *mixture = state;
@@ -274,8 +293,8 @@ static bool suggest(struct model *model, const double *mean, const double *varia
     return true;
 }
 
-const struct model_memory mixture_memory = {create,  destroy, observe, fade,
-                                            archive, fit,     adopt,   suggest};
+const struct model_memory mixture_memory = {create,  copy, destroy, observe, fade,
+                                            archive, fit,  adopt,   suggest};
 
 /* Unsure assignments hide information: about three times their doubt, as a part of the count. */
 static double overlap(double doubt, double count)

@@ -68,6 +68,13 @@ void window_archive(struct window *window, struct archive *archive, size_t most)
         archive_numbers(archive, window_column(window, k), count);
 }
 
+struct window window_copy(const struct window *window)
+{
+    struct window copy = *window;
+    copy.cells = memory_copy(window->cells, (window->width + 1) * window->stride, sizeof(double));
+    return copy;
+}
+
 void window_free(struct window *window)
 {
     free(window->cells);
