@@ -130,7 +130,6 @@ static bool serve(struct daemon *daemon, struct settings *settings)
     log_info("node %s is running version " PACKAGE_VERSION "; its control socket is %s",
              daemon->config->node, daemon->config->control);
     service_ready(daemon->service, "running");
-    process_trim();
 
     uv_run(daemon->loop, UV_RUN_DEFAULT);
 

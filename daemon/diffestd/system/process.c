@@ -3,11 +3,9 @@
 #include "base/limits.h"
 #include "system/handle.h"
 
-#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -75,45 +73,6 @@ struct process *process_start(struct daemon *daemon)
         uv_signal_start(process->signals[i], on_signal, SIGNALS[i]);
     }
     return process;
-}
-
-/* Whether the loader has written to an object's code, which then differs from its file. */
-static bool is_patched(const struct dl_phdr_info *object)
-{
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
-            continue;
-        uintptr_t address = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
-        for (const ElfW(Dyn) *entry = (const void *)address; entry->d_tag != DT_NULL; entry++) {
-            if (entry->d_tag == DT_TEXTREL ||
-                (entry->d_tag == DT_FLAGS && (entry->d_un.d_val & DF_TEXTREL)))
-                return true;
-        }
-    }
-    return false;
-}
-
-static int unmap_code(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    (void)context;
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
-    /* Backwards, since the first segment holds these headers, and reading them maps it again. */
-    for (size_t i = is_patched(object) ? 0 : object->dlpi_phnum; i-- > 0;) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-        uintptr_t address = object->dlpi_addr + segment->p_vaddr;
-        uintptr_t start = (address + page - 1) & -page, end = (address + segment->p_filesz) & -page;
-        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && start < end)
-            madvise((void *)start, end - start, MADV_DONTNEED); // NOLINT(performance-no-int-to-ptr)
-    }
-    return 0;
-}
-
-void process_trim(void)
-{
-    malloc_trim(0);
-    dl_iterate_phdr(unmap_code, NULL);
 }
 
 static void give_up(int number)

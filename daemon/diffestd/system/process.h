@@ -7,9 +7,6 @@
 /* Sets up the process, before it has any other thread. From now on SIGHUP reloads the daemon, and
  * SIGTERM and SIGINT stop its loop. */
 struct process *process_start(struct daemon *daemon);
-/* Unmaps the code that only starting up needed, so that the kernel may reclaim it first. What is
- * needed again comes back from the page cache, without any breakpoints that a debugger had set. */
-void process_trim(void);
 /* From now on those signals are ignored, and if closing down hangs the process exits anyway. */
 void process_wind_down(struct process *process, int status);
 
