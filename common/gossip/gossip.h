@@ -52,7 +52,12 @@ enum gossip_event {
     GOSSIP_REFUSED, /* a wrong key, a newer protocol, a bad record; rate-limited */
 };
 
-struct gossip_handlers {
+/* One kind of record. Its `model` is "KIND/NAME", and one with no slash is of the first kind. Every
+ * body must also be valid as the first kind, with the same names: that is how a node which does not
+ * know its kind checks it and finds its horizon, to keep and relay it unheard. */
+struct gossip_kind {
+    const char *prefix; /* "KIND/"; unused in the first kind */
+
     /* Validates a body whole; NULL on error. The body is not NUL-terminated. */
     void *(*decode)(void *context, const char *body, size_t length, struct error *error);
     void (*release)(void *decoded);
@@ -66,6 +71,10 @@ struct gossip_handlers {
     void (*hear)(void *context, const struct gossip_record *record, double now);
     /* A record that was heard has been withdrawn, aged out or fallen beyond the horizon. */
     void (*forget)(void *context, const char *node, const char *model, const char *instance);
+};
+
+struct gossip_handlers {
+    const struct gossip_kind *const *kinds; /* ends with NULL, and outlives the gossip */
     /* A sealed message for every neighbour. */
     void (*send)(void *context, const void *message, size_t length);
     /* `node` is "" if unknown. `text` is a whole sentence for the log. */

@@ -5,11 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-void records_name(struct gossip *gossip, const void *decoded)
+const struct gossip_kind *records_kind(const struct gossip *gossip, const char *model)
+{
+    for (const struct gossip_kind *const *kind = gossip->handlers.kinds + 1; *kind; kind++)
+        if (strncmp(model, (*kind)->prefix, strlen((*kind)->prefix)) == 0)
+            return *kind;
+    return gossip->handlers.kinds[0];
+}
+
+/* Others are only kept and relayed. */
+static bool is_used(const struct gossip *gossip, const struct record *record)
+{
+    bool known = !strchr(record->model, '/') ||
+                 records_kind(gossip, record->model) != gossip->handlers.kinds[0];
+    return known && gossip_trusts(gossip, record->node);
+}
+
+void records_name(struct gossip *gossip, const struct gossip_kind *kind, const void *decoded)
 {
     gossip->names.count = 0;
     for (size_t i = 0; decoded && i < STORE_NAMES; i++) {
-        const char *name = gossip->handlers.name(decoded, i);
+        const char *name = kind->name(decoded, i);
         if (!name)
             break;
         /* Odd, since a digest keeps 0 for the budget. */
@@ -30,29 +46,30 @@ static void hear(struct gossip *gossip, struct record *record, void *decoded)
         .degree = record->degree,
     };
     record->heard = true;
-    gossip->handlers.hear(gossip->handlers.context, &heard, gossip->now);
+    records_kind(gossip, record->model)->hear(gossip->handlers.context, &heard, gossip->now);
 }
 
 static void hear_again(struct gossip *gossip, struct record *record)
 {
+    const struct gossip_kind *kind = records_kind(gossip, record->model);
     struct error error;
-    void *decoded = gossip->handlers.decode(gossip->handlers.context, record->body.data,
-                                            record->body.length, &error);
+    void *decoded =
+        kind->decode(gossip->handlers.context, record->body.data, record->body.length, &error);
     if (!decoded)
         return;
     hear(gossip, record, decoded);
-    gossip->handlers.release(decoded);
+    kind->release(decoded);
 }
 
 void records_forget(void *context, struct record *record)
 {
     struct gossip *gossip = context;
     record->heard = false;
-    gossip->handlers.forget(gossip->handlers.context, record->node, record->model,
-                            record->instance);
+    const struct gossip_kind *kind = records_kind(gossip, record->model);
+    kind->forget(gossip->handlers.context, record->node, record->model, record->instance);
     /* An origin that changes its rule has, for a moment, a record of each reach under one key. */
     struct record *sibling = index_find(&gossip->store.records, record->id ^ 1);
-    if (sibling && sibling->heard && gossip_trusts(gossip, sibling->node))
+    if (sibling && sibling->heard && is_used(gossip, sibling))
         hear_again(gossip, sibling);
 }
 
@@ -60,7 +77,7 @@ void records_hear_again(struct gossip *gossip)
 {
     for (size_t i = 0; i < gossip->store.records.count; i++) {
         struct record *record = gossip->store.records.slots[i].value;
-        if (record->hops && record->body.length && gossip_trusts(gossip, record->node))
+        if (record->hops && record->body.length && is_used(gossip, record))
             hear_again(gossip, record);
         else if (record->heard)
             records_forget(gossip, record);
@@ -123,13 +140,13 @@ static void receive_new(struct gossip *gossip, uint64_t id, const struct peer *s
                         const struct entry *entry, unsigned degree)
 {
     bool relayed = entry->life > 0;
-    records_name(gossip, relayed ? entry->decoded : NULL);
+    records_name(gossip, records_kind(gossip, entry->model), relayed ? entry->decoded : NULL);
     struct record *record = keep(gossip, id, entry);
     if (!record)
         return;
     record->degree = relayed ? 0 : degree;
     note_sender(record, sender, entry);
-    if (entry->decoded && gossip_trusts(gossip, record->node))
+    if (entry->decoded && is_used(gossip, record))
         hear(gossip, record, entry->decoded);
     else if (record->heard)
         records_forget(gossip, record);
@@ -152,8 +169,8 @@ static enum novelty novelty_of(const struct gossip *gossip, uint64_t id, const s
     const struct record *held = index_find(&gossip->store.records, id);
     if (!held)
         return record_rank(id, entry->hops + 1) < gossip->store.full_rank ? NEW : USELESS;
-    if (!held->hops)
-        return USELESS; /* another key with the id of one of ours */
+    if (!held->hops || strcmp(held->model, entry->model) != 0)
+        return USELESS; /* another key, perhaps of another kind, with the same id */
     if (entry->stamp > held->stamp ||
         (!relayed && (!sender || held->senders[0].tag != sender->tag)))
         return NEW;
@@ -178,8 +195,8 @@ static bool examine(struct gossip *gossip, struct entry *entry, struct error *er
         entry->body = entry->assembled;
         entry->length = entry->whole;
     }
-    entry->decoded =
-        gossip->handlers.decode(gossip->handlers.context, entry->body, entry->length, error);
+    const struct gossip_kind *kind = records_kind(gossip, entry->model);
+    entry->decoded = kind->decode(gossip->handlers.context, entry->body, entry->length, error);
     if (!entry->decoded)
         repair_decline(gossip, entry);
     return entry->decoded;
@@ -213,9 +230,10 @@ bool records_check(struct gossip *gossip, const struct peer *sender, struct mess
 void records_release(struct gossip *gossip, struct message *message)
 {
     for (size_t i = 0; i < message->entry_count; i++) {
-        if (message->entries[i].decoded)
-            gossip->handlers.release(message->entries[i].decoded);
-        free(message->entries[i].assembled);
+        struct entry *entry = &message->entries[i];
+        if (entry->decoded)
+            records_kind(gossip, entry->model)->release(entry->decoded);
+        free(entry->assembled);
     }
 }
 

@@ -155,12 +155,12 @@ static bool sendable(struct gossip *gossip, const struct record *record, struct 
     if (body->length > GOSSIP_BODY_BYTES)
         return error_set(error, "its record is longer than %d bytes", GOSSIP_BODY_BYTES);
     /* Peers would refuse everything that travels with a bad body. */
-    void *decoded =
-        gossip->handlers.decode(gossip->handlers.context, body->data, body->length, error);
+    const struct gossip_kind *kind = records_kind(gossip, record->model);
+    void *decoded = kind->decode(gossip->handlers.context, body->data, body->length, error);
     if (!decoded)
         return false;
-    records_name(gossip, record_one_hop(record) ? NULL : decoded);
-    gossip->handlers.release(decoded);
+    records_name(gossip, kind, record_one_hop(record) ? NULL : decoded);
+    kind->release(decoded);
     return true;
 }
 
@@ -168,14 +168,14 @@ static bool sendable(struct gossip *gossip, const struct record *record, struct 
 static bool compose(struct gossip *gossip, struct gossip_source *source)
 {
     buffer_clear(&gossip->plain);
-    records_name(gossip, NULL);
+    gossip->names.count = 0;
+    const struct gossip_kind *kind = records_kind(gossip, source->record->model);
     char *known = source->problem;
     source->problem = NULL;
     struct error error;
-    bool composed =
-        !source->withdrawn &&
-        gossip->handlers.compose(gossip->handlers.context, source->owner, &gossip->plain) &&
-        gossip->plain.length;
+    bool composed = !source->withdrawn &&
+                    kind->compose(gossip->handlers.context, source->owner, &gossip->plain) &&
+                    gossip->plain.length;
     if (composed && !sendable(gossip, source->record, &error)) {
         composed = false;
         source->problem =

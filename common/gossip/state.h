@@ -123,6 +123,8 @@ void peers_mark_sent(struct gossip *gossip);
 void peers_free(struct gossip *gossip);
 
 /* records.c */
+/* The kind that decodes a model's records: its own, or the first if that is unknown. */
+const struct gossip_kind *records_kind(const struct gossip *gossip, const char *model);
 /* Decodes every body that is new to this node. If one is bad, counts that and returns false.
  * `sender` is NULL for a session not heard before. Always follow it with records_release(). */
 bool records_check(struct gossip *gossip, const struct peer *sender, struct message *message);
@@ -131,7 +133,7 @@ void records_release(struct gossip *gossip, struct message *message);
 void records_receive(struct gossip *gossip, const struct peer *sender, struct entry *entry,
                      unsigned degree);
 /* Puts the hashes of a decoded body's names in `gossip->names`. NULL gives none. */
-void records_name(struct gossip *gossip, const void *decoded);
+void records_name(struct gossip *gossip, const struct gossip_kind *kind, const void *decoded);
 /* The store's `dropping`. */
 void records_forget(void *context, struct record *record);
 void records_drop_one_hop(struct gossip *gossip, const struct peer *origin);

@@ -166,6 +166,15 @@ static bool on_compose(void *context, void *owner, struct buffer *body)
     return any;
 }
 
+static const struct gossip_kind evidence_kind = {.decode = on_decode,
+                                                 .release = on_release,
+                                                 .name = on_name,
+                                                 .compose = on_compose,
+                                                 .hear = on_hear,
+                                                 .forget = on_forget};
+
+static const struct gossip_kind *const kinds[] = {&evidence_kind, NULL};
+
 static void on_send(void *context, const void *message, size_t length)
 {
     struct node *node = context;
@@ -314,15 +323,7 @@ void sharing_configure(struct node *node, const struct keys *keys, double now)
     if (node->gossip) {
         gossip_configure(node->gossip, &settings, now);
     } else if (networked || node->siblings) {
-        struct gossip_handlers handlers = {.decode = on_decode,
-                                           .release = on_release,
-                                           .name = on_name,
-                                           .compose = on_compose,
-                                           .hear = on_hear,
-                                           .forget = on_forget,
-                                           .send = on_send,
-                                           .notice = on_notice,
-                                           .context = node};
+        struct gossip_handlers handlers = {kinds, on_send, on_notice, node};
         settings.seed = node->seeded ? random_bits(&node->random) | 1 : 0;
         node->gossip = gossip_new(&settings, &handlers, now);
     }

@@ -69,6 +69,12 @@ static void hear(void *context, const struct gossip_record *record, double now)
                             heard->times + 1, record->age, now};
 }
 
+static void hear_negated(void *context, const struct gossip_record *record, double now)
+{
+    ((struct body *)record->decoded)->value *= -1;
+    hear(context, record, now);
+}
+
 static void forget(void *context, const char *node, const char *model, const char *instance)
 {
     struct station *station = context;
@@ -249,8 +255,12 @@ void station_start(struct station *station)
     struct network *network = station->network;
     station_stop(station);
     station->settings.seed = random_bits(&network->random);
-    struct gossip_handlers handlers = {decode, free, name,   compose, hear,
-                                       forget, send, notice, station};
+    static const struct gossip_kind kind = {NULL, decode, free, name, compose, hear, forget};
+    static const struct gossip_kind second = {"second/", decode,       free,  name,
+                                              compose,   hear_negated, forget};
+    static const struct gossip_kind *const one[] = {&kind, NULL}, *const two[] = {&kind, &second,
+                                                                                  NULL};
+    struct gossip_handlers handlers = {station->second_kind ? two : one, send, notice, station};
     station->gossip = gossip_new(&station->settings, &handlers, network->now);
     greet_neighbours(network, (size_t)(station - network->stations));
 }

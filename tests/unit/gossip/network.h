@@ -32,7 +32,8 @@ struct station {
     struct gossip *gossip;  /* NULL while it is down */
     struct reading reading; /* of model "m" */
     struct index heard;
-    int unreadable; /* if not 0, it refuses bodies with this value */
+    int unreadable;   /* if not 0, it refuses bodies with this value */
+    bool second_kind; /* it knows the kind "second/", whose values it hears negated */
     unsigned events[GOSSIP_REFUSED + 1];
     uint64_t link_bytes;
     bool taped;

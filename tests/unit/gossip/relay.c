@@ -272,6 +272,32 @@ START_TEST(the_count_of_records_is_limited)
 }
 END_TEST
 
+START_TEST(each_kind_has_its_handlers_and_an_unknown_one_is_only_relayed)
+{
+    struct network *network = network_new(3, 1);
+    struct station *all = network->stations;
+    all[0].second_kind = all[2].second_kind = true;
+    network_line(network);
+    network_start(network);
+    station_set(all, 7, GOSSIP_LARGE);
+    struct gossip_source *source =
+        gossip_source_new(all->gossip, "second/m", "", GOSSIP_RELAYED, &all->reading);
+    gossip_source_update(all->gossip, source, GOSSIP_LARGE, 1, 0);
+    network_run(network, HEARTBEAT);
+    station_configure(all + 1);
+    const struct heard *heard = index_find(&all[2].heard, record_id("n0", "second/m", "", false));
+    ck_assert(heard && heard->value == -7);
+    ck_assert_int_eq(station_value(all + 2, "n0"), 7);
+    ck_assert_uint_eq(all[1].heard.count, 1);
+
+    gossip_source_withdraw(all->gossip, source, network->now);
+    network_run(network, HEARTBEAT);
+    ck_assert_uint_eq(all[2].heard.count, 1);
+    ck_assert_int_eq(station_value(all + 2, "n0"), 7);
+    network_free(network);
+}
+END_TEST
+
 START_TEST(the_dead_age_out_and_the_living_do_not)
 {
     struct network *network = network_new(4, 1);
@@ -421,6 +447,7 @@ TCase *relay_cases(void)
     tcase_add_loop_test(cases, large_records_span_messages_under_loss, 0, 4);
     tcase_add_test(cases, the_byte_budget_keeps_the_nearest);
     tcase_add_test(cases, the_count_of_records_is_limited);
+    tcase_add_test(cases, each_kind_has_its_handlers_and_an_unknown_one_is_only_relayed);
     tcase_add_test(cases, the_dead_age_out_and_the_living_do_not);
     tcase_add_test(cases, a_withdrawal_outlives_what_it_withdraws);
     tcase_add_test(cases, trust_limits_what_is_used_but_not_what_is_relayed);
