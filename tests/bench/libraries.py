@@ -1,13 +1,12 @@
 """Times a Python library, under whichever interpreter has it.
 
 Usage: libraries.py LIBRARY FIELDS COMPONENTS < POINTS
-Prints the version, CPU seconds per point and resident megabytes, or nothing if it is absent.
+Prints the version, CPU seconds per point and /proc/self/status, or nothing if it is absent.
 """
 
 import importlib
 import importlib.util
 import os
-import re
 import sys
 import time
 import warnings
@@ -72,8 +71,7 @@ def main() -> None:
     timer = {"sklearn": sklearn, "bayespy": bayespy, "river": river}[name]
     seconds = timer(points, int(components)) / len(points)
     with open("/proc/self/status") as status:
-        kilobytes = int(re.findall(r"VmRSS:\s*(\d+)", status.read())[0])
-    print(importlib.import_module(name).__version__, seconds, kilobytes * 1024 / 1e6)
+        print(importlib.import_module(name).__version__, seconds, status.read())
 
 
 if __name__ == "__main__":

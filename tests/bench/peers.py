@@ -26,15 +26,18 @@ HELPERS = harness.BUILD / "tests" / "bench"
 class Peer:
     name: str
     seconds: float | None = None  # of CPU, per point or line
-    megabytes: float | None = None
+    memory: rig.Memory | None = None
 
 
 def library(name: str, points: Any, components: int = 0) -> Peer:
     python = (name == "river" and os.environ.get("RIVER_PYTHON")) or sys.executable
     script = Path(__file__).with_name("libraries.py")
-    words = subprocess.check_output([python, script, name, str(points.shape[1]), str(components)],
-                                    input=points.tobytes()).decode().split()
-    return Peer(f"{name} {words[0]}", float(words[1]), float(words[2])) if words else Peer(name)
+    output = subprocess.check_output([python, script, name, str(points.shape[1]), str(components)],
+                                     input=points.tobytes()).decode()
+    if not output:
+        return Peer(name)
+    version, seconds, status = output.split(maxsplit=2)
+    return Peer(f"{name} {version}", float(seconds), rig.memory(status))
 
 
 @contextmanager
@@ -74,7 +77,7 @@ def collectd() -> Peer:
         with rig.server(program, "-f", "-C", config, listens=path) as pid:
             now = int(time.time())
             put_values(path, now, 10)
-            megabytes = rig.resident(pid)
+            memory = rig.memory(rig.status_of(pid))
             starts = iter(range(now + count, now + 9 * count, count))
             seconds = rig.cost(pid, lambda: put_values(path, next(starts), count), 3)
-    return Peer("collectd", seconds / count, megabytes)
+    return Peer("collectd", seconds / count, memory)

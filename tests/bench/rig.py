@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import harness
 
@@ -39,17 +39,28 @@ def cost(pid: int, work: Callable[[], object], rounds: int = 1) -> float:
     return min(spent)
 
 
-def status_number(path: Path, name: str) -> int:
-    return int(re.findall(rf"^{name}:\s*(\d+)", path.read_text(), re.M)[0])
+def status_number(status: str, name: str) -> int:
+    return int(re.findall(rf"^{name}:\s*(\d+)", status, re.M)[0])
 
 
-def resident(pid: int, kind: str = "Rss") -> float:
-    """Megabytes in memory. `Anonymous` leaves out code, which other processes may share."""
-    return status_number(Path(f"/proc/{pid}/smaps_rollup"), kind) * 1024 / MEGABYTE
+class Memory(NamedTuple):
+    """In megabytes."""
+
+    own: float  # anonymous pages: the heap, stacks and data, which no other process can share
+    peak: float  # the most that was ever resident, with the code of shared libraries
+
+
+def memory(status: str) -> Memory:
+    """From the text of /proc/PID/status."""
+    return Memory(*(status_number(status, name) * 1024 / MEGABYTE for name in ("RssAnon", "VmHWM")))
+
+
+def status_of(pid: int) -> str:
+    return Path(f"/proc/{pid}/status").read_text()
 
 
 def wake_ups(pid: int) -> int:
-    return sum(status_number(path, "voluntary_ctxt_switches")
+    return sum(status_number(path.read_text(), "voluntary_ctxt_switches")
                for path in Path(f"/proc/{pid}/task").glob("*/status"))
 
 

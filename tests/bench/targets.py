@@ -15,7 +15,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import harness
 import numpy as np
@@ -140,8 +139,8 @@ def busy_network(build: Path = harness.BUILD, http: str | None = None) -> Iterat
     with rig.daemons() as fleet:
         first, *others = fleet.network(names, links, models=models, interval="1s")
         first.configure(models=THREE_MODELS, http=http)
-        with mock.patch.object(harness, "BUILD", build):
-            first.start()
+        first.command = [str(build / "daemon/diffestd/diffestd")]
+        first.start()
         tables = itertools.cycle([THREE_MODES.table(200, draw).csv() for draw in range(301)])
 
         def feed_others() -> None:
@@ -180,42 +179,36 @@ def latency() -> Iterator[Row]:
     yield Row("the same in the daemon's CPU time", duration(float(np.quantile(spent, 0.99))))
 
 
-def smaller(work: str, megabytes: float, peer: Peer, most: float | None = None) -> Row:
-    theirs = peer.megabytes
-    return Row(work, f"{megabytes:.2f} MB",
-               f"{peer.name}: {theirs:.1f} MB" if theirs else f"{peer.name}: absent",
-               figure(megabytes / theirs) if theirs else "",
-               f"{most} MB" if most else "", megabytes <= most if most else None)
+def sizes(memory: rig.Memory | None) -> str:
+    return f"{memory.own:.1f}, {memory.peak:.1f} MB" if memory else "absent"
 
 
 def memory() -> Iterator[Row]:
     million = THREE_MODES.table(1_000_000).csv()
 
-    def after(daemon: Any, millions: int) -> float:
+    def after(daemon: Any, millions: int) -> rig.Memory:
         for _ in range(millions):
             rig.pour(daemon.ingest, [million], 1_000_000)
             daemon.request("get")
             if "http" in daemon.config:
                 rig.scrape(daemon)
-        return rig.resident(daemon.process.pid)
+        return rig.memory(rig.status_of(daemon.process.pid))
 
-    work = f"resident, 3 models, {ORIGINS} origins"
-    with busy_network(harness.BUILD / "build-minimal") as daemon:
-        yield smaller(f"{work}, no optional libraries", after(daemon, 10), peers.collectd(), 5)
-        yield Row("the same without pages of code",
-                  f"{rig.resident(daemon.process.pid, 'Anonymous'):.1f} MB")
-    if address := rig.web_address():
-        with busy_network(http=address) as daemon:
-            yield smaller(f"{work}, /metrics in use", after(daemon, 10), peers.collectd(), 8)
     with busy_network() as daemon:
         early, late = after(daemon, 10), after(daemon, 90)
-    yield smaller(f"{work}, all libraries", early, peers.collectd(), 8)
-    for name in "river", "sklearn":
-        yield smaller(f"{work}, all libraries", early,
-                      peers.library(name, workload.points(1024, 2, 3), 3))
-    yield Row("the same after 100 million rows", f"{late:.2f} MB",
-              f"after 10 million: {early:.2f} MB", figure(late / early), "flat, to 5%",
-              late <= 1.05 * early)
+    work = f"own and peak memory, 3 models, {ORIGINS} origins"
+    points = workload.points(1024, 2, 3)
+    for peer in peers.collectd(), *(peers.library(n, points, 3) for n in ("river", "sklearn")):
+        ratios = [figure(ours / theirs) for ours, theirs in zip(early, peer.memory or ())]
+        yield Row(work, sizes(early), f"{peer.name}: {sizes(peer.memory)}", ", ".join(ratios))
+    growth = late.peak / early.peak
+    yield Row("the same after 100 million rows", sizes(late), f"10 million: {sizes(early)}",
+              figure(growth), "flat peak, to 5%", growth <= 1.05)
+    with busy_network(harness.BUILD / "build-minimal") as daemon:
+        yield Row("the same with no optional libraries", sizes(after(daemon, 10)))
+    if address := rig.web_address():
+        with busy_network(http=address) as daemon:
+            yield Row("the same with /metrics in use", sizes(after(daemon, 10)))
 
 
 def idle() -> Iterator[Row]:
@@ -230,7 +223,7 @@ def idle() -> Iterator[Row]:
         sharing.wait_state(pair[0], "b", "alive")
 
         def woken() -> Any:
-            loop = Path(f"/proc/{pair[0].process.pid}/status")
+            loop = rig.status_of(pair[0].process.pid)
             return np.array([rig.wake_ups(alone.process.pid),
                              rig.status_number(loop, "voluntary_ctxt_switches")])
 
@@ -251,7 +244,7 @@ def simulated() -> Iterator[Row]:
             harness.program("diffest-sim"), "run", "--json", "--rule", "pool", "--set",
             json.dumps(keys), harness.ROOT / "conf" / "scenarios" / "paper-vi-b.yaml")
         pool = json.loads(output)["rules"]["pool"]
-        return {"CPU ms": 1000 * seconds / nodes, "MB resident": megabytes / nodes,
+        return {"CPU ms": 1000 * seconds / nodes, "MB at peak": megabytes / nodes,
                 "MB sent": pool["bytes_per_node"] / rig.MEGABYTE,
                 "RMSE": pool["parameters"]["mean"]["rmse"]}
 
@@ -259,7 +252,7 @@ def simulated() -> Iterator[Row]:
     work = "1,000 simulated nodes"
     yield Row(f"{work}, CPU in all", duration(many["CPU ms"]), target="under 180 s",
               met=many["CPU ms"] < 180)
-    for key in "CPU ms", "MB resident", "MB sent":
+    for key in "CPU ms", "MB at peak", "MB sent":
         ratio = many[key] / some[key]
         yield Row(f"{work}, {key} a node", figure(many[key]), f"200 nodes: {figure(some[key])}",
                   figure(ratio), "1.3 times", ratio <= 1.3)

@@ -104,6 +104,7 @@ class Daemon:
         self.ingest = folder / "ingest.sock"
         self.state = folder / "state"
         self.log_file = folder / "log"
+        self.command = [program("diffestd")]
         self.process = None
         self.config = {
             "node": name,
@@ -124,7 +125,7 @@ class Daemon:
 
     def launch(self, prefix=(), **options):
         """Starts the process, under the command `prefix` if given, and does not wait."""
-        command = [*prefix, program("diffestd"), "--config", str(self.config_file)]
+        command = [*prefix, *self.command, "--config", str(self.config_file)]
         with open(self.log_file, "ab") as log:
             self.process = subprocess.Popen(command, stderr=log, **options)
         return self
