@@ -1,3 +1,4 @@
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Fleet  # noqa: E402
+from harness import ROOT, Fleet  # noqa: E402
 
 
 @pytest.fixture
@@ -21,6 +22,16 @@ def fleet(folder):
     daemons = Fleet(folder)
     yield daemons
     daemons.close()
+
+
+@pytest.fixture(scope="session")
+def released():
+    """The command that runs the released diffestd. Give it to a daemon as its `command`."""
+    built = subprocess.run([ROOT / "tests/release"], capture_output=True, text=True)
+    if built.returncode == 77:
+        pytest.skip("the release is built from git history, which is not here")
+    assert built.returncode == 0, built.stderr
+    return [f"{built.stdout.strip()}/daemon/diffestd/diffestd"]
 
 
 @pytest.fixture
