@@ -52,11 +52,6 @@ static inline const struct refusal *screen(const struct field_settings *settings
     return fabs(number) <= LIMIT_MAGNITUDE ? NULL : &huge;
 }
 
-const struct refusal *observation_screen(const struct field_settings *settings, double number)
-{
-    return screen(settings, number);
-}
-
 static __attribute__((noinline)) bool read_numeral(struct observation *observation,
                                                    const struct wanted *wanted, struct value *value)
 {
@@ -85,9 +80,15 @@ bool observation_set(struct observation *observation, size_t field, struct span 
     return true;
 }
 
-void observation_offer(struct observation *observation, struct span name, struct span text)
+bool observation_offer(struct observation *observation, struct span name, struct span text)
 {
     size_t field = observation_field(observation, name);
+    if (field == LOOKUP_NONE && observation->any_case) {
+        field = lookup_find_alike(&observation->schema->lookup, name, NULL);
+        if (field != LOOKUP_NONE && observation->values[field].text.at)
+            return true;
+    }
     if (field != LOOKUP_NONE)
         observation_set(observation, field, span_trim(text));
+    return field != LOOKUP_NONE;
 }

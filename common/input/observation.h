@@ -22,6 +22,8 @@ struct observation {
     double time; /* Unix time, or NAN */
     struct span line;
     struct notation notation;
+    bool any_case;     /* a name in another letter case may stand in for a field that is absent */
+    struct span stray; /* the last key in JSON, of a plain value at the top, that was not wanted */
 };
 
 /* Starts on a new schema. Both arguments are borrowed; `time_name` may be NULL. */
@@ -39,14 +41,11 @@ static inline void observation_clear(struct observation *observation)
     observation->present_count = 0;
 }
 
-/* Why a number is refused by a field's settings (may be NULL) or by its size; NULL if it is not. */
-const struct refusal *observation_screen(const struct field_settings *settings, double number);
-
 /* The number of a wanted field, or LOOKUP_NONE. */
 size_t observation_field(const struct observation *observation, struct span name);
 /* Gives a field its trimmed text, and returns whether that was read as a number. */
 bool observation_set(struct observation *observation, size_t field, struct span text);
-/* The same by name, doing nothing if the field is not wanted. */
-void observation_offer(struct observation *observation, struct span name, struct span text);
+/* The same by name, and returns whether the field is wanted. */
+bool observation_offer(struct observation *observation, struct span name, struct span text);
 
 #endif

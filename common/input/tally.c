@@ -75,6 +75,8 @@ bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span li
     if (ledger->input)
         ledger->input->rejected++;
     record(&ledger->tally->kinds[refusal.kind], ledger, &refusal, line);
+    if (ledger->on_reject)
+        ledger->on_reject(ledger->context, &ledger->tally->kinds[refusal.kind]);
     return false;
 }
 

@@ -69,6 +69,8 @@ struct ledger {
     struct line_counts *input; /* or NULL */
     struct tally *tally;
     uint64_t line_number;
+    void (*on_reject)(void *context, const struct rejected *last); /* or NULL */
+    void *context;
 };
 
 static inline void ledger_accept(struct ledger *ledger)

@@ -14,6 +14,7 @@ static const char *const key_names[KEY_COUNT] = {"command", "model", "node", "va
 
 struct request {
     struct node *node;
+    struct span line;
     const cJSON *items[KEY_COUNT];
     double now;
 };
@@ -48,14 +49,14 @@ static cJSON *run_why(const struct request *request, struct error *error)
 
 static cJSON *run_predict(const struct request *request, struct error *error)
 {
-    return reading_predict(request->node, request_text(request, KEY_MODEL),
-                           request->items[KEY_VALUES], request->now, error);
+    return reading_answer(request->node, request_text(request, KEY_MODEL), ROW_PREDICT,
+                          request->line, request->now, error);
 }
 
 static cJSON *run_score(const struct request *request, struct error *error)
 {
-    return reading_score(request->node, request_text(request, KEY_MODEL),
-                         request->items[KEY_VALUES], request->now, error);
+    return reading_answer(request->node, request_text(request, KEY_MODEL), ROW_SCORE, request->line,
+                          request->now, error);
 }
 
 static cJSON *run_reset(const struct request *request, struct error *error)
@@ -84,6 +85,7 @@ static const struct command {
     {"why", run_why, .needs = {[KEY_MODEL] = OPTIONAL, [KEY_NODE] = OPTIONAL}},
     {"predict", run_predict, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = OPTIONAL}},
     {"score", run_score, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = REQUIRED}},
+    {"score_lines", .done = "scoring", .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_SCORE},
     {"watch", .done = "watching", .action = CONTROL_WATCH},
     {"save", .done = "saved", .action = CONTROL_SAVE, .privileged = true},
     {"reload", .done = "reloaded", .action = CONTROL_RELOAD, .privileged = true},
@@ -157,6 +159,11 @@ static bool check_request(const struct command *command, const struct request *r
 static cJSON *run_command(const struct command *command, const struct request *request,
                           struct error *error)
 {
+    struct selection selection;
+    if (command->action == CONTROL_SCORE &&
+        !query_select(request->node, request_text(request, KEY_MODEL), &selection, error) &&
+        !selection.model)
+        return NULL;
     if (command->run)
         return command->run(request, error);
     cJSON *reply = cJSON_CreateObject();
@@ -168,7 +175,7 @@ cJSON *control_answer(struct node *node, const char *line, size_t length, bool p
                       double now, enum control_action *action)
 {
     struct error error;
-    struct request request = {.node = node, .now = now};
+    struct request request = {.node = node, .line = {line, length}, .now = now};
     const struct command *command = NULL;
     cJSON *json = parse_line(line, length, &error), *reply = NULL;
     if (json && read_keys(&request, json, &error))
@@ -178,6 +185,15 @@ cJSON *control_answer(struct node *node, const char *line, size_t length, bool p
     cJSON_Delete(json);
     *action = reply ? command->action : CONTROL_REPLY;
     return reply ? reply : control_error(error.text);
+}
+
+struct scorer *control_scorer(struct node *node, const char *line, size_t length,
+                              struct buffer *out)
+{
+    cJSON *json = cJSON_ParseWithLength(line, length);
+    struct scorer *scorer = scorer_new(node, cJSON_GetStringValue(json_get(json, "model")), out);
+    cJSON_Delete(json);
+    return scorer;
 }
 
 /* Messages quote what clients and peers sent, which need not be UTF-8. */

@@ -10,6 +10,7 @@ enum control_action {
     CONTROL_STATUS, /* add "inputs", "state" and its own problems */
     CONTROL_PEERS,  /* add "links" */
     CONTROL_WATCH,  /* from now on, pass the node's events to this client */
+    CONTROL_SCORE,  /* from now on, pass what this client sends to a control_scorer() */
     CONTROL_SAVE,   /* save, and on failure send control_error() instead; follows `reset` too */
     CONTROL_RELOAD, /* likewise, reload */
 };
@@ -18,6 +19,17 @@ enum control_action {
  * daemon's own user. The reply is never NULL, and the caller deletes it. */
 cJSON *control_answer(struct node *node, const char *line, size_t length, bool privileged,
                       double now, enum control_action *action);
+
+/* Takes over from the request that gave CONTROL_SCORE. It will append its replies to `out`. */
+struct scorer *control_scorer(struct node *node, const char *line, size_t length,
+                              struct buffer *out);
+void scorer_free(struct scorer *scorer);
+/* Answers each finished line. The bytes may end anywhere, and none at all end the input. Returns
+ * false if the model is gone. */
+bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, double now,
+                 struct error *error);
+/* Bytes of memory that depend on what it has been fed. */
+size_t scorer_held(const struct scorer *scorer);
 
 /* {"error": text} */
 cJSON *control_error(const char *text);

@@ -7,6 +7,7 @@
 #include "gossip/gossip.h"
 #include "node/node.h"
 #include "node/shelf.h"
+#include "row/binding.h"
 #include "row/stream.h"
 
 /* An instance as gossip knows it. */
@@ -22,7 +23,7 @@ struct configured {
     struct node *node;
     const struct model_spec *spec;
     struct estimator *estimator;
-    struct route *route;
+    struct units *units;
     struct publication **publications;
     size_t publication_count;
 };
@@ -81,7 +82,7 @@ void sharing_stop(struct node *node);
 void sharing_update(struct configured *model, double now);
 /* Moves publications to the model that succeeds theirs, which may be NULL; withdraws the rest. */
 void sharing_hand_over(struct configured *from, struct configured *to);
-route_retire sharing_retire;
+units_retire sharing_retire;
 
 /* event.c */
 
@@ -98,22 +99,23 @@ void event_send(struct node *node, cJSON *event, enum notice level, const char *
 /* A model, and one of its instances or with NULL all of them. */
 struct selection {
     struct configured *model;
-    const struct unit *member;
+    const struct unit *unit;
 };
 
 /* Finds MODEL or MODEL/VALUE. */
 bool query_select(struct node *node, const char *name, struct selection *selection,
                   struct error *error);
 /* Narrows a selection to one instance. */
-bool query_member(struct selection *selection, const char *value, struct error *error);
+bool query_unit(struct selection *selection, const char *value, struct error *error);
 /* MODEL, or MODEL/VALUE under `by`. The caller frees it. */
 char *query_name(const struct model_spec *spec, const char *value);
 
-/* reading.c: `predict` and `score`. NULL on error. */
+/* reading.c */
 
-cJSON *reading_predict(struct node *node, const char *name, const cJSON *values, double now,
-                       struct error *error);
-cJSON *reading_score(struct node *node, const char *name, const cJSON *values, double now,
-                     struct error *error);
+/* Predicts from the "values" of a request, or scores them. NULL on error. */
+cJSON *reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
+                      double now, struct error *error);
+/* For control_scorer(). */
+struct scorer *scorer_new(struct node *node, const char *name, struct buffer *out);
 
 #endif

@@ -14,12 +14,12 @@ static const double slack = 1e-6;
 static void configured_start(struct configured *model)
 {
     model->estimator = estimator_new(model->spec, model->node->name);
-    model->route = route_new(model->spec, model->estimator, sharing_retire, model);
+    model->units = units_new(model->spec, model->estimator, sharing_retire, model);
 }
 
 static void configured_stop(struct configured *model)
 {
-    route_free(model->route);
+    units_free(model->units);
     estimator_free(model->estimator);
 }
 
@@ -30,7 +30,7 @@ static bool configured_load(struct configured *model, struct shelf *shelf)
     if (!item)
         return true;
     struct archive archive = {.in = item->bytes.data, .left = item->bytes.length};
-    route_archive(model->route, &archive);
+    units_archive(model->units, &archive);
     bool whole = !archive.failed && !archive.left;
     if (!whole) {
         configured_stop(model);
@@ -57,7 +57,7 @@ static bool start_models(struct node *node, struct error *error)
     bool whole = true;
     node->model_count = config->model_count;
     node->models = memory_new(node->model_count, sizeof *node->models);
-    struct route **routes = memory_new(node->model_count, sizeof(struct route *));
+    router_restart(node->router, config->fields, config->field_count);
     for (size_t i = 0; i < node->model_count; i++) {
         struct configured *model = &node->models[i];
         *model = (struct configured){.node = node, .spec = &config->models[i]};
@@ -67,10 +67,8 @@ static bool start_models(struct node *node, struct error *error)
                 error_set(error, "the saved evidence of model %s is unreadable", model->spec->name);
             event_notice(node, NOTICE_WARNING, "%s, so it starts afresh", error->text);
         }
-        routes[i] = model->route;
+        router_add(node->router, units_sink(model->units));
     }
-    router_configure(node->router, routes, node->model_count, config->fields, config->field_count);
-    free(routes);
     return whole;
 }
 
@@ -170,7 +168,7 @@ void node_reload(struct node *node, const struct config *config, const struct ke
     size_t old_count = node->model_count;
     node_advance(node, now);
     for (size_t i = 0; i < old_count; i++)
-        shelf_put(&node->shelf, old[i].route);
+        shelf_put(&node->shelf, old[i].units);
     node->config = config;
     node->next_step = fmin(node->next_step, now + config->interval);
     struct error unused;
@@ -194,10 +192,10 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
     if (!query_select(node, name, &selection, error)) {
         if (node->shelf.count == shelved)
             return false;
-    } else if (selection.member) {
-        route_drop(selection.model->route, name + strlen(selection.model->spec->name) + 1);
+    } else if (selection.unit) {
+        units_drop(selection.model->units, name + strlen(selection.model->spec->name) + 1);
     } else {
-        route_reset(selection.model->route);
+        units_reset(selection.model->units);
     }
     node->revision++;
     node->wants_save = true;
@@ -217,15 +215,14 @@ void node_advance(struct node *node, double now)
     if (now - node->aged < node->config->interval * (1 - slack))
         return;
     for (size_t i = 0; i < node->model_count; i++)
-        route_age(node->models[i].route, now - node->aged);
+        units_age(node->models[i].units, now - node->aged);
     node->aged = now;
 }
 
-void node_observe(struct node *node, size_t model, const char *instance, const double *rows,
-                  size_t count, double now)
+void node_observe(struct node *node, size_t model, const struct row *rows, size_t count, double now)
 {
     node_advance(node, now);
-    if (route_observe(node->models[model].route, instance, rows, count)) {
+    if (units_observe(node->models[model].units, rows, count)) {
         node->stirred = true;
         node->revision++;
     }

@@ -18,6 +18,7 @@ struct keys;
 struct memo;
 struct node;
 struct router;
+struct row;
 
 enum notice { NOTICE_INFO, NOTICE_WARNING };
 
@@ -64,10 +65,10 @@ struct router *node_router(struct node *node);
 /* Lets time pass for half-lives. Call it before feeding a stream, so that lines which end a long
  * silence are not aged by it. Nearly free; calls that take `now` need none before them. */
 void node_advance(struct node *node, double now);
-/* Gives `count` checked rows (see model_row_width()) to the configuration's model number `model`.
- * `instance` is the value of its `by` field, or "". */
-void node_observe(struct node *node, size_t model, const char *instance, const double *rows,
-                  size_t count, double now);
+/* Gives the configuration's model number `model` `count` checked rows of one unit and time, with
+ * their numbers end to end. */
+void node_observe(struct node *node, size_t model, const struct row *rows, size_t count,
+                  double now);
 /* A packet as it came off the network. One that does not open is counted and changes nothing.
  * Returns the sender's name, valid until the next call, if its link leads to a live peer. */
 const char *node_receive(struct node *node, const void *packet, size_t length, double now);

@@ -26,19 +26,19 @@ static bool unknown_model(const struct node *node, const char *name, struct erro
     return false;
 }
 
-bool query_member(struct selection *selection, const char *value, struct error *error)
+bool query_unit(struct selection *selection, const char *value, struct error *error)
 {
     const struct configured *model = selection->model;
     if (!model->spec->by)
         return error_set(error, "model %s has no `by`, so it has no instance \"%s\"",
                          model->spec->name, value);
-    selection->member = route_find(model->route, value);
-    if (selection->member)
+    selection->unit = units_find(model->units, value);
+    if (selection->unit)
         return true;
     const char *values[LIMIT_INSTANCES];
     size_t count = 0;
-    for (const struct unit *member; (member = route_unit(model->route, count));)
-        values[count++] = member->value;
+    for (const struct unit *unit; (unit = units_at(model->units, count));)
+        values[count++] = unit->value;
     if (!count)
         return error_set(error, "model %s has had no readings yet", model->spec->name);
     return suggest_unknown(error, model->spec->by, value, values, count);
@@ -53,7 +53,7 @@ bool query_select(struct node *node, const char *name, struct selection *selecti
     if (!selection->model)
         unknown_model(node, model, error);
     free(model);
-    return selection->model && (!*slash || query_member(selection, slash + 1, error));
+    return selection->model && (!*slash || query_unit(selection, slash + 1, error));
 }
 
 struct question {
@@ -80,13 +80,13 @@ static void add_answers(cJSON *answers, const struct selection *selection,
 {
     const struct configured *model = selection->model;
     bool abridged =
-        question->abridge && !selection->member && route_unit(model->route, LIMIT_EXPLAINED);
-    const struct unit *member;
-    for (size_t i = 0; (member = route_unit(model->route, i)); i++) {
-        if (selection->member && member != selection->member)
+        question->abridge && !selection->unit && units_at(model->units, LIMIT_EXPLAINED);
+    const struct unit *unit;
+    for (size_t i = 0; (unit = units_at(model->units, i)); i++) {
+        if (selection->unit && unit != selection->unit)
             continue;
-        char *name = query_name(model->spec, member->value);
-        cJSON *tree = (abridged ? question->abridge : question->ask)(question, member->instance);
+        char *name = query_name(model->spec, unit->value);
+        cJSON *tree = (abridged ? question->abridge : question->ask)(question, unit->instance);
         cJSON_AddItemToObject(answers, name, question->printed ? print_answer(tree) : tree);
         free(name);
     }

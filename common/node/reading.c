@@ -1,166 +1,56 @@
-/* Queries about one reading: `predict` and `score`. */
+/* Queries about readings: `predict` and `score`. */
 #include "node/internal.h"
 
 #include "base/json.h"
-#include "base/limits.h"
-#include "base/number.h"
+#include "base/memory.h"
 #include "config/suggest.h"
-#include "input/numeral.h"
-#include "input/observation.h"
+#include "input/reader.h"
+#include "node/control.h"
+#include "row/inquiry.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { ROW_MOST = LIMIT_FIELDS + 1 };
-
-struct reading {
-    struct selection selection;
-    double row[ROW_MOST]; /* NAN where no value was given */
-};
-
-/* Finds a field as an input would: `a.b` may lie in a nested object, and an exact name goes before
- * one in another letter case. */
-static const cJSON *find_value(const cJSON *values, const char *field)
+static void bind(struct inquiry *inquiry, const struct configured *model, enum row_use use)
 {
-    while (cJSON_IsObject(values)) {
-        const cJSON *found = json_get(values, field);
-        found = found ? found : cJSON_GetObjectItem(values, field);
-        if (found)
-            return cJSON_IsNull(found) ? NULL : found;
-        values = json_first(values);
-        while (values && !(strncmp(values->string, field, strlen(values->string)) == 0 &&
-                           field[strlen(values->string)] == '.'))
-            values = values->next;
-        if (values)
-            field += strlen(values->string) + 1;
-    }
-    return NULL;
+    const struct config *config = model->node->config;
+    inquiry_bind(inquiry, model->spec, use, config->fields, config->field_count);
 }
 
-/* NULL if the value is not a scalar. */
-static const char *value_text(const cJSON *value, char digits[NUMBER_TEXT])
+static bool is_of_another(const struct row *row, const struct unit *unit)
 {
-    if (cJSON_IsBool(value))
-        return cJSON_IsTrue(value) ? "true" : "false";
-    if (!cJSON_IsNumber(value) || !isfinite(value->valuedouble))
-        return cJSON_GetStringValue(value);
-    number_format(digits, value->valuedouble, NUMBER_EXACT);
-    return digits;
+    return unit && row->unit.length && !span_equal(row->unit, numeral_plain(span_of(unit->value)));
 }
 
-static bool same_value(const char *one, const char *other)
-{
-    return span_equal(numeral_plain(span_of(one)), numeral_plain(span_of(other)));
-}
-
-/* A stream of readings may hold other units' too, and these are not this model's to judge. */
-static bool check_where(const struct model_spec *spec, const cJSON *values, struct error *error)
-{
-    for (size_t i = 0; i < spec->where_count; i++) {
-        const struct condition *condition = &spec->where[i];
-        char digits[NUMBER_TEXT];
-        const char *value = value_text(find_value(values, condition->field), digits);
-        bool fits = !value;
-        for (size_t j = 0; !fits && j < condition->values.count; j++)
-            fits = same_value(value, condition->values.items[j]);
-        if (!fits)
-            return error_set(error, "%s is %s, which `where` keeps from model %s", condition->field,
-                             value, spec->name);
-    }
-    return true;
-}
-
-static bool choose_member(struct selection *selection, const cJSON *values, struct error *error)
+static bool choose_unit(struct selection *selection, const struct row *row, struct error *error)
 {
     const struct model_spec *spec = selection->model->spec;
-    if (!spec->by) {
-        selection->member = route_unit(selection->model->route, 0);
-        return true;
-    }
-    char digits[NUMBER_TEXT];
-    const char *value = value_text(find_value(values, spec->by), digits);
-    if (selection->member)
-        return !value || same_value(value, selection->member->value) ||
+    char value[LIMIT_NAME + 2];
+    span_show(value, sizeof value, row->unit);
+    if (!spec->by)
+        selection->unit = units_at(selection->model->units, 0);
+    if (selection->unit)
+        return !is_of_another(row, selection->unit) ||
                error_set(error, "the reading is of %s %s, not %s", spec->by, value,
-                         selection->member->value);
-    if (!value)
+                         selection->unit->value);
+    if (!*value)
         return error_set(error, "model %s has an instance for each %s: give %s, or ask %s/VALUE",
                          spec->name, spec->by, spec->by, spec->name);
-    return query_member(selection, value, error);
+    return query_unit(selection, value, error);
 }
 
-static const struct field_settings *settings_of(const struct config *config, const char *field)
+static cJSON *answer(struct selection *selection, struct inquiry *inquiry,
+                     const struct observation *observation, double now, struct error *error)
 {
-    for (size_t i = 0; i < config->field_count; i++)
-        if (strcmp(config->fields[i].name, field) == 0)
-            return &config->fields[i];
-    return NULL;
-}
-
-static bool read_value(struct reading *reading, size_t column, const cJSON *value,
-                       struct error *error)
-{
-    const struct configured *model = reading->selection.model;
-    const struct names *categories = &model->spec->categories;
-    const char *field = model_row_field(model->spec, column);
-    char digits[NUMBER_TEXT];
-    const char *text = value_text(value, digits);
-    double number = text ? route_value(model->route, column, text) : NAN;
-    if (isnan(number) && text && categories->count)
-        return suggest_unknown(error, "category", text, (const char *const *)categories->items,
-                               categories->count);
-    if (isnan(number))
-        return error_set(error, "%s is not a number", field);
-    const struct refusal *refusal =
-        categories->count ? NULL
-                          : observation_screen(settings_of(model->node->config, field), number);
-    reading->row[column] = number;
-    return !refusal || error_set(error, "%s: %s", field, refusal->cause);
-}
-
-static bool read_row(struct reading *reading, const cJSON *values, bool whole, struct error *error)
-{
-    const struct model_spec *spec = reading->selection.model->spec;
-    double filled[ROW_MOST]; /* with 1, which every model takes, for the values not given */
-    for (size_t i = 0; i < model_row_width(spec); i++) {
-        const cJSON *value = find_value(values, model_row_field(spec, i));
-        reading->row[i] = NAN;
-        if (!value && whole)
-            return error_set(error, "model %s needs a value for %s", spec->name,
-                             model_row_field(spec, i));
-        if (value && !read_value(reading, i, value, error))
-            return false;
-        filled[i] = value ? reading->row[i] : 1;
-    }
-    const char *reason = model_row_check(spec, filled);
-    return !reason || error_set(error, "%s", reason);
-}
-
-/* A mistyped field would otherwise give a prediction that quietly ignores it. */
-static bool check_names(const struct model_spec *spec, const cJSON *values, struct error *error)
-{
-    const char *fields[ROW_MOST + 1];
-    size_t count = 0;
-    for (; count < model_row_width(spec); count++)
-        fields[count] = model_row_field(spec, count);
-    if (spec->by)
-        fields[count++] = spec->by;
-    JSON_EACH (value, values) {
-        bool known = cJSON_IsObject(value);
-        for (size_t i = 0; i < count; i++)
-            known |= strcasecmp(fields[i], value->string) == 0;
-        for (size_t i = 0; i < spec->where_count; i++)
-            known |= strcasecmp(spec->where[i].field, value->string) == 0;
-        if (!known)
-            return suggest_unknown(error, "field", value->string, fields, count);
-    }
-    return true;
-}
-
-static cJSON *name_reply(const struct selection *selection, cJSON *reply, struct error *error)
-{
-    char *name = query_name(selection->model->spec, selection->member->value);
+    const struct row *row = inquiry_row(inquiry, observation, error);
+    if (!row || !choose_unit(selection, row, error))
+        return NULL;
+    node_advance(selection->model->node, now);
+    struct instance *instance = selection->unit->instance;
+    cJSON *reply = inquiry->binding.use == ROW_PREDICT
+                       ? instance_predict(instance, row->numbers, now, error)
+                       : instance_score(instance, row->numbers, now, error);
+    char *name = query_name(selection->model->spec, selection->unit->value);
     if (reply)
         cJSON_AddStringToObject(reply, "model", name);
     else
@@ -169,31 +59,105 @@ static cJSON *name_reply(const struct selection *selection, cJSON *reply, struct
     return reply;
 }
 
-cJSON *reading_predict(struct node *node, const char *name, const cJSON *values, double now,
-                       struct error *error)
+cJSON *reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
+                      double now, struct error *error)
 {
-    struct reading reading;
-    struct selection *selection = &reading.selection;
-    if (!query_select(node, name, selection, error) ||
-        !check_names(selection->model->spec, values, error) ||
-        !check_where(selection->model->spec, values, error) ||
-        !choose_member(selection, values, error) || !read_row(&reading, values, false, error))
+    struct selection selection;
+    if (!query_select(node, name, &selection, error))
         return NULL;
-    node_advance(node, now);
-    return name_reply(
-        selection, instance_predict(selection->member->instance, reading.row, now, error), error);
+    struct inquiry inquiry = {0};
+    bind(&inquiry, selection.model, use);
+    const struct observation *values = inquiry_values(&inquiry, request, error);
+    cJSON *reply = values ? answer(&selection, &inquiry, values, now, error) : NULL;
+    inquiry_free(&inquiry);
+    return reply;
 }
 
-cJSON *reading_score(struct node *node, const char *name, const cJSON *values, double now,
-                     struct error *error)
+/* Lines to score. */
+
+struct scorer {
+    struct node *node;
+    char *name;
+    struct buffer *out;
+    uint64_t generation; /* of the models, when it was bound to its own */
+    struct inquiry inquiry;
+    struct tally tally;
+    struct ledger ledger;
+    struct reader *reader;
+};
+
+/* Deletes the reply, and writes it between the line's number and the start of its text. */
+static void write_reply(struct scorer *scorer, cJSON *reply, struct span line)
 {
-    struct reading reading;
-    struct selection *selection = &reading.selection;
-    if (!query_select(node, name, selection, error) ||
-        !check_where(selection->model->spec, values, error) ||
-        !choose_member(selection, values, error) || !read_row(&reading, values, true, error))
-        return NULL;
-    node_advance(node, now);
-    return name_reply(selection,
-                      instance_score(selection->member->instance, reading.row, now, error), error);
+    char shown[120], *text = cJSON_PrintUnformatted(reply);
+    span_show(shown, sizeof shown, line);
+    buffer_format(scorer->out,
+                  "{\"line\":%" PRIu64 ",%.*s,\"reading\":", scorer->ledger.line_number,
+                  (int)strlen(text) - 2, text + 1);
+    json_write_text(scorer->out, shown);
+    buffer_text(scorer->out, "}\n");
+    cJSON_free(text);
+    cJSON_Delete(reply);
+}
+
+static void on_reject(void *scorer, const struct rejected *last)
+{
+    write_reply(scorer, control_error(last->cause), span_of(last->line));
+}
+
+struct scorer *scorer_new(struct node *node, const char *name, struct buffer *out)
+{
+    struct scorer *scorer = memory_new(1, sizeof *scorer);
+    *scorer = (struct scorer){
+        .node = node,
+        .name = memory_text(name),
+        .out = out,
+        .ledger = {.tally = &scorer->tally, .on_reject = on_reject, .context = scorer}};
+    scorer->reader = reader_new(NULL, &scorer->inquiry.schema, &scorer->ledger);
+    return scorer;
+}
+
+void scorer_free(struct scorer *scorer)
+{
+    if (!scorer)
+        return;
+    reader_free(scorer->reader);
+    inquiry_free(&scorer->inquiry);
+    free(scorer->name);
+    free(scorer);
+}
+
+size_t scorer_held(const struct scorer *scorer)
+{
+    return reader_held(scorer->reader);
+}
+
+bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, double now,
+                 struct error *error)
+{
+    /* An instance that is missing now may come, so only a missing model ends the stream. */
+    struct selection asked;
+    struct error absence;
+    bool found = query_select(scorer->node, scorer->name, &asked, &absence);
+    if (!asked.model)
+        return error_set(error, "%s", absence.text);
+    struct binding *binding = &scorer->inquiry.binding;
+    if (scorer->generation != router_generation(scorer->node->router)) {
+        scorer->generation = router_generation(scorer->node->router);
+        bind(&scorer->inquiry, asked.model, ROW_SCORE);
+        reader_bind(scorer->reader, &scorer->inquiry.schema);
+    }
+    struct span input = {bytes, length};
+    for (const struct observation *next; (next = reader_next(scorer->reader, &input, !length));) {
+        if (asked.unit && binding_read_unit(binding, next) &&
+            is_of_another(&binding->row, asked.unit))
+            continue;
+        struct selection selection = asked;
+        cJSON *reply = found ? answer(&selection, &scorer->inquiry, next, now, error) : NULL;
+        write_reply(scorer, reply ? reply : control_error(found ? error->text : absence.text),
+                    next->line);
+    }
+    if (!length)
+        buffer_text(scorer->out, "{\"scoring\":false}\n");
+    return true;
 }

@@ -247,7 +247,7 @@ void sharing_update(struct configured *model, double now)
     if (!gossip || model->spec->rule == RULE_NONE)
         return;
     const struct unit *unit;
-    for (size_t i = 0, at = 0; (unit = route_unit(model->route, i)); i++) {
+    for (size_t i = 0, at = 0; (unit = units_at(model->units, i)); i++) {
         if (!unit->established)
             continue;
         at = publication_find(model, unit, at);
@@ -278,7 +278,7 @@ void sharing_hand_over(struct configured *from, struct configured *to)
     bool same_rule = to && to->spec->rule == from->spec->rule;
     for (size_t i = 0; i < from->publication_count; i++) {
         struct publication *publication = from->publications[i];
-        publication->unit = same_rule ? route_find(to->route, publication->unit->value) : NULL;
+        publication->unit = same_rule ? units_find(to->units, publication->unit->value) : NULL;
         if (publication->unit && publication->unit->established)
             publication_add(to, publication);
         else

@@ -37,23 +37,23 @@ void shelf_move(struct shelf *shelf, struct shelf *from)
     shelf_free(from);
 }
 
-static bool has_rows(const struct route *route)
+static bool has_rows(const struct units *units)
 {
     const struct unit *unit;
-    for (size_t i = 0; (unit = route_unit(route, i)); i++)
+    for (size_t i = 0; (unit = units_at(units, i)); i++)
         if (instance_rows(unit->instance))
             return true;
     return false;
 }
 
-void shelf_put(struct shelf *shelf, struct route *route)
+void shelf_put(struct shelf *shelf, struct units *units)
 {
     /* Under `diffusion`, a node with no rows still holds what its neighbours taught it. */
-    if (!has_rows(route) && route_spec(route)->rule != RULE_DIFFUSION)
+    if (!has_rows(units) && units_spec(units)->rule != RULE_DIFFUSION)
         return;
-    struct shelved item = {.model = memory_text(route_spec(route)->name), .in_use = true};
-    model_spec_fingerprint(route_spec(route), &item.fingerprint);
-    route_archive(route, &(struct archive){.out = &item.bytes});
+    struct shelved item = {.model = memory_text(units_spec(units)->name), .in_use = true};
+    model_spec_fingerprint(units_spec(units), &item.fingerprint);
+    units_archive(units, &(struct archive){.out = &item.bytes});
     shelf_add(shelf, item);
 }
 

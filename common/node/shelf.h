@@ -19,8 +19,8 @@ struct shelf {
 };
 
 void shelf_free(struct shelf *shelf);
-/* Adds a route's evidence, if it has any. */
-void shelf_put(struct shelf *shelf, struct route *route);
+/* Adds a table's evidence, if it has any. */
+void shelf_put(struct shelf *shelf, struct units *units);
 /* Adds all the entries of another shelf, and leaves it empty. */
 void shelf_move(struct shelf *shelf, struct shelf *from);
 /* The entry that fits the spec, or NULL. */

@@ -53,7 +53,7 @@ void node_save(struct node *node, const struct buffer *extra, struct buffer *out
                                 .tally = *router_tally(node->router),
                                 .shelved = node->shelf};
     for (size_t i = 0; i < node->model_count; i++)
-        shelf_put(&contents.in_use, node->models[i].route);
+        shelf_put(&contents.in_use, node->models[i].units);
     size_t start = snapshot_begin(out, SNAPSHOT_FORMAT);
     contents_archive(&contents, &(struct archive){.out = out});
     snapshot_end(out, start);

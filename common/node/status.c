@@ -51,13 +51,13 @@ static void add_fields(cJSON *summary, const struct model_spec *spec)
         cJSON_AddItemToArray(filters, cJSON_CreateString(spec->where[i].field));
 }
 
-static void add_wild_row(cJSON *summary, const struct model_spec *spec, const struct unit *member)
+static void add_wild_row(cJSON *summary, const struct model_spec *spec, const struct unit *unit)
 {
     const double *row = NULL;
-    instance_set_aside(member->instance, &row);
+    instance_set_aside(unit->instance, &row);
     cJSON *values = cJSON_AddObjectToObject(summary, "last_set_aside");
     if (spec->by)
-        cJSON_AddStringToObject(values, spec->by, member->value);
+        cJSON_AddStringToObject(values, spec->by, unit->value);
     for (size_t i = 0; row && i < model_row_width(spec); i++)
         json_add_number(values, model_row_field(spec, i), row[i]);
 }
@@ -77,15 +77,15 @@ static void add_refusal(cJSON *summary, const struct configured *model)
 static void add_model(cJSON *models, const struct configured *model)
 {
     uint64_t rows = 0, set_aside = 0, most = 0;
-    const struct unit *member, *wildest = NULL;
+    const struct unit *unit, *wildest = NULL;
     size_t count = 0;
-    for (; (member = route_unit(model->route, count)); count++) {
-        uint64_t wild = instance_set_aside(member->instance, NULL);
-        rows += instance_rows(member->instance);
+    for (; (unit = units_at(model->units, count)); count++) {
+        uint64_t wild = instance_set_aside(unit->instance, NULL);
+        rows += instance_rows(unit->instance);
         set_aside += wild;
         if (wild > most) {
             most = wild;
-            wildest = member;
+            wildest = unit;
         }
     }
     cJSON *summary = cJSON_AddObjectToObject(models, model->spec->name);

@@ -6,9 +6,16 @@
 
 #include <stdlib.h>
 
+struct target {
+    struct binding binding;
+    struct row_sink sink;
+};
+
 struct router {
     struct schema schema;
-    struct binding *bindings;
+    const struct field_settings *fields;
+    size_t field_count;
+    struct target *targets;
     size_t count;
     uint64_t generation; /* grows with each configuration, which streams follow when next used */
     struct tally tally;
@@ -30,28 +37,41 @@ struct router *router_new(void)
 static void unbind(struct router *router)
 {
     for (size_t i = 0; i < router->count; i++)
-        binding_free(&router->bindings[i]);
-    free(router->bindings);
+        binding_free(&router->targets[i].binding);
+    router->count = 0;
     schema_free(&router->schema);
 }
 
 void router_free(struct router *router)
 {
-    if (router)
-        unbind(router);
+    if (!router)
+        return;
+    unbind(router);
+    free(router->targets);
     free(router);
 }
 
-void router_configure(struct router *router, struct route *const *routes, size_t route_count,
-                      const struct field_settings *fields, size_t field_count)
+void router_restart(struct router *router, const struct field_settings *fields, size_t field_count)
 {
     unbind(router);
-    router->bindings = memory_new(route_count, sizeof *router->bindings);
-    router->count = route_count;
-    for (size_t i = 0; i < route_count; i++)
-        binding_start(&router->bindings[i], routes[i], &router->schema);
-    schema_apply(&router->schema, fields, field_count);
+    router->fields = fields;
+    router->field_count = field_count;
     router->generation++;
+}
+
+void router_add(struct router *router, struct row_sink sink)
+{
+    router->targets = memory_resize(router->targets, router->count + 1, sizeof *router->targets);
+    struct target *target = &router->targets[router->count++];
+    target->sink = sink;
+    binding_start(&target->binding, sink.spec, ROW_LEARN, &router->schema);
+    schema_apply(&router->schema, router->fields, router->field_count);
+    router->generation++;
+}
+
+uint64_t router_generation(const struct router *router)
+{
+    return router->generation;
 }
 
 struct tally *router_tally(struct router *router)
@@ -61,7 +81,7 @@ struct tally *router_tally(struct router *router)
 
 const struct refusal *router_refusal(const struct router *router, size_t index)
 {
-    const struct refusal *refusal = &router->bindings[index].refusal;
+    const struct refusal *refusal = &router->targets[index].binding.refusal;
     return refusal->cause ? refusal : NULL;
 }
 
@@ -101,6 +121,15 @@ static struct reader *current_reader(struct stream *stream)
     return stream->reader;
 }
 
+static inline bool offer(struct target *target, const struct observation *observation)
+{
+    struct binding *binding = &target->binding;
+    if (!binding_read(binding, observation))
+        return false;
+    const struct refusal *refusal = target->sink.take(target->sink.context, &binding->row);
+    return !refusal || binding_refuse(binding, refusal, binding->spec->by);
+}
+
 static inline void deliver(struct stream *stream, const struct observation *observation)
 {
     static const struct refusal no_model = {REJECT_UNMATCHED, NULL, "this node has no models"};
@@ -109,8 +138,8 @@ static inline void deliver(struct stream *stream, const struct observation *obse
     const struct refusal *furthest = NULL;
     bool taken = false;
     for (size_t i = 0; i < router->count; i++) {
-        struct binding *binding = &router->bindings[i];
-        if (binding_take(binding, observation))
+        struct binding *binding = &router->targets[i].binding;
+        if (offer(&router->targets[i], observation))
             taken = true;
         else if (!furthest || binding->refusal.kind > furthest->kind)
             furthest = &binding->refusal;
@@ -127,7 +156,7 @@ static inline void deliver(struct stream *stream, const struct observation *obse
 static void flush(const struct router *router)
 {
     for (size_t i = 0; i < router->count; i++)
-        route_flush(router->bindings[i].route);
+        router->targets[i].sink.flush(router->targets[i].sink.context);
 }
 
 static void feed(struct stream *stream, struct span input, bool last)

@@ -1,11 +1,10 @@
-/* Bytes to instances. A stream is one connection, file or subscription; the node's one router
+/* Bytes to rows. A stream is one connection, file or subscription; the node's one router
  * binds all its streams to the models. A line is accepted if any model takes it. */
 #ifndef ROW_STREAM_H
 #define ROW_STREAM_H
 
 #include "input/settings.h"
-#include "input/tally.h"
-#include "units/units.h"
+#include "row/row.h"
 
 struct router;
 struct stream;
@@ -13,10 +12,12 @@ struct stream;
 /* Free the streams first. */
 struct router *router_new(void);
 void router_free(struct router *router);
-/* Names the models, at the start and at each reload; open streams keep their place and header.
- * The array of routes is copied. The routes and `fields` must last until the next call. */
-void router_configure(struct router *router, struct route *const *routes, size_t route_count,
-                      const struct field_settings *fields, size_t field_count);
+/* Forgets the models, as at a reload; open streams keep their place and header. `fields`, and the
+ * sinks that are added next, must last until the next call. */
+void router_restart(struct router *router, const struct field_settings *fields, size_t field_count);
+void router_add(struct router *router, struct row_sink sink);
+/* Grows whenever the models change. */
+uint64_t router_generation(const struct router *router);
 /* The totals over all streams. It has work to step and to save when `lines.accepted` has grown. */
 struct tally *router_tally(struct router *router);
 

@@ -1,10 +1,11 @@
-#include "units/rows.h"
+#include "units/units.h"
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "input/lookup.h"
 #include "units/clock.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -28,102 +29,103 @@ struct stranger {
     uint32_t hash, sightings;
 };
 
-struct route {
+struct units {
     const struct model_spec *spec;
     struct estimator *estimator;
-    route_retire *retire;
+    units_retire *retire;
     void *context;
 
     struct unit_slot **slots; /* as many as `values`, in the same order */
     struct lookup values;
     struct stranger *strangers; /* NULL until the table fills */
     bool closed;                /* no unit can make way, until time passes */
-    struct lookup categories;
 
     size_t width, capacity, queued;
     double *rows;
     uint16_t *next; /* each row's successor for the same slot */
 };
 
+static void flush(void *context);
+
 /* The table. */
 
-static struct unit_slot *add_slot(struct route *route, struct span value)
+static struct unit_slot *add_slot(struct units *units, struct span value)
 {
     struct unit_slot *slot = memory_new(1, sizeof *slot);
     slot->unit.value = memcpy(memory_new(value.length + 1, 1), value.at, value.length);
-    slot->unit.instance = instance_new(route->estimator, slot->unit.value);
-    slot->unit.established = !route->spec->by;
-    route->slots[lookup_add(&route->values, (struct span){slot->unit.value, value.length})] = slot;
+    slot->unit.instance = instance_new(units->estimator, slot->unit.value);
+    slot->unit.established = !units->spec->by;
+    units->slots[lookup_add(&units->values, (struct span){slot->unit.value, value.length})] = slot;
     return slot;
 }
 
-static void free_slot(struct route *route, struct unit_slot *slot, bool retired)
+static void free_slot(struct units *units, struct unit_slot *slot, bool retired)
 {
-    if (retired && route->retire)
-        route->retire(route->context, &slot->unit);
+    if (retired && units->retire)
+        units->retire(units->context, &slot->unit);
     instance_free(slot->unit.instance);
     free(slot->unit.value);
     free(slot);
 }
 
-static void free_slots(struct route *route, bool retired)
+static void free_slots(struct units *units, bool retired)
 {
-    size_t count = route->values.count;
-    lookup_clear(&route->values);
+    size_t count = units->values.count;
+    lookup_clear(&units->values);
     for (size_t i = 0; i < count; i++)
-        free_slot(route, route->slots[i], retired);
-    free(route->strangers);
-    route->strangers = NULL;
-    route->closed = false;
+        free_slot(units, units->slots[i], retired);
+    free(units->strangers);
+    units->strangers = NULL;
+    units->closed = false;
 }
 
-static void retire_slot(struct route *route, size_t index)
+static void retire_slot(struct units *units, size_t index)
 {
-    size_t count = route->values.count - 1;
-    struct unit_slot *slot = route->slots[index];
-    lookup_clear(&route->values);
+    size_t count = units->values.count - 1;
+    struct unit_slot *slot = units->slots[index];
+    lookup_clear(&units->values);
     for (size_t i = 0; i < count; i++) {
-        route->slots[i] = route->slots[i + (i >= index)];
-        lookup_add(&route->values, span_of(route->slots[i]->unit.value));
+        units->slots[i] = units->slots[i + (i >= index)];
+        lookup_add(&units->values, span_of(units->slots[i]->unit.value));
     }
-    free_slot(route, slot, true);
+    free_slot(units, slot, true);
 }
 
 /* The unit to make way for a value seen so often: the oldest of those seen least, or else the
  * one silent longest. LOOKUP_NONE if all have the better claim. */
-static size_t weakest(struct route *route, size_t sightings)
+static size_t weakest(struct units *units, size_t sightings)
 {
     size_t least = 0, quietest = 0;
-    for (size_t i = 1; i < route->values.count; i++) {
-        if (route->slots[i]->sightings < route->slots[least]->sightings)
+    for (size_t i = 1; i < units->values.count; i++) {
+        if (units->slots[i]->sightings < units->slots[least]->sightings)
             least = i;
-        if (route->slots[i]->silence > route->slots[quietest]->silence)
+        if (units->slots[i]->silence > units->slots[quietest]->silence)
             quietest = i;
     }
-    if (route->slots[least]->sightings < sightings)
+    if (units->slots[least]->sightings < sightings)
         return least;
     if (sightings < ESTABLISHED)
         return LOOKUP_NONE;
-    route->closed = route->slots[quietest]->silence < long_silence;
-    return route->closed ? LOOKUP_NONE : quietest;
+    units->closed = units->slots[quietest]->silence < long_silence;
+    return units->closed ? LOOKUP_NONE : quietest;
 }
 
 /* Returns how often the value was seen before, if room was made for it, and otherwise 0. */
-static size_t make_room(struct route *route, struct span value)
+static size_t make_room(struct units *units, struct span value)
 {
-    if (!route->strangers)
-        route->strangers = memory_new(STRANGERS, sizeof *route->strangers);
+    if (!units->strangers)
+        units->strangers = memory_new(STRANGERS, sizeof *units->strangers);
     uint32_t hash = lookup_hash(value);
-    struct stranger *stranger = &route->strangers[hash / (UINT32_MAX / STRANGERS + 1)];
+    struct stranger *stranger = &units->strangers[hash / (UINT32_MAX / STRANGERS + 1)];
     if (stranger->hash != hash)
         *stranger = (struct stranger){.hash = hash};
     stranger->sightings += stranger->sightings < ESTABLISHED;
     size_t sightings = stranger->sightings;
-    size_t index = sightings > 1 && !route->closed ? weakest(route, sightings) : LOOKUP_NONE;
+    size_t index = sightings > 1 && !units->closed ? weakest(units, sightings) : LOOKUP_NONE;
     if (index == LOOKUP_NONE)
         return 0;
-    route_flush(route);
-    retire_slot(route, index);
+    flush(units);
+    retire_slot(units, index);
     *stranger = (struct stranger){0};
     return sightings - 1;
 }
@@ -138,24 +140,24 @@ static bool fit_name(struct span value)
     return text_is_printable(text);
 }
 
-static struct unit_slot *admit(struct route *route, struct span value)
+static struct unit_slot *admit(struct units *units, struct span value)
 {
     size_t earlier = 0;
     if (!fit_name(value) ||
-        (route->values.count == LIMIT_INSTANCES && !(earlier = make_room(route, value))))
+        (units->values.count == LIMIT_INSTANCES && !(earlier = make_room(units, value))))
         return NULL;
-    struct unit_slot *slot = add_slot(route, value);
+    struct unit_slot *slot = add_slot(units, value);
     slot->sightings = earlier;
     return slot;
 }
 
 /* The value's slot, noting that it has `rows` more. NULL if it can have none. */
-static inline struct unit_slot *sight(struct route *route, struct span value, size_t rows)
+static inline struct unit_slot *sight(struct units *units, struct span value, size_t rows)
 {
-    if (!route->spec->by)
-        return route->slots[0];
-    size_t index = lookup_find(&route->values, value);
-    struct unit_slot *slot = index == LOOKUP_NONE ? admit(route, value) : route->slots[index];
+    if (!units->spec->by)
+        return units->slots[0];
+    size_t index = lookup_find(&units->values, value);
+    struct unit_slot *slot = index == LOOKUP_NONE ? admit(units, value) : units->slots[index];
     if (slot) {
         slot->silence = 0;
         slot->unit.established = slot->sightings + rows >= ESTABLISHED;
@@ -164,209 +166,185 @@ static inline struct unit_slot *sight(struct route *route, struct span value, si
     return slot;
 }
 
-struct route *route_new(const struct model_spec *spec, struct estimator *estimator,
-                        route_retire *retire, void *context)
+struct units *units_new(const struct model_spec *spec, struct estimator *estimator,
+                        units_retire *retire, void *context)
 {
-    struct route *route = memory_new(1, sizeof *route);
-    *route =
-        (struct route){.spec = spec, .estimator = estimator, .retire = retire, .context = context};
-    route->slots = memory_new(spec->by ? LIMIT_INSTANCES : 1, sizeof(struct unit_slot *));
-    route->width = model_row_width(spec);
-    route->capacity = spec->by ? SHARED_BATCH_NUMBERS / route->width : BATCH_ROWS;
-    for (size_t i = 0; i < spec->categories.count; i++)
-        lookup_add(&route->categories, numeral_plain(span_of(spec->categories.items[i])));
-    route_reset(route);
-    return route;
+    struct units *units = memory_new(1, sizeof *units);
+    *units =
+        (struct units){.spec = spec, .estimator = estimator, .retire = retire, .context = context};
+    units->slots = memory_new(spec->by ? LIMIT_INSTANCES : 1, sizeof(struct unit_slot *));
+    units->width = model_row_width(spec);
+    units->capacity = spec->by ? SHARED_BATCH_NUMBERS / units->width : BATCH_ROWS;
+    units_reset(units);
+    return units;
 }
 
-void route_free(struct route *route)
+void units_free(struct units *units)
 {
-    if (!route)
+    if (!units)
         return;
-    free_slots(route, false);
-    free(route->slots);
-    lookup_free(&route->values);
-    lookup_free(&route->categories);
-    free(route->rows);
-    free(route->next);
-    free(route);
+    free_slots(units, false);
+    free(units->slots);
+    lookup_free(&units->values);
+    free(units->rows);
+    free(units->next);
+    free(units);
 }
 
-void route_reset(struct route *route)
+void units_reset(struct units *units)
 {
-    free_slots(route, true);
-    if (!route->spec->by)
-        add_slot(route, span_of(""));
+    free_slots(units, true);
+    if (!units->spec->by)
+        add_slot(units, span_of(""));
 }
 
-bool route_drop(struct route *route, const char *value)
+bool units_drop(struct units *units, const char *value)
 {
-    size_t index = lookup_find(&route->values, span_of(value));
+    size_t index = lookup_find(&units->values, span_of(value));
     if (index == LOOKUP_NONE)
         return false;
-    if (route->spec->by)
-        retire_slot(route, index);
+    if (units->spec->by)
+        retire_slot(units, index);
     else
-        route_reset(route);
+        units_reset(units);
     return true;
 }
 
-const struct model_spec *route_spec(const struct route *route)
+const struct model_spec *units_spec(const struct units *units)
 {
-    return route->spec;
+    return units->spec;
 }
 
-const struct unit *route_unit(const struct route *route, size_t index)
+const struct unit *units_at(const struct units *units, size_t index)
 {
-    return index < route->values.count ? &route->slots[index]->unit : NULL;
+    return index < units->values.count ? &units->slots[index]->unit : NULL;
 }
 
-const struct unit *route_find(const struct route *route, const char *value)
+const struct unit *units_find(const struct units *units, const char *value)
 {
-    return route_unit(route, lookup_find(&route->values, span_of(value)));
+    return units_at(units, lookup_find(&units->values, span_of(value)));
 }
 
-void route_age(struct route *route, double seconds)
+void units_age(struct units *units, double seconds)
 {
-    route->closed = false;
-    for (size_t i = 0; i < route->values.count; i++) {
-        struct unit_slot *slot = route->slots[i];
-        if (route->spec->by)
+    units->closed = false;
+    for (size_t i = 0; i < units->values.count; i++) {
+        struct unit_slot *slot = units->slots[i];
+        if (units->spec->by)
             slot->silence += seconds;
-        if (route->spec->half_life_seconds > 0 && !slot->clock.running)
+        if (units->spec->half_life_seconds > 0 && !slot->clock.running)
             instance_age(slot->unit.instance, seconds);
     }
 }
 
 /* Rows. */
 
-bool route_observe(struct route *route, const char *value, const double *rows, size_t count)
+static void flush_slot(struct units *units, struct unit_slot *slot)
 {
-    struct unit_slot *slot = sight(route, span_of(value), count);
-    if (slot)
-        instance_observe(slot->unit.instance, rows, count);
-    return slot;
-}
-
-static void flush_slot(struct route *route, struct unit_slot *slot)
-{
-    size_t width = route->width, count = slot->queued;
-    const double *rows = route->rows + slot->first * width;
+    size_t width = units->width, count = slot->queued;
+    const double *rows = units->rows + slot->first * width;
     if (!count)
         return;
     if (slot->last - slot->first >= count) {
         /* Its rows lie among others': gather them in the space after the batch. */
-        double *gathered = route->rows + route->capacity * width;
-        for (size_t i = 0, row = slot->first; i < count; i++, row = route->next[row])
+        double *gathered = units->rows + units->capacity * width;
+        for (size_t i = 0, row = slot->first; i < count; i++, row = units->next[row])
             for (size_t column = 0; column < width; column++)
-                gathered[i * width + column] = route->rows[row * width + column];
+                gathered[i * width + column] = units->rows[row * width + column];
         rows = gathered;
     }
     slot->queued = 0;
     instance_observe(slot->unit.instance, rows, count);
 }
 
-void route_flush(struct route *route)
+static void flush(void *context)
 {
-    for (size_t i = 0; route->queued && i < route->values.count; i++)
-        flush_slot(route, route->slots[i]);
-    route->queued = 0;
+    struct units *units = context;
+    for (size_t i = 0; units->queued && i < units->values.count; i++)
+        flush_slot(units, units->slots[i]);
+    units->queued = 0;
 }
 
-double *route_row(struct route *route)
+static inline void age_to(struct units *units, struct unit_slot *slot, double time)
 {
-    if (!route->rows) {
-        size_t rows = route->spec->by ? 2 * route->capacity : route->capacity;
-        route->rows = memory_resize(NULL, rows * route->width, sizeof *route->rows);
-        route->next = memory_new(route->capacity, sizeof *route->next);
+    double half_life = units->spec->half_life_seconds;
+    double passed = half_life > 0 ? unit_clock_advance(&slot->clock, time, half_life) : 0;
+    if (passed > 0) {
+        flush_slot(units, slot);
+        instance_age(slot->unit.instance, passed);
     }
-    return route->rows + route->queued * route->width;
 }
 
-const struct refusal *route_commit(struct route *route, struct span value, double time)
+static const struct refusal *take(void *context, const struct row *row)
 {
     _Static_assert(LIMIT_INSTANCES == 256 && LIMIT_NAME == 255, "the messages name the limits");
     static const struct refusal full = {REJECT_TOO_MANY_INSTANCES, NULL,
                                         "the model already has the limit of 256 values"};
     static const struct refusal unfit = {REJECT_INVALID_VALUE, NULL,
                                          "must be printable UTF-8 of at most 255 bytes"};
-    size_t row = route->queued, width = route->width;
-    struct unit_slot *slot = sight(route, value, 1);
+    struct units *units = context;
+    struct unit_slot *slot = sight(units, row->unit, 1);
     if (!slot)
-        return fit_name(value) ? &full : &unfit;
-    /* Making room empties the batch. */
-    if (row != route->queued)
-        memcpy(route->rows, route->rows + row * width, width * sizeof *route->rows);
-
-    double half_life = route->spec->half_life_seconds;
-    double passed = half_life > 0 ? unit_clock_advance(&slot->clock, time, half_life) : 0;
-    if (passed > 0) {
-        flush_slot(route, slot);
-        instance_age(slot->unit.instance, passed);
+        return fit_name(row->unit) ? &full : &unfit;
+    age_to(units, slot, row->time);
+    if (!units->rows) {
+        size_t rows = units->spec->by ? 2 * units->capacity : units->capacity;
+        units->rows = memory_resize(NULL, rows * units->width, sizeof *units->rows);
+        units->next = memory_new(units->capacity, sizeof *units->next);
     }
+    for (size_t i = 0; i < units->width; i++)
+        units->rows[units->queued * units->width + i] = row->numbers[i];
     if (slot->queued++)
-        route->next[slot->last] = (uint16_t)route->queued;
+        units->next[slot->last] = (uint16_t)units->queued;
     else
-        slot->first = route->queued;
-    slot->last = route->queued;
-    if (++route->queued == route->capacity)
-        route_flush(route);
+        slot->first = units->queued;
+    slot->last = units->queued;
+    if (++units->queued == units->capacity)
+        flush(units);
     return NULL;
 }
 
-bool route_takes_flag(const struct route *route, size_t column)
+struct row_sink units_sink(struct units *units)
 {
-    const struct model_spec *spec = route->spec;
-    double row[LIMIT_FIELDS + 1];
-    for (size_t i = 0; i < route->width; i++)
-        row[i] = i == column ? 2 : 1;
-    return (spec->response && column < spec->fields.count) || model_row_check(spec, row);
+    return (struct row_sink){units->spec, take, flush, units};
 }
 
-double route_category(const struct route *route, struct span text)
+bool units_observe(struct units *units, const struct row *rows, size_t count)
 {
-    size_t index = lookup_find_alike(&route->categories, numeral_plain(text), NULL);
-    return index == LOOKUP_NONE ? NAN : (double)index;
-}
-
-double route_value(const struct route *route, size_t column, const char *text)
-{
-    struct span trimmed = span_trim(span_of(text));
-    if (route->categories.count && !column)
-        return route_category(route, trimmed);
-    double number;
-    struct notation notation = {.commas_separate = true};
-    const struct refusal *refusal = numeral_read(trimmed, &notation, &number);
-    bool read = !refusal || (refusal == &value_is_flag && route_takes_flag(route, column));
-    return read && fabs(number) <= LIMIT_MAGNITUDE ? number : NAN;
+    struct unit_slot *slot = sight(units, rows->unit, count);
+    if (slot) {
+        age_to(units, slot, rows->time);
+        instance_observe(slot->unit.instance, rows->numbers, count);
+    }
+    return slot;
 }
 
 /* Saved state. */
 
-static struct unit_slot *load_slot(struct route *route, struct archive *archive)
+static struct unit_slot *load_slot(struct units *units, struct archive *archive)
 {
     char *text = NULL;
     archive_text(archive, &text);
     struct span value = span_of(text);
     struct unit_slot *slot = NULL;
-    if (!route->spec->by)
-        slot = route->slots[0];
-    else if (fit_name(value) && lookup_find(&route->values, value) == LOOKUP_NONE)
-        slot = add_slot(route, value);
+    if (!units->spec->by)
+        slot = units->slots[0];
+    else if (fit_name(value) && lookup_find(&units->values, value) == LOOKUP_NONE)
+        slot = add_slot(units, value);
     archive->failed |= !slot;
     free(text);
     return slot;
 }
 
-/* Strangers are saved too, so that a restored route admits what the original would. */
-static void archive_strangers(struct route *route, struct archive *archive)
+/* Strangers are saved too, so that a restored table admits what the original would. */
+static void archive_strangers(struct units *units, struct archive *archive)
 {
-    bool any = route->strangers;
+    bool any = units->strangers;
     archive_flag(archive, &any);
-    if (any && !route->strangers)
-        route->strangers = memory_new(STRANGERS, sizeof *route->strangers);
+    if (any && !units->strangers)
+        units->strangers = memory_new(STRANGERS, sizeof *units->strangers);
     for (size_t i = 0; any && i < STRANGERS; i++) {
-        struct stranger *stranger = &route->strangers[i];
+        struct stranger *stranger = &units->strangers[i];
         uint64_t both = (uint64_t)stranger->hash << 32 | stranger->sightings;
         archive_integer(archive, &both);
         *stranger = (struct stranger){(uint32_t)(both >> 32), (uint32_t)both};
@@ -374,22 +352,22 @@ static void archive_strangers(struct route *route, struct archive *archive)
     }
 }
 
-void route_archive(struct route *route, struct archive *archive)
+void units_archive(struct units *units, struct archive *archive)
 {
-    size_t count = route->values.count;
-    archive_size(archive, &count, route->spec->by ? LIMIT_INSTANCES : 1);
+    size_t count = units->values.count;
+    archive_size(archive, &count, units->spec->by ? LIMIT_INSTANCES : 1);
     for (size_t i = 0; i < count && !archive->failed; i++) {
         struct unit_slot *slot =
-            archive_loading(archive) ? load_slot(route, archive) : route->slots[i];
+            archive_loading(archive) ? load_slot(units, archive) : units->slots[i];
         if (!slot)
             return;
         if (!archive_loading(archive))
             archive_text(archive, &slot->unit.value);
         archive_size(archive, &slot->sightings, ESTABLISHED);
-        slot->unit.established = !route->spec->by || slot->sightings == ESTABLISHED;
+        slot->unit.established = !units->spec->by || slot->sightings == ESTABLISHED;
         archive_numbers(archive, &slot->silence, 1);
         unit_clock_archive(&slot->clock, archive);
         instance_archive(slot->unit.instance, archive);
     }
-    archive_strangers(route, archive);
+    archive_strangers(units, archive);
 }

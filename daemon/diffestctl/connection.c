@@ -3,12 +3,16 @@
 #include "report/reply.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 static const char *advice(int cause)
 {
@@ -134,4 +138,53 @@ cJSON *connection_result(struct daemon_link *connection, bool json)
     client_say("%s", reply_text(reply, "error"));
     cJSON_Delete(reply);
     return NULL;
+}
+
+/* Whether a reply has begun to arrive, in the socket or already in the stream's buffer. */
+static bool has_reply(struct daemon_link *connection)
+{
+    int socket = fileno(connection->replies), on = 1, off = 0;
+    ioctl(socket, FIONBIO, &on);
+    int byte = getc(connection->replies);
+    bool none = byte == EOF && ferror(connection->replies) && errno == EAGAIN;
+    ioctl(socket, FIONBIO, &off);
+    clearerr(connection->replies);
+    ungetc(byte, connection->replies);
+    return !none;
+}
+
+/* The daemon stops reading while its replies wait, so this must never block on a write. */
+bool connection_converse(struct daemon_link *connection, int source, const char *path,
+                         double timeout, reply_taker *take, void *context)
+{
+    char bytes[1 << 16];
+    ssize_t length = 0, sent = 0;
+    for (int socket = fileno(connection->replies);;) {
+        while (has_reply(connection)) {
+            cJSON *reply = connection_read(connection);
+            bool read = reply, more = read && take(context, connection, reply);
+            cJSON_Delete(reply);
+            if (!more)
+                return read;
+        }
+        bool hungry = sent == length && source >= 0;
+        struct pollfd ends[] = {{socket, sent < length ? POLLIN | POLLOUT : POLLIN, 0},
+                                {hungry ? source : -1, POLLIN, 0}};
+        if (!poll(ends, 2, hungry || !timeout ? -1 : (int)fmin(ceil(1000 * timeout), INT_MAX)))
+            return fail(connection, EAGAIN);
+        if (ends[1].revents) {
+            sent = 0;
+            if ((length = read(source, bytes, sizeof bytes)) < 0)
+                return client_say("%s: %s", path, strerror(errno));
+            if (!length) {
+                source = -1;
+                connection_finish(connection);
+            }
+        } else if (ends[0].revents & POLLOUT) {
+            /* If this fails for good, the next read tells why. */
+            ssize_t more =
+                send(socket, bytes + sent, (size_t)(length - sent), MSG_NOSIGNAL | MSG_DONTWAIT);
+            sent += more > 0 ? more : 0;
+        }
+    }
 }

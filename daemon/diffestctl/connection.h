@@ -31,4 +31,11 @@ cJSON *connection_read(struct daemon_link *connection);
  * printed as it is. */
 cJSON *connection_result(struct daemon_link *connection, bool json);
 
+/* Takes a reply, whose text is in `line`. Returns whether more are to come. */
+typedef bool reply_taker(void *context, struct daemon_link *connection, const cJSON *reply);
+/* Sends all that can be read from a descriptor, and meanwhile passes on each reply as it comes,
+ * until the taker wants no more. Returns false after a message. */
+bool connection_converse(struct daemon_link *connection, int source, const char *path,
+                         double timeout, reply_taker *take, void *context);
+
 #endif

@@ -1,7 +1,8 @@
-#include "score.h"
-
+#include "connection.h"
 #include "report/figure.h"
 #include "report/reply.h"
+#include "report/sheet.h"
+#include "source.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #define UNUSUAL 0.01
 #define ANOMALOUS 1e-4
 
-const char *score_verdict(double tail)
+static const char *score_verdict(double tail)
 {
     return tail < ANOMALOUS ? "anomalous" : tail < UNUSUAL ? "unusual" : "ordinary";
 }
@@ -33,11 +34,62 @@ static void render(struct buffer *out, const cJSON *reply)
     buffer_text(out, "\n");
 }
 
+struct listing {
+    bool json, scored, failed;
+};
+
+static bool list_score(void *context, struct daemon_link *connection, const cJSON *reply)
+{
+    struct listing *listing = context;
+    const char *error = cJSON_GetStringValue(reply_item(reply, "error"));
+    const char *reading = strstr(connection->line, ",\"reading\":");
+    if (!reading) {
+        listing->failed = error && !client_say("%s", error);
+        return false;
+    }
+    double line = reply_number(reply, "line"), tail = reply_number(reply, "tail_probability");
+    struct buffer out = {0};
+    if (error)
+        client_say("line %.0f: %s", line, error);
+    if (listing->json) {
+        buffer_format(&out, "%.*s}\n", (int)(reading - connection->line), connection->line);
+    } else if (!error) {
+        if (!listing->scored)
+            sheet_line(&out, "   line  verdict    probability  component  reading");
+        sheet_line(&out, "%7.0f  %-9s  %11.2g  %9s  %s", line, score_verdict(tail), tail,
+                   figure_count(reply_number(reply, "component")).text,
+                   reply_text(reply, "reading"));
+    }
+    listing->scored |= !error;
+    client_print(&out);
+    buffer_free(&out);
+    return true;
+}
+
+/* The daemon reads the lines, so that they mean what they would to its inputs. */
+static int score_lines(const struct client *client, const char *file)
+{
+    struct daemon_link connection = {0};
+    struct listing listing = {.json = client->output == OUTPUT_JSON};
+    cJSON *consent = NULL;
+    int source = source_open(file);
+    if (source >= 0 && connection_open(&connection, client->socket, client->timeout) &&
+        connection_request(&connection, client_request(client, "score_lines")))
+        consent = connection_result(&connection, false);
+    bool ok =
+        consent &&
+        connection_converse(&connection, source, file, client->timeout, list_score, &listing) &&
+        !listing.failed && (listing.scored || client_say("no reading could be scored"));
+    cJSON_Delete(consent);
+    connection_close(&connection);
+    return ok ? EXIT_DONE : EXIT_FAILED;
+}
+
 int command_score(const struct client *client)
 {
     const char *file = client->argument_count == 2 ? client->arguments[1] : "-";
     if (client->argument_count <= 2 && (!strchr(file, '=') || access(file, F_OK) == 0))
-        return score_stream(client, file);
+        return score_lines(client, file);
     cJSON *request = client_request(client, "score");
     if (client_add_values(client, request))
         return client_ask(client, request, render);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "row/stream.h"
 #include "system/disk.h"
+#include "units/units.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -16,7 +17,7 @@
 struct file_check {
     const struct config *config;
     struct estimator **estimators;
-    struct route **routes;
+    struct units **tables;
     struct router *router;
 };
 
@@ -24,12 +25,13 @@ static struct file_check trial_new(const struct config *config)
 {
     size_t count = config->model_count;
     struct file_check trial = {config, memory_new(count, sizeof(struct estimator *)),
-                               memory_new(count, sizeof(struct route *)), router_new()};
+                               memory_new(count, sizeof(struct units *)), router_new()};
+    router_restart(trial.router, config->fields, config->field_count);
     for (size_t i = 0; i < count; i++) {
         trial.estimators[i] = estimator_new(&config->models[i], "check");
-        trial.routes[i] = route_new(&config->models[i], trial.estimators[i], NULL, NULL);
+        trial.tables[i] = units_new(&config->models[i], trial.estimators[i], NULL, NULL);
+        router_add(trial.router, units_sink(trial.tables[i]));
     }
-    router_configure(trial.router, trial.routes, count, config->fields, config->field_count);
     return trial;
 }
 
@@ -37,10 +39,10 @@ static void trial_free(struct file_check *trial)
 {
     router_free(trial->router);
     for (size_t i = 0; i < trial->config->model_count; i++) {
-        route_free(trial->routes[i]);
+        units_free(trial->tables[i]);
         estimator_free(trial->estimators[i]);
     }
-    free(trial->routes);
+    free(trial->tables);
     free(trial->estimators);
 }
 
@@ -93,7 +95,7 @@ static void print_model(const struct file_check *trial, size_t index)
     const struct model_spec *spec = &trial->config->models[index];
     uint64_t rows = 0, set_aside = 0;
     size_t count = 0;
-    for (const struct unit *unit; (unit = route_unit(trial->routes[index], count)); count++) {
+    for (const struct unit *unit; (unit = units_at(trial->tables[index], count)); count++) {
         rows += instance_rows(unit->instance);
         set_aside += instance_set_aside(unit->instance, NULL);
     }

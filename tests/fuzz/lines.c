@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "config/config.h"
 #include "row/stream.h"
+#include "units/units.h"
 
 #include <stdlib.h>
 
@@ -43,13 +44,15 @@ static struct tally run(const struct config *config, size_t choice, struct span 
 {
     const struct line_settings *input = &config->inputs[choice % config->input_count].reader;
     struct estimator *estimators[MODELS];
-    struct route *routes[MODELS];
+    struct units *tables[MODELS];
     for (size_t i = 0; i < MODELS; i++) {
         estimators[i] = estimator_new(&config->models[i], "node");
-        routes[i] = route_new(&config->models[i], estimators[i], NULL, NULL);
+        tables[i] = units_new(&config->models[i], estimators[i], NULL, NULL);
     }
     struct router *router = router_new();
-    router_configure(router, routes, MODELS, config->fields, config->field_count);
+    router_restart(router, config->fields, config->field_count);
+    for (size_t i = 0; i < MODELS; i++)
+        router_add(router, units_sink(tables[i]));
     struct stream *stream = stream_new(router, input, NULL);
     stream_feed(stream, text.at, cut);
     stream = restart(stream, router, input);
@@ -66,7 +69,7 @@ static struct tally run(const struct config *config, size_t choice, struct span 
     stream_free(stream);
     router_free(router);
     for (size_t i = 0; i < MODELS; i++) {
-        route_free(routes[i]);
+        units_free(tables[i]);
         estimator_free(estimators[i]);
     }
     return tally;

@@ -4,6 +4,7 @@
 #include "central.h"
 #include "judge.h"
 #include "report/reply.h"
+#include "row/row.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,8 +35,8 @@ static bool feed(void *context, size_t index, struct node *node, double now)
     const struct trial *trial = context;
     if (trial->to == trial->from)
         return false;
-    node_observe(node, 0, "", plan_row(trial->plan, index, trial->from), trial->to - trial->from,
-                 now);
+    struct row rows = {.time = NAN, .numbers = plan_row(trial->plan, index, trial->from)};
+    node_observe(node, 0, &rows, trial->to - trial->from, now);
     return true;
 }
 

@@ -23,10 +23,11 @@ struct control_client {
     struct connection connection;
     struct server *server;
     struct buffer input, output;
-    size_t sent;     /* of the output */
-    size_t held;     /* bytes of memory, as last added to the server's total */
-    cJSON *promised; /* the reply that waits for a save */
-    uint64_t ticket; /* of that save */
+    size_t sent;           /* of the output */
+    size_t held;           /* bytes of memory, as last added to the server's total */
+    cJSON *promised;       /* the reply that waits for a save */
+    uint64_t ticket;       /* of that save */
+    struct scorer *scorer; /* takes all further input, if not NULL */
     bool privileged, watching;
     bool skipping; /* the rest of a request that is too long */
     bool overrun;  /* by events that it did not read */
@@ -50,6 +51,7 @@ static void drop(struct control_client *client)
     buffer_free(&client->input);
     buffer_free(&client->output);
     cJSON_Delete(client->promised);
+    scorer_free(client->scorer);
     connection_close(&client->connection);
 }
 
@@ -69,7 +71,8 @@ static size_t most_held(const struct server *server)
 static void account(struct control_client *client)
 {
     struct server *server = client->server;
-    size_t held = client->input.capacity + client->output.capacity;
+    size_t held = client->input.capacity + client->output.capacity +
+                  (client->scorer ? scorer_held(client->scorer) : 0);
     server->held += held - client->held;
     client->held = held;
     for (struct control_client *next, *other = TAILQ_FIRST(&server->clients);
@@ -136,6 +139,9 @@ static void answer(struct control_client *client, const char *line, size_t lengt
     case CONTROL_WATCH:
         client->watching = true;
         break;
+    case CONTROL_SCORE:
+        client->scorer = control_scorer(daemon->node, line, length, &client->output);
+        break;
     case CONTROL_SAVE:
         ingest_catch_up(daemon->ingest);
         client->promised = json;
@@ -157,6 +163,29 @@ static void consume(struct buffer *input, size_t length)
     memmove(input->data, input->data + length, input->length + 1);
     if (!input->length)
         buffer_free(input);
+}
+
+/* One line at a time, as with requests, so that others get their turn. No bytes end the input. */
+static bool take_reading(struct control_client *client)
+{
+    struct buffer *input = &client->input;
+    if (!input->length && !client->ended)
+        return false;
+    const char *newline = input->length ? memchr(input->data, '\n', input->length) : NULL;
+    size_t length = newline ? (size_t)(newline + 1 - input->data) : input->length;
+    struct error error;
+    bool fed = scorer_feed(client->scorer, length ? input->data : "", length, clock_now(), &error);
+    if (!fed)
+        reply(client, control_error(error.text));
+    if (fed && length) {
+        consume(input, length);
+        return true;
+    }
+    scorer_free(client->scorer);
+    client->scorer = NULL;
+    client->ended = true;
+    buffer_free(input);
+    return true;
 }
 
 /* Handles the first request in the input, if it is whole. */
@@ -209,7 +238,8 @@ static bool serve(void *owner)
 {
     struct control_client *client = owner;
     bool ready = !client->output.length && !client->promised;
-    bool progress = ready && (take_request(client) || receive(client));
+    bool progress = ready && ((client->scorer ? take_reading(client) : take_request(client)) ||
+                              receive(client));
     TAILQ_REMOVE(&client->server->clients, client, link);
     TAILQ_INSERT_TAIL(&client->server->clients, client, link);
     if (!flush(client) || client->overrun) {

@@ -43,23 +43,24 @@ static void note_retired(void *context, const struct unit *unit)
     buffer_format(context, "%s|", unit->value);
 }
 
-static struct route *new_route(struct rig *rig, size_t index)
+static struct units *new_units(struct rig *rig, size_t index)
 {
     struct model_spec *spec = &rig->config->models[index];
-    return route_new(spec, (struct estimator *)spec, note_retired, &rig->retired);
+    return units_new(spec, (struct estimator *)spec, note_retired, &rig->retired);
 }
 
 static void configure(struct rig *rig)
 {
     const struct config *config = rig->config;
-    router_configure(rig->router, rig->routes, config->model_count, config->fields,
-                     config->field_count);
+    router_restart(rig->router, config->fields, config->field_count);
+    for (size_t i = 0; i < config->model_count; i++)
+        router_add(rig->router, units_sink(rig->tables[i]));
 }
 
 static void unload(struct rig *rig)
 {
     for (size_t i = 0; rig->config && i < rig->config->model_count; i++)
-        route_free(rig->routes[i]);
+        units_free(rig->tables[i]);
     if (rig->config)
         config_free(rig->config);
 }
@@ -71,7 +72,7 @@ void rig_reload(struct rig *rig, const char *yaml)
     rig->config = config_parse(yaml, strlen(yaml), "test", &error);
     ck_assert_msg(rig->config, "%s", error.text);
     for (size_t i = 0; i < rig->config->model_count; i++)
-        rig->routes[i] = new_route(rig, i);
+        rig->tables[i] = new_units(rig, i);
     configure(rig);
 }
 
@@ -86,11 +87,11 @@ void rig_start(struct rig *rig, const char *yaml)
 void rig_restart(struct rig *rig)
 {
     struct buffer saved = {0};
-    route_archive(rig->routes[0], &(struct archive){.out = &saved});
-    route_free(rig->routes[0]);
-    rig->routes[0] = new_route(rig, 0);
+    units_archive(rig->tables[0], &(struct archive){.out = &saved});
+    units_free(rig->tables[0]);
+    rig->tables[0] = new_units(rig, 0);
     struct archive archive = {.in = saved.data, .left = saved.length};
-    route_archive(rig->routes[0], &archive);
+    units_archive(rig->tables[0], &archive);
     ck_assert(!archive.failed && !archive.left);
     buffer_free(&saved);
     configure(rig);
@@ -108,7 +109,7 @@ void rig_feed(struct rig *rig, const char *format, ...)
 
 const char *rig_log(const struct rig *rig, size_t model, const char *value)
 {
-    const struct unit *unit = route_find(rig->routes[model], value);
+    const struct unit *unit = units_find(rig->tables[model], value);
     return unit ? unit->instance->log.data : "absent";
 }
 

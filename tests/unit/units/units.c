@@ -1,5 +1,7 @@
 #include "rig.h"
 
+#include <math.h>
+
 #include "base/limits.h"
 #include "base/random.h"
 
@@ -34,8 +36,6 @@ START_TEST(each_model_takes_the_lines_that_suit_it)
     ck_assert_uint_eq(rejected(&rig, REJECT_UNKNOWN_CATEGORY), 1);
     ck_assert_str_eq(router_tally(rig.router)->kinds[REJECT_MISSING_VALUE].cause,
                      "x: has no value");
-    ck_assert_double_eq(route_value(rig.routes[2], 0, "busy"), 1);
-    ck_assert_double_nan(route_value(rig.routes[0], 0, "busy"));
     rig_stop(&rig);
 }
 END_TEST
@@ -62,7 +62,7 @@ START_TEST(a_bad_line_makes_no_instance)
     struct rig rig;
     rig_start(&rig, "fields: {id: {missing: [0]}}\n" BY);
     rig_feed(&rig, "id,x\nb,1\na,oops\n,2\nNA,2\nnan,2\n0,3\n\xff,4\n%0256d,5\n", 1);
-    ck_assert_ptr_null(route_unit(rig.routes[0], 1));
+    ck_assert_ptr_null(units_at(rig.tables[0], 1));
     ck_assert_uint_eq(rejected(&rig, REJECT_MISSING_VALUE), 4);
     ck_assert_uint_eq(rejected(&rig, REJECT_INVALID_VALUE), 2);
     rig_stop(&rig);
@@ -106,7 +106,7 @@ START_TEST(real_values_survive_a_flood_of_phantoms)
     ck_assert_str_eq(rig_log(&rig, 0, "old"), "1|2|3|4|");
     ck_assert_ptr_nonnull(strstr(rig_log(&rig, 0, "late"), "4|5|6|7|8|9|"));
     size_t count = 0;
-    for (const struct unit *unit; (unit = route_unit(rig.routes[0], count)); count++)
+    for (const struct unit *unit; (unit = units_at(rig.tables[0], count)); count++)
         ck_assert_int_eq(unit->established, *unit->value != 'p');
     ck_assert_uint_eq(count, LIMIT_INSTANCES);
     ck_assert_uint_gt(rejected(&rig, REJECT_TOO_MANY_INSTANCES), 4000);
@@ -123,11 +123,11 @@ START_TEST(an_established_value_makes_way_only_after_long_silence)
         rig_feed(&rig, "%d,0\n", i % LIMIT_INSTANCES);
     rig_feed(&rig, "new,1\nnew,2\nnew,3\nnew,4\nnew,5\n");
     ck_assert_str_eq(rig_log(&rig, 0, "new"), "absent");
-    route_age(rig.routes[0], 31 * 86400);
+    units_age(rig.tables[0], 31 * 86400);
     rig_feed(&rig, "0,7\nnew,6\n");
     ck_assert_str_eq(rig_log(&rig, 0, "new"), "6|");
     ck_assert_str_eq(rig_log(&rig, 0, "0"), "0|0|0|0|7|");
-    ck_assert(route_drop(rig.routes[0], "9") && !route_drop(rig.routes[0], "9"));
+    ck_assert(units_drop(rig.tables[0], "9") && !units_drop(rig.tables[0], "9"));
     ck_assert_str_eq(rig.retired.data, "1|9|");
     rig_stop(&rig);
 }
@@ -139,12 +139,14 @@ START_TEST(each_instance_ages_by_its_own_stamps_and_not_by_arrival_too)
     rig_start(&rig, TIMED);
     rig_feed(&rig, "t,id,x\n1000,a,1\n1060,a,2\n500,b,3\n1030,a,4\n");
     rig_restart(&rig);
-    ck_assert(route_observe(rig.routes[0], "c", (double[]){9}, 1));
-    route_age(rig.routes[0], 5);
-    rig_feed(&rig, "1100,a,5\n520,b,6\n");
+    ck_assert(units_observe(rig.tables[0], &(struct row){span_of("c"), NAN, (double[]){9}}, 1));
+    ck_assert(units_observe(rig.tables[0], &(struct row){span_of("d"), 10, (double[]){7}}, 1));
+    units_age(rig.tables[0], 5);
+    rig_feed(&rig, "1100,a,5\n520,b,6\n40,d,8\n");
     ck_assert_str_eq(rig_log(&rig, 0, "a"), "1|+60|2|4|+40|5|");
     ck_assert_str_eq(rig_log(&rig, 0, "b"), "3|+20|6|");
     ck_assert_str_eq(rig_log(&rig, 0, "c"), "9|+5|");
+    ck_assert_str_eq(rig_log(&rig, 0, "d"), "7|+30|8|");
     rig_stop(&rig);
 }
 END_TEST
@@ -218,7 +220,7 @@ END_TEST
 
 void unit_add(Suite *suite)
 {
-    TCase *tests = tcase_create("route");
+    TCase *tests = tcase_create("units");
     tcase_set_timeout(tests, 120);
     tcase_add_test(tests, each_model_takes_the_lines_that_suit_it);
     tcase_add_test(tests, true_and_false_are_outcomes_and_regressors_but_no_quantities);

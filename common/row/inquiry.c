@@ -1,0 +1,93 @@
+#include "row/inquiry.h"
+
+#include "base/memory.h"
+#include "config/suggest.h"
+#include "input/json_line.h"
+
+#include <math.h>
+
+void inquiry_bind(struct inquiry *inquiry, const struct model_spec *spec, enum row_use use,
+                  const struct field_settings *fields, size_t field_count)
+{
+    inquiry_free(inquiry);
+    binding_start(&inquiry->binding, spec, use, &inquiry->schema);
+    schema_apply(&inquiry->schema, fields, field_count);
+}
+
+void inquiry_free(struct inquiry *inquiry)
+{
+    binding_free(&inquiry->binding);
+    schema_free(&inquiry->schema);
+    observation_free(&inquiry->values);
+    buffer_free(&inquiry->scratch);
+    *inquiry = (struct inquiry){0};
+}
+
+/* A mistyped field would otherwise give a prediction that quietly ignores it. */
+static bool check_names(const struct inquiry *inquiry, struct error *error)
+{
+    if (inquiry->binding.use != ROW_PREDICT || !inquiry->values.stray.at)
+        return true;
+    const char *fields[LIMIT_FIELDS + 2];
+    size_t count = 0;
+    for (; count < inquiry->schema.lookup.count && count < COUNT_OF(fields); count++)
+        fields[count] = inquiry->schema.fields[count].name;
+    char name[LIMIT_NAME + 1];
+    span_show(name, sizeof name, inquiry->values.stray);
+    return suggest_unknown(error, "field", name, fields, count);
+}
+
+/* The values are taken as they were written: a parsed number forgets the digits of a long id. */
+const struct observation *inquiry_values(struct inquiry *inquiry, struct span request,
+                                         struct error *error)
+{
+    struct observation *values = &inquiry->values;
+    struct schema outer = {0};
+    size_t key = schema_want(&outer, "values", false);
+    observation_bind(values, &outer, NULL);
+    const char *malformed = json_line_read(request, &inquiry->scratch, values);
+    struct span text = values->values[key].text;
+    observation_bind(values, &inquiry->schema, NULL);
+    schema_free(&outer);
+    values->stray = (struct span){0};
+    values->any_case = values->notation.commas_separate = true;
+    if (!malformed && text.length && *text.at == '{')
+        malformed = json_line_read(text, &inquiry->scratch, values);
+    bool good = malformed ? error_set(error, "%s", malformed) : check_names(inquiry, error);
+    return good ? values : NULL;
+}
+
+static bool explain(const struct binding *binding, const struct observation *observation,
+                    struct error *error)
+{
+    const struct model_spec *spec = binding->spec;
+    const struct refusal *refusal = &binding->refusal;
+    if (refusal->kind == REJECT_INVALID_VALUE)
+        return error_set(error, "%s", refusal->cause);
+    const char *field = refusal->field;
+    const struct value *value =
+        &observation->values[observation_field(observation, span_of(field))];
+    char text[LIMIT_NAME + 1];
+    span_show(text, sizeof text, value->text);
+    if (refusal->kind == REJECT_UNMATCHED)
+        return error_set(error, "%s is %s, which `where` keeps from model %s", field, text,
+                         spec->name);
+    if (refusal->kind == REJECT_UNKNOWN_CATEGORY)
+        return suggest_unknown(error, "category", text, (const char *const *)spec->categories.items,
+                               spec->categories.count);
+    if (refusal->kind == REJECT_MISSING_FIELD || refusal->cause == value_missing.cause)
+        return error_set(error, "model %s needs a value for %s", spec->name, field);
+    if (refusal->kind == REJECT_NOT_A_NUMBER ||
+        (refusal->kind == REJECT_OUT_OF_RANGE && isinf(value->number)))
+        return error_set(error, "%s is not a number", field);
+    return error_set(error, "%s: %s", field, refusal->cause);
+}
+
+const struct row *inquiry_row(struct inquiry *inquiry, const struct observation *observation,
+                              struct error *error)
+{
+    struct binding *binding = &inquiry->binding;
+    return binding_read(binding, observation) || explain(binding, observation, error)
+               ? &binding->row
+               : NULL;
+}
