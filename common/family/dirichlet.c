@@ -18,6 +18,18 @@ static void add(double *total, const double *h, double weight, size_t d)
     vector_add(total, h, weight, d);
 }
 
+static bool read_prior(double *h, size_t d, const struct prior_spec *prior, const char *parameter,
+                       struct error *error)
+{
+    const struct numbers *given = &prior->concentration;
+    if (prior_key_count(prior) != 1 || !(prior_positive(given, 1) || prior_positive(given, d)))
+        return error_set(error, "the prior of `%s` is {concentration}: one positive number or %zu",
+                         parameter, d);
+    for (size_t i = 0; i < d; i++)
+        h[i] = given->items[i % given->count];
+    return true;
+}
+
 static void reorder(double *out, const double *h, const size_t *from, size_t d)
 {
     for (size_t i = 0; i < d; i++)
@@ -86,9 +98,11 @@ static double amount(const double *h, const double *unit, size_t d)
 const struct family family_dirichlet = {
     .name = "dirichlet",
     .discrete = true,
+    .simplex = true,
     .size = family_each,
     .elements = family_each,
     .freedom = freedom,
+    .prior = read_prior,
     .add = add,
     .reorder = reorder,
     .moments = moments,
@@ -132,6 +146,7 @@ const struct family family_beta = {
     .size = family_each,
     .elements = family_one,
     .freedom = freedom,
+    .prior = read_prior,
     .add = add,
     .reorder = reorder,
     .moments = beta_moments,

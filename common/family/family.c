@@ -1,21 +1,15 @@
 #include "family/family.h"
 
-#include "base/memory.h"
 #include "math/vector.h"
 
 #include <math.h>
 
-static const struct family *const FAMILIES[] = {&family_normal, &family_wishart, &family_dirichlet,
-                                                &family_beta, &family_gamma};
-
-const struct family *family_at(size_t index)
-{
-    return index < COUNT_OF(FAMILIES) ? FAMILIES[index] : NULL;
-}
+const struct family *const FAMILIES[] = {&family_normal, &family_wishart, &family_dirichlet,
+                                         &family_beta,   &family_gamma,   NULL};
 
 const struct family *family_named(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+    for (size_t i = 0; FAMILIES[i]; i++)
         if (!strcmp(FAMILIES[i]->name, name))
             return FAMILIES[i];
     return NULL;

@@ -4,9 +4,8 @@
 #ifndef FAMILY_FAMILY_H
 #define FAMILY_FAMILY_H
 
+#include "family/prior.h"
 #include "math/matrix.h"
-
-#include <stdbool.h>
 
 /* The longest vector of any family. */
 enum { FAMILY_SIZE = 1 + 2 * MATRIX_SIDE + MATRIX_CELLS };
@@ -25,17 +24,32 @@ struct family {
     const char *name;
     /* Counts that agree closely say nothing about noise in common: all may have seen nothing. */
     bool discrete;
+    /* A position in the readings' units. h has a centre and a precision (see normal.h), which rests
+     * on the noise, not on the value or the count. Any of its elements can be shared apart. */
+    bool location;
+    /* The scatter about a location, whose factor comes just before. */
+    bool noise;
+    /* The d elements sum to one. */
+    bool simplex;
 
     size_t (*size)(size_t d);     /* numbers in h */
     size_t (*elements)(size_t d); /* numbers in an estimate */
     size_t (*freedom)(size_t d);  /* free parameters */
 
+    /* Sets a zeroed h from the configuration, or says what the parameter's prior should be. */
+    bool (*prior)(double *h, size_t d, const struct prior_spec *given, const char *parameter,
+                  struct error *error);
     /* total += weight * h: Bayes' rule, and with weights that sum to one the paper's equation 11.
      */
     void (*add)(double *total, const double *h, double weight, size_t d);
     /* Puts the d elements in another order: out's element k is h's element from[k]. */
     void (*reorder)(double *out, const double *h, const size_t *from, size_t d);
 
+    /* Only where one density has many forms: takes that whose peak is 0. Returns the rank. */
+    size_t (*settle)(double *h, size_t d);
+
+    /* Only where elements covary: the estimate and its covariance. Returns the rank. */
+    size_t (*solve)(const double *h, size_t d, double *mean, double *covariance);
     /* The estimate and its variance, element by element; false if h says too little. `posterior`
      * asks for the exact posterior mean where that differs from the usual estimate. */
     bool (*moments)(const double *h, size_t d, bool posterior, double *mean, double *variance);
@@ -68,8 +82,8 @@ struct family {
 extern const struct family family_normal, family_wishart, family_dirichlet, family_beta,
     family_gamma;
 
-/* NULL past the last, or for an unknown name. */
-const struct family *family_at(size_t index);
+extern const struct family *const FAMILIES[]; /* ends with NULL */
+/* NULL for an unknown name. */
 const struct family *family_named(const char *name);
 
 /* h *= weight */

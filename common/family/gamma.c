@@ -20,6 +20,18 @@ static void add(double *total, const double *h, double weight, size_t d)
     vector_add(total, h, weight, size(d));
 }
 
+static bool read_prior(double *h, size_t d, const struct prior_spec *prior, const char *parameter,
+                       struct error *error)
+{
+    (void)d;
+    if (prior_key_count(prior) != 2 || !prior_positive(&prior->shape, 1) ||
+        !prior_positive(&prior->rate, 1))
+        return error_set(error, "the prior of `%s` is {shape, rate}, both positive", parameter);
+    h[SHAPE] = prior->shape.items[0];
+    h[RATE] = prior->rate.items[0];
+    return true;
+}
+
 static void reorder(double *out, const double *h, const size_t *from, size_t d)
 {
     (void)from;
@@ -86,6 +98,7 @@ const struct family family_gamma = {
     .size = size,
     .elements = family_one,
     .freedom = family_one,
+    .prior = read_prior,
     .add = add,
     .reorder = reorder,
     .moments = moments,

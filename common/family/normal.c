@@ -51,6 +51,24 @@ static void add(double *total, const double *h, double weight, size_t d)
     BY_SIZE(d, add_sized(total, h, weight, d));
 }
 
+static bool read_prior(double *h, size_t d, const struct prior_spec *prior, const char *parameter,
+                       struct error *error)
+{
+    if (!prior->mean.count || !prior->variance.count || prior_key_count(prior) != 2)
+        return error_set(error, "the prior of `%s` is {mean, variance}", parameter);
+    if (prior->mean.count != 1 && prior->mean.count != d)
+        return error_set(error, "`mean` must be one number or %zu, not %zu", d, prior->mean.count);
+    double variance[MATRIX_CELLS];
+    if (!prior_matrix(variance, &prior->variance, d, "variance", error))
+        return false;
+    matrix_root(variance, variance, d);
+    matrix_invert(NORMAL_PRECISION(h, d), variance, d);
+    for (size_t i = 0; i < d; i++)
+        if (fabs(NORMAL_CENTRE(h)[i] = prior->mean.items[i % prior->mean.count]) > LIMIT_MAGNITUDE)
+            return error_set(error, "`mean` is beyond %g", LIMIT_MAGNITUDE);
+    return true;
+}
+
 static void reorder(double *out, const double *h, const size_t *from, size_t d)
 {
     NORMAL_HEIGHT(out) = NORMAL_HEIGHT(h);
@@ -273,11 +291,15 @@ static bool unpack(double *h, const double *packed, size_t count, size_t d)
 
 const struct family family_normal = {
     .name = "normal",
+    .location = true,
     .size = size,
     .elements = family_each,
     .freedom = family_each,
+    .prior = read_prior,
     .add = add,
     .reorder = reorder,
+    .settle = normal_settle,
+    .solve = normal_solve,
     .moments = moments,
     .interval = interval,
     .distance = family_euclidean,

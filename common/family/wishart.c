@@ -25,6 +25,23 @@ static void add(double *total, const double *h, double weight, size_t d)
     vector_add(total, h, weight, size(d));
 }
 
+static bool read_prior(double *h, size_t d, const struct prior_spec *prior, const char *parameter,
+                       struct error *error)
+{
+    if (d == 1 && prior_key_count(prior) == 2 && prior_positive(&prior->shape, 1) &&
+        prior_positive(&prior->rate, 1)) {
+        WISHART_DOF(h) = 2 * prior->shape.items[0];
+        WISHART_SCATTER(h)[0] = 2 * prior->rate.items[0];
+        return true;
+    }
+    if (prior_key_count(prior) != 2 || !prior->scale.count || !prior_positive(&prior->dof, 1) ||
+        prior->dof.items[0] <= (double)d - 1)
+        return error_set(error, "the prior of `%s` is {scale, dof}, with dof above %zu", parameter,
+                         d - 1);
+    WISHART_DOF(h) = prior->dof.items[0];
+    return prior_matrix(WISHART_SCATTER(h), &prior->scale, d, "scale", error);
+}
+
 static void reorder(double *out, const double *h, const size_t *from, size_t d)
 {
     WISHART_DOF(out) = WISHART_DOF(h);
@@ -140,9 +157,11 @@ static bool unpack(double *h, const double *packed, size_t count, size_t d)
 
 const struct family family_wishart = {
     .name = "inverse-wishart",
+    .noise = true,
     .size = size,
     .elements = elements,
     .freedom = freedom,
+    .prior = read_prior,
     .add = add,
     .reorder = reorder,
     .moments = moments,

@@ -55,6 +55,7 @@ const struct model_type model_bernoulli = {
     .counts = true,
     .detail = DETAIL_APART,
     .check_row = check_row,
+    .factors = 1,
     .shape = shape,
     .summarise = summarise,
     .iterate = iterate,

@@ -61,6 +61,7 @@ const struct model_type model_categorical = {
     .counts = true,
     .detail = DETAIL_APART,
     .check_row = check_row,
+    .factors = 1,
     .shape = shape,
     .summarise = summarise,
     .iterate = iterate,

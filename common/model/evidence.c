@@ -4,6 +4,7 @@
 #include "family/normal.h"
 #include "math/vector.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ struct evidence *evidence_new(size_t factors, size_t blocks)
 {
     struct arena *arena = NULL;
     struct evidence *evidence = arena_take(&arena, sizeof *evidence);
-    evidence->references = 1;
+    *evidence = (struct evidence){.references = 1, .factor_room = factors, .block_room = blocks};
     evidence->factors = arena_take(&arena, factors * sizeof(struct factor));
     evidence->blocks = arena_take(&arena, blocks * sizeof(struct block));
     evidence->arena = arena;
@@ -78,6 +79,7 @@ const char *evidence_text(struct evidence *evidence, const char *text)
 struct factor *evidence_add_factor(struct evidence *evidence, const struct family *family,
                                    size_t dimension)
 {
+    assert(evidence->factor_count < evidence->factor_room);
     struct factor *factor = &evidence->factors[evidence->factor_count++];
     *factor = (struct factor){
         .family = family,
@@ -92,6 +94,7 @@ struct factor *evidence_add_factor(struct evidence *evidence, const struct famil
 
 struct block *evidence_add_block(struct evidence *evidence, size_t dimension)
 {
+    assert(evidence->factor_count && evidence->block_count < evidence->block_room);
     struct block *block = &evidence->blocks[evidence->block_count];
     block->number = evidence->block_count++;
     block->factor = &evidence->factors[evidence->factor_count - 1];
@@ -115,10 +118,8 @@ static void override(struct block_settings *settings, const struct model_spec *s
         settings->share = entry->share ? entry->share : settings->share;
         settings->tolerance = entry->tolerance > 0 ? entry->tolerance : settings->tolerance;
         settings->name = entry->name ? entry->name : settings->name;
-        const struct prior_spec *prior = &entry->prior;
-        if (prior->mean.count || prior->variance.count || prior->scale.count || prior->dof.count ||
-            prior->shape.count || prior->rate.count || prior->concentration.count)
-            settings->prior = prior;
+        if (prior_key_count(&entry->prior))
+            settings->prior = &entry->prior;
     }
 }
 
@@ -164,27 +165,28 @@ void evidence_copy(struct evidence *to, const struct evidence *from)
     }
 }
 
+size_t estimate_size(const struct factor *factor)
+{
+    size_t d = factor->dimension;
+    return 3 * factor->family->elements(d) + (factor->family->solve ? d + d * d : 0);
+}
+
 struct estimate *estimates_new(const struct evidence *evidence)
 {
     size_t cells = 0, count = evidence->factor_count;
-    for (size_t i = 0; i < count; i++) {
-        size_t d = evidence->factors[i].dimension;
-        cells += 3 * evidence->factors[i].family->elements(d);
-        cells += evidence->factors[i].family == &family_normal ? d + d * d : 0;
-    }
+    for (size_t i = 0; i < count; i++)
+        cells += estimate_size(&evidence->factors[i]);
     struct estimate *estimates = memory_new(1, count * sizeof *estimates + cells * sizeof(double));
     double *next = (double *)(estimates + count);
-    for (size_t i = 0; i < count; i++) {
-        size_t d = evidence->factors[i].dimension,
-               elements = evidence->factors[i].family->elements(d);
+    for (size_t i = 0; i < count; next += estimate_size(&evidence->factors[i++])) {
+        const struct factor *factor = &evidence->factors[i];
+        size_t elements = factor->family->elements(factor->dimension);
         estimates[i].mean = next;
         estimates[i].variance = next + elements;
         estimates[i].spread = next + 2 * elements;
-        next += 3 * elements;
-        if (evidence->factors[i].family == &family_normal) {
-            estimates[i].anchored = next;
-            estimates[i].covariance = next + d;
-            next += d + d * d;
+        if (factor->family->solve) {
+            estimates[i].anchored = next + 3 * elements;
+            estimates[i].covariance = next + 4 * elements;
         }
     }
     return estimates;
@@ -316,11 +318,11 @@ void factor_estimate(const struct factor *factor, const double *h, bool posterio
                      struct estimate *estimate)
 {
     size_t d = factor->dimension;
-    if (factor->family != &family_normal) {
+    if (!factor->family->solve) {
         estimate->known =
             factor->family->moments(h, d, posterior, estimate->mean, estimate->variance);
         return;
     }
-    estimate->known = normal_solve(h, d, estimate->anchored, estimate->covariance) > 0;
+    estimate->known = factor->family->solve(h, d, estimate->anchored, estimate->covariance) > 0;
     factor_unanchor(factor, estimate);
 }

@@ -60,9 +60,9 @@ struct evidence {
     double observations;
     size_t components;
     struct factor *factors;
-    size_t factor_count;
+    size_t factor_count, factor_room;
     struct block *blocks;
-    size_t block_count;
+    size_t block_count, block_room;
     struct arena *arena;
 };
 
@@ -95,6 +95,8 @@ struct block *evidence_add_parameter(struct evidence *evidence, const struct mod
 /* Copies the numbers between two of the same shape. */
 void evidence_copy(struct evidence *to, const struct evidence *from);
 
+/* The numbers in its estimate, which lie together from `mean` on. */
+size_t estimate_size(const struct factor *factor);
 /* One estimate per factor, in a single allocation. */
 struct estimate *estimates_new(const struct evidence *evidence);
 
@@ -112,6 +114,11 @@ void factor_rescale(double *out, const struct factor *factor, const double *cova
 #define FACTOR_NOWHERE SIZE_MAX
 void factor_project(double *out, size_t dimension, const double *anchor, const struct factor *from,
                     const double *h, const size_t *place);
+/* Where element k of a block's estimate is in its factor's. Only a whole factor has more than d. */
+static inline size_t block_element(const struct block *block, size_t k)
+{
+    return k < block->dimension ? block->index[k] : k;
+}
 /* The marginal of one block: out's element k is the block's element order[k], or k if NULL. */
 void block_marginal(double *out, const struct block *block, const double *h, const uint8_t *order);
 

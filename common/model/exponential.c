@@ -89,6 +89,7 @@ const struct model_type model_exponential = {
     .single_field = true,
     .detail = DETAIL_APART,
     .check_row = check_row,
+    .factors = 1,
     .shape = shape,
     .summarise = summarise,
     .iterate = iterate,

@@ -225,7 +225,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
     const struct logistic *logistic = model->state;
     struct factor *factor = evidence->factors;
     size_t d = logistic->dimension;
-    /* A straight line through the same rows has residuals with the same serial. */
+    /* A straight line through the same rows has residuals with the same correlation. */
     struct regression line;
     sample_regress(&model->sample, true, &line);
     struct linear_serial serial = linear_serial(model, &line);
@@ -289,6 +289,7 @@ const struct model_type model_logistic = {
     .detail = DETAIL_JOINT,
     .screening = SCREEN_FIELDS,
     .check_row = check_row,
+    .factors = 1,
     .shape = shape,
     .summarise = summarise,
     .memory = &(const struct model_memory){create, copy, destroy, observe, fade, archive, fit,

@@ -59,6 +59,7 @@ const struct model_type model_normal = {
     .keys = (const char *const[]){"fields", NULL},
     .detail = DETAIL_SCATTER,
     .screening = SCREEN_FIELDS,
+    .factors = 2,
     .shape = shape,
     .summarise = summarise,
     .start = start,

@@ -101,6 +101,7 @@ const struct model_type model_poisson = {
     .counts = true,
     .detail = DETAIL_JOINT,
     .check_row = check_row,
+    .factors = 1,
     .shape = shape,
     .summarise = summarise,
     .iterate = iterate,

@@ -196,6 +196,7 @@ const struct model_type model_regression = {
         (const char *const[]){"response", "fields", "intercept", "noise_variance", "blocks", NULL},
     .detail = DETAIL_JOINT,
     .screening = SCREEN_RESIDUAL,
+    .factors = 2,
     .shape = shape,
     .summarise = summarise,
     .start = start,

@@ -5,7 +5,7 @@
 #include "model/prior.h"
 #include "model/type.h"
 
-#include <stdlib.h>
+#include <assert.h>
 #include <string.h>
 
 static const struct model_type *const TYPES[] = {
@@ -42,11 +42,16 @@ size_t model_most_components(const struct model_spec *spec)
 
 struct evidence *model_shape(const struct model_spec *spec, size_t components)
 {
-    size_t factors = components ? 2 * components + 1 : 2;
+    size_t factors = spec->type->factors + 2 * components;
+    assert(factors <= LIMIT_FACTORS);
     struct evidence *evidence = evidence_new(factors, factors + spec->block_count + 1);
     evidence->posterior = spec->rule == RULE_DIFFUSION;
     evidence->components = components;
     spec->type->shape(spec, evidence);
+    /* Records and the rules find a noise by its place. */
+    for (const struct factor *f = evidence->factors; f < evidence->factors + evidence->factor_count;
+         f++)
+        assert(f->block_count && f->family->noise == (f > evidence->factors && f[-1].noise == f));
     return evidence;
 }
 
@@ -61,7 +66,7 @@ size_t names_find(const struct names *names, const char *name)
 struct names model_spec_parameters(const struct model_spec *spec)
 {
     struct evidence *shape = model_shape(spec, model_most_components(spec));
-    struct names names = {memory_new(shape->block_count + 2, sizeof(char *)), 0};
+    struct names names = {memory_new(2 * shape->block_count, sizeof(char *)), 0};
     for (size_t i = 0; i < shape->block_count; i++) {
         const char *parameter = shape->blocks[i].parameter;
         if (shape->blocks[i].factor->component == 1)

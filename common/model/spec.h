@@ -3,7 +3,7 @@
 #define MODEL_SPEC_H
 
 #include "base/buffer.h"
-#include "base/error.h"
+#include "family/prior.h"
 
 struct model_type;
 
@@ -15,19 +15,9 @@ struct names {
 /* The first place of the name, or `count` if it is absent. */
 size_t names_find(const struct names *names, const char *name);
 
-/* A number, a list, or a list of lists row by row. Empty when not given. */
-struct numbers {
-    double *items;
-    size_t count;
-};
-
 enum share { SHARE_UNSET, SHARE_AUTO, SHARE_ALWAYS, SHARE_NEVER };
 enum rule { RULE_POOL, RULE_DIFFUSION, RULE_NONE };
 enum weighting { WEIGHTING_UNIFORM, WEIGHTING_METROPOLIS, WEIGHTING_EVIDENCE };
-
-struct prior_spec {
-    struct numbers mean, variance, scale, dof, shape, rate, concentration;
-};
 
 /* One entry under `parameters`. An entry for `mean.1` overrides that for `mean`, key by key. */
 struct parameter_spec {

@@ -61,7 +61,10 @@ struct model_type {
     enum screening { SCREEN_NOTHING, SCREEN_FIELDS, SCREEN_MODES, SCREEN_RESIDUAL } screening;
 
     const char *(*check_row)(const struct model_spec *spec, const double *row); /* optional */
-    /* Adds the factors and their parameters, for the evidence's number of components. */
+    /* Adds at most `factors` factors, after a mean and a covariance for each of the evidence's
+     * components. Each has one parameter, but for a linear predictor's; a noise follows its
+     * location. */
+    size_t factors;
     void (*shape)(const struct model_spec *spec, struct evidence *evidence);
 
     /* Under `pool`: what this model's own rows say, each counted once. */

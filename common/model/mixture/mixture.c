@@ -97,6 +97,7 @@ const struct model_type model_mixture = {
     .keys = (const char *const[]){"fields", "components", NULL},
     .detail = DETAIL_APART,
     .screening = SCREEN_MODES,
+    .factors = 1,
     .shape = shape,
     .summarise = mixture_summarise,
     .memory = &mixture_memory,

@@ -34,7 +34,7 @@ static void draw(struct subject *subject, double *h, double *logs)
 /* Finds a dimension that the family allows, and its longest form on the wire. */
 static struct subject choose(int index)
 {
-    struct subject subject = {family_at((size_t)index / DRAWS), 0, 0, {(uint64_t)index}};
+    struct subject subject = {FAMILIES[index / DRAWS], 0, 0, {(uint64_t)index}};
     double logs[MOST] = {2}, h[FAMILY_SIZE];
     for (size_t tries = 0; tries < 3; tries++) {
         subject.d = 1 + ((size_t)index + tries) % 3;
@@ -172,7 +172,7 @@ END_TEST
 void unit_add(Suite *suite)
 {
     int cases = 0;
-    while (family_at((size_t)cases / DRAWS))
+    while (FAMILIES[cases / DRAWS])
         cases += DRAWS;
     TCase *tests = tcase_create("identities");
     tcase_add_loop_test(tests, expectations_are_the_gradient_of_the_log_partition, 0, cases);
