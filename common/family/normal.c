@@ -234,11 +234,11 @@ static double widen(const struct family *family, double *h, const double *unit, 
 {
     (void)family;
     double pulls[MATRIX_CELLS], inner[MATRIX_CELLS], tie[MATRIX_CELLS], push[MATRIX_SIDE];
-    for (size_t i = 0; i < d * d; i++) {
-        pulls[i] = NORMAL_PRECISION(h, d)[i];
+    vector_copy(pulls, NORMAL_PRECISION(h, d), d * d);
+    for (size_t i = 0; i < d * d; i++)
         tie[i] = NORMAL_PRECISION(unit, d)[i] / spread;
-        inner[i] = pulls[i] + tie[i];
-    }
+    vector_copy(inner, pulls, d * d);
+    vector_add(inner, tie, 1, d * d);
     vector_copy(push, NORMAL_SHIFT(h, d), d);
     matrix_root(tie, tie, d);
     return 0.5 * (matrix_log_determinant(tie, d) - eliminate(h, d, pulls, inner, push, d));

@@ -291,6 +291,7 @@ void factor_project(double *out, size_t dimension, const double *anchor, const s
 void block_marginal(double *out, const struct block *block, const double *h, const uint8_t *order)
 {
     size_t place[MATRIX_SIDE];
+    assert(block->factor->dimension > 0);
     for (size_t i = 0; i < block->factor->dimension; i++)
         place[i] = FACTOR_NOWHERE;
     for (size_t k = 0; k < block->dimension; k++)

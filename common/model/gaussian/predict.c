@@ -90,7 +90,7 @@ bool gaussian_predict(const struct model *model, struct belief belief, const dou
                       struct prediction *prediction)
 {
     const struct names *fields = &model->spec->fields;
-    size_t order[MATRIX_SIDE], given = 0;
+    size_t order[MATRIX_SIDE] = {0}, given = 0;
     for (size_t k = 0; k < fields->count; k++)
         if (!isnan(row[k]))
             order[given++] = k;
@@ -120,7 +120,7 @@ bool gaussian_predict(const struct model *model, struct belief belief, const dou
 bool gaussian_score(const struct model *model, struct belief belief, const double *row,
                     struct score *score)
 {
-    size_t order[MATRIX_SIDE], d = model->spec->fields.count, best = 0;
+    size_t order[MATRIX_SIDE] = {0}, d = model->spec->fields.count, best = 0;
     for (size_t k = 0; k < d; k++)
         order[k] = k;
     struct conditional views[LIMIT_COMPONENTS];

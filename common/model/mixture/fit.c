@@ -75,8 +75,9 @@ static void component_shape(const struct mixture_fit *fit, const struct mixture_
     const double *cluster = mixture_cluster(fit, fit->total, c);
     double extra = 1 + 0.5 * (double)d, count = CLUSTER_COUNT(cluster) + extra;
     vector_copy(mean, CLUSTER_MEAN(cluster), d);
+    vector_copy(covariance, CLUSTER_SCATTER(cluster, d), d * d);
     for (size_t i = 0; i < d * d; i++)
-        covariance[i] = CLUSTER_SCATTER(cluster, d)[i] / count;
+        covariance[i] /= count;
     for (size_t k = 0; k < d; k++)
         covariance[k * d + k] += typical[k] * extra / count;
     if (data->pooled) {

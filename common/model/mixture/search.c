@@ -34,9 +34,8 @@ static bool any_retired(const struct mixture_fit *fit)
 }
 
 /* One over each field's sd in the window, so that no unit outweighs another. */
-static void field_scales(const struct mixture_data *data, double *scales)
+static void field_scales(const struct mixture_data *data, double *scales, size_t d)
 {
-    size_t d = data->window->width;
     double whole[MATRIX_CELLS];
     kernel_sum(data->window, whole);
     for (size_t k = 0; k < d; k++)
@@ -49,7 +48,7 @@ void mixture_seed(struct mixture_fit *fit, const struct mixture_data *data, cons
     size_t d = fit->width;
     double scales[MATRIX_SIDE],
         *densities = memory_new(fit->count * cluster_size(d), sizeof *densities);
-    field_scales(data, scales);
+    field_scales(data, scales, d);
     /* Narrow densities give each row to the nearest mean: a few rounds of k-means. */
     for (int round = 0; round < 3; round++) {
         for (size_t c = 0; c < fit->count; c++) {
@@ -73,7 +72,7 @@ static void restart(struct mixture_fit *fit, const struct mixture_search *search
     size_t d = fit->width, rows = window->count, chosen = random_below(search->random, rows);
     double means[LIMIT_COMPONENTS * LIMIT_FIELDS], scales[MATRIX_SIDE];
     double *nearest = memory_new(rows, sizeof *nearest);
-    field_scales(&search->data, scales);
+    field_scales(&search->data, scales, d);
     for (size_t c = 0; c < fit->count; c++) {
         window_row(window, chosen, means + c * d);
         for (size_t i = 0; i < rows; i++) {
@@ -254,7 +253,7 @@ static void try_openings(struct contest *contest, const struct mixture_fit *base
     struct mixture_fit *trial = &contest->trial;
     size_t d = base->width, first = random_below(search->random, base->count);
     double *opened = mixture_cluster(trial, trial->total, place), scales[MATRIX_SIDE];
-    field_scales(&search->data, scales);
+    field_scales(&search->data, scales, d);
     for (size_t i = 0, splits = 0; i < base->count && splits < SPLITS; i++) {
         size_t c = (first + i) % base->count;
         if (c == place || CLUSTER_COUNT(mixture_cluster(base, base->total, c)) < 2)
