@@ -66,22 +66,6 @@ static struct interval interval(size_t element, size_t d, double mean, double va
     return (struct interval){beta_quantile(TAIL_LOW, a, b), beta_quantile(TAIL_HIGH, a, b)};
 }
 
-static double log_partition(const double *h, size_t d)
-{
-    double sum = -special_log_gamma(vector_sum(h, d));
-    for (size_t i = 0; i < d; i++)
-        sum += special_log_gamma(h[i]);
-    return sum;
-}
-
-static double expect(const double *q, const double *h, size_t d)
-{
-    double sum = -vector_sum(h, d) * special_digamma(vector_sum(q, d));
-    for (size_t i = 0; i < d; i++)
-        sum += h[i] != 0 ? h[i] * special_digamma(q[i]) : 0;
-    return sum;
-}
-
 static double peak(const double *h, size_t d)
 {
     double total = vector_sum(h, d), sum = 0;
@@ -108,8 +92,6 @@ const struct family family_dirichlet = {
     .moments = moments,
     .interval = interval,
     .distance = family_euclidean,
-    .log_partition = log_partition,
-    .expect = expect,
     .peak = peak,
     .amount = amount,
     .narrowing = family_narrowing,
@@ -152,8 +134,6 @@ const struct family family_beta = {
     .moments = beta_moments,
     .interval = interval,
     .distance = beta_distance,
-    .log_partition = log_partition,
-    .expect = expect,
     .peak = peak,
     .amount = amount,
     .narrowing = family_narrowing,

@@ -32,13 +32,6 @@ double family_conflict(const struct family *family, const double *a, const doubl
     return family->peak(a, d) + family->peak(b, d) - family->peak(both, d);
 }
 
-double family_divergence(const struct family *family, const double *q, const double *p, size_t d)
-{
-    double normaliser = family->log_partition(p, d);
-    return family->expect(q, q, d) - family->log_partition(q, d) - family->expect(q, p, d) +
-           (isfinite(normaliser) ? normaliser : 0);
-}
-
 size_t family_one(size_t d)
 {
     (void)d;

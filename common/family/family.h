@@ -59,10 +59,6 @@ struct family {
     /* Between two estimates, for the paper's tolerance. */
     double (*distance)(const double *a, const double *b, size_t d);
 
-    /* log of the integral of h's unnormalised density, and that log density's mean under q. */
-    double (*log_partition)(const double *h, size_t d);
-    double (*expect)(const double *q, const double *h, size_t d);
-
     /* The largest value of h's log density. */
     double (*peak)(const double *h, size_t d);
     /* How many times `unit` goes into h. */
@@ -90,8 +86,6 @@ const struct family *family_named(const char *name);
 void family_scale(const struct family *family, double *h, double weight, size_t d);
 /* How much log likelihood is lost by taking two pieces of evidence to be about one value. */
 double family_conflict(const struct family *family, const double *a, const double *b, size_t d);
-/* Kullback-Leibler divergence D(q || p). An improper p is left unnormalised. */
-double family_divergence(const struct family *family, const double *q, const double *p, size_t d);
 
 /* Parts that several descriptors share. */
 size_t family_one(size_t d);

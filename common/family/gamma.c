@@ -58,18 +58,6 @@ static struct interval interval(size_t element, size_t d, double mean, double va
                              gamma_quantile(TAIL_HIGH, shape, rate)};
 }
 
-static double log_partition(const double *h, size_t d)
-{
-    (void)d;
-    return special_log_gamma(h[SHAPE]) - h[SHAPE] * log(h[RATE]);
-}
-
-static double expect(const double *q, const double *h, size_t d)
-{
-    (void)d;
-    return h[SHAPE] * (special_digamma(q[SHAPE]) - log(q[RATE])) - h[RATE] * q[SHAPE] / q[RATE];
-}
-
 static double peak(const double *h, size_t d)
 {
     (void)d;
@@ -104,8 +92,6 @@ const struct family family_gamma = {
     .moments = moments,
     .interval = interval,
     .distance = family_euclidean,
-    .log_partition = log_partition,
-    .expect = expect,
     .peak = peak,
     .amount = amount,
     .narrowing = family_narrowing,

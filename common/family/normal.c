@@ -145,15 +145,7 @@ static double peak(const double *h, size_t d)
     return NORMAL_HEIGHT(h) + 0.5 * matrix_whiten(root, shift, d);
 }
 
-static double log_partition(const double *h, size_t d)
-{
-    double root[MATRIX_CELLS];
-    if (matrix_root(root, NORMAL_PRECISION(h, d), d) < d)
-        return INFINITY;
-    return peak(h, d) + 0.5 * ((double)d * LOG_TWO_PI - matrix_log_determinant(root, d));
-}
-
-static double expect(const double *q, const double *h, size_t d)
+double normal_expect(const double *q, const double *h, size_t d)
 {
     double step[MATRIX_SIDE], covariance[MATRIX_CELLS];
     const double *precision = NORMAL_PRECISION(h, d);
@@ -303,8 +295,6 @@ const struct family family_normal = {
     .moments = moments,
     .interval = interval,
     .distance = family_euclidean,
-    .log_partition = log_partition,
-    .expect = expect,
     .peak = peak,
     .amount = amount,
     .narrowing = narrowing,

@@ -21,6 +21,9 @@ size_t normal_settle(double *h, size_t d);
 /* Returns the rank. Directions that h cannot see get a huge but finite variance. */
 size_t normal_solve(const double *h, size_t d, double *mean, double *covariance);
 
+/* The mean of h's log density under q. */
+double normal_expect(const double *q, const double *h, size_t d);
+
 /* Lets x move along `count` directions (rows of d numbers) by normal amounts of the given
  * precision, or freely if that is NULL. Returns the log determinant of their posterior precision.
  */

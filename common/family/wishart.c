@@ -91,17 +91,6 @@ static double distance(const double *a, const double *b, size_t d)
     return log_determinant(middle, d) - 0.5 * (log_determinant(a, d) + log_determinant(b, d));
 }
 
-static double log_partition(const double *h, size_t d)
-{
-    double dof = WISHART_DOF(h), side = (double)d;
-    if (dof <= side - 1)
-        return INFINITY;
-    double sum = 0.5 * dof * (side * M_LN2 - log_determinant(WISHART_SCATTER(h), d));
-    for (size_t i = 0; i < d; i++)
-        sum += special_log_gamma(0.5 * (dof - (double)i));
-    return sum + 0.25 * side * (side - 1) * log(M_PI);
-}
-
 double wishart_precision(const double *h, size_t d, double *precision)
 {
     double root[MATRIX_CELLS], dof = WISHART_DOF(h);
@@ -112,13 +101,6 @@ double wishart_precision(const double *h, size_t d, double *precision)
     for (size_t i = 0; i < d; i++)
         sum += special_digamma(0.5 * fmax(dof - (double)i, 1e-3));
     return sum;
-}
-
-static double expect(const double *q, const double *h, size_t d)
-{
-    double precision[MATRIX_CELLS], log_precision = wishart_precision(q, d, precision);
-    return 0.5 *
-           (WISHART_DOF(h) * log_precision - vector_dot(WISHART_SCATTER(h), precision, d * d));
 }
 
 static double peak(const double *h, size_t d)
@@ -167,8 +149,6 @@ const struct family family_wishart = {
     .moments = moments,
     .interval = interval,
     .distance = distance,
-    .log_partition = log_partition,
-    .expect = expect,
     .peak = peak,
     .amount = amount,
     .narrowing = family_narrowing,

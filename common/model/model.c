@@ -136,15 +136,3 @@ void model_floor(const struct model *model, double *floor)
 {
     resolution_floor(&model->resolution, model->spec->response ? NULL : &model->sample, floor);
 }
-
-double model_free_energy(const struct model *model, const struct window *window,
-                         const struct evidence *prior, const struct evidence *posterior)
-{
-    double energy = model->spec->type->fit(model, window, posterior);
-    for (size_t i = 0; i < posterior->factor_count; i++) {
-        const struct factor *factor = &posterior->factors[i];
-        energy -= family_divergence(factor->family, factor->values, prior->factors[i].values,
-                                    factor->dimension);
-    }
-    return energy;
-}

@@ -42,9 +42,4 @@ void model_archive(struct model *model, struct archive *archive);
 /* Each column's least variance. */
 void model_floor(const struct model *model, double *floor);
 
-/* The paper's free energy: the window's expected log likelihood, less the divergence of each
- * factor from its prior. For types with a `fit`. */
-double model_free_energy(const struct model *model, const struct window *window,
-                         const struct evidence *prior, const struct evidence *posterior);
-
 #endif

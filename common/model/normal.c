@@ -45,15 +45,6 @@ static void iterate(const struct model *model, const struct window *window, stru
         gaussian_update(prior->factors, posterior->factors, moments, floor);
 }
 
-static double fit(const struct model *model, const struct window *window,
-                  const struct evidence *posterior)
-{
-    (void)model;
-    double density[FAMILY_SIZE];
-    gaussian_density(density, posterior->factors, 0);
-    return kernel_assign(window, density, 1, (struct kernel_output){0});
-}
-
 const struct model_type model_normal = {
     .name = "normal",
     .keys = (const char *const[]){"fields", NULL},
@@ -64,7 +55,6 @@ const struct model_type model_normal = {
     .summarise = summarise,
     .start = start,
     .iterate = iterate,
-    .fit = fit,
     .predict = gaussian_predict,
     .score = gaussian_score,
 };

@@ -5,7 +5,7 @@
 #include <math.h>
 
 _Static_assert(LIMIT_CATEGORIES <= LIMIT_FIELDS && LIMIT_COMPONENTS <= LIMIT_FIELDS,
- "predictions and scratch matrices are sized by the fields");
+               "predictions and scratch matrices are sized by the fields");
 
 void prediction_add(struct prediction *prediction, const char *label, double mean, double variance,
                     struct interval interval)

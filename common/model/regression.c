@@ -106,16 +106,6 @@ static void start(const struct model *model, const struct window *window, struct
     WISHART_SCATTER(factor->noise->values)[0] = 3 * variance;
 }
 
-/* Sets the mean of the noise's precision, and returns the mean of its logarithm. */
-static double noise_precision(const struct model *model, const struct factor *factor,
-                              double *precision)
-{
-    if (factor->noise)
-        return wishart_precision(factor->noise->values, 1, precision);
-    *precision = 1 / model->spec->noise_variance;
-    return log(*precision);
-}
-
 static void iterate(const struct model *model, const struct window *window, struct evidence *prior,
                     struct evidence *posterior, size_t passes)
 {
@@ -129,30 +119,21 @@ static void iterate(const struct model *model, const struct window *window, stru
         /* The second expansion is about the solution, so that its squares keep their digits. */
         if (pass < 2)
             expand(h, window, factor);
-        noise_precision(model, factor, &precision);
+        if (factor->noise)
+            wishart_precision(factor->noise->values, 1, &precision);
+        else
+            precision = 1 / model->spec->noise_variance;
         vector_copy(factor->values, before->values, family_normal.size(d));
         family_normal.add(factor->values, h, precision, d);
         normal_settle(factor->values, d);
         if (!factor->noise)
             break;
-        double squares = -2 * family_normal.expect(factor->values, h, d),
-               *noise = factor->noise->values;
+        double squares = -2 * normal_expect(factor->values, h, d), *noise = factor->noise->values;
         WISHART_DOF(noise) = WISHART_DOF(before->noise->values) + rows;
-        WISHART_SCATTER(noise)
-        [0] = fmax(WISHART_SCATTER(before->noise->values)[0] + fmax(squares, 0),
-                   factor->count * floor[window->width - 1]);
+        *WISHART_SCATTER(noise) = fmax(WISHART_SCATTER(before->noise->values)[0] + fmax(squares, 0),
+                                       factor->count * floor[window->width - 1]);
         factor->noise->count = factor->count;
     }
-}
-
-static double fit(const struct model *model, const struct window *window,
-                  const struct evidence *posterior)
-{
-    const struct factor *factor = posterior->factors;
-    double h[FAMILY_SIZE], precision, log_precision = noise_precision(model, factor, &precision);
-    expand(h, window, factor);
-    return 0.5 * (double)window->count * (log_precision - LOG_TWO_PI) +
-           precision * family_normal.expect(factor->values, h, factor->dimension);
 }
 
 static bool next_response(const struct model *model, struct belief belief, const double *row,
@@ -201,7 +182,6 @@ const struct model_type model_regression = {
     .summarise = summarise,
     .start = start,
     .iterate = iterate,
-    .fit = fit,
     .predict = predict,
     .score = score,
 };

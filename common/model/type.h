@@ -73,13 +73,11 @@ struct model_type {
 
     /* Under `diffusion`. Optional `start` makes a vague prior usable, given the first window.
      * `iterate` makes passes of the paper's equation 9, each from the prior, beginning with the
-     * posterior as it stands. Optional `fit` is the window's expected log likelihood. */
+     * posterior as it stands. */
     void (*start)(const struct model *model, const struct window *window, struct evidence *prior,
                   struct evidence *posterior);
     void (*iterate)(const struct model *model, const struct window *window, struct evidence *prior,
                     struct evidence *posterior, size_t passes);
-    double (*fit)(const struct model *model, const struct window *window,
-                  const struct evidence *posterior);
 
     /* Both return false if the estimates are not yet known. Missing values are NAN. */
     bool (*predict)(const struct model *model, struct belief belief, const double *row,

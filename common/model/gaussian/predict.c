@@ -28,9 +28,9 @@ static void look(struct conditional *view, const struct estimate *pair, size_t d
     double root[MATRIX_CELLS], small[MATRIX_CELLS], offset[MATRIX_SIDE];
     for (size_t i = 0; i < d * d; i++) {
         size_t cell = order[i / d] * d + order[i % d];
-        root[i] = pair[1].mean[cell] + pair[0].covariance[cell];
+        small[i] = pair[1].mean[cell] + pair[0].covariance[cell];
     }
-    matrix_root(root, root, d);
+    matrix_root(root, small, d);
     for (size_t i = 0; i < given; i++) {
         offset[i] = row[order[i]] - pair[0].mean[order[i]];
         vector_copy(small + i * given, root + i * d, given);

@@ -48,9 +48,9 @@ static void start(const struct model *model, const struct window *window, struct
     }
 }
 
-/* Equation 9 for the assignments. Returns the expected log likelihood with their entropy. */
-static double assign(const struct window *window, const struct evidence *posterior,
-                     double *densities, double *clusters)
+/* Equation 9 for the assignments. */
+static void assign(const struct window *window, const struct evidence *posterior, double *densities,
+                   double *clusters)
 {
     size_t count = posterior->components;
     const double *concentration = weights_of(posterior)->values;
@@ -58,7 +58,7 @@ static double assign(const struct window *window, const struct evidence *posteri
     for (size_t c = 0; c < count; c++)
         gaussian_density(densities + c * cluster_size(window->width), &posterior->factors[2 * c],
                          special_digamma(concentration[c]) - whole);
-    return kernel_assign(window, densities, count, (struct kernel_output){.clusters = clusters});
+    kernel_assign(window, densities, count, (struct kernel_output){.clusters = clusters});
 }
 
 static void iterate(const struct model *model, const struct window *window, struct evidence *prior,
@@ -81,17 +81,6 @@ static void iterate(const struct model *model, const struct window *window, stru
     free(densities);
 }
 
-static double fit(const struct model *model, const struct window *window,
-                  const struct evidence *posterior)
-{
-    (void)model;
-    double *densities =
-        memory_new(posterior->components * cluster_size(window->width), sizeof *densities);
-    double likelihood = assign(window, posterior, densities, NULL);
-    free(densities);
-    return likelihood;
-}
-
 const struct model_type model_mixture = {
     .name = "mixture",
     .keys = (const char *const[]){"fields", "components", NULL},
@@ -103,7 +92,6 @@ const struct model_type model_mixture = {
     .memory = &mixture_memory,
     .start = start,
     .iterate = iterate,
-    .fit = fit,
     .predict = gaussian_predict,
     .score = gaussian_score,
 };

@@ -224,7 +224,7 @@ static double early_distance(const struct screen *screen, const bool *suspect, s
  * left out before any is judged. */
 static void judge_early(struct screen *screen)
 {
-    bool suspect[16 + MATRIX_SIDE] = {false}, any = false;
+    bool suspect[16 + MATRIX_SIDE] = {false};
     size_t count = screen->early_count, wild = 0, order[SUSPECTS];
     size_t rounds = screen->spec->type->screening == SCREEN_FIELDS ? SUSPECTS : FEW_SUSPECTS;
     for (size_t round = 0; round < rounds; round++) {
@@ -239,13 +239,12 @@ static void judge_early(struct screen *screen)
         }
         suspect[order[round]] = true;
         wild = furthest > ABSURD ? round + 1 : wild;
-        any |= wild > 0;
     }
     for (size_t round = wild; round < rounds; round++)
         suspect[order[round]] = false;
-    if (any)
+    if (wild)
         screen->target.restart(screen->target.context);
-    for (size_t i = 0; any && i < count; i++) {
+    for (size_t i = 0; wild && i < count; i++) {
         if (suspect[i])
             hold(screen, screen->early + i * screen->width, (double)i);
         else

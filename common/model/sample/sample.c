@@ -132,7 +132,7 @@ static void add(struct sample *sample, const double *rows, size_t count, bool la
         bool first = !sample->series.count;
         size_t taken = count;
         double *sums = series_extend(&sample->series, &taken, TILE);
-        assert(taken > 0);
+        assert(taken > 0 && sample->width == d);
         for (size_t k = 0; k < d; k++) {
             for (size_t i = 0; labels && i < taken; i++)
                 tile[k][i] = rows[i] == (double)k;

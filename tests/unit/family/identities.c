@@ -1,5 +1,6 @@
 /* One suite for every family in the table. It knows each only through its descriptor. */
 #include "../unit.h"
+#include "integrals.h"
 
 #include "base/random.h"
 #include "family/family.h"
@@ -61,7 +62,7 @@ static double divergence(const struct subject *subject, const double *q, const d
 #define TWO_MEMBERS                                                                                \
     struct subject subject = choose(_i);                                                           \
     const struct family *family = subject.family;                                                  \
-    double a[FAMILY_SIZE], b[FAMILY_SIZE], logs[MOST];                                             \
+    double a[FAMILY_SIZE], b[FAMILY_SIZE], logs[MOST] = {0};                                       \
     size_t d = subject.d;                                                                          \
     draw(&subject, b, logs);                                                                       \
     draw(&subject, a, logs)
@@ -69,10 +70,11 @@ static double divergence(const struct subject *subject, const double *q, const d
 START_TEST(expectations_are_the_gradient_of_the_log_partition)
 {
     TWO_MEMBERS;
-    double up[FAMILY_SIZE], down[FAMILY_SIZE], expected = family->expect(a, b, d);
+    const struct integrals *of = family_integrals(family);
+    double up[FAMILY_SIZE], down[FAMILY_SIZE], expected = of->expect(a, b, d);
     sum(&subject, up, a, b, 1e-5);
     sum(&subject, down, a, b, -1e-5);
-    double slope = (family->log_partition(up, d) - family->log_partition(down, d)) / 2e-5;
+    double slope = (of->log_partition(up, d) - of->log_partition(down, d)) / 2e-5;
     ck_assert_double_eq_tol(slope, expected, 1e-5 * (1 + fabs(expected)));
 }
 END_TEST

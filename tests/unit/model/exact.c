@@ -1,8 +1,13 @@
 /* Each model against mathematics done another way. */
+#include "../family/integrals.h"
 #include "bench.h"
 
 #include "base/memory.h"
-#include "model/model.h"
+#include "family/normal.h"
+#include "family/wishart.h"
+#include "math/special.h"
+#include "math/vector.h"
+#include "model/gaussian/gaussian.h"
 #include "model/prior.h"
 
 #include <stdlib.h>
@@ -13,6 +18,52 @@ static const char *const VARIATIONAL[] = {
     "type: regression, fields: [a, b], response: c",
     "type: regression, fields: [a, b], response: c, intercept: false",
 };
+
+static double regression_likelihood(const struct window *window, const struct factor *factor)
+{
+    size_t d = factor->dimension;
+    double mean[3], covariance[9], precision, sum = 0;
+    double log_precision = wishart_precision(factor->noise->values, 1, &precision);
+    normal_solve(factor->values, d, mean, covariance);
+    for (size_t i = 0; i < window->count; i++) {
+        double row[4] = {1}, *design = factor->anchor ? row : row + 1;
+        window_row(window, i, row + 1);
+        if (factor->anchor)
+            vector_add(row + 1, factor->anchor + 1, -1, 2);
+        double square =
+            pow(row[3] - vector_dot(design, mean, d), 2) + matrix_quadratic(covariance, design, d);
+        sum += 0.5 * (log_precision - LOG_TWO_PI - precision * square);
+    }
+    return sum;
+}
+
+/* With the entropy of the assignments, in a mixture. */
+static double gaussian_likelihood(const struct window *window, const struct evidence *posterior)
+{
+    size_t count = posterior->components ? posterior->components : 1;
+    const double *weights =
+        posterior->components ? posterior->factors[2 * count].values : (double[]){1};
+    double densities[FAMILY_SIZE], whole = special_digamma(vector_sum(weights, count));
+    for (size_t c = 0; c < count; c++)
+        gaussian_density(densities + c * cluster_size(window->width), &posterior->factors[2 * c],
+                         special_digamma(weights[c]) - whole);
+    return kernel_assign(window, densities, count, (struct kernel_output){0});
+}
+
+/* The paper's: the window's expected log likelihood, less each factor's divergence from its prior.
+ */
+static double free_energy(const struct model_spec *spec, const struct window *window,
+                          const struct evidence *prior, const struct evidence *posterior)
+{
+    double energy = spec->response ? regression_likelihood(window, posterior->factors)
+                                   : gaussian_likelihood(window, posterior);
+    for (size_t i = 0; i < posterior->factor_count; i++) {
+        const struct factor *factor = &posterior->factors[i];
+        energy -= family_divergence(factor->family, factor->values, prior->factors[i].values,
+                                    factor->dimension);
+    }
+    return energy;
+}
 
 START_TEST(the_free_energy_never_falls_within_a_step)
 {
@@ -40,7 +91,7 @@ START_TEST(the_free_energy_never_falls_within_a_step)
         double last = -INFINITY;
         for (int pass = 0; pass < 12; pass++) {
             type->iterate(&model, &window, prior, posterior, 1);
-            double energy = model_free_energy(&model, &window, prior, posterior);
+            double energy = free_energy(bench.spec, &window, prior, posterior);
             ck_assert_double_finite(energy);
             ck_assert_double_ge(energy, last - 1e-8);
             last = energy;
