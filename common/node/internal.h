@@ -57,7 +57,7 @@ struct node {
     double next_step;       /* the start of the first interval that has had no step */
     double due;             /* when an estimator next has work of its own */
     bool iterating;         /* which is within an interval of the last step */
-    bool stirred;           /* something was observed or heard since that step */
+    bool news;              /* something was observed or heard since that step */
     uint64_t stepped_lines; /* lines accepted before it */
 
     uint64_t revision; /* changes other than lines */

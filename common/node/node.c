@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "model/model.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -103,7 +104,7 @@ static bool replace_models(struct node *node, double now, struct error *error)
     bool placed = report_leftovers(node, error);
     for (size_t i = 0; i < old_count; i++)
         sharing_hand_over(&old[i], node_model(node, old[i].spec->name));
-    node->stirred = true;
+    node->news = true;
     return loaded && placed;
 }
 
@@ -140,7 +141,7 @@ struct node *node_new(const struct node_setup *setup, double now)
     node_rebuild(node, now, &unused);
     sharing_configure(node, setup->keys, now);
     /* An empty node has nothing to iterate, and its first rows should not miss this interval. */
-    node->stirred = false;
+    node->news = false;
     return node;
 }
 
@@ -223,7 +224,7 @@ void node_observe(struct node *node, size_t model, const struct row *rows, size_
 {
     node_advance(node, now);
     if (units_observe(node->models[model].units, rows, count)) {
-        node->stirred = true;
+        node->news = true;
         node->revision++;
     }
 }
@@ -268,7 +269,7 @@ static void step_models(struct node *node, double now)
 {
     double interval = node->config->interval;
     node_advance(node, now);
-    node->stirred = false;
+    node->news = false;
     node->stepped_lines = accepted_lines(node);
     node->due = INFINITY;
     for (size_t i = 0; i < node->model_count; i++) {
@@ -287,11 +288,16 @@ static void step_models(struct node *node, double now)
     /* Timers fire a little late; waiting a whole interval from each would skip some intervals. */
     if (node->iterating)
         node->due = node->next_step;
+    /* Queries do not let time pass, so evidence that fades needs steps even in silence. */
+    for (size_t i = 0; i < node->model_count; i++)
+        if (node->models[i].spec->half_life_seconds > 0)
+            node->due =
+                fmin(node->due, now + node->models[i].spec->half_life_seconds * MODEL_FADE_STEP);
 }
 
 static bool has_news(const struct node *node)
 {
-    return node->stirred || accepted_lines(node) != node->stepped_lines;
+    return node->news || accepted_lines(node) != node->stepped_lines;
 }
 
 static double step_deadline(const struct node *node)

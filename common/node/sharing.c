@@ -82,7 +82,7 @@ static void offer(struct node *node, const struct source *source, const struct c
             continue;
         struct error reason;
         enum hearing hearing = estimator_hear(model->estimator, source, node->now, &reason);
-        node->stirred |= hearing != HEARING_UNRELATED;
+        node->news |= hearing != HEARING_UNRELATED;
         if (hearing == HEARING_MISMATCH)
             mismatch_add(model, source, reason.text);
         else
@@ -98,7 +98,7 @@ static void retract(struct node *node, const struct source *key, const struct co
             continue;
         estimator_forget(model->estimator, key->node, key->model, key->instance);
         mismatch_remove(model, key);
-        node->stirred = true;
+        node->news = true;
     }
 }
 
@@ -263,7 +263,7 @@ void sharing_retire(void *context, const struct unit *unit)
 {
     struct configured *model = context;
     size_t at = publication_find(model, unit, 0);
-    model->node->stirred = true;
+    model->node->news = true;
     if (at == model->publication_count)
         return;
     tell_siblings(model->publications[at], NULL, 0);
