@@ -1,10 +1,17 @@
 """NNG's framing on tcp, for tests that stand between their own daemons."""
 
+import base64
+import ctypes
+import ctypes.util
+import json
+import os
 import socket
 import struct
 import threading
+from contextlib import suppress
+from pathlib import Path
 
-from harness import PATIENCE
+from harness import PATIENCE, wait_for
 
 BUS_GREETING = b"\0SP\0\0\x70\0\0"
 
@@ -40,6 +47,64 @@ def close_then_reset(connection):
     connection.shutdown(socket.SHUT_WR)
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
     connection.close()
+
+
+class Peer:
+    """A node as docs/protocol.md describes it, with no models. It dials one daemon."""
+
+    def __init__(self, daemon, name):
+        self.sodium = ctypes.CDLL(ctypes.util.find_library("sodium"))
+        self.key = base64.b64decode(Path(daemon.config["gossip"]["key_file"]).read_text())
+        self.name, self.session = name, os.urandom(16)
+        self.sequence = self.news = 0
+        self.records = {}  # the last body heard, by node and model
+        self.lock = threading.Lock()
+        self.connection = dial(daemon)
+        self.thread = threading.Thread(target=self.listen, daemon=True)
+        self.thread.start()
+        wait_for(lambda: (name, "alive") in
+                 [(row["node"], row["state"]) for row in daemon.request("peers")["nodes"]])
+
+    def send(self, bodies=(), **header):
+        with self.lock:
+            self.sequence += 1
+            self.news += bool(bodies)
+            header = {"v": 1, "node": self.name, "news": self.news, **header}
+            plain = "\n".join([json.dumps(header), *bodies]).encode()
+            nonce = self.session + struct.pack("<Q", self.sequence)
+            sealed = ctypes.create_string_buffer(len(plain) + 16)
+            self.sodium.crypto_aead_xchacha20poly1305_ietf_encrypt(
+                sealed, None, plain, ctypes.c_uint64(len(plain)), None, ctypes.c_uint64(0), None,
+                nonce, self.key)
+            self.connection.sendall(frame(nonce + sealed.raw))
+
+    def publish(self, records):
+        """Passes on new versions of other nodes' records, given as bodies by node and model."""
+        entries = [[node, model, "", self.news + 1, 0, 1, 0, 3600] for node, model in records]
+        self.send(records.values(), records=entries)
+
+    def hear(self, message):
+        nonce, sealed = message[:24], message[24:]
+        plain = ctypes.create_string_buffer(len(sealed) - 16)
+        assert not self.sodium.crypto_aead_xchacha20poly1305_ietf_decrypt(
+            plain, None, None, sealed, ctypes.c_uint64(len(sealed)), None, ctypes.c_uint64(0),
+            nonce, self.key)
+        header, *bodies = plain.raw.decode().split("\n")
+        header = json.loads(header)
+        for entry, body in zip(header.get("records", ()), bodies):
+            self.records[entry[0], entry[1]] = body
+        if "hears" in header:
+            self.send(hears=[int.from_bytes(part, "little") for part in (nonce[:6], nonce[16:])])
+
+    def listen(self):
+        with self.connection.makefile("rb") as stream, suppress(OSError):
+            while size := stream.read(8):
+                self.hear(stream.read(int.from_bytes(size, "big")))
+
+    def close(self):
+        self.connection.shutdown(socket.SHUT_RDWR)
+        self.thread.join()
+        self.connection.close()
 
 
 class Relay:
