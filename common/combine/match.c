@@ -26,7 +26,7 @@ static bool match_labels(const struct block *ours, const struct block *theirs, u
 void match_outlines(const struct evidence *ours, const struct evidence *theirs,
                     struct outlines *outlines)
 {
-    uint8_t order[MATRIX_SIDE];
+    uint8_t order[MATRIX_SIDE] = {0};
     size_t d = outlines->width = ours->factors->dimension;
     bool comparable =
         theirs->components && (match_labels(ours->blocks, theirs->blocks, order) ||

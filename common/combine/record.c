@@ -79,7 +79,7 @@ static int location_digits(const struct evidence *evidence, const struct factor 
 static void write_values(struct buffer *out, const struct evidence *evidence,
                          const struct factor *factor)
 {
-    size_t d = factor->dimension, from[MATRIX_SIDE], next = 0;
+    size_t d = factor->dimension, from[MATRIX_SIDE] = {0}, next = 0;
     double h[FAMILY_SIZE], packed[FAMILY_SIZE];
     for (size_t b = 0; b < factor->block_count; b++)
         for (size_t k = 0; k < factor->blocks[b].dimension; k++)
@@ -90,8 +90,7 @@ static void write_values(struct buffer *out, const struct evidence *evidence,
         buffer_text(out, k + 1 == d ? "]," : "");
     }
     factor->family->reorder(h, factor->values, from, d);
-    size_t count = factor->family->pack(packed, h, d),
-           locations = factor->family == &family_normal ? d : 0;
+    size_t count = factor->family->pack(packed, h, d), locations = factor->family->location ? d : 0;
     for (size_t i = 0; i < count; i++)
         packed[i] = fmin(fmax(packed[i], -LARGEST / 2), LARGEST / 2);
     buffer_text(out, "\"values\":[");
@@ -227,7 +226,7 @@ static bool read_factor(struct evidence *evidence, const cJSON *item, struct err
     const struct family *family = name ? family_named(name) : NULL;
     const cJSON *blocks = json_get(item, "blocks"), *first = blocks ? blocks->child : item;
     size_t index = evidence->factor_count, d = 0, offset = 0;
-    if (!family || (blocks && (family != &family_normal || evidence->components)))
+    if (!family || (blocks && (!family->location || evidence->components)))
         return error_set(error, "an unknown family");
     for (const cJSON *block = first; block; block = blocks ? block->next : NULL) {
         size_t part =
@@ -241,8 +240,7 @@ static bool read_factor(struct evidence *evidence, const cJSON *item, struct err
     for (const cJSON *block = first; block; block = blocks ? block->next : NULL)
         if (!read_block(evidence, block, &offset, error))
             return false;
-    /* A covariance that follows a normal factor is its noise. */
-    if (index && family == &family_wishart && factor[-1].family == &family_normal) {
+    if (index && family->noise && factor[-1].family->location) {
         if (d != 1 && d != factor[-1].dimension)
             return error_set(error, "a noise of the wrong size");
         factor[-1].noise = factor;
@@ -253,8 +251,7 @@ static bool read_factor(struct evidence *evidence, const cJSON *item, struct err
 static bool check_mixture(const struct evidence *evidence, struct error *error)
 {
     size_t pairs = 2 * evidence->components, count = evidence->factor_count;
-    bool fine = count == pairs ||
-                (count == pairs + 1 && evidence->factors[pairs].family == &family_dirichlet);
+    bool fine = count == pairs || (count == pairs + 1 && evidence->factors[pairs].family->simplex);
     for (size_t i = 0; fine && i < pairs; i++)
         fine = evidence->factors[i].dimension == evidence->factors->dimension &&
                (i % 2 || evidence->factors[i].noise);

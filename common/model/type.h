@@ -1,5 +1,4 @@
-/* The descriptor of an observation model. A new model is one file with one of these, and a row in
- * the table in spec.c. */
+/* The descriptor of an observation model. docs/architecture.md says how to add one. */
 #ifndef MODEL_TYPE_H
 #define MODEL_TYPE_H
 

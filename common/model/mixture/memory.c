@@ -18,7 +18,7 @@ struct mixture {
     struct mixture_fit fit;
     struct mixture_pooled pooled;
     /* Retired rows in their order, for serial.h: each component's, then the labels. */
-    struct sample *histories;
+    struct sample *samples;
     struct random random;
     double next_search; /* in observations */
     double usual;       /* log likelihood per row, lately */
@@ -36,9 +36,9 @@ static void *create(const struct model_spec *spec)
     mixture_fit_init(&mixture->fit, d, most);
     mixture->pooled.clusters = memory_new(most * cluster_size(d), sizeof(double));
     mixture->suggestion = memory_new(2 * d, sizeof(double));
-    mixture->histories = memory_new(most + 1, sizeof *mixture->histories);
+    mixture->samples = memory_new(most + 1, sizeof *mixture->samples);
     for (size_t c = 0; c <= most; c++)
-        sample_init(&mixture->histories[c], c < most ? d : most, DETAIL_APART);
+        sample_init(&mixture->samples[c], c < most ? d : most, DETAIL_APART);
     return mixture;
 }
 
@@ -53,10 +53,10 @@ static void *copy(const void *state)
     to->pooled.clusters =
         memory_copy(from->pooled.clusters, most * cluster_size(d), sizeof(double));
     to->suggestion = memory_copy(from->suggestion, 2 * d, sizeof(double));
-    to->histories = memory_new(most + 1, sizeof *to->histories);
+    to->samples = memory_new(most + 1, sizeof *to->samples);
     for (size_t c = 0; c <= most; c++) {
-        sample_init(&to->histories[c], from->histories[c].width, DETAIL_APART);
-        sample_copy(&to->histories[c], &from->histories[c]);
+        sample_init(&to->samples[c], from->samples[c].width, DETAIL_APART);
+        sample_copy(&to->samples[c], &from->samples[c]);
     }
     return to;
 }
@@ -65,8 +65,8 @@ static void destroy(void *state)
 {
     struct mixture *mixture = state;
     for (size_t c = 0; c <= mixture->fit.most; c++)
-        sample_free(&mixture->histories[c]);
-    free(mixture->histories);
+        sample_free(&mixture->samples[c]);
+    free(mixture->samples);
     free(mixture->suggestion);
     free(mixture->pooled.clusters);
     mixture_fit_free(&mixture->fit);
@@ -90,10 +90,10 @@ static size_t capacity(const struct mixture *mixture)
 static void vacated(void *context, size_t gone, size_t moved)
 {
     struct mixture *mixture = context;
-    struct sample *histories = mixture->histories;
-    sample_free(&histories[gone]);
-    histories[gone] = histories[moved];
-    sample_init(&histories[moved], mixture->window.width, DETAIL_APART);
+    struct sample *samples = mixture->samples;
+    sample_free(&samples[gone]);
+    samples[gone] = samples[moved];
+    sample_init(&samples[moved], mixture->window.width, DETAIL_APART);
 }
 
 static bool seed_from_prior(struct mixture_fit *fit, const struct model_spec *spec,
@@ -172,8 +172,8 @@ static size_t fit(struct model *model)
     return mixture->fit.count;
 }
 
-/* Assigns rows of the window, and adds each to the history of its likeliest component. */
-static void record(const struct model *model, const struct window *window, struct sample *histories,
+/* Assigns rows of the window, and adds each to the sample of its likeliest component. */
+static void record(const struct model *model, const struct window *window, struct sample *samples,
                    double *clusters)
 {
     const struct mixture *mixture = model->state;
@@ -186,7 +186,7 @@ static void record(const struct model *model, const struct window *window, struc
     double *rows = labels + window->count;
     kernel_assign(window, densities, mixture->fit.count,
                   (struct kernel_output){clusters, labels, NULL});
-    sample_add_labels(&histories[mixture->fit.most], labels, window->count);
+    sample_add_labels(&samples[mixture->fit.most], labels, window->count);
     for (size_t c = 0; c < mixture->fit.count; c++) {
         size_t count = 0;
         for (size_t i = 0; i < window->count; i++) {
@@ -194,7 +194,7 @@ static void record(const struct model *model, const struct window *window, struc
                 rows[count * d + k] = window_column(window, k)[i];
             count += labels[i] == (double)c;
         }
-        sample_add(&histories[c], rows, count);
+        sample_add(&samples[c], rows, count);
     }
     free(labels);
     free(densities);
@@ -209,7 +209,7 @@ static void retire(struct model *model)
         window_part(&mixture->window, 0, mixture->window.count - capacity(mixture) / 2);
     double *clusters =
         memory_resize(NULL, sums->count * cluster_size(sums->width), sizeof *clusters);
-    record(model, &older, mixture->histories, clusters);
+    record(model, &older, mixture->samples, clusters);
     for (size_t c = 0; c < sums->count; c++)
         cluster_merge(mixture_cluster(sums, sums->retired, c), mixture_cluster(sums, clusters, c),
                       sums->width);
@@ -242,10 +242,10 @@ static void fade(void *state, double factor)
         CLUSTER_AMBIGUITY(cluster) *= kept;
         vector_scale(CLUSTER_SCATTER(cluster, d), kept, d * d);
     }
-    /* A history is in use until its weight is negligible, and there it stays. */
+    /* A sample is in use until its weight is negligible, and there it stays. */
     for (size_t c = 0; c <= mixture->fit.most; c++)
-        if (mixture->histories[c].weight > 1e-6)
-            sample_fade(&mixture->histories[c], factor);
+        if (mixture->samples[c].weight > 1e-6)
+            sample_fade(&mixture->samples[c], factor);
 }
 
 static void archive(void *state, struct archive *archive)
@@ -257,7 +257,7 @@ static void archive(void *state, struct archive *archive)
     archive_numbers(archive, sums->total, sums->count * cluster_size(sums->width));
     archive_numbers(archive, sums->retired, sums->count * cluster_size(sums->width));
     for (size_t c = 0; c <= sums->most; c++)
-        sample_archive(&mixture->histories[c], archive);
+        sample_archive(&mixture->samples[c], archive);
     archive_integer(archive, &mixture->random.state);
     archive_numbers(archive, &mixture->next_search, 1);
     archive_numbers(archive, &mixture->usual, 1);
@@ -296,10 +296,11 @@ static bool suggest(struct model *model, const double *mean, const double *varia
 const struct model_memory mixture_memory = {create,  copy, destroy, observe, fade,
                                             archive, fit,  adopt,   suggest};
 
-/* Unsure assignments hide information: about three times their doubt, as a part of the count. */
-static double overlap(double doubt, double count)
+/* Unsure assignments hide information: about three times their ambiguity, as a part of the count.
+ */
+static double overlap(double ambiguity, double count)
 {
-    return count > 0 ? 1 / (1 - fmin(3 * doubt / count, 0.9)) : 1;
+    return count > 0 ? 1 / (1 - fmin(3 * ambiguity / count, 0.9)) : 1;
 }
 
 void mixture_summarise(const struct model *model, struct evidence *evidence)
@@ -308,26 +309,26 @@ void mixture_summarise(const struct model *model, struct evidence *evidence)
     const struct mixture_fit *sums = &mixture->fit;
     if (!sums->count)
         return;
-    struct sample histories[LIMIT_COMPONENTS + 1];
+    struct sample samples[LIMIT_COMPONENTS + 1];
     for (size_t c = 0; c <= sums->most; c++) {
-        sample_init(&histories[c], mixture->histories[c].width, DETAIL_APART);
-        sample_copy(&histories[c], &mixture->histories[c]);
+        sample_init(&samples[c], mixture->samples[c].width, DETAIL_APART);
+        sample_copy(&samples[c], &mixture->samples[c]);
     }
-    record(model, &mixture->window, histories, NULL);
-    double counts[LIMIT_COMPONENTS], doubt = 0, gain = series_gain(&model->sample.series);
+    record(model, &mixture->window, samples, NULL);
+    double counts[LIMIT_COMPONENTS], ambiguity = 0, gain = series_gain(&model->sample.series);
     for (size_t c = 0; c < sums->count; c++) {
         const double *cluster = mixture_cluster(sums, sums->total, c);
         struct factor *pair = &evidence->factors[2 * c];
-        gaussian_summarise(model, pair, gaussian_moments(cluster, sums->width), &histories[c]);
+        gaussian_summarise(model, pair, gaussian_moments(cluster, sums->width), &samples[c]);
         counts[c] = CLUSTER_COUNT(cluster);
-        doubt += CLUSTER_AMBIGUITY(cluster);
+        ambiguity += CLUSTER_AMBIGUITY(cluster);
         pair[1].variance_scale = overlap(CLUSTER_AMBIGUITY(cluster), counts[c]);
         pair[0].variance_scale *= pair[1].variance_scale;
     }
     struct factor *weights = &evidence->factors[2 * sums->count];
     double total = vector_sum(counts, sums->count);
-    factor_set_counts(weights, counts, total, gain, sample_label_inflation(&histories[sums->most]));
-    weights->variance_scale = overlap(doubt, total);
+    factor_set_counts(weights, counts, total, gain, sample_label_inflation(&samples[sums->most]));
+    weights->variance_scale = overlap(ambiguity, total);
     for (size_t c = 0; c <= sums->most; c++)
-        sample_free(&histories[c]);
+        sample_free(&samples[c]);
 }

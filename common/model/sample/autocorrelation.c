@@ -1,4 +1,4 @@
-/* Reads a sample's history: the sums that serial.h judges, for the fit as it now stands. */
+/* A sample's serial correlation: the sums that serial.h judges, for the fit as it now stands. */
 #include "model/sample/sample.h"
 
 #include "math/vector.h"
@@ -82,7 +82,7 @@ struct level sample_residual_level(const struct sample *sample, const double *we
         for (size_t batch = 0; batch < sample->series.count; batch++)
             residuals[batch] += weights[i] * centred_sum(sample, batch, i);
     }
-    /* The history of a perfect fit is rounding error. */
+    /* The residuals of a perfect fit are rounding error. */
     return serial_level(&sample->series, residuals, *squares > 1e-13 * scale ? *squares : 0,
                         fmax(changes, 0), STRICTNESS);
 }

@@ -213,7 +213,7 @@ static double early_distance(const struct screen *screen, const bool *suspect, s
         if (i != index && !suspect[i])
             vector_copy(rows + count++ * screen->width, screen->early + i * screen->width,
                         screen->width);
-    others.series.length = (double)count; /* one batch: their history is of no use */
+    others.series.length = (double)count; /* one batch: their order is of no use */
     sample_add(&others, rows, count);
     double away = distance(screen, &others, screen->early + index * screen->width);
     sample_free(&others);

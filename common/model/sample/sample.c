@@ -117,7 +117,7 @@ VECTOR_INLINE void add_sized(struct sample *sample, double (*tile)[TILE], size_t
     sample->weight = total;
 }
 
-/* Rows mostly come one at a time, and so do a young history's. */
+/* Rows mostly come one at a time, and so do a young series'. */
 VECTORISED static void add_tile(struct sample *sample, double (*tile)[TILE], size_t count,
                                 double *sums)
 {

@@ -1,4 +1,4 @@
-/* All that is kept of past rows: centred moments, and their history for serial.h. */
+/* All that is kept of past rows: centred moments, and their batch sums for serial.h. */
 #ifndef MODEL_SAMPLE_H
 #define MODEL_SAMPLE_H
 
@@ -9,7 +9,7 @@
 enum detail {
     DETAIL_APART,   /* nothing */
     DETAIL_SCATTER, /* their scatter */
-    DETAIL_JOINT,   /* also their history, so that any combination's can be judged */
+    DETAIL_JOINT,   /* also their products by batch, so that any combination can be judged */
 };
 
 /* Matrices hold only their diagonal, as a vector, where the detail needs no more. */
@@ -38,7 +38,7 @@ double sample_squares(const struct sample *sample, size_t column);
 /* Needs DETAIL_SCATTER. */
 void sample_scatter(const struct sample *sample, double *scatter);
 
-/* The history of one column, one of `among` that are judged alike. */
+/* The serial correlation of one column, one of `among` that are judged alike. */
 struct level sample_level(const struct sample *sample, size_t column, size_t among);
 /* Of the column's squares about its mean. */
 struct inflation sample_square_inflation(const struct sample *sample, size_t column,
@@ -48,7 +48,7 @@ struct inflation sample_label_inflation(const struct sample *sample);
 
 /* The next two need DETAIL_JOINT. A residual is the rows' combination by `weights`, centred. */
 
-/* Returns its history, and sets its sum of squares. */
+/* Returns its serial correlation, and sets its sum of squares. */
 struct level sample_residual_level(const struct sample *sample, const double *weights,
                                    double *squares);
 /* Of the slopes on all columns but the last, which leave this residual. */

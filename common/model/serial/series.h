@@ -1,4 +1,4 @@
-/* The history of a stream in constant memory: sums over a few dozen consecutive batches, whose
+/* A stream in constant memory: sums over a few dozen consecutive batches, whose
  * length doubles whenever they run out. */
 #ifndef MODEL_SERIAL_SERIES_H
 #define MODEL_SERIAL_SERIES_H
