@@ -12,10 +12,8 @@ bool prior_fill(const struct model_spec *spec, const struct block *block, struct
     const struct factor *factor = block->factor;
     size_t d = block->dimension;
     bool means = factor->component && factor->noise && prior.mean.count && prior.variance.count;
-    if (!spec->components &&
-        (means || (model_most_components(spec) && prior.concentration.count > 1)))
-        return error_set(error, "a prior for %s needs a number of components",
-                         means ? "the means" : "each weight");
+    if (means && !spec->components)
+        return error_set(error, "a prior for the means needs a number of components");
     if (means && prior.mean.count == d * spec->components)
         prior.mean = (struct numbers){prior.mean.items + (factor->component - 1) * d, d};
     else if (means && spec->components > 1 &&
@@ -24,7 +22,10 @@ bool prior_fill(const struct model_spec *spec, const struct block *block, struct
                          spec->components, d);
     double h[FAMILY_SIZE], placed[FAMILY_SIZE];
     vector_clear(h, factor->family->size(d));
-    if (!factor->family->prior(h, d, &prior, block->parameter, error))
+    /* Under `components: auto`, one concentration must serve for any number of weights. */
+    bool any = factor->family->simplex && model_most_components(spec) && !spec->components;
+    if ((any && !factor->family->prior(h, 1, &prior, block->parameter, error)) ||
+        !factor->family->prior(h, d, &prior, block->parameter, error))
         return false;
     factor_project(placed, factor->dimension, NULL,
                    &(struct factor){.family = factor->family, .dimension = d}, h, block->index);
