@@ -177,11 +177,11 @@ static void write_edges(const struct store *store, struct message *message)
 {
     if (store->full_rank != UINT64_MAX)
         list_add_pair(&message->edges, EDGE_OF_BUDGET, store->full_rank);
-    for (size_t i = 0; i < store->shelves.count && message->edges.count / 2 < MESSAGE_EDGES; i++) {
-        const struct index *shelf = store->shelves.slots[i].value;
-        if (shelf->count >= store->horizon)
-            list_add_pair(&message->edges, store->shelves.slots[i].key,
-                          shelf->slots[store->horizon - 1].key);
+    for (size_t i = 0; i < store->buckets.count && message->edges.count / 2 < MESSAGE_EDGES; i++) {
+        const struct index *bucket = store->buckets.slots[i].value;
+        if (bucket->count >= store->horizon)
+            list_add_pair(&message->edges, store->buckets.slots[i].key,
+                          bucket->slots[store->horizon - 1].key);
     }
 }
 

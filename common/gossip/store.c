@@ -47,12 +47,12 @@ void store_free(struct store *store)
 {
     for (size_t i = 0; i < store->records.count; i++)
         record_free(store->records.slots[i].value);
-    for (size_t i = 0; i < store->shelves.count; i++) {
-        index_free(store->shelves.slots[i].value);
-        free(store->shelves.slots[i].value);
+    for (size_t i = 0; i < store->buckets.count; i++) {
+        index_free(store->buckets.slots[i].value);
+        free(store->buckets.slots[i].value);
     }
     index_free(&store->records);
-    index_free(&store->shelves);
+    index_free(&store->buckets);
 }
 
 void store_queue(struct store *store, struct record *record, bool wanted)
@@ -72,25 +72,25 @@ void store_unqueue(struct store *store, struct record *record)
     record->part = 0;
 }
 
-/* Counts another node's record, and shelves it under each of its names. */
-static void shelve(struct store *store, struct record *record)
+/* Counts another node's record, and lists it under each of its names. */
+static void add_to_buckets(struct store *store, struct record *record)
 {
     if (!record->hops)
         return;
     store->count++;
     store->bytes += record->body.length;
     for (size_t i = 0; i < record->names.count; i++) {
-        struct index *shelf = index_find(&store->shelves, record->names.values[i]);
-        if (!shelf) {
-            shelf = memory_new(1, sizeof *shelf);
-            index_add(&store->shelves, record->names.values[i], shelf);
+        struct index *bucket = index_find(&store->buckets, record->names.values[i]);
+        if (!bucket) {
+            bucket = memory_new(1, sizeof *bucket);
+            index_add(&store->buckets, record->names.values[i], bucket);
         }
-        index_add(shelf, rank_of(record), record);
+        index_add(bucket, rank_of(record), record);
     }
 }
 
 /* Returns whether that leaves a gap in a full horizon. */
-static bool unshelve(struct store *store, struct record *record)
+static bool remove_from_buckets(struct store *store, struct record *record)
 {
     if (!record->hops)
         return false;
@@ -98,13 +98,13 @@ static bool unshelve(struct store *store, struct record *record)
     store->bytes -= record->body.length;
     bool gap = false;
     for (size_t i = 0; i < record->names.count; i++) {
-        struct index *shelf = index_find(&store->shelves, record->names.values[i]);
-        gap |= shelf->count >= store->horizon;
-        index_remove(shelf, rank_of(record));
-        if (!shelf->count) {
-            index_remove(&store->shelves, record->names.values[i]);
-            index_free(shelf);
-            free(shelf);
+        struct index *bucket = index_find(&store->buckets, record->names.values[i]);
+        gap |= bucket->count >= store->horizon;
+        index_remove(bucket, rank_of(record));
+        if (!bucket->count) {
+            index_remove(&store->buckets, record->names.values[i]);
+            index_free(bucket);
+            free(bucket);
         }
     }
     return gap;
@@ -120,7 +120,7 @@ static bool drop(struct store *store, struct record *record)
 {
     if (record->heard)
         store->dropping(store->context, record);
-    bool gap = unshelve(store, record);
+    bool gap = remove_from_buckets(store, record);
     store_unqueue(store, record);
     index_remove(&store->records, record->id);
     record_free(record);
@@ -135,21 +135,21 @@ void store_remove(struct store *store, struct record *record)
 static bool beyond_horizon(const struct store *store, const struct record *record)
 {
     for (size_t i = 0; i < record->names.count; i++) {
-        const struct index *shelf = index_find(&store->shelves, record->names.values[i]);
-        if (index_position(shelf, rank_of(record)) < store->horizon)
+        const struct index *bucket = index_find(&store->buckets, record->names.values[i]);
+        if (index_position(bucket, rank_of(record)) < store->horizon)
             return false;
     }
     return record->names.count > 0;
 }
 
-/* A record that arrives on a shelf pushes at most one other over that shelf's horizon. */
+/* A record that arrives in a bucket pushes at most one other over that bucket's horizon. */
 static void drop_displaced(struct store *store, const struct record *arrival)
 {
     for (size_t i = 0; i < arrival->names.count; i++) {
-        const struct index *shelf = index_find(&store->shelves, arrival->names.values[i]);
-        if (shelf->count > store->horizon &&
-            beyond_horizon(store, shelf->slots[store->horizon].value))
-            drop(store, shelf->slots[store->horizon].value);
+        const struct index *bucket = index_find(&store->buckets, arrival->names.values[i]);
+        if (bucket->count > store->horizon &&
+            beyond_horizon(store, bucket->slots[store->horizon].value))
+            drop(store, bucket->slots[store->horizon].value);
     }
 }
 
@@ -191,12 +191,12 @@ static void set_body(struct record *record, const struct entry *entry)
     buffer_append(&record->body, entry->body, entry->length);
 }
 
-/* Moves a record to other shelves or another rank. False if it falls beyond the horizon. */
+/* Moves a record to other buckets or another rank. False if it falls beyond the horizon. */
 static bool place(struct store *store, struct record *record, const struct list *names,
                   unsigned hops)
 {
     bool retreats = record->hops && (hops > record->hops || !same_names(&record->names, names));
-    bool gap = unshelve(store, record);
+    bool gap = remove_from_buckets(store, record);
     if (retreats)
         widen(store, gap);
     record->hops = hops;
@@ -205,7 +205,7 @@ static bool place(struct store *store, struct record *record, const struct list 
         for (size_t i = 0; i < names->count; i++)
             list_add(&record->names, names->values[i]);
     }
-    shelve(store, record);
+    add_to_buckets(store, record);
     if (!hops)
         return true;
     if (beyond_horizon(store, record)) {

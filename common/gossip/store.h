@@ -38,7 +38,7 @@ struct record {
 
 struct store {
     struct index records; /* by id */
-    struct index shelves; /* by a name's hash: an index of others' records, by rank */
+    struct index buckets; /* by a name's hash: an index of others' records, by rank */
     TAILQ_HEAD(, record) queue;
     size_t horizon;
     size_t count, bytes; /* of others' records */

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,13 +102,9 @@ bool disk_make_folder(const char *path, mode_t mode)
 
 char *disk_folder_of(const char *path)
 {
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    const char *slash = memrchr(path, '/', length);
-    if (!slash)
-        return memory_text(".");
-    return memory_format("%.*s", slash == path ? 1 : (int)(slash - path), path);
+    char *copy = memory_text(path), *folder = memory_text(dirname(copy));
+    free(copy);
+    return folder;
 }
 
 char *disk_absolute(const char *path)

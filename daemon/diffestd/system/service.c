@@ -4,8 +4,21 @@
 #include "system/log.h"
 
 #ifdef HAVE_SYSTEMD
-
 #include <systemd/sd-daemon.h>
+#else
+/* Each call answers as the library does when no systemd runs. */
+static int absent(int first, ...)
+{
+    (void)first;
+    return 0;
+}
+#define sd_listen_fds absent
+#define sd_is_socket_unix absent
+#define sd_watchdog_enabled absent
+#define sd_notify absent
+#define sd_notifyf absent
+#define SD_LISTEN_FDS_START 3
+#endif
 
 struct service {
     uv_timer_t *watchdog;
@@ -17,6 +30,13 @@ struct service {
 struct service *service_new(uv_loop_t *loop, struct error *error)
 {
     (void)error;
+#ifndef HAVE_SYSTEMD
+    if (getenv("LISTEN_FDS") || getenv("WATCHDOG_USEC")) {
+        error_set(error, "this build has no systemd support, which socket activation and the "
+                         "watchdog need; install libsystemd-dev and build again");
+        return NULL;
+    }
+#endif
     int passed = sd_listen_fds(true);
     passed = passed > 0 ? passed : 0;
     struct service *service = memory_new(1, sizeof *service + (size_t)passed * sizeof(bool));
@@ -73,44 +93,3 @@ void service_stopping(void)
 {
     sd_notify(false, "STOPPING=1");
 }
-
-#else
-
-struct service *service_new(uv_loop_t *loop, struct error *error)
-{
-    (void)loop;
-    if (getenv("LISTEN_FDS") || getenv("WATCHDOG_USEC")) {
-        error_set(error, "this build has no systemd support, which socket activation and the "
-                         "watchdog need; install libsystemd-dev and build again");
-        return NULL;
-    }
-    return memory_new(1, 1);
-}
-
-void service_close(struct service *service)
-{
-    free(service);
-}
-
-int service_socket(struct service *service, const char *path)
-{
-    (void)service;
-    (void)path;
-    return -1;
-}
-
-void service_ready(struct service *service, const char *status)
-{
-    (void)service;
-    (void)status;
-}
-
-void service_reloading(void)
-{
-}
-
-void service_stopping(void)
-{
-}
-
-#endif
