@@ -31,9 +31,16 @@ static struct tree_place place_of(const struct parser *parser, yaml_mark_t mark)
     return (struct tree_place){parser->file, (unsigned)mark.line + 1, (unsigned)mark.column + 1};
 }
 
-static bool fail_here(struct parser *parser)
+/* Sets the error at the current event, and returns NULL. */
+static __attribute__((format(printf, 2, 3))) struct tree *fail_here(struct parser *parser,
+                                                                    const char *format, ...)
 {
-    return tree_locate(place_of(parser, parser->event.start_mark), parser->error);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(parser->error->text, sizeof parser->error->text, format, arguments);
+    va_end(arguments);
+    tree_locate(place_of(parser, parser->event.start_mark), parser->error);
+    return NULL;
 }
 
 static bool fail_encoding(struct parser *parser)
@@ -88,19 +95,15 @@ static bool advance(struct parser *parser)
 static struct tree *tree_new(struct parser *parser, const char *text, unsigned depth)
 {
     parser->bytes += sizeof(struct tree) + strlen(text);
-    if (depth > LIMIT_CONFIG_DEPTH) {
-        error_set(parser->error, "nested more than %d deep", LIMIT_CONFIG_DEPTH);
-    } else if (parser->bytes > MOST_BYTES) {
-        error_set(parser->error, "too many values: they take over %d MB with aliases expanded",
-                  MOST_BYTES >> 20);
-    } else {
-        struct tree *tree = memory_new(1, sizeof *tree);
-        tree->text = memory_text(text);
-        tree->place = place_of(parser, parser->event.start_mark);
-        return tree;
-    }
-    fail_here(parser);
-    return NULL;
+    if (depth > LIMIT_CONFIG_DEPTH)
+        return fail_here(parser, "nested more than %d deep", LIMIT_CONFIG_DEPTH);
+    if (parser->bytes > MOST_BYTES)
+        return fail_here(parser, "too many values: they take over %d MB with aliases expanded",
+                         MOST_BYTES >> 20);
+    struct tree *tree = memory_new(1, sizeof *tree);
+    tree->text = memory_text(text);
+    tree->place = place_of(parser, parser->event.start_mark);
+    return tree;
 }
 
 static void append(struct tree *parent, struct tree *item)
@@ -153,10 +156,8 @@ static struct tree *read_alias(struct parser *parser, unsigned depth)
     for (size_t i = parser->anchor_count; i-- > 0;)
         if (strcmp(parser->anchors[i].name, name) == 0)
             return copy(parser, parser->anchors[i].tree, depth);
-    error_set(parser->error, "the alias *%.80s comes before any complete anchor of that name",
-              name);
-    fail_here(parser);
-    return NULL;
+    return fail_here(parser, "the alias *%.80s comes before any complete anchor of that name",
+                     name);
 }
 
 /* Word processors and web pages put in characters that look like YAML's own but are plain text. */
@@ -178,11 +179,8 @@ static struct tree *read_scalar(struct parser *parser, unsigned depth)
     const char *fault = quoted ? NULL : lookalike(text);
     if (strlen(text) != parser->event.data.scalar.length)
         fault = "a NUL character";
-    if (fault) {
-        error_set(parser->error, "this text has %s", fault);
-        fail_here(parser);
-        return NULL;
-    }
+    if (fault)
+        return fail_here(parser, "this text has %s", fault);
     struct tree *tree = tree_new(parser, text, depth);
     if (tree) {
         bool null = !*text || strcmp(text, "~") == 0 || strcmp(text, "null") == 0;
@@ -333,12 +331,9 @@ static struct properties properties_of(const yaml_event_t *event)
 static struct tree *read_value(struct parser *parser, unsigned depth)
 {
     struct properties properties = properties_of(&parser->event);
-    if (properties.tag) {
-        /* Ignoring the tag would read `!secret name` as the text "name". */
-        error_set(parser->error, "tags such as %.80s are not supported", properties.tag);
-        fail_here(parser);
-        return NULL;
-    }
+    /* Ignoring a tag would read `!secret name` as the text "name". */
+    if (properties.tag)
+        return fail_here(parser, "tags such as %.80s are not supported", properties.tag);
     char *anchor = properties.anchor ? memory_text((const char *)properties.anchor) : NULL;
     struct tree *tree;
     if (parser->event.type == YAML_ALIAS_EVENT)

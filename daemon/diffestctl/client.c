@@ -28,7 +28,16 @@ void client_print(struct buffer *out)
         client_say("cannot write the output: %s", strerror(errno));
         exit(EXIT_FAILED);
     }
-    buffer_clear(out);
+    buffer_free(out);
+}
+
+void client_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = memory_vformat(format, arguments);
+    va_end(arguments);
+    client_print(&(struct buffer){.data = text, .length = strlen(text)});
 }
 
 cJSON *client_request(const struct client *client, const char *command)
@@ -43,12 +52,7 @@ cJSON *client_request(const struct client *client, const char *command)
 static cJSON *exchange(const struct client *client, cJSON *request, bool json)
 {
     struct daemon_link connection;
-    cJSON *reply = NULL;
-    if (!connection_open(&connection, client->socket, client->timeout)) {
-        cJSON_Delete(request);
-    } else if (connection_request(&connection, request)) {
-        reply = connection_result(&connection, json);
-    }
+    cJSON *reply = connection_ask(&connection, client, request, json);
     connection_close(&connection);
     return reply;
 }
@@ -63,7 +67,6 @@ int client_ask(const struct client *client, cJSON *request,
         struct buffer out = {0};
         render(&out, reply);
         client_print(&out);
-        buffer_free(&out);
     }
     bool unhealthy = cJSON_IsFalse(reply_item(reply, "healthy"));
     cJSON_Delete(reply);
@@ -75,7 +78,7 @@ cJSON *client_status(const struct client *client)
     return exchange(client, client_request(&(struct client){0}, "status"), false);
 }
 
-bool client_add_values(const struct client *client, cJSON *request)
+static bool add_values(const struct client *client, cJSON *request)
 {
     cJSON *values = cJSON_AddObjectToObject(request, "values");
     for (size_t i = 1; i < client->argument_count; i++) {
@@ -92,4 +95,14 @@ bool client_add_values(const struct client *client, cJSON *request)
             return false;
     }
     return true;
+}
+
+int client_ask_values(const struct client *client,
+                      void (*render)(struct buffer *out, const cJSON *reply))
+{
+    cJSON *request = client_request(client, client->command);
+    if (add_values(client, request))
+        return client_ask(client, request, render);
+    cJSON_Delete(request);
+    return EXIT_USAGE;
 }

@@ -15,15 +15,17 @@ struct client {
     bool socket_given;
     const char *to; /* NULL: ask the daemon */
     enum output output;
-    double timeout;         /* seconds that the daemon may stay silent */
+    double timeout; /* seconds that the daemon may stay silent */
+    const char *command;
     char *const *arguments; /* those after the command */
     size_t argument_count;
 };
 
 /* Writes a line to standard error, made printable, and returns false. */
 bool client_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Writes to standard output at once and empties the buffer. Ends the program if it cannot. */
+/* Writes to standard output at once and frees the buffer. Ends the program if it cannot. */
 void client_print(struct buffer *out);
+void client_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* {"command": command}, and the first argument, if any, as "model". */
 cJSON *client_request(const struct client *client, const char *command);
@@ -31,10 +33,11 @@ cJSON *client_request(const struct client *client, const char *command);
  * A reply with "healthy": false counts as a failure. */
 int client_ask(const struct client *client, cJSON *request,
                void (*render)(struct buffer *out, const cJSON *reply));
+/* The same for the command, with the FIELD=VALUE arguments as "values". */
+int client_ask_values(const struct client *client,
+                      void (*render)(struct buffer *out, const cJSON *reply));
 /* The reply to `status`, which the caller deletes. NULL after a message. */
 cJSON *client_status(const struct client *client);
-/* Adds the FIELD=VALUE arguments as "values". Returns false after a message. */
-bool client_add_values(const struct client *client, cJSON *request);
 
 int command_get(const struct client *client);
 int command_status(const struct client *client);
@@ -44,9 +47,7 @@ int command_send(const struct client *client);
 int command_predict(const struct client *client);
 int command_score(const struct client *client);
 int command_watch(const struct client *client);
-int command_save(const struct client *client);
-int command_reload(const struct client *client);
-int command_reset(const struct client *client);
+int command_manage(const struct client *client); /* save, reload and reset */
 int command_keygen(const struct client *client);
 
 #endif

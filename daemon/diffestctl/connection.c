@@ -1,9 +1,10 @@
 #include "connection.h"
 
+#include "base/memory.h"
 #include "report/reply.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -43,6 +44,7 @@ static bool fail(const struct daemon_link *connection, int cause)
 
 void connection_patience(struct daemon_link *connection, double timeout)
 {
+    connection->timeout = timeout;
     struct timeval limit = {(time_t)timeout, (suseconds_t)(fmod(timeout, 1) * 1e6)};
     setsockopt(fileno(connection->replies), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
     setsockopt(fileno(connection->replies), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
@@ -70,45 +72,7 @@ void connection_close(struct daemon_link *connection)
     free(connection->line);
 }
 
-bool connection_write(struct daemon_link *connection, const char *bytes, size_t length)
-{
-    while (length) {
-        ssize_t sent = send(fileno(connection->replies), bytes, length, MSG_NOSIGNAL);
-        if (sent >= 0) {
-            bytes += sent;
-            length -= (size_t)sent;
-        } else if (errno == EPIPE || errno == ECONNRESET) {
-            /* A daemon that turns a client away says why before it hangs up. */
-            cJSON *reply = connection_result(connection, false);
-            if (reply)
-                fail(connection, EPIPE);
-            cJSON_Delete(reply);
-            return false;
-        } else if (errno != EINTR) {
-            return fail(connection, errno);
-        }
-    }
-    return true;
-}
-
-bool connection_request(struct daemon_link *connection, cJSON *request)
-{
-    char *text = cJSON_PrintUnformatted(request);
-    struct buffer line = {0};
-    buffer_format(&line, "%s\n", text);
-    bool ok = connection_write(connection, line.data, line.length);
-    buffer_free(&line);
-    free(text);
-    cJSON_Delete(request);
-    return ok;
-}
-
-void connection_finish(struct daemon_link *connection)
-{
-    shutdown(fileno(connection->replies), SHUT_WR);
-}
-
-cJSON *connection_read(struct daemon_link *connection)
+static cJSON *connection_read(struct daemon_link *connection)
 {
     errno = 0;
     ssize_t length = getline(&connection->line, &connection->capacity, connection->replies);
@@ -127,17 +91,27 @@ cJSON *connection_read(struct daemon_link *connection)
 cJSON *connection_result(struct daemon_link *connection, bool json)
 {
     cJSON *reply = connection_read(connection);
-    if (reply && json) {
-        struct buffer out = {0};
-        buffer_text(&out, connection->line);
-        client_print(&out);
-        buffer_free(&out);
-    }
+    if (reply && json)
+        client_format("%s", connection->line);
     if (!reply_item(reply, "error"))
         return reply;
     client_say("%s", reply_text(reply, "error"));
     cJSON_Delete(reply);
     return NULL;
+}
+
+cJSON *connection_ask(struct daemon_link *connection, const struct client *client, cJSON *request,
+                      bool json)
+{
+    char *text = cJSON_PrintUnformatted(request), *line = memory_format("%s\n", text);
+    bool open = connection_open(connection, client->socket, client->timeout);
+    /* If this fails, the read tells why: a daemon that turns a client away says so first. */
+    if (open)
+        send(fileno(connection->replies), line, strlen(line), MSG_NOSIGNAL);
+    free(line);
+    free(text);
+    cJSON_Delete(request);
+    return open ? connection_result(connection, json) : NULL;
 }
 
 /* Whether a reply has begun to arrive, in the socket or already in the stream's buffer. */
@@ -154,37 +128,50 @@ static bool has_reply(struct daemon_link *connection)
 }
 
 /* The daemon stops reading while its replies wait, so this must never block on a write. */
-bool connection_converse(struct daemon_link *connection, int source, const char *path,
-                         double timeout, reply_taker *take, void *context)
+static bool converse(struct daemon_link *connection, int source, const char *path,
+                     reply_taker *take, void *context)
 {
     char bytes[1 << 16];
     ssize_t length = 0, sent = 0;
     for (int socket = fileno(connection->replies);;) {
-        while (has_reply(connection)) {
+        bool hungry = sent == length && source >= 0;
+        struct pollfd ends[] = {{socket, sent < length ? POLLIN | POLLOUT : POLLIN, 0},
+                                {hungry ? source : -1, POLLIN, 0}};
+        if (!poll(ends, 2, hungry ? -1 : (int)ceil(1000 * connection->timeout)))
+            return fail(connection, EAGAIN);
+        while (ends[0].revents & ~POLLOUT && has_reply(connection)) {
             cJSON *reply = connection_read(connection);
             bool read = reply, more = read && take(context, connection, reply);
             cJSON_Delete(reply);
             if (!more)
                 return read;
         }
-        bool hungry = sent == length && source >= 0;
-        struct pollfd ends[] = {{socket, sent < length ? POLLIN | POLLOUT : POLLIN, 0},
-                                {hungry ? source : -1, POLLIN, 0}};
-        if (!poll(ends, 2, hungry || !timeout ? -1 : (int)fmin(ceil(1000 * timeout), INT_MAX)))
-            return fail(connection, EAGAIN);
         if (ends[1].revents) {
             sent = 0;
             if ((length = read(source, bytes, sizeof bytes)) < 0)
                 return client_say("%s: %s", path, strerror(errno));
             if (!length) {
                 source = -1;
-                connection_finish(connection);
+                shutdown(socket, SHUT_WR);
             }
-        } else if (ends[0].revents & POLLOUT) {
-            /* If this fails for good, the next read tells why. */
+        }
+        if (sent < length) {
             ssize_t more =
                 send(socket, bytes + sent, (size_t)(length - sent), MSG_NOSIGNAL | MSG_DONTWAIT);
             sent += more > 0 ? more : 0;
         }
     }
+}
+
+bool connection_converse(struct daemon_link *connection, const char *path, reply_taker *take,
+                         void *context)
+{
+    int source = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY);
+    if (source < 0)
+        return client_say("%s: %s", path, strerror(errno));
+    if (strcmp(path, "-") == 0 && isatty(source))
+        client_say("reading lines from the terminal; end with Ctrl-D");
+    bool ok = converse(connection, source, path, take, context);
+    close(source);
+    return ok;
 }

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/text.h"
 #include "client.h"
 #include "config/config.h"
 #include "config/suggest.h"
@@ -26,9 +27,9 @@ static const struct client_command {
     {"score", "MODEL FIELD=VALUE...|FILE", "how surprising a reading is; - reads a stream", 1,
      SIZE_MAX, command_score},
     {"watch", "", "print events as they happen", 0, 0, command_watch},
-    {"save", "", "write the state now", 0, 0, command_save},
-    {"reload", "", "read the configuration again", 0, 0, command_reload},
-    {"reset", "MODEL", "forget this node's evidence, and withdraw it", 1, 1, command_reset},
+    {"save", "", "write the state now", 0, 0, command_manage},
+    {"reload", "", "read the configuration again", 0, 0, command_manage},
+    {"reset", "MODEL", "forget this node's evidence, and withdraw it", 1, 1, command_manage},
     {"keygen", "", "print a new network key", 0, 0, command_keygen},
 };
 
@@ -71,14 +72,13 @@ static int read_format(struct client *client, const char *text)
     static const char *const formats[] = {[OUTPUT_TABLE] = "table",
                                           [OUTPUT_JSON] = "json",
                                           [OUTPUT_CSV] = "csv",
-                                          [OUTPUT_INFLUX] = "influx"};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (strcmp(text, formats[i]) == 0) {
-            client->output = (enum output)i;
-            return PROCEED;
-        }
-    }
-    return fail_unknown("format", text, formats, COUNT_OF(formats));
+                                          [OUTPUT_INFLUX] = "influx",
+                                          NULL};
+    int format = text_index(text, formats);
+    if (format < 0)
+        return fail_unknown("format", text, formats, SIZE_MAX);
+    client->output = (enum output)format;
+    return PROCEED;
 }
 
 static int read_timeout(struct client *client, const char *text)
@@ -158,8 +158,8 @@ int main(int argc, char **argv)
     client.socket_given = client.socket && *client.socket;
     if (!client.socket_given)
         client.socket = CONFIG_DEFAULT_CONTROL;
-    const char *name = optind < argc ? argv[optind++] : "get";
+    client.command = optind < argc ? argv[optind++] : "get";
     client.arguments = argv + optind;
     client.argument_count = (size_t)(argc - optind);
-    return dispatch(&client, name);
+    return dispatch(&client, client.command);
 }

@@ -12,28 +12,15 @@ static void render(struct buffer *out, const cJSON *reply)
         sheet_line(out, "%s", reply_item(reply, "saved") ? "saved" : "reloaded");
 }
 
-int command_save(const struct client *client)
+int command_manage(const struct client *client)
 {
-    return client_ask(client, client_request(client, "save"), render);
-}
-
-int command_reload(const struct client *client)
-{
-    return client_ask(client, client_request(client, "reload"), render);
-}
-
-int command_reset(const struct client *client)
-{
-    return client_ask(client, client_request(client, "reset"), render);
+    return client_ask(client, client_request(client, client->command), render);
 }
 
 int command_keygen(const struct client *client)
 {
     char key[KEY_TEXT];
     keys_generate(key);
-    struct buffer out = {0};
-    buffer_format(&out, client->output == OUTPUT_JSON ? "{\"key\":\"%s\"}\n" : "%s\n", key);
-    client_print(&out);
-    buffer_free(&out);
+    client_format(client->output == OUTPUT_JSON ? "{\"key\":\"%s\"}\n" : "%s\n", key);
     return EXIT_DONE;
 }

@@ -47,9 +47,5 @@ static void render(struct buffer *out, const cJSON *reply)
 
 int command_predict(const struct client *client)
 {
-    cJSON *request = client_request(client, "predict");
-    if (client_add_values(client, request))
-        return client_ask(client, request, render);
-    cJSON_Delete(request);
-    return EXIT_USAGE;
+    return client_ask_values(client, render);
 }

@@ -2,7 +2,6 @@
 #include "report/figure.h"
 #include "report/reply.h"
 #include "report/sheet.h"
-#include "source.h"
 
 #include <math.h>
 #include <string.h>
@@ -62,24 +61,18 @@ static bool list_score(void *context, struct daemon_link *connection, const cJSO
     }
     listing->scored |= !error;
     client_print(&out);
-    buffer_free(&out);
     return true;
 }
 
 /* The daemon reads the lines, so that they mean what they would to its inputs. */
 static int score_lines(const struct client *client, const char *file)
 {
-    struct daemon_link connection = {0};
+    struct daemon_link connection;
     struct listing listing = {.json = client->output == OUTPUT_JSON};
-    cJSON *consent = NULL;
-    int source = source_open(file);
-    if (source >= 0 && connection_open(&connection, client->socket, client->timeout) &&
-        connection_request(&connection, client_request(client, "score_lines")))
-        consent = connection_result(&connection, false);
-    bool ok =
-        consent &&
-        connection_converse(&connection, source, file, client->timeout, list_score, &listing) &&
-        !listing.failed && (listing.scored || client_say("no reading could be scored"));
+    cJSON *consent =
+        connection_ask(&connection, client, client_request(client, "score_lines"), false);
+    bool ok = consent && connection_converse(&connection, file, list_score, &listing) &&
+              !listing.failed && (listing.scored || client_say("no reading could be scored"));
     cJSON_Delete(consent);
     connection_close(&connection);
     return ok ? EXIT_DONE : EXIT_FAILED;
@@ -90,9 +83,5 @@ int command_score(const struct client *client)
     const char *file = client->argument_count == 2 ? client->arguments[1] : "-";
     if (client->argument_count <= 2 && (!strchr(file, '=') || access(file, F_OK) == 0))
         return score_lines(client, file);
-    cJSON *request = client_request(client, "score");
-    if (client_add_values(client, request))
-        return client_ask(client, request, render);
-    cJSON_Delete(request);
-    return EXIT_USAGE;
+    return client_ask_values(client, render);
 }

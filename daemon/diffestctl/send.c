@@ -3,7 +3,6 @@
 #include "connection.h"
 #include "report/figure.h"
 #include "report/reply.h"
-#include "source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,44 +28,37 @@ static char *find_ingest(const struct client *client)
     return path;
 }
 
-static bool forward(void *connection, const char *bytes, size_t length)
-{
-    return connection_write(connection, bytes, length);
-}
+struct delivery {
+    bool json, done;
+};
 
-static int report(const struct client *client, struct daemon_link *connection)
+static bool report(void *context, struct daemon_link *connection, const cJSON *counts)
 {
-    connection_finish(connection);
-    cJSON *counts = connection_result(connection, client->output == OUTPUT_JSON);
-    if (!counts)
-        return EXIT_FAILED;
-    if (client->output != OUTPUT_JSON) {
-        double rejected = reply_number(counts, "rejected");
-        struct buffer out = {0};
-        buffer_format(&out, "%s accepted, %s rejected\n",
+    struct delivery *delivery = context;
+    if (delivery->json)
+        client_format("%s", connection->line);
+    if (reply_item(counts, "error"))
+        return client_say("%s", reply_text(counts, "error"));
+    double rejected = reply_number(counts, "rejected");
+    if (!delivery->json)
+        client_format("%s accepted, %s rejected\n",
                       figure_count(reply_number(counts, "accepted")).text,
                       figure_count(rejected).text);
-        client_print(&out);
-        buffer_free(&out);
-        if (rejected > 0)
-            client_say("`diffestctl status` shows why lines were rejected");
-    }
-    cJSON_Delete(counts);
-    return EXIT_DONE;
+    if (!delivery->json && rejected > 0)
+        client_say("`diffestctl status` shows why lines were rejected");
+    delivery->done = true;
+    return false;
 }
 
 int command_send(const struct client *client)
 {
     const char *file = client->argument_count ? client->arguments[0] : "-";
-    int source = source_open(file);
-    char *path = source >= 0 ? find_ingest(client) : NULL;
-    if (!path)
-        return EXIT_FAILED;
-    struct daemon_link connection;
-    bool sent = connection_open(&connection, path, client->timeout) &&
-                source_read(source, file, forward, &connection);
-    int status = sent ? report(client, &connection) : EXIT_FAILED;
+    char *path = find_ingest(client);
+    struct daemon_link connection = {0};
+    struct delivery delivery = {.json = client->output == OUTPUT_JSON};
+    if (path && connection_open(&connection, path, client->timeout))
+        connection_converse(&connection, file, report, &delivery);
     connection_close(&connection);
     free(path);
-    return status;
+    return delivery.done ? EXIT_DONE : EXIT_FAILED;
 }

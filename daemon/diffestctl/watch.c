@@ -14,17 +14,13 @@ static void print_event(const cJSON *event)
     struct buffer out = {0};
     sheet_line(&out, "%s  %s", when, reply_text(event, "message"));
     client_print(&out);
-    buffer_free(&out);
 }
 
 /* Ends only on a signal, or when the daemon goes away. */
 int command_watch(const struct client *client)
 {
     struct daemon_link connection;
-    cJSON *reply = NULL;
-    if (connection_open(&connection, client->socket, client->timeout) &&
-        connection_request(&connection, client_request(client, "watch")))
-        reply = connection_result(&connection, false);
+    cJSON *reply = connection_ask(&connection, client, client_request(client, "watch"), false);
     if (reply) {
         client_say("watching for events; stop with Ctrl-C");
         connection_patience(&connection, 0);

@@ -1,7 +1,6 @@
 #include "check_files.h"
 
 #include "base/limits.h"
-#include "base/memory.h"
 #include "row/stream.h"
 #include "system/disk.h"
 #include "units/units.h"
@@ -16,18 +15,16 @@
 /* The configuration's models, new for each file. */
 struct file_check {
     const struct config *config;
-    struct estimator **estimators;
-    struct units **tables;
+    struct estimator *estimators[LIMIT_MODELS];
+    struct units *tables[LIMIT_MODELS];
     struct router *router;
 };
 
 static struct file_check trial_new(const struct config *config)
 {
-    size_t count = config->model_count;
-    struct file_check trial = {config, memory_new(count, sizeof(struct estimator *)),
-                               memory_new(count, sizeof(struct units *)), router_new()};
+    struct file_check trial = {.config = config, .router = router_new()};
     router_restart(trial.router, config->fields, config->field_count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < config->model_count; i++) {
         trial.estimators[i] = estimator_new(&config->models[i], "check");
         trial.tables[i] = units_new(&config->models[i], trial.estimators[i], NULL, NULL);
         router_add(trial.router, units_sink(trial.tables[i]));
@@ -42,8 +39,6 @@ static void trial_free(struct file_check *trial)
         units_free(trial->tables[i]);
         estimator_free(trial->estimators[i]);
     }
-    free(trial->tables);
-    free(trial->estimators);
 }
 
 /* How well an input's settings suit the file: its pattern matches the path, or the name, or it is

@@ -189,6 +189,19 @@ def test_score_reads_a_table_as_the_daemon_would(daemon, folder):
     assert daemon.ctl("score", "m", input="y\n1\n").returncode == 1
 
 
+def test_score_keeps_to_one_instance_of_a_file_larger_than_the_socket_holds(fleet, folder):
+    daemon = fleet.start(models={"m": {"type": "normal", "fields": ["acc.0"], "by": "probe"}})
+    lines = [{"probe": "ab"[i % 2], "acc": [i % 7], "note": "-" * 100} for i in range(6000)]
+    daemon.send(lines[:100])
+    (folder / "log").write_text("\n".join(map(json.dumps, lines)))
+    text = output(daemon, "--json", "score", "m/b", folder / "log")
+    scores = [json.loads(line) for line in text.splitlines()]
+    assert [score.pop("line") for score in scores] == list(range(2, 6001, 2))
+    assert scores[-1] == daemon.request("score", model="m", values=lines[-1])
+    result = daemon.ctl("score", "n", folder / "log")
+    assert result.returncode == 1 and "unknown model" in result.stderr
+
+
 def launch(daemon, *arguments):
     command = [program("diffestctl"), "--socket", daemon.control, *arguments]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
