@@ -149,9 +149,8 @@ static inline bool take_value(struct json_scanner *scanner, size_t path, struct 
     } else if (first == '"' ? !take_text(scanner, &text) : !take_bare(scanner, &text)) {
         return false;
     }
-    if (name.length != UNWANTED && !observation_offer(scanner->observation, name, text) && !path &&
-        !container)
-        scanner->observation->stray = key;
+    if (name.length != UNWANTED)
+        observation_offer(scanner->observation, name, text);
     return true;
 }
 

@@ -34,13 +34,6 @@ void observation_free(struct observation *observation)
     free(observation->present);
 }
 
-size_t observation_field(const struct observation *observation, struct span name)
-{
-    if (observation->time_name.at && span_equal(name, observation->time_name))
-        return observation->time_field;
-    return lookup_find(&observation->schema->lookup, name);
-}
-
 static inline const struct refusal *screen(const struct field_settings *settings, double number)
 {
     for (size_t i = 0; settings && i < settings->missing.count; i++)
@@ -80,15 +73,14 @@ bool observation_set(struct observation *observation, size_t field, struct span 
     return true;
 }
 
-bool observation_offer(struct observation *observation, struct span name, struct span text)
+void observation_offer(struct observation *observation, struct span name, struct span text)
 {
     size_t field = observation_field(observation, name);
     if (field == LOOKUP_NONE && observation->any_case) {
         field = lookup_find_alike(&observation->schema->lookup, name, NULL);
         if (field != LOOKUP_NONE && observation->values[field].text.at)
-            return true;
+            return;
     }
     if (field != LOOKUP_NONE)
         observation_set(observation, field, span_trim(text));
-    return field != LOOKUP_NONE;
 }

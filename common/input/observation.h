@@ -22,8 +22,7 @@ struct observation {
     double time; /* Unix time, or NAN */
     struct span line;
     struct notation notation;
-    bool any_case;     /* a name in another letter case may stand in for a field that is absent */
-    struct span stray; /* the last key in JSON, of a plain value at the top, that was not wanted */
+    bool any_case; /* a name in another letter case may stand in for a field that is absent */
 };
 
 /* Starts on a new schema. Both arguments are borrowed; `time_name` may be NULL. */
@@ -42,10 +41,16 @@ static inline void observation_clear(struct observation *observation)
 }
 
 /* The number of a wanted field, or LOOKUP_NONE. */
-size_t observation_field(const struct observation *observation, struct span name);
+static inline size_t observation_field(const struct observation *observation, struct span name)
+{
+    if (observation->time_name.at && span_equal(name, observation->time_name))
+        return observation->time_field;
+    return lookup_find(&observation->schema->lookup, name);
+}
+
 /* Gives a field its trimmed text, and returns whether that was read as a number. */
 bool observation_set(struct observation *observation, size_t field, struct span text);
-/* The same by name, and returns whether the field is wanted. */
-bool observation_offer(struct observation *observation, struct span name, struct span text);
+/* The same by name, doing nothing if the field is not wanted. */
+void observation_offer(struct observation *observation, struct span name, struct span text);
 
 #endif

@@ -141,7 +141,7 @@ bool binding_read_unit(struct binding *binding, const struct observation *observ
     const struct value *value = &observation->values[binding->by];
     const struct refusal *refusal = text_refusal(value);
     struct span name = numeral_plain(value->text);
-    if (!refusal && (!name.length || span_among(name, no_names)))
+    if (!refusal && (!name.length || (!is_digit(*name.at) && span_among(name, no_names))))
         refusal = &value_missing;
     binding->row.unit = refusal ? span_of("") : name;
     return !refusal || (binding->use != ROW_LEARN && is_left_out(refusal)) ||

@@ -1,5 +1,6 @@
 #include "row/inquiry.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "config/suggest.h"
 #include "input/json_line.h"
@@ -24,17 +25,20 @@ void inquiry_free(struct inquiry *inquiry)
 }
 
 /* A mistyped field would otherwise give a prediction that quietly ignores it. */
-static bool check_names(const struct inquiry *inquiry, struct error *error)
+static bool check_names(const struct schema *schema, struct span values, struct error *error)
 {
-    if (inquiry->binding.use != ROW_PREDICT || !inquiry->values.stray.at)
-        return true;
     const char *fields[LIMIT_FIELDS + 2];
     size_t count = 0;
-    for (; count < inquiry->schema.lookup.count && count < COUNT_OF(fields); count++)
-        fields[count] = inquiry->schema.fields[count].name;
-    char name[LIMIT_NAME + 1];
-    span_show(name, sizeof name, inquiry->values.stray);
-    return suggest_unknown(error, "field", name, fields, count);
+    for (; count < schema->lookup.count && count < COUNT_OF(fields); count++)
+        fields[count] = schema->fields[count].name;
+    cJSON *json = cJSON_ParseWithLength(values.at, values.length);
+    bool known = true;
+    for (const cJSON *item = json_first(json); known && item; item = item->next)
+        known = cJSON_IsObject(item) || cJSON_IsArray(item) ||
+                lookup_find_alike(&schema->lookup, span_of(item->string), NULL) != LOOKUP_NONE ||
+                suggest_unknown(error, "field", item->string, fields, count);
+    cJSON_Delete(json);
+    return known;
 }
 
 /* The values are taken as they were written: a parsed number forgets the digits of a long id. */
@@ -49,11 +53,12 @@ const struct observation *inquiry_values(struct inquiry *inquiry, struct span re
     struct span text = values->values[key].text;
     observation_bind(values, &inquiry->schema, NULL);
     schema_free(&outer);
-    values->stray = (struct span){0};
     values->any_case = values->notation.commas_separate = true;
     if (!malformed && text.length && *text.at == '{')
         malformed = json_line_read(text, &inquiry->scratch, values);
-    bool good = malformed ? error_set(error, "%s", malformed) : check_names(inquiry, error);
+    bool good = malformed ? error_set(error, "%s", malformed)
+                          : inquiry->binding.use != ROW_PREDICT ||
+                                check_names(&inquiry->schema, text, error);
     return good ? values : NULL;
 }
 

@@ -130,7 +130,8 @@ static inline bool offer(struct target *target, const struct observation *observ
     return !refusal || binding_refuse(binding, refusal, binding->spec->by);
 }
 
-static inline void deliver(struct stream *stream, const struct observation *observation)
+static inline __attribute__((always_inline)) void deliver(struct stream *stream,
+                                                          const struct observation *observation)
 {
     static const struct refusal no_model = {REJECT_UNMATCHED, NULL, "this node has no models"};
     const struct router *router = stream->router;

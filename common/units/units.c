@@ -292,8 +292,9 @@ static const struct refusal *take(void *context, const struct row *row)
         units->rows = memory_resize(NULL, rows * units->width, sizeof *units->rows);
         units->next = memory_new(units->capacity, sizeof *units->next);
     }
+    double *numbers = units->rows + units->queued * units->width;
     for (size_t i = 0; i < units->width; i++)
-        units->rows[units->queued * units->width + i] = row->numbers[i];
+        numbers[i] = row->numbers[i];
     if (slot->queued++)
         units->next[slot->last] = (uint16_t)units->queued;
     else

@@ -42,12 +42,15 @@ static char *ask(const char *command, const char *values)
     return reply;
 }
 
+/* On an input of its own, since an input learns from its earlier lines what a comma means. */
 static bool is_ingested(const char *line)
 {
-    uint64_t before = stream_counts(fed->stream).accepted;
-    host_feed(fed, line);
-    host_feed(fed, "\n");
-    return stream_counts(fed->stream).accepted > before;
+    struct stream *stream = stream_new(node_router(fed->node), NULL, NULL);
+    stream_feed(stream, line, strlen(line));
+    stream_finish(stream);
+    bool accepted = stream_counts(stream).accepted;
+    stream_free(stream);
+    return accepted;
 }
 
 static struct scorer *start_scorer(struct buffer *out)
