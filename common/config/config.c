@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "config/model.h"
 #include "config/sections.h"
 #include "config/value.h"
 
@@ -37,7 +36,7 @@ static bool read_models(const struct tree *tree, struct config *config, struct e
         const struct tree *model = tree->items[i];
         if (!config_name_check(model->key, error))
             return tree_locate(model->key_place, error);
-        if (!config_model_read(model, model->key, &config->models[i], error))
+        if (!config_model_read(model, &config->models[i], error))
             return false;
     }
     return config->models != NULL;

@@ -1,8 +1,8 @@
-#include "config/model.h"
-
+/* One entry under `models`, as a checked spec. */
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "config/sections.h"
 #include "config/suggest.h"
 #include "config/value.h"
 
@@ -237,10 +237,9 @@ static bool check_spec(const struct tree *tree, const struct model_spec *spec, s
     return tree_fail_key(at, error, "%.80s: %s", spec->name, fault.error.text);
 }
 
-bool config_model_read(const struct tree *tree, const char *name, struct model_spec *spec,
-                       struct error *error)
+bool config_model_read(const struct tree *tree, struct model_spec *spec, struct error *error)
 {
-    spec->name = memory_text(name);
+    spec->name = memory_text(tree->key);
     /* Checked twice, because only a sound model can list its parameters. */
     return check_keys(tree, error) && read_type(tree, spec, error) &&
            read_own_keys(tree, spec, error) && check_spec(tree, spec, error) &&

@@ -9,6 +9,10 @@ bool config_inputs_read(const struct tree *tree, struct config *config, struct e
 bool config_fields_read(const struct tree *tree, struct config *config, struct error *error);
 void config_inputs_free(struct config *config);
 
+/* Fills a zeroed spec from one entry under `models`, and runs model_spec_check() on it. */
+bool config_model_read(const struct tree *tree, struct model_spec *spec, struct error *error);
+void config_model_free(struct model_spec *spec);
+
 bool config_http_read(const struct tree *tree, struct config *config, struct error *error);
 bool config_gossip_read(const struct tree *tree, struct gossip_config *gossip, struct error *error);
 void config_gossip_free(struct gossip_config *gossip);

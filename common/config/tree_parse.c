@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "config/tree.h"
+#include "input/lookup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -219,43 +220,26 @@ static bool read_entry(struct parser *parser, struct tree *map, unsigned depth)
     return value != NULL;
 }
 
-struct map_entry {
-    const char *key;
-    size_t index;
-};
-
-static int entry_compare(const void *left, const void *right)
-{
-    const struct map_entry *a = left, *b = right;
-    int order = strcmp(a->key, b->key);
-    return order ? order : COMPARE(a->index, b->index);
-}
-
 /* Of the entries with one key, keeps the first. A repeat among the `written` ones is an error. */
 static bool drop_repeats(struct parser *parser, struct tree *map, size_t written)
 {
-    struct map_entry *entries = memory_new(map->count + 1, sizeof *entries);
-    for (size_t i = 0; i < map->count; i++)
-        entries[i] = (struct map_entry){map->items[i]->key, i};
-    qsort(entries, map->count, sizeof *entries, entry_compare);
-    bool ok = true;
-    for (size_t i = 1, first = 0; i < map->count && ok; i++) {
-        struct tree **item = &map->items[entries[i].index];
-        if (strcmp(entries[first].key, entries[i].key) != 0) {
-            first = i;
-        } else if (entries[i].index < written) {
-            ok = tree_fail_key(*item, parser->error, "\"%.80s\" is already given on line %u",
-                               (*item)->key, map->items[entries[first].index]->key_place.line);
-        } else {
-            tree_free(*item);
-            *item = NULL;
-        }
-    }
-    free(entries);
+    struct lookup keys = {0};
     size_t kept = 0;
-    for (size_t i = 0; i < map->count; i++)
-        if (map->items[i])
-            map->items[kept++] = map->items[i];
+    bool ok = true;
+    for (size_t i = 0; i < map->count; i++) {
+        struct tree *item = map->items[i];
+        size_t first = lookup_find(&keys, span_of(item->key));
+        if (first == LOOKUP_NONE) {
+            lookup_add(&keys, span_of(item->key));
+            map->items[kept++] = item;
+            continue;
+        }
+        if (ok && i < written)
+            ok = tree_fail_key(item, parser->error, "\"%.80s\" is already given on line %u",
+                               item->key, map->items[first]->key_place.line);
+        tree_free(item);
+    }
+    lookup_free(&keys);
     map->count = kept;
     return ok;
 }

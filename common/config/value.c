@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/suggest.h"
+#include "input/lookup.h"
 
 #include <math.h>
 #include <stdint.h>
@@ -130,22 +131,15 @@ bool value_path(const struct tree *tree, char **path, struct error *error)
     return true;
 }
 
-static int name_compare(const void *left, const void *right)
-{
-    const struct tree *const *a = left, *const *b = right;
-    return strcmp((*a)->text, (*b)->text);
-}
-
 static bool check_distinct(const struct tree *list, struct error *error)
 {
-    struct tree **sorted = memory_copy(list->items, list->count, sizeof(struct tree *));
-    qsort(sorted, list->count, sizeof(struct tree *), name_compare);
-    bool ok = true;
-    for (size_t i = 1; i < list->count && ok; i++)
-        if (name_compare(&sorted[i - 1], &sorted[i]) == 0)
-            ok = tree_fail(sorted[i], error, "\"%.80s\" is listed twice", sorted[i]->text);
-    free(sorted);
-    return ok;
+    struct lookup seen = {0};
+    size_t at = 0;
+    while (at < list->count && lookup_find(&seen, span_of(list->items[at]->text)) == LOOKUP_NONE)
+        lookup_add(&seen, span_of(list->items[at++]->text));
+    lookup_free(&seen);
+    return at == list->count ||
+           tree_fail(list->items[at], error, "\"%.80s\" is listed twice", list->items[at]->text);
 }
 
 bool value_names(const struct tree *tree, size_t most, struct names *names, struct error *error)
