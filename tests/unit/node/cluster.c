@@ -12,6 +12,7 @@ static cJSON *last_reply;
 void unit_add(Suite *suite)
 {
     suite_add_tcase(suite, control_cases());
+    suite_add_tcase(suite, readings_cases());
     suite_add_tcase(suite, sharing_cases());
     suite_add_tcase(suite, snapshot_cases());
     suite_add_tcase(suite, timing_cases());

@@ -67,6 +67,7 @@ bool host_has(struct host *host, const char *path);
     ck_assert_msg(strstr((text), (part)), "\"%s\" lacks \"%s\"", (text), (part))
 
 TCase *control_cases(void);
+TCase *readings_cases(void);
 TCase *sharing_cases(void);
 TCase *snapshot_cases(void);
 TCase *timing_cases(void);
