@@ -136,21 +136,21 @@ static inline __attribute__((always_inline)) void deliver(struct stream *stream,
     static const struct refusal no_model = {REJECT_UNMATCHED, NULL, "this node has no models"};
     const struct router *router = stream->router;
     /* The reason that counts is that of the model which got furthest with the line. */
-    const struct refusal *furthest = NULL;
+    const struct refusal *furthest = &no_model;
     bool taken = false;
     for (size_t i = 0; i < router->count; i++) {
         struct binding *binding = &router->targets[i].binding;
         if (offer(&router->targets[i], observation))
             taken = true;
-        else if (!furthest || binding->refusal.kind > furthest->kind)
+        else if (furthest == &no_model || binding->refusal.kind > furthest->kind)
             furthest = &binding->refusal;
     }
     if (!taken) {
-        ledger_reject(&stream->ledger, furthest ? *furthest : no_model, observation->line);
+        ledger_reject(&stream->ledger, *furthest, observation->line);
         return;
     }
     ledger_accept(&stream->ledger);
-    if (furthest && furthest->kind > REJECT_MISSING_VALUE)
+    if (furthest->kind > REJECT_MISSING_VALUE)
         ledger_note_partly(&stream->ledger, furthest, observation->line);
 }
 
