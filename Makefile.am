@@ -17,7 +17,7 @@ UNIT = libunit.a $(CORE) $(CHECK_LIBS)
 bin_PROGRAMS =
 sbin_PROGRAMS =
 check_LIBRARIES = libunit.a
-libunit_a_SOURCES = tests/unit/main.c tests/unit/unit.h
+libunit_a_SOURCES = tests/unit/main.c tests/unit/replies.h tests/unit/unit.h
 check_PROGRAMS =
 TESTS = $(check_PROGRAMS)
 BUILT_SOURCES =
@@ -38,6 +38,7 @@ include common/row/module.am
 include common/units/module.am
 include common/config/module.am
 include common/node/module.am
+include common/result/module.am
 include common/report/module.am
 include daemon/diffestd/module.am
 include daemon/diffestctl/module.am

@@ -1,12 +1,11 @@
 /* One configured model under its rule: its instances, and what it has heard from other nodes.
- * Times are seconds on the caller's monotonic clock. The caller deletes returned JSON. */
+ * Times are seconds on the caller's monotonic clock. */
 #ifndef COMBINE_ESTIMATOR_H
 #define COMBINE_ESTIMATOR_H
 
 #include "base/archive.h"
-#include "model/evidence.h"
-
-#include <cjson/cJSON.h>
+#include "model/type.h"
+#include "result/instance.h"
 
 struct estimator;
 struct instance;
@@ -87,29 +86,17 @@ double estimator_step(struct estimator *estimator, const struct step *step);
 /* Queries. Each first brings the estimates up to date, so the times of queries have a slight
  * effect on later results. */
 
-/* {"type", "observations", "effective_observations", "set_aside", "parameters"}, as in `get`. */
-cJSON *instance_report(struct instance *instance, double now);
+/* Has no `name` yet. `only` names the one NODE or NODE/VALUE to explain; NULL means all, and ""
+ * none. The caller frees it with result_free(). */
+struct instance_result *instance_result(struct instance *instance, const char *only, double now);
 
-/* {PARAMETER: {"labels", "verdict", "seconds", "nodes": {NAME: {"verdict", "probability",
- * "seconds", "difference": [...], "standard_errors"}}}}. A verdict is "shared", "differs" or
- * "undecided", and has stood for `seconds`. The outer one is on belonging to any group. A
- * difference is the other's own estimate less ours. `only` names one node or NODE/VALUE; NULL
- * means all, and "" none. */
-cJSON *instance_why(struct instance *instance, const char *only, double now);
+/* Of the next reading. Values not given are NAN in the row: regressors are required, exposure
+ * defaults to 1, and given fields of a `normal` or `mixture` model condition the others. */
+bool instance_predict(struct instance *instance, const double *row, double now,
+                      struct prediction *prediction, struct error *error);
 
-/* {PARAMETER: {"labels", "nodes": [{"name", "group", "estimate", "low", "high"}]}}: every source's
- * own estimate, this instance first. Groups count from 0. */
-cJSON *instance_fleet(struct instance *instance, double now);
-
-/* {"labels", "mean", "sd", "low", "high"}, flat arrays, for the next reading. Values not given are
- * NAN in the row: regressors are required, exposure defaults to 1, and given fields of a `normal`
- * or `mixture` model condition the others. NULL on error. */
-cJSON *instance_predict(struct instance *instance, const double *row, double now,
-                        struct error *error);
-
-/* {"log_density", "tail_probability"} and for a mixture "component", for a whole checked row.
- * NULL on error. */
-cJSON *instance_score(struct instance *instance, const double *row, double now,
-                      struct error *error);
+/* For a whole checked row. */
+bool instance_score(struct instance *instance, const double *row, double now, struct score *score,
+                    struct error *error);
 
 #endif

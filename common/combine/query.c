@@ -1,12 +1,10 @@
-/* An instance's answers, as JSON. */
-#include "base/json.h"
+/* An instance's results. */
 #include "base/memory.h"
 #include "combine/instance.h"
 #include "combine/match.h"
 #include "family/wishart.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 /* A parameter's elements, in the order in which they are reported. */
@@ -67,8 +65,8 @@ static void read_member(struct element_moments *reading, const struct instance *
             evidence->posterior ? fmax(factor->count / evidence->observations, 1) : 1;
 }
 
-static void add_reading(cJSON *object, const struct block *block,
-                        const struct element_moments *reading)
+static struct marginals summarise(struct instance_result *result, const struct block *block,
+                                  const struct element_moments *reading)
 {
     double sd[MATRIX_CELLS], low[MATRIX_CELLS], high[MATRIX_CELLS];
     bool known = reading->known;
@@ -81,31 +79,20 @@ static void add_reading(cJSON *object, const struct block *block,
         low[k] = fmin(interval.low, reading->mean[k]);
         high[k] = fmax(interval.high, reading->mean[k]);
     }
-    json_add_numbers(object, "estimate", known ? reading->mean : NULL, reading->count);
-    json_add_numbers(object, "sd", known ? sd : NULL, reading->count);
-    json_add_numbers(object, "low", known ? low : NULL, reading->count);
-    json_add_numbers(object, "high", known ? high : NULL, reading->count);
+    return (struct marginals){result_numbers(result, known ? reading->mean : NULL, reading->count),
+                              result_numbers(result, known ? sd : NULL, reading->count),
+                              result_numbers(result, known ? low : NULL, reading->count),
+                              result_numbers(result, known ? high : NULL, reading->count)};
 }
 
-/* A covariance's elements are labelled "a,b", and its variances by their field alone if it has one.
- */
-static cJSON *add_parameter(cJSON *parameters, const struct block *block)
+static double standing_for(const struct relation *relation, double now)
 {
-    cJSON *object = cJSON_AddObjectToObject(parameters, block->parameter);
-    cJSON *labels = cJSON_AddArrayToObject(object, "labels");
-    size_t d = block->dimension, elements = block->factor->family->elements(d);
-    char text[2 * LIMIT_NAME + 2];
-    for (size_t k = 0; k < elements; k++) {
-        if (elements > d)
-            snprintf(text, sizeof text, "%s,%s", block->labels[k / d], block->labels[k % d]);
-        cJSON_AddItemToArray(labels, cJSON_CreateString(elements > d ? text : block->labels[k]));
-    }
-    return object;
+    return relation->noticed ? fmax(now - relation->since, 0) : 0;
 }
 
-static double rounded(double probability)
+static size_t group_of(const struct relation *relation)
 {
-    return round(probability * 1e4) / 1e4;
+    return relation->group ? relation->group - 1U : 0;
 }
 
 /* Whether the member has been compared with the instance, in any parameter. */
@@ -117,33 +104,39 @@ static bool compared(struct instance *instance, size_t member)
     return false;
 }
 
-static void report_parameter(cJSON *parameters, struct instance *instance,
-                             const struct block *block)
+static void add_parameter(struct instance_result *result, struct instance *instance,
+                          const struct block *block, double now)
 {
-    const struct estimator *estimator = instance->estimator;
     const struct estimate *pooled = &instance->pooled[block->factor - instance->own->factors];
-    cJSON *object = add_parameter(parameters, block);
+    const struct relation *own = instance_relation(instance, instance->member, block->number);
+    struct arena *arena = &result->arena;
+    size_t d = block->dimension, count = block->factor->family->elements(d);
+    struct parameter_result *parameter = &result->parameters[result->count++];
+    *parameter = (struct parameter_result){
+        .name = arena_text(arena, block->parameter),
+        .labels = arena_new(arena, count, sizeof(char *)),
+        .count = count,
+        .side = block->factor->family->noise ? d : 0,
+        .verdict = own->verdict,
+        .seconds = standing_for(own, now),
+        .group = group_of(own),
+        .others = arena_new(arena, instance->estimator->member_count, sizeof(struct comparison))};
+    /* A covariance's elements are labelled "a,b", but a lone variance by its field. */
+    for (size_t k = 0; k < count; k++)
+        parameter->labels[k] = arena_keep(
+            arena, count > d ? memory_format("%s,%s", block->labels[k / d], block->labels[k % d])
+                             : memory_text(block->labels[k]));
     struct element_moments reading;
     read_estimate(&reading, instance, block, instance->pooled);
-    add_reading(object, block, &reading);
-    if (instance->own->posterior) {
-        cJSON_AddNullToObject(object, "alone");
-    } else {
+    parameter->pooled = summarise(result, block, &reading);
+    reading.known = false;
+    if (result->has_alone)
         read_estimate(&reading, instance, block, instance->alone);
-        add_reading(cJSON_AddObjectToObject(object, "alone"), block, &reading);
-    }
-    for (size_t k = 0; k < reading.count; k++)
+    parameter->alone = summarise(result, block, &reading);
+    for (size_t k = 0; k < count; k++)
         reading.mean[k] = pooled->spread[element_at(block, k)];
-    json_add_numbers(object, "spread",
-                     pooled->known && !instance->own->posterior ? reading.mean : NULL,
-                     reading.count);
-    cJSON *shared = cJSON_AddObjectToObject(object, "shared_with");
-    for (size_t m = 0; m < estimator->member_count; m++)
-        if (compared(instance, m))
-            json_add_number(
-                shared, estimator->members[m].name,
-                pooled->known ? rounded(instance_relation(instance, m, block->number)->probability)
-                              : 0);
+    parameter->spread =
+        result_numbers(result, pooled->known && result->has_alone ? reading.mean : NULL, count);
 }
 
 static double effective_observations(const struct instance *instance)
@@ -157,121 +150,69 @@ static double effective_observations(const struct instance *instance)
     return fmin(round(sum * 1e6) / 1e6, (double)instance->model.taken);
 }
 
-cJSON *instance_report(struct instance *instance, double now)
+static void explain(struct instance_result *result, struct comparison *other,
+                    const struct instance *instance, const struct block *block,
+                    const struct evidence *evidence, const struct match *match)
 {
-    update(instance, now);
-    cJSON *report = cJSON_CreateObject();
-    cJSON_AddStringToObject(report, "type", instance->model.spec->type->name);
-    json_add_number(report, "observations", (double)instance->model.taken);
-    json_add_number(report, "effective_observations", effective_observations(instance));
-    json_add_number(report, "set_aside", (double)instance->model.screen.set_aside);
-    cJSON *parameters = cJSON_AddObjectToObject(report, "parameters");
-    for (size_t b = 0; b < instance->own->block_count; b++)
-        report_parameter(parameters, instance, &instance->own->blocks[b]);
-    return report;
-}
-
-static void add_verdict(cJSON *object, const struct relation *relation, double now)
-{
-    cJSON_AddStringToObject(object, "verdict", verdict_name(relation->verdict));
-    json_add_number(object, "seconds",
-                    relation->noticed ? round(fmax(now - relation->since, 0) * 1e3) / 1e3 : 0);
-}
-
-static void add_difference(cJSON *object, const struct element_moments *ours,
-                           struct element_moments *theirs)
-{
+    struct element_moments ours, theirs;
+    read_estimate(&ours, instance, block, result->has_alone ? instance->alone : instance->pooled);
+    read_member(&theirs, instance, block, evidence, match);
+    other->explained = true;
+    other->own = summarise(result, block, &theirs);
     double most = 0;
-    bool known = ours->known && theirs->known;
-    for (size_t k = 0; known && k < ours->count; k++) {
-        theirs->mean[k] -= ours->mean[k];
-        most = fmax(most, fabs(theirs->mean[k]) / sqrt(ours->variance[k] + theirs->variance[k]));
+    bool known = ours.known && theirs.known;
+    for (size_t k = 0; known && k < ours.count; k++) {
+        theirs.mean[k] -= ours.mean[k];
+        most = fmax(most, fabs(theirs.mean[k]) / sqrt(ours.variance[k] + theirs.variance[k]));
     }
-    json_add_numbers(object, "difference", known ? theirs->mean : NULL, ours->count);
-    json_add_number(object, "standard_errors", known ? most : NAN);
+    other->difference = result_numbers(result, known ? theirs.mean : NULL, ours.count);
+    other->standard_errors = known ? most : NAN;
 }
 
-static const struct estimate *own_estimates(const struct instance *instance)
-{
-    return instance->own->posterior ? instance->pooled : instance->alone;
-}
-
-static void explain_member(cJSON **nodes, struct instance *instance, size_t m, double now)
+static void add_member(struct instance_result *result, struct instance *instance, size_t m,
+                       const char *only, double now)
 {
     const struct member *member = &instance->estimator->members[m];
+    const char *name = arena_text(&result->arena, member->name);
+    bool wanted = !only || !strcmp(only, member->name) || !strcmp(only, member->node);
     struct match matches[LIMIT_FACTORS];
-    match_evidence(instance->own, member->evidence, matches, NULL);
+    if (wanted)
+        match_evidence(instance->own, member->evidence, matches, NULL);
     for (size_t b = 0; b < instance->own->block_count; b++) {
         const struct block *block = &instance->own->blocks[b];
         const struct relation *relation = instance_relation(instance, m, b);
-        struct element_moments ours, theirs;
-        if (!matches[b].block)
-            continue;
-        cJSON *object = cJSON_AddObjectToObject(nodes[b], member->name);
-        add_verdict(object, relation, now);
-        json_add_number(object, "probability", rounded(relation->probability));
-        read_estimate(&ours, instance, block, own_estimates(instance));
-        read_member(&theirs, instance, block, member->evidence, &matches[b]);
-        add_difference(object, &ours, &theirs);
+        bool known = instance->pooled[block->factor - instance->own->factors].known;
+        struct comparison *other = result_compare(
+            &result->parameters[b], name, known ? round(relation->probability * 1e4) / 1e4 : 0);
+        other->verdict = relation->verdict;
+        other->seconds = standing_for(relation, now);
+        other->group = group_of(relation);
+        if (wanted && matches[b].block)
+            explain(result, other, instance, block, member->evidence, &matches[b]);
     }
 }
 
-cJSON *instance_why(struct instance *instance, const char *only, double now)
+struct instance_result *instance_result(struct instance *instance, const char *only, double now)
 {
     update(instance, now);
     if (instance->verdicts_due <= now)
         verdict_review(instance);
-    cJSON *parameters = cJSON_CreateObject(), *nodes[LIMIT_FACTORS];
-    for (size_t b = 0; b < instance->own->block_count; b++) {
-        cJSON *object = add_parameter(parameters, &instance->own->blocks[b]);
-        add_verdict(object, instance_relation(instance, instance->member, b), now);
-        nodes[b] = cJSON_AddObjectToObject(object, "nodes");
-    }
-    for (size_t m = 0; m < instance->estimator->member_count; m++) {
-        const struct member *member = &instance->estimator->members[m];
-        if (compared(instance, m) &&
-            (!only || !strcmp(only, member->name) || !strcmp(only, member->node)))
-            explain_member(nodes, instance, m, now);
-    }
-    return parameters;
-}
-
-static void add_node(cJSON *nodes, struct instance *instance, size_t m, const struct block *block,
-                     const struct element_moments *reading)
-{
-    cJSON *object = cJSON_CreateObject();
-    size_t group = instance_relation(instance, m, block->number)->group;
-    cJSON_AddItemToArray(nodes, object);
-    cJSON_AddStringToObject(object, "name", instance->estimator->members[m].name);
-    json_add_number(object, "group", group ? (double)group - 1 : 0);
-    add_reading(object, block, reading);
-}
-
-cJSON *instance_fleet(struct instance *instance, double now)
-{
-    update(instance, now);
+    const struct estimator *estimator = instance->estimator;
     const struct evidence *own = instance->own;
-    cJSON *parameters = cJSON_CreateObject(), *nodes[LIMIT_FACTORS];
-    struct element_moments reading;
-    for (size_t b = 0; b < own->block_count; b++) {
-        nodes[b] = cJSON_AddArrayToObject(add_parameter(parameters, &own->blocks[b]), "nodes");
-        read_estimate(&reading, instance, &own->blocks[b], own_estimates(instance));
-        add_node(nodes[b], instance, instance->member, &own->blocks[b], &reading);
-    }
-    for (size_t m = 0; m < instance->estimator->member_count; m++) {
-        const struct evidence *evidence = instance->estimator->members[m].evidence;
-        struct match matches[LIMIT_FACTORS];
-        if (!compared(instance, m))
-            continue;
-        match_evidence(own, evidence, matches, NULL);
-        for (size_t b = 0; b < own->block_count; b++) {
-            if (!matches[b].block)
-                continue;
-            read_member(&reading, instance, &own->blocks[b], evidence, &matches[b]);
-            add_node(nodes[b], instance, m, &own->blocks[b], &reading);
-        }
-    }
-    return parameters;
+    struct instance_result *result = memory_new(1, sizeof *result);
+    result->source = arena_text(&result->arena, estimator->members[instance->member].name);
+    result->type = instance->model.spec->type->name;
+    result->observations = (double)instance->model.taken;
+    result->effective_observations = effective_observations(instance);
+    result->set_aside = (double)instance->model.screen.set_aside;
+    result->has_alone = !own->posterior;
+    result->parameters = arena_new(&result->arena, own->block_count, sizeof *result->parameters);
+    for (size_t b = 0; b < own->block_count; b++)
+        add_parameter(result, instance, &own->blocks[b], now);
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (compared(instance, m))
+            add_member(result, instance, m, only, now);
+    return result;
 }
 
 static bool check_given(const struct model_spec *spec, const double *row, struct error *error)
@@ -288,43 +229,26 @@ static bool check_given(const struct model_spec *spec, const double *row, struct
 
 static const char TOO_EARLY[] = "there are too few observations so far";
 
-cJSON *instance_predict(struct instance *instance, const double *row, double now,
-                        struct error *error)
+bool instance_predict(struct instance *instance, const double *row, double now,
+                      struct prediction *prediction, struct error *error)
 {
     const struct model *model = &instance->model;
-    struct prediction prediction = {0};
+    *prediction = (struct prediction){0};
     if (!check_given(model->spec, row, error))
-        return NULL;
+        return false;
     update(instance, now);
-    if (!model->spec->type->predict(model, (struct belief){instance->own, instance->pooled}, row,
-                                    &prediction)) {
-        error_set(error, TOO_EARLY);
-        return NULL;
-    }
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddItemToObject(object, "labels",
-                          cJSON_CreateStringArray(prediction.labels, (int)prediction.count));
-    json_add_numbers(object, "mean", prediction.mean, prediction.count);
-    json_add_numbers(object, "sd", prediction.sd, prediction.count);
-    json_add_numbers(object, "low", prediction.low, prediction.count);
-    json_add_numbers(object, "high", prediction.high, prediction.count);
-    return object;
+    return model->spec->type->predict(model, (struct belief){instance->own, instance->pooled}, row,
+                                      prediction) ||
+           error_set(error, TOO_EARLY);
 }
 
-cJSON *instance_score(struct instance *instance, const double *row, double now, struct error *error)
+bool instance_score(struct instance *instance, const double *row, double now, struct score *score,
+                    struct error *error)
 {
     const struct model *model = &instance->model;
-    struct score score = {0};
+    *score = (struct score){0};
     update(instance, now);
-    if (!model->spec->type->score(model, (struct belief){instance->own, instance->pooled}, row,
-                                  &score)) {
-        error_set(error, TOO_EARLY);
-        return NULL;
-    }
-    cJSON *object = cJSON_CreateObject();
-    json_add_number(object, "log_density", score.log_density);
-    json_add_number(object, "tail_probability", score.tail_probability);
-    if (score.component)
-        json_add_number(object, "component", (double)score.component);
-    return object;
+    return model->spec->type->score(model, (struct belief){instance->own, instance->pooled}, row,
+                                    score) ||
+           error_set(error, TOO_EARLY);
 }

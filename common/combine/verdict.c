@@ -12,12 +12,6 @@ static const double FEWEST_ROWS = 20;
 /* Early in a mixture, the components themselves are still in doubt. */
 static const double FEWEST_MIXED_ROWS = 150;
 
-const char *verdict_name(enum verdict verdict)
-{
-    static const char *const NAMES[] = {"undecided", "shared", "differs"};
-    return NAMES[verdict];
-}
-
 static void decide(struct relation *relation, enum verdict verdict, double now)
 {
     if (relation->verdict != verdict || !relation->noticed)

@@ -4,8 +4,6 @@
 
 #include "combine/estimator.h"
 
-enum verdict { VERDICT_UNDECIDED, VERDICT_SHARED, VERDICT_DIFFERS };
-
 /* How one of an instance's parameters stands to a member's. Zeroed, nothing is known. */
 struct relation {
     double since, leaning_since;
@@ -16,8 +14,6 @@ struct relation {
     bool noticed;      /* `since` is set */
     bool joined, left; /* on the instance's own entry: events not yet announced */
 };
-
-const char *verdict_name(enum verdict verdict);
 
 /* Moves the instance's verdicts on, and sets when to do so next. */
 void verdict_review(struct instance *instance);

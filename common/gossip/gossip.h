@@ -8,8 +8,8 @@
 
 #include "base/buffer.h"
 #include "gossip/keys.h"
+#include "result/gossip.h"
 
-#include <cjson/cJSON.h>
 #include <stdint.h>
 
 enum {
@@ -129,7 +129,7 @@ void gossip_step(struct gossip *gossip, double now);
 /* Always finite. It may lie in the past. */
 double gossip_deadline(const struct gossip *gossip);
 
-/* Queries. The caller deletes returned JSON. */
+/* Queries. */
 
 /* How many neighbours this node hears. */
 unsigned gossip_degree(const struct gossip *gossip);
@@ -138,15 +138,10 @@ double gossip_heartbeat(const struct gossip *gossip);
 /* True if nothing waits to be published, relayed or repaired. */
 bool gossip_settled(const struct gossip *gossip);
 
-/* {"peers" (live), "nodes" (with a record here), "records", "record_bytes", "messages_sent",
- * "bytes_sent" (each message once, however many links), "messages_received", "bytes_received",
- * "duplicates", "unproven" (from a sender not yet shown to be live), "rejected",
- * "rejected_by_reason": {REASON: N}, "last_rejection" (text or null), "name_clash" (bool),
- * "problems": [text]}. The node is unhealthy while there are problems. */
-cJSON *gossip_status(const struct gossip *gossip, double now);
-/* [{"node", "state", "hops", "last_heard" (seconds ago), "records", "bytes" (received from a
- * neighbour), "trusted"}], nearest first. A neighbour is "alive", "one-way" (it does not hear us),
- * "stale" or "incompatible"; any other node is "relayed". */
-cJSON *gossip_peers(const struct gossip *gossip, double now);
+struct node_status;
+/* Fills the status's `gossip`, and adds any problems. */
+void gossip_status(const struct gossip *gossip, double now, struct node_status *status);
+/* Nearest first. The caller frees them. */
+struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t *count);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include "gossip/gossip.h"
 
+#include <cjson/cJSON.h>
+
 enum {
     MESSAGE_PROTOCOL = 1,
     MESSAGE_ENTRIES = 256,

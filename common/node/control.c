@@ -1,10 +1,11 @@
 #include "node/control.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "config/suggest.h"
 #include "node/internal.h"
+#include "node/query.h"
+#include "report/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@ struct request {
     struct span line;
     const cJSON *items[KEY_COUNT];
     double now;
+    struct buffer *out;
 };
 
 static const char *request_text(const struct request *request, enum key key)
@@ -24,68 +26,66 @@ static const char *request_text(const struct request *request, enum key key)
     return cJSON_GetStringValue(request->items[key]);
 }
 
-static cJSON *run_get(const struct request *request, struct error *error)
+static bool run_get(const struct request *request, struct error *error)
 {
-    return node_get_printed(request->node, request_text(request, KEY_MODEL), request->now, error);
+    struct query query = {request->node, request->now, .only = request_text(request, KEY_MODEL)};
+    return query_write(query, request->out, error);
 }
 
-static cJSON *run_status(const struct request *request, struct error *error)
+static bool run_why(const struct request *request, struct error *error)
 {
-    (void)error;
-    return node_status(request->node, request->now);
+    struct query query = {request->node, request->now, .only = request_text(request, KEY_MODEL),
+                          .explain = true, .other = request_text(request, KEY_NODE)};
+    return query_write(query, request->out, error);
 }
 
-static cJSON *run_peers(const struct request *request, struct error *error)
-{
-    (void)error;
-    return node_peers(request->node, request->now);
-}
-
-static cJSON *run_why(const struct request *request, struct error *error)
-{
-    return node_why(request->node, request_text(request, KEY_MODEL),
-                    request_text(request, KEY_NODE), request->now, error);
-}
-
-static cJSON *run_predict(const struct request *request, struct error *error)
+static bool run_predict(const struct request *request, struct error *error)
 {
     return reading_answer(request->node, request_text(request, KEY_MODEL), ROW_PREDICT,
-                          request->line, request->now, error);
+                          request->line, request->now, request->out, error);
 }
 
-static cJSON *run_score(const struct request *request, struct error *error)
+static bool run_score(const struct request *request, struct error *error)
 {
     return reading_answer(request->node, request_text(request, KEY_MODEL), ROW_SCORE, request->line,
-                          request->now, error);
+                          request->now, request->out, error);
 }
 
-static cJSON *run_reset(const struct request *request, struct error *error)
+/* An instance that is missing now may come. */
+static bool find_model(const struct request *request, struct error *error)
+{
+    struct selection selection;
+    query_select(request->node, request_text(request, KEY_MODEL), &selection, error);
+    return selection.model;
+}
+
+static bool run_reset(const struct request *request, struct error *error)
 {
     const char *name = request_text(request, KEY_MODEL);
-    if (!node_reset(request->node, name, request->now, error))
-        return NULL;
-    cJSON *reply = cJSON_CreateObject();
-    cJSON_AddStringToObject(reply, "reset", name);
-    return reply;
+    json_open(request->out, NULL, '{');
+    json_put_text(request->out, "reset", name);
+    buffer_text(request->out, "}");
+    return node_reset(request->node, name, request->now, error);
 }
 
 enum need { REFUSED, OPTIONAL, REQUIRED };
 
 static const struct command {
     const char *name;
-    cJSON *(*run)(const struct request *request, struct error *error);
-    const char *done; /* without `run`, the key of the reply */
+    bool (*run)(const struct request *request, struct error *error);
+    const char *done; /* the key of a reply that only says so */
     enum need needs[KEY_COUNT];
     enum control_action action;
     bool privileged;
 } commands[] = {
     {"get", run_get, .needs = {[KEY_MODEL] = OPTIONAL}},
-    {"status", run_status, .action = CONTROL_STATUS},
-    {"peers", run_peers, .action = CONTROL_PEERS},
+    {"status", .action = CONTROL_STATUS},
+    {"peers", .action = CONTROL_PEERS},
     {"why", run_why, .needs = {[KEY_MODEL] = OPTIONAL, [KEY_NODE] = OPTIONAL}},
     {"predict", run_predict, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = OPTIONAL}},
     {"score", run_score, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = REQUIRED}},
-    {"score_lines", .done = "scoring", .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_SCORE},
+    {"score_lines", find_model, .done = "scoring", .needs = {[KEY_MODEL] = REQUIRED},
+     .action = CONTROL_SCORE},
     {"watch", .done = "watching", .action = CONTROL_WATCH},
     {"save", .done = "saved", .action = CONTROL_SAVE, .privileged = true},
     {"reload", .done = "reloaded", .action = CONTROL_RELOAD, .privileged = true},
@@ -156,35 +156,26 @@ static bool check_request(const struct command *command, const struct request *r
     return true;
 }
 
-static cJSON *run_command(const struct command *command, const struct request *request,
-                          struct error *error)
-{
-    struct selection selection;
-    if (command->action == CONTROL_SCORE &&
-        !query_select(request->node, request_text(request, KEY_MODEL), &selection, error) &&
-        !selection.model)
-        return NULL;
-    if (command->run)
-        return command->run(request, error);
-    cJSON *reply = cJSON_CreateObject();
-    cJSON_AddTrueToObject(reply, command->done);
-    return reply;
-}
-
-cJSON *control_answer(struct node *node, const char *line, size_t length, bool privileged,
-                      double now, enum control_action *action)
+enum control_action control_answer(struct node *node, const char *line, size_t length,
+                                   bool privileged, double now, struct buffer *reply)
 {
     struct error error;
-    struct request request = {.node = node, .line = {line, length}, .now = now};
+    struct request request = {.node = node, .line = {line, length}, .now = now, .out = reply};
     const struct command *command = NULL;
-    cJSON *json = parse_line(line, length, &error), *reply = NULL;
+    cJSON *json = parse_line(line, length, &error);
     if (json && read_keys(&request, json, &error))
         command = find_command(request_text(&request, KEY_COMMAND), &error);
-    if (command && check_request(command, &request, privileged, &error))
-        reply = run_command(command, &request, &error);
+    bool done = command && check_request(command, &request, privileged, &error) &&
+                (!command->run || command->run(&request, &error));
     cJSON_Delete(json);
-    *action = reply ? command->action : CONTROL_REPLY;
-    return reply ? reply : control_error(error.text);
+    if (!done) {
+        buffer_clear(reply);
+        report_error(reply, error.text);
+        return CONTROL_REPLY;
+    }
+    if (command->done)
+        buffer_format(reply, "{\"%s\":true}", command->done);
+    return command->action;
 }
 
 struct scorer *control_scorer(struct node *node, const char *line, size_t length,
@@ -194,18 +185,4 @@ struct scorer *control_scorer(struct node *node, const char *line, size_t length
     struct scorer *scorer = scorer_new(node, cJSON_GetStringValue(json_get(json, "model")), out);
     cJSON_Delete(json);
     return scorer;
-}
-
-/* Messages quote what clients and peers sent, which need not be UTF-8. */
-cJSON *control_error(const char *text)
-{
-    cJSON *reply = cJSON_CreateObject();
-    cJSON_AddItemToObject(reply, "error", json_printable(text));
-    return reply;
-}
-
-void control_add_problem(cJSON *status, const char *text)
-{
-    cJSON_AddItemToArray(json_get(status, "problems"), json_printable(text));
-    cJSON_ReplaceItemInObjectCaseSensitive(status, "healthy", cJSON_CreateFalse());
 }

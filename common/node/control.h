@@ -7,18 +7,18 @@
 /* What the caller must still do before it sends the reply. */
 enum control_action {
     CONTROL_REPLY,  /* nothing */
-    CONTROL_STATUS, /* add "inputs", "state" and its own problems */
-    CONTROL_PEERS,  /* add "links" */
+    CONTROL_STATUS, /* write it, from node_status() and its own part */
+    CONTROL_PEERS,  /* likewise, from node_peers() */
     CONTROL_WATCH,  /* from now on, pass the node's events to this client */
     CONTROL_SCORE,  /* from now on, pass what this client sends to a control_scorer() */
-    CONTROL_SAVE,   /* save, and on failure send control_error() instead; follows `reset` too */
+    CONTROL_SAVE,   /* save, and on failure send report_error() instead; follows `reset` too */
     CONTROL_RELOAD, /* likewise, reload */
 };
 
 /* Answers one line, which need not end in a NUL. `privileged` says that the client is root or the
- * daemon's own user. The reply is never NULL, and the caller deletes it. */
-cJSON *control_answer(struct node *node, const char *line, size_t length, bool privileged,
-                      double now, enum control_action *action);
+ * daemon's own user. The reply, with no newline, goes into an empty buffer. */
+enum control_action control_answer(struct node *node, const char *line, size_t length,
+                                   bool privileged, double now, struct buffer *reply);
 
 /* Takes over from the request that gave CONTROL_SCORE. It will append its replies to `out`. */
 struct scorer *control_scorer(struct node *node, const char *line, size_t length,
@@ -30,10 +30,5 @@ bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, double
                  struct error *error);
 /* Bytes of memory that depend on what it has been fed. */
 size_t scorer_held(const struct scorer *scorer);
-
-/* {"error": text} */
-cJSON *control_error(const char *text);
-/* Adds to the "problems" of a status, and makes it unhealthy. */
-void control_add_problem(cJSON *status, const char *text);
 
 #endif

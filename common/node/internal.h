@@ -88,11 +88,9 @@ units_retire sharing_retire;
 
 void event_notice(struct node *node, enum notice level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* Starts an event. `model` and `peer` are left out if NULL. */
-cJSON *event_new(const char *kind, const char *model, const char *peer);
-/* Adds the message, passes the event to `watch` and the log, and deletes it. */
-void event_send(struct node *node, cJSON *event, enum notice level, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
+/* Adds the node and the message, and passes the event to `watch` and the log. */
+void event_send(struct node *node, struct node_event event, enum notice level, const char *format,
+                ...) __attribute__((format(printf, 4, 5)));
 
 /* query.c */
 
@@ -112,9 +110,9 @@ char *query_name(const struct model_spec *spec, const char *value);
 
 /* reading.c */
 
-/* Predicts from the "values" of a request, or scores them. NULL on error. */
-cJSON *reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
-                      double now, struct error *error);
+/* Predicts from the "values" of a request, or scores them, and appends the reply. */
+bool reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
+                    double now, struct buffer *out, struct error *error);
 /* For control_scorer(). */
 struct scorer *scorer_new(struct node *node, const char *name, struct buffer *out);
 

@@ -1,7 +1,6 @@
 /* A node's life and its clock. */
 #include "node/internal.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "model/model.h"
 
@@ -200,7 +199,7 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
     }
     node->revision++;
     node->wants_save = true;
-    event_send(node, event_new("reset", name, NULL), NOTICE_INFO,
+    event_send(node, (struct node_event){NODE_RESET, .model = name}, NOTICE_INFO,
                "%s: forgot this node's evidence, on request", name);
     return true;
 }
@@ -251,9 +250,8 @@ static void on_group_event(void *context, const struct group_event *change)
 {
     struct configured *model = context;
     char *name = query_name(model->spec, change->instance);
-    cJSON *event = event_new(change->joined ? "joined" : "left", name, NULL);
-    cJSON_AddStringToObject(event, "parameter", change->parameter);
-    json_add_number(event, "others", (double)change->others);
+    struct node_event event = {change->joined ? NODE_JOINED : NODE_LEFT, .model = name,
+                               .parameter = change->parameter, .others = change->others};
     event_send(model->node, event, change->joined ? NOTICE_INFO : NOTICE_WARNING,
                "%s: %s %s a group of %zu other%s", name, change->parameter,
                change->joined ? "joined" : "left", change->others, change->others == 1 ? "" : "s");

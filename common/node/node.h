@@ -9,8 +9,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "result/event.h"
 
-#include <cjson/cJSON.h>
 #include <stdint.h>
 
 struct config;
@@ -28,8 +28,7 @@ struct node_outputs {
     void (*send)(void *context, const void *packet, size_t length);
     /* One line for the log, free of control characters. Each event is also a notice. */
     void (*notice)(void *context, enum notice level, const char *text);
-    /* An object for `watch`, as in docs/control.md. */
-    void (*event)(void *context, const cJSON *event);
+    void (*event)(void *context, const struct node_event *event);
     void *context;
 };
 
@@ -88,24 +87,7 @@ bool node_settled(const struct node *node);
 /* Seconds between heartbeats. A link that is silent for three of them is dead. */
 double node_heartbeat(const struct node *node);
 
-/* Queries, with the shapes of docs/control.md. The caller deletes the JSON. Requests as text go
- * through node/control.h. */
-
-/* `only` is MODEL, MODEL/VALUE, or NULL for all. NULL if there is no such model. */
-cJSON *node_get(struct node *node, const char *only, double now, struct error *error);
-/* The same with each model as raw text, fit only for printing. Far smaller in a large fleet. */
-cJSON *node_get_printed(struct node *node, const char *only, double now, struct error *error);
-/* The same for all models, with the counts "compared" and "sharing" in place of "shared_with". */
-cJSON *node_get_brief(struct node *node, double now);
-cJSON *node_status(struct node *node, double now);
-cJSON *node_peers(struct node *node, double now);
-/* Like `why` for all models, with no other nodes listed. */
-cJSON *node_verdicts(struct node *node, double now);
-/* `other` is one node or NODE/VALUE to compare with, or NULL for all. Fit only for printing. */
-cJSON *node_why(struct node *node, const char *only, const char *other, double now,
-                struct error *error);
-/* Like `get`, with instance_fleet() for each model: every known node's own estimate. */
-cJSON *node_fleet(struct node *node, const char *only, double now, struct error *error);
+/* Queries are in node/query.h, and requests as text in node/control.h. */
 
 /* Saved state. */
 

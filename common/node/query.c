@@ -1,10 +1,10 @@
-/* Queries about models: `get`, `why` and the fleet. */
-#include "node/internal.h"
+#include "node/query.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "config/suggest.h"
+#include "node/internal.h"
+#include "report/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -56,153 +56,74 @@ bool query_select(struct node *node, const char *name, struct selection *selecti
     return selection->model && (!*slash || query_unit(selection, slash + 1, error));
 }
 
-struct question {
-    cJSON *(*ask)(const struct question *question, struct instance *instance);
-    /* If not NULL, asked instead of a whole model that has over LIMIT_EXPLAINED instances. */
-    cJSON *(*abridge)(const struct question *question, struct instance *instance);
-    bool printed;
-    const char *other;
-    double now;
-};
-
-/* As text, an answer takes about a tenth of the memory. */
-static cJSON *print_answer(cJSON *tree)
+bool query_start(struct query *query, struct error *error)
 {
-    char *text = cJSON_PrintUnformatted(tree);
-    cJSON_Delete(tree);
-    cJSON *raw = cJSON_CreateRaw(text);
-    cJSON_free(text);
-    return raw;
-}
-
-static void add_answers(cJSON *answers, const struct selection *selection,
-                        const struct question *question)
-{
-    const struct configured *model = selection->model;
-    bool abridged =
-        question->abridge && !selection->unit && units_at(model->units, LIMIT_EXPLAINED);
-    const struct unit *unit;
-    for (size_t i = 0; (unit = units_at(model->units, i)); i++) {
-        if (selection->unit && unit != selection->unit)
-            continue;
-        char *name = query_name(model->spec, unit->value);
-        cJSON *tree = (abridged ? question->abridge : question->ask)(question, unit->instance);
-        cJSON_AddItemToObject(answers, name, question->printed ? print_answer(tree) : tree);
-        free(name);
-    }
-}
-
-static cJSON *answer(struct node *node, const char *only, const struct question *question,
-                     struct error *error)
-{
+    struct node *node = query->node;
     struct selection selection = {0};
-    if (only && !query_select(node, only, &selection, error))
-        return NULL;
-    node_advance(node, question->now);
-    cJSON *reply = cJSON_CreateObject();
-    cJSON_AddStringToObject(reply, "node", node->name);
-    cJSON *answers = cJSON_AddObjectToObject(reply, "models");
-    if (only)
-        add_answers(answers, &selection, question);
-    for (size_t i = 0; !only && i < node->model_count; i++)
-        add_answers(answers, &(struct selection){.model = &node->models[i]}, question);
-    return reply;
+    if (query->only && !query_select(node, query->only, &selection, error))
+        return false;
+    query->model = query->only ? (size_t)(selection.model - node->models) : 0;
+    query->models_end = query->only ? query->model + 1 : node->model_count;
+    query->unit = selection.unit;
+    query->place = 0;
+    node_advance(node, query->now);
+    return true;
 }
 
-static cJSON *ask_report(const struct question *question, struct instance *instance)
+struct instance_result *query_next(struct query *query)
 {
-    return instance_report(instance, question->now);
-}
-
-static void add_sharing_counts(cJSON *to, const cJSON *parameter)
-{
-    double compared = 0, sharing = 0;
-    JSON_EACH (other, json_get(parameter, "shared_with")) {
-        compared++;
-        sharing += other->valuedouble > 0.5;
+    for (; query->model < query->models_end; query->model++, query->place = 0) {
+        const struct configured *model = &query->node->models[query->model];
+        for (const struct unit *unit; (unit = units_at(model->units, query->place++));) {
+            if (query->unit && unit != query->unit)
+                continue;
+            bool abridged = query->explain && !query->other && !query->unit &&
+                            units_at(model->units, LIMIT_EXPLAINED);
+            struct instance_result *result = instance_result(
+                unit->instance, query->explain && !abridged ? query->other : "", query->now);
+            result->name = arena_keep(&result->arena, query_name(model->spec, unit->value));
+            result->abridged = abridged;
+            return result;
+        }
     }
-    json_add_number(to, "compared", compared);
-    json_add_number(to, "sharing", sharing);
+    return NULL;
 }
 
-static cJSON *ask_brief_report(const struct question *question, struct instance *instance)
+static bool explains_any(const struct instance_result *result)
 {
-    cJSON *report = instance_report(instance, question->now);
-    JSON_EACH (parameter, json_get(report, "parameters")) {
-        add_sharing_counts(parameter, parameter);
-        cJSON_DeleteItemFromObjectCaseSensitive(parameter, "shared_with");
-    }
-    return report;
-}
-
-static cJSON *ask_brief_why(const struct question *question, struct instance *instance)
-{
-    cJSON *why = instance_why(instance, "", question->now);
-    cJSON *report = instance_report(instance, question->now);
-    JSON_EACH (parameter, why)
-        add_sharing_counts(parameter, json_get(json_get(report, "parameters"), parameter->string));
-    cJSON_Delete(report);
-    return why;
-}
-
-static cJSON *ask_why(const struct question *question, struct instance *instance)
-{
-    return instance_why(instance, question->other, question->now);
-}
-
-static cJSON *ask_fleet(const struct question *question, struct instance *instance)
-{
-    return instance_fleet(instance, question->now);
-}
-
-cJSON *node_get(struct node *node, const char *only, double now, struct error *error)
-{
-    return answer(node, only, &(struct question){.ask = ask_report, .now = now}, error);
-}
-
-cJSON *node_get_printed(struct node *node, const char *only, double now, struct error *error)
-{
-    return answer(node, only, &(struct question){.ask = ask_report, .printed = true, .now = now},
-                  error);
-}
-
-cJSON *node_get_brief(struct node *node, double now)
-{
-    return answer(node, NULL, &(struct question){.ask = ask_brief_report, .now = now}, NULL);
-}
-
-cJSON *node_verdicts(struct node *node, double now)
-{
-    return answer(node, NULL, &(struct question){.ask = ask_why, .other = "", .now = now}, NULL);
-}
-
-cJSON *node_fleet(struct node *node, const char *only, double now, struct error *error)
-{
-    return answer(node, only, &(struct question){.ask = ask_fleet, .now = now}, error);
-}
-
-static bool compares_any(const cJSON *why)
-{
-    JSON_EACH (model, json_get(why, "models"))
-        JSON_EACH (parameter, model)
-            if (json_first(json_get(parameter, "nodes")))
+    for (size_t p = 0; p < result->count; p++)
+        for (size_t i = 0; i < result->parameters[p].compared; i++)
+            if (result->parameters[p].others[i].explained)
                 return true;
     return false;
 }
 
-cJSON *node_why(struct node *node, const char *only, const char *other, double now,
-                struct error *error)
+bool query_write(struct query query, struct buffer *out, struct error *error)
 {
-    struct question question = {.ask = ask_why,
-                                .abridge = other ? NULL : ask_brief_why,
-                                .printed = !other,
-                                .other = other,
-                                .now = now};
-    cJSON *why = answer(node, only, &question, error);
-    if (!why || !other || compares_any(why))
-        return why;
-    cJSON_Delete(why);
-    error_set(error, "no evidence from \"%s\" to compare with; `peers` lists the known nodes",
-              other);
-    return NULL;
+    if (!query_start(&query, error))
+        return false;
+    bool found = !query.other;
+    json_open(out, NULL, '{');
+    json_put_text(out, "node", query.node->name);
+    json_open(out, "models", '{');
+    for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
+        (query.explain ? report_why : report_estimates)(out, result->name, result);
+        found = found || explains_any(result);
+    }
+    buffer_text(out, "}}");
+    return found ||
+           error_set(error,
+                     "no evidence from \"%s\" to compare with; `peers` lists the known nodes",
+                     query.other);
+}
+
+bool node_predict(struct node *node, const char *name, const double *row, double now,
+                  struct prediction *prediction, struct error *error)
+{
+    struct selection selection;
+    if (!query_select(node, name, &selection, error))
+        return false;
+    node_advance(node, now);
+    const struct unit *unit = selection.unit ? selection.unit : units_at(selection.model->units, 0);
+    return instance_predict(unit->instance, row, now, prediction, error);
 }

@@ -1,14 +1,13 @@
 /* Queries about readings: `predict` and `score`. */
 #include "node/internal.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "config/suggest.h"
 #include "input/reader.h"
 #include "node/control.h"
+#include "report/json.h"
 #include "row/inquiry.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static void bind(struct inquiry *inquiry, const struct configured *model, enum row_use use)
@@ -39,38 +38,46 @@ static bool choose_unit(struct selection *selection, const struct row *row, stru
     return query_unit(selection, value, error);
 }
 
-static cJSON *answer(struct selection *selection, struct inquiry *inquiry,
-                     const struct observation *observation, double now, struct error *error)
+/* Appends the members of the reply, unless it fails. */
+static bool answer(struct selection *selection, struct inquiry *inquiry,
+                   const struct observation *observation, double now, struct buffer *out,
+                   struct error *error)
 {
     const struct row *row = inquiry_row(inquiry, observation, error);
     if (!row || !choose_unit(selection, row, error))
-        return NULL;
+        return false;
     node_advance(selection->model->node, now);
     struct instance *instance = selection->unit->instance;
-    cJSON *reply = inquiry->binding.use == ROW_PREDICT
-                       ? instance_predict(instance, row->numbers, now, error)
-                       : instance_score(instance, row->numbers, now, error);
+    struct prediction prediction;
+    struct score score;
+    bool predicting = inquiry->binding.use == ROW_PREDICT;
+    bool done = predicting ? instance_predict(instance, row->numbers, now, &prediction, error)
+                           : instance_score(instance, row->numbers, now, &score, error);
     char *name = query_name(selection->model->spec, selection->unit->value);
-    if (reply)
-        cJSON_AddStringToObject(reply, "model", name);
-    else
+    if (!done)
         error_prefix(error, "%s", name);
+    else if (predicting)
+        report_prediction(out, name, &prediction);
+    else
+        report_score(out, name, &score);
     free(name);
-    return reply;
+    return done;
 }
 
-cJSON *reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
-                      double now, struct error *error)
+bool reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
+                    double now, struct buffer *out, struct error *error)
 {
     struct selection selection;
     if (!query_select(node, name, &selection, error))
-        return NULL;
+        return false;
     struct inquiry inquiry = {0};
     bind(&inquiry, selection.model, use);
     const struct observation *values = inquiry_values(&inquiry, request, error);
-    cJSON *reply = values ? answer(&selection, &inquiry, values, now, error) : NULL;
+    json_open(out, NULL, '{');
+    bool done = values && answer(&selection, &inquiry, values, now, out, error);
+    buffer_text(out, "}");
     inquiry_free(&inquiry);
-    return reply;
+    return done;
 }
 
 /* Lines to score. */
@@ -86,23 +93,27 @@ struct scorer {
     struct reader *reader;
 };
 
-/* Deletes the reply, and writes it between the line's number and the start of its text. */
-static void write_reply(struct scorer *scorer, cJSON *reply, struct span line)
+static void open_reply(struct scorer *scorer)
 {
-    char shown[120], *text = cJSON_PrintUnformatted(reply);
+    json_open(scorer->out, NULL, '{');
+    json_put_count(scorer->out, "line", scorer->ledger.line_number);
+}
+
+/* The start of the line's text comes last. `failure` may be NULL. */
+static void close_reply(struct scorer *scorer, const char *failure, struct span line)
+{
+    char shown[120];
     span_show(shown, sizeof shown, line);
-    buffer_format(scorer->out,
-                  "{\"line\":%" PRIu64 ",%.*s,\"reading\":", scorer->ledger.line_number,
-                  (int)strlen(text) - 2, text + 1);
-    json_write_text(scorer->out, shown);
+    if (failure)
+        json_put_message(scorer->out, "error", failure);
+    json_put_text(scorer->out, "reading", shown);
     buffer_text(scorer->out, "}\n");
-    cJSON_free(text);
-    cJSON_Delete(reply);
 }
 
 static void on_reject(void *scorer, const struct rejected *last)
 {
-    write_reply(scorer, control_error(last->cause), span_of(last->line));
+    open_reply(scorer);
+    close_reply(scorer, last->cause, span_of(last->line));
 }
 
 struct scorer *scorer_new(struct node *node, const char *name, struct buffer *out)
@@ -153,9 +164,11 @@ bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, double
             is_of_another(&binding->row, asked.unit))
             continue;
         struct selection selection = asked;
-        cJSON *reply = found ? answer(&selection, &scorer->inquiry, next, now, error) : NULL;
-        write_reply(scorer, reply ? reply : control_error(found ? error->text : absence.text),
-                    next->line);
+        open_reply(scorer);
+        if (found && answer(&selection, &scorer->inquiry, next, now, scorer->out, error))
+            close_reply(scorer, NULL, next->line);
+        else
+            close_reply(scorer, found ? error->text : absence.text, next->line);
     }
     if (!length)
         buffer_text(scorer->out, "{\"scoring\":false}\n");

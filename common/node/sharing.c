@@ -68,8 +68,9 @@ static void mismatch_add(const struct configured *model, const struct source *so
                           .instance = memory_text(source->instance),
                           .reason = memory_text(reason)};
     text_make_printable(node->mismatches[node->mismatch_count - 1].reason);
-    event_send(node, event_new("mismatch", model->spec->name, source->node), NOTICE_WARNING,
-               "%s: cannot pool with %s: %s", model->spec->name, source->node, reason);
+    event_send(node, (struct node_event){NODE_MISMATCH, model->spec->name, .peer = source->node},
+               NOTICE_WARNING, "%s: cannot pool with %s: %s", model->spec->name, source->node,
+               reason);
 }
 
 /* Records in. `origin` is the node's own model that the record came from, or NULL. */
@@ -185,11 +186,14 @@ static void on_send(void *context, const void *message, size_t length)
 static void on_notice(void *context, enum gossip_event kind, const char *peer, const char *text)
 {
     if (kind == GOSSIP_PEER_CAME)
-        event_send(context, event_new("peer_up", NULL, peer), NOTICE_INFO, "%s", text);
+        event_send(context, (struct node_event){NODE_PEER_UP, .peer = peer}, NOTICE_INFO, "%s",
+                   text);
     else if (kind == GOSSIP_PEER_WENT)
-        event_send(context, event_new("peer_down", NULL, peer), NOTICE_WARNING, "%s", text);
+        event_send(context, (struct node_event){NODE_PEER_DOWN, .peer = peer}, NOTICE_WARNING, "%s",
+                   text);
     else if (kind == GOSSIP_NAME_CLASH)
-        event_send(context, event_new("name_clash", NULL, NULL), NOTICE_WARNING, "%s", text);
+        event_send(context, (struct node_event){.kind = NODE_NAME_CLASH}, NOTICE_WARNING, "%s",
+                   text);
     else
         event_notice(context, NOTICE_WARNING, "%s", text);
 }

@@ -2,8 +2,10 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "report/report.h"
 
 #include <math.h>
+#include <string.h>
 
 const cJSON *reply_item(const cJSON *object, const char *key)
 {
@@ -53,4 +55,78 @@ struct element *reply_elements(const cJSON *object, const char *key, size_t coun
             at[k] = at[k] ? at[k]->next : NULL;
     }
     return elements;
+}
+
+static double *read_numbers(struct instance_result *result, const cJSON *object, const char *key,
+                            size_t count)
+{
+    double *values = result_numbers(result, NULL, count);
+    const cJSON *item = json_first(json_get(object, key));
+    for (size_t i = 0; item && i < count; i++, item = item->next)
+        values[i] = number_of(item);
+    return values;
+}
+
+static struct marginals read_marginals(struct instance_result *result, const cJSON *object,
+                                       size_t count)
+{
+    return (struct marginals){
+        read_numbers(result, object, "estimate", count), read_numbers(result, object, "sd", count),
+        read_numbers(result, object, "low", count), read_numbers(result, object, "high", count)};
+}
+
+/* The protocol has no key for this. Regressors name their own parameters, and may be called
+ * anything. */
+static bool is_covariance(const char *type, const char *name)
+{
+    if (strcmp(type, "regression") == 0)
+        return strcmp(name, "noise") == 0;
+    return strcmp(type, "logistic") != 0 && strncmp(name, "covariance", strlen("covariance")) == 0;
+}
+
+/* Zeroed room for what each member of the container says. */
+static void *room_for(struct instance_result *result, const cJSON *container, size_t size)
+{
+    return arena_new(&result->arena, (size_t)cJSON_GetArraySize(container), size);
+}
+
+static void read_parameter(struct instance_result *result, const cJSON *json)
+{
+    struct parameter_result *parameter = &result->parameters[result->count++];
+    parameter->name = json->string;
+    parameter->labels = room_for(result, json_get(json, "labels"), sizeof(char *));
+    JSON_EACH (label, json_get(json, "labels"))
+        parameter->labels[parameter->count++] = text_of(label);
+    if (is_covariance(result->type, parameter->name))
+        parameter->side = (size_t)sqrt((double)parameter->count);
+    parameter->pooled = read_marginals(result, json, parameter->count);
+    parameter->alone = read_marginals(result, json_get(json, "alone"), parameter->count);
+    parameter->spread = read_numbers(result, json, "spread", parameter->count);
+    parameter->others = room_for(result, json_get(json, "shared_with"), sizeof(struct comparison));
+    for (const cJSON *other = reply_members(json, "shared_with"); other; other = other->next)
+        result_compare(parameter, other->string, other->valuedouble);
+}
+
+struct instance_result *reply_instance(const cJSON *entry)
+{
+    struct instance_result *result = memory_new(1, sizeof *result);
+    result->name = entry->string;
+    result->type = reply_text(entry, "type");
+    result->observations = reply_number(entry, "observations");
+    result->effective_observations = reply_number(entry, "effective_observations");
+    result->set_aside = reply_number(entry, "set_aside");
+    result->parameters =
+        room_for(result, json_get(entry, "parameters"), sizeof *result->parameters);
+    for (const cJSON *json = reply_members(entry, "parameters"); json; json = json->next)
+        read_parameter(result, json);
+    return result;
+}
+
+void reply_table(struct buffer *out, const cJSON *reply)
+{
+    struct result_list list = {0};
+    for (const cJSON *entry = reply_members(reply, "models"); entry; entry = entry->next)
+        result_list_add(&list, reply_instance(entry));
+    report_table(out, reply_text(reply, "node"), &list);
+    result_list_free(&list);
 }

@@ -3,6 +3,9 @@
 #ifndef REPORT_REPLY_H
 #define REPORT_REPLY_H
 
+#include "base/buffer.h"
+#include "result/instance.h"
+
 #include <cjson/cJSON.h>
 #include <stddef.h>
 
@@ -21,5 +24,10 @@ struct element {
 /* Reads `count` elements from "labels", "sd", "low", "high" and the array under `key`. The caller
  * frees the result, which borrows the labels. */
 struct element *reply_elements(const cJSON *object, const char *key, size_t count);
+
+/* Reads one entry of `get`, whose texts it borrows. The caller frees it with result_free(). */
+struct instance_result *reply_instance(const cJSON *entry);
+/* Appends the table for a reply to `get`. */
+void reply_table(struct buffer *out, const cJSON *reply);
 
 #endif

@@ -20,27 +20,23 @@ struct parameter_rows {
     bool pooled;                /* whether the table has the columns for pooling */
 };
 
-static void list_nodes(struct buffer *out, const cJSON *first, bool sharing)
+static void list_nodes(struct buffer *out, const struct parameter_result *parameter, bool shared)
 {
     const char *separator = "";
-    for (const cJSON *node = first; node; node = node->next) {
-        if ((node->valuedouble >= REPORT_SHARED) == sharing) {
-            buffer_format(out, "%s%s", separator, node->string);
+    for (size_t i = 0; i < parameter->compared; i++) {
+        if (parameter->others[i].shared == shared) {
+            buffer_format(out, "%s%s", separator, parameter->others[i].name);
             separator = ", ";
         }
     }
 }
 
 /* Names whichever side is short: those who share, or those who do not. */
-static void describe_sharing(struct buffer *out, const cJSON *parameter)
+static void describe_sharing(struct buffer *out, const struct parameter_result *parameter)
 {
-    const cJSON *first = reply_members(parameter, "shared_with");
-    size_t heard = 0, sharing = 0, possible = 0;
-    for (const cJSON *node = first; node; node = node->next) {
-        heard++;
-        sharing += node->valuedouble >= REPORT_SHARED;
-        possible += node->valuedouble >= DIFFERS;
-    }
+    size_t heard = parameter->compared, sharing = parameter->sharing, possible = 0;
+    for (size_t i = 0; i < heard; i++)
+        possible += parameter->others[i].probability >= DIFFERS;
     if (!heard) {
         buffer_text(out, "-");
     } else if (!sharing) {
@@ -48,13 +44,19 @@ static void describe_sharing(struct buffer *out, const cJSON *parameter)
     } else if (sharing == heard && heard > MOST_NAMED) {
         buffer_format(out, "all %zu", heard);
     } else if (sharing <= MOST_NAMED) {
-        list_nodes(out, first, true);
+        list_nodes(out, parameter, true);
     } else if (heard - sharing <= MOST_NAMED) {
         buffer_text(out, "all but ");
-        list_nodes(out, first, false);
+        list_nodes(out, parameter, false);
     } else {
         buffer_format(out, "%zu of %zu", sharing, heard);
     }
+}
+
+static struct element element_at(const struct marginals *marginals, size_t k)
+{
+    return (struct element){"", marginals->estimate[k], marginals->sd[k], marginals->low[k],
+                            marginals->high[k]};
 }
 
 static void add_estimate(struct sheet *sheet, struct element element, double margin)
@@ -85,87 +87,70 @@ static struct element as_sd(struct element variance)
                             variance.low < 0 ? 0 : sqrt(variance.low), sqrt(variance.high)};
 }
 
-static struct element as_correlation(const struct element *matrix, size_t size, size_t i, size_t j)
+static struct element as_correlation(const double *matrix, size_t size, size_t i, size_t j)
 {
-    double scale = sqrt(matrix[i * size + i].value * matrix[j * size + j].value);
-    return (struct element){"", matrix[i * size + j].value / scale, 0.1, NAN, NAN};
+    double scale = sqrt(matrix[i * size + i] * matrix[j * size + j]);
+    return (struct element){"", matrix[i * size + j] / scale, 0.1, NAN, NAN};
 }
 
 /* Few people can read a variance, so a covariance is shown as sds and correlations. */
-static void add_covariance(struct parameter_rows *parameter, const struct element *pooled,
-                           const struct element *alone, size_t size)
+static void add_covariance(struct parameter_rows *parameter, const struct parameter_result *result)
 {
+    const struct marginals *pooled = &result->pooled, *alone = &result->alone;
+    size_t size = result->side;
     for (size_t i = 0; i < size; i++) {
-        size_t at = i * size + i, length = strlen(pooled[at].label);
-        const char *label = pooled[at].label;
+        size_t at = i * size + i, length = strlen(result->labels[at]);
+        const char *label = result->labels[at];
         bool doubled = length % 2 && label[length / 2] == ',';
         sheet_cell(parameter->sheet, "%s", parameter->name);
         sheet_cell(parameter->sheet, "sd of %.*s", (int)(doubled ? length / 2 : length), label);
-        add_values(parameter, as_sd(pooled[at]), as_sd(alone[at]));
+        add_values(parameter, as_sd(element_at(pooled, at)), as_sd(element_at(alone, at)));
     }
     for (size_t i = 0; i < size && size <= MOST_CORRELATED; i++) {
         for (size_t j = i + 1; j < size; j++) {
             sheet_cell(parameter->sheet, "%s", "");
-            sheet_cell(parameter->sheet, "corr. %s", pooled[i * size + j].label);
-            add_values(parameter, as_correlation(pooled, size, i, j),
-                       as_correlation(alone, size, i, j));
+            sheet_cell(parameter->sheet, "corr. %s", result->labels[i * size + j]);
+            add_values(parameter, as_correlation(pooled->estimate, size, i, j),
+                       as_correlation(alone->estimate, size, i, j));
         }
     }
 }
 
-static bool is_variance(const cJSON *model, const char *name)
-{
-    const char *type = reply_text(model, "type");
-    if (strcmp(type, "regression") == 0)
-        return strcmp(name, "noise") == 0;
-    return strcmp(type, "logistic") != 0 && strncmp(name, "covariance", strlen("covariance")) == 0;
-}
-
-static void add_parameter(struct sheet *sheet, const cJSON *model, const cJSON *json, bool pooling)
+static void add_parameter(struct sheet *sheet, const struct parameter_result *result, bool pooling)
 {
     struct buffer sharing = {0};
-    describe_sharing(&sharing, json);
-    struct parameter_rows parameter = {sheet, json->string, sharing.data, pooling};
-    size_t count = (size_t)cJSON_GetArraySize(reply_item(json, "labels"));
-    struct element *pooled = reply_elements(json, "estimate", count);
-    struct element *alone = reply_elements(reply_item(json, "alone"), "estimate", count);
-    if (is_variance(model, json->string)) {
-        add_covariance(&parameter, pooled, alone, (size_t)sqrt((double)count));
-    } else {
-        for (size_t i = 0; i < count; i++) {
-            sheet_cell(sheet, "%s", parameter.name);
-            sheet_cell(sheet, "%s", strcmp(pooled[i].label, json->string) ? pooled[i].label : "");
-            add_values(&parameter, pooled[i], alone[i]);
-        }
+    describe_sharing(&sharing, result);
+    struct parameter_rows parameter = {sheet, result->name, sharing.data, pooling};
+    add_covariance(&parameter, result);
+    for (size_t i = 0; !result->side && i < result->count; i++) {
+        sheet_cell(sheet, "%s", parameter.name);
+        sheet_cell(sheet, "%s", strcmp(result->labels[i], result->name) ? result->labels[i] : "");
+        add_values(&parameter, element_at(&result->pooled, i), element_at(&result->alone, i));
     }
-    free(pooled);
-    free(alone);
     buffer_free(&sharing);
 }
 
-static void write_title(struct buffer *out, const char *node, const cJSON *model)
+static void write_title(struct buffer *out, const char *node, const struct instance_result *model)
 {
-    double own = reply_number(model, "observations");
-    double worth = reply_number(model, "effective_observations");
-    double set_aside = reply_number(model, "set_aside");
+    double own = model->observations, worth = model->effective_observations;
     struct buffer notes = {0};
     buffer_format(&notes, "%s reading%s", own > 0 ? figure_count(own).text : "no",
                   own == 1 ? "" : "s");
     if (worth >= 1 && worth < 0.8 * own)
         buffer_format(&notes, ", worth %s independent", figure_count(worth).text);
-    if (set_aside > 0)
-        buffer_format(&notes, ", %s set aside", figure_count(set_aside).text);
-    sheet_line(out, "%s on %s: %s, %s", model->string, node, reply_text(model, "type"), notes.data);
+    if (model->set_aside > 0)
+        buffer_format(&notes, ", %s set aside", figure_count(model->set_aside).text);
+    sheet_line(out, "%s on %s: %s, %s", model->name, node, model->type, notes.data);
     buffer_free(&notes);
 }
 
-static void write_model(struct buffer *out, const cJSON *model)
+static void write_model(struct buffer *out, const struct instance_result *model)
 {
-    const cJSON *first = reply_members(model, "parameters");
     bool pooling = false, known = false;
-    for (const cJSON *parameter = first; parameter; parameter = parameter->next) {
-        pooling = pooling || reply_members(parameter, "shared_with");
-        known = known || cJSON_IsArray(reply_item(parameter, "estimate"));
+    for (size_t p = 0; p < model->count; p++) {
+        pooling = pooling || model->parameters[p].compared;
+        known =
+            known || (model->parameters[p].count && !isnan(*model->parameters[p].pooled.estimate));
     }
     if (!known) {
         sheet_line(out, "  too few readings for an estimate");
@@ -174,19 +159,18 @@ static void write_model(struct buffer *out, const cJSON *model)
     struct sheet sheet = {.layout = pooling ? "llrlrll" : "llrl"};
     sheet_heading(&sheet, pooling ? "parameter||pooled|95% interval|alone|95% interval|shared with"
                                   : "parameter||estimate|95% interval");
-    for (const cJSON *parameter = first; parameter; parameter = parameter->next)
-        add_parameter(&sheet, model, parameter, pooling);
+    for (size_t p = 0; p < model->count; p++)
+        add_parameter(&sheet, &model->parameters[p], pooling);
     sheet_finish(&sheet, out);
 }
 
-void report_get(struct buffer *out, const cJSON *reply)
+void report_table(struct buffer *out, const char *node, const struct result_list *list)
 {
-    const cJSON *first = reply_members(reply, "models");
-    if (!first)
-        sheet_line(out, "%s has no estimates yet", reply_text(reply, "node"));
-    for (const cJSON *model = first; model; model = model->next) {
-        buffer_text(out, model == first ? "" : "\n");
-        write_title(out, reply_text(reply, "node"), model);
-        write_model(out, model);
+    if (!list->count)
+        sheet_line(out, "%s has no estimates yet", node);
+    for (size_t i = 0; i < list->count; i++) {
+        buffer_text(out, i ? "\n" : "");
+        write_title(out, node, list->items[i]);
+        write_model(out, list->items[i]);
     }
 }

@@ -3,13 +3,9 @@
 #define REPORT_REPORT_H
 
 #include "base/buffer.h"
+#include "result/instance.h"
 
-#include <cjson/cJSON.h>
-
-/* The probability from which a table counts another node as sharing a parameter. */
-#define REPORT_SHARED 0.5
-
-/* Appends the table for a reply to `get`. Names in it are made safe for a terminal. */
-void report_get(struct buffer *out, const cJSON *reply);
+/* Appends the table of `get`, with names made safe for a terminal. */
+void report_table(struct buffer *out, const char *node, const struct result_list *list);
 
 #endif

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "client.h"
 #include "report/reply.h"
-#include "report/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,35 +82,32 @@ static void write_influx(struct buffer *out, const struct line *line)
     buffer_text(out, "\n");
 }
 
-static void write_parameter(struct buffer *out, const char *node, const cJSON *model,
-                            const cJSON *parameter, line_writer *write)
+static void write_instance(struct buffer *out, const char *node,
+                           const struct instance_result *result, line_writer *write)
 {
-    size_t count = (size_t)cJSON_GetArraySize(reply_item(parameter, "labels"));
-    struct element *pooled = reply_elements(parameter, "estimate", count);
-    struct element *alone = reply_elements(reply_item(parameter, "alone"), "estimate", count);
-    struct element *spread = reply_elements(parameter, "spread", count);
-    char *name = memory_text(model->string), *instance = name + strcspn(name, "/");
+    char *name = memory_text(result->name), *instance = name + strcspn(name, "/");
     if (*instance)
         *instance++ = '\0';
-    double sharing = 0;
-    for (const cJSON *other = reply_members(parameter, "shared_with"); other; other = other->next)
-        sharing += other->valuedouble >= REPORT_SHARED;
-    for (size_t i = 0; i < count; i++)
-        write(out, &(struct line){{node, name, instance, parameter->string, pooled[i].label},
-                                  {pooled[i].value, pooled[i].sd, pooled[i].low, pooled[i].high,
-                                   alone[i].value, alone[i].sd, alone[i].low, alone[i].high,
-                                   spread[i].value, sharing, reply_number(model, "observations")}});
+    for (size_t p = 0; p < result->count; p++) {
+        const struct parameter_result *parameter = &result->parameters[p];
+        const struct marginals *pooled = &parameter->pooled, *alone = &parameter->alone;
+        for (size_t i = 0; i < parameter->count; i++)
+            write(out, &(struct line){{node, name, instance, parameter->name, parameter->labels[i]},
+                                      {pooled->estimate[i], pooled->sd[i], pooled->low[i],
+                                       pooled->high[i], alone->estimate[i], alone->sd[i],
+                                       alone->low[i], alone->high[i], parameter->spread[i],
+                                       (double)parameter->sharing, result->observations}});
+    }
     free(name);
-    free(pooled);
-    free(alone);
-    free(spread);
 }
 
 static void write_lines(struct buffer *out, const cJSON *reply, line_writer *write)
 {
-    for (const cJSON *model = reply_members(reply, "models"); model; model = model->next)
-        for (const cJSON *item = reply_members(model, "parameters"); item; item = item->next)
-            write_parameter(out, reply_text(reply, "node"), model, item, write);
+    for (const cJSON *entry = reply_members(reply, "models"); entry; entry = entry->next) {
+        struct instance_result *result = reply_instance(entry);
+        write_instance(out, reply_text(reply, "node"), result, write);
+        result_free(result);
+    }
 }
 
 static void render_csv(struct buffer *out, const cJSON *reply)
@@ -134,5 +130,5 @@ int command_get(const struct client *client)
     return client_ask(client, client_request(client, "get"),
                       client->output == OUTPUT_CSV      ? render_csv
                       : client->output == OUTPUT_INFLUX ? render_influx
-                                                        : report_get);
+                                                        : reply_table);
 }

@@ -33,7 +33,7 @@ static void on_notice(void *context, enum notice level, const char *text)
     log_write(level == NOTICE_WARNING ? LEVEL_WARNING : LEVEL_INFO, "%s", text);
 }
 
-static void on_event(void *context, const cJSON *event)
+static void on_event(void *context, const struct node_event *event)
 {
     struct daemon *daemon = context;
     if (daemon->server)

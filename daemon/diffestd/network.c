@@ -64,22 +64,6 @@ static double tell_time(void *context)
     return clock_now();
 }
 
-static cJSON *tell_status(void *context)
-{
-    struct daemon *daemon = context;
-    cJSON *status = node_status(daemon->node, clock_now());
-    status_complete(daemon, status);
-    return status;
-}
-
-static cJSON *tell_peers(void *context)
-{
-    struct daemon *daemon = context;
-    cJSON *peers = node_peers(daemon->node, clock_now());
-    status_add_links(daemon, peers);
-    return peers;
-}
-
 bool network_set_http(struct daemon *daemon, const struct config *old, const struct config *config,
                       struct error *error)
 {
@@ -93,8 +77,8 @@ bool network_set_http(struct daemon *daemon, const struct config *old, const str
         return true;
     struct http_source source = {.node = daemon->node,
                                  .now = tell_time,
-                                 .status = tell_status,
-                                 .peers = tell_peers,
+                                 .status = status_gather,
+                                 .write_peers = status_write_peers,
                                  .context = daemon};
     daemon->http = http_start(daemon->loop, config->http_host, config->http_port, &source, error);
     return daemon->http != NULL;

@@ -3,9 +3,9 @@
 #define FUZZ_EVERY_MODEL_NODE_H
 
 #include "../unit/node/every_model.h"
+#include "../unit/replies.h"
 #include "config/config.h"
 #include "gossip/keys.h"
-#include "node/control.h"
 #include "row/stream.h"
 
 #include <stdlib.h>
@@ -43,13 +43,9 @@ static inline void every_model_feed(struct node *node, int count)
 static inline void require_answer(struct node *node, const char *line, size_t length)
 {
     enum control_action action;
-    cJSON *reply = control_answer(node, line, length, true, 2, &action);
-    char *text = cJSON_PrintUnformatted(reply);
-    cJSON *parsed = cJSON_Parse(text);
-    require(cJSON_IsObject(parsed) && !strchr(text, '\n'));
-    cJSON_Delete(parsed);
+    cJSON *reply = node_reply(node, line, length, true, 2, &action);
+    require(cJSON_IsObject(reply));
     cJSON_Delete(reply);
-    free(text);
 }
 
 #endif

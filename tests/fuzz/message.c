@@ -3,6 +3,7 @@
 #include "gossip/message.h"
 #include "base/memory.h"
 #include "gossip/seal.h"
+#include "result/status.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,8 +101,11 @@ static void run(const uint8_t *data, size_t size, bool one_way)
         gossip_step(gossip, count + 0.5);
         at += length + 1;
     }
-    cJSON_Delete(gossip_peers(gossip, count));
-    cJSON_Delete(gossip_status(gossip, count));
+    size_t peers;
+    free(gossip_peers(gossip, count, &peers));
+    struct node_status status = {0};
+    gossip_status(gossip, count, &status);
+    status_free(&status);
     gossip_configure(gossip, &settings, count);
     gossip_step(gossip, count + 100);
     gossip_step(gossip, count + 1e6);

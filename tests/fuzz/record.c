@@ -32,11 +32,11 @@ static void hear(const struct model_spec *spec, struct evidence *evidence)
         estimator_hear(estimator, &source, 0, &error);
         for (int now = 1; now < 3; now++)
             estimator_step(estimator, &(struct step){.now = now, .interval = 1, .degree = 1});
-        cJSON_Delete(instance_report(instance, 3));
-        cJSON_Delete(instance_why(instance, NULL, 3));
-        cJSON_Delete(instance_fleet(instance, 3));
-        cJSON_Delete(
-            instance_predict(instance, (double[]){spec->response ? 1 : NAN, NAN}, 3, &error));
+        cJSON_Delete(instance_json(instance, report_estimates, "", 3));
+        cJSON_Delete(instance_json(instance, report_why, NULL, 3));
+        cJSON_Delete(instance_json(instance, report_fleet, NULL, 3));
+        instance_predict(instance, (double[]){spec->response ? 1 : NAN, NAN}, 3,
+                         &(struct prediction){0}, &error);
         if (instance_publish(instance, &body)) {
             struct evidence *own = evidence_decode(body.data, body.length, &error);
             require(own);

@@ -111,7 +111,7 @@ static void on_send(void *context, const void *bytes, size_t length)
     packet_release(packet);
 }
 
-static void on_event(void *context, const cJSON *event)
+static void on_event(void *context, const struct node_event *event)
 {
     const struct host *host = context;
     const struct network_setup *setup = &host->network->setup;

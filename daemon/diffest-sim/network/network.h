@@ -29,7 +29,7 @@ struct network_setup {
     /* Called for each running node before it steps. Returns whether it gave the node anything. */
     bool (*feed)(void *context, size_t index, struct node *node, double now);
     /* Called with each event that `watch` would show. */
-    void (*event)(void *context, size_t index, const cJSON *event);
+    void (*event)(void *context, size_t index, const struct node_event *event);
     void *context;
 };
 

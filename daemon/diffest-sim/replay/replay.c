@@ -5,11 +5,11 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "fleet.h"
+#include "node/query.h"
 #include "recording.h"
 #include "replay_page.h"
 #include "report/figure.h"
 #include "report/reply.h"
-#include "report/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -69,14 +69,14 @@ static double seconds_played(const struct replay *replay)
     return (double)(network_round(replay->network) + 1) * replay->interval + replay->skipped;
 }
 
-static void on_event(void *context, size_t index, const cJSON *event)
+static void on_event(void *context, size_t index, const struct node_event *event)
 {
     struct replay *replay = context;
-    const char *kind = reply_text(event, "event"), *node = replay->fleet.names.items[index];
-    if (strcmp(kind, "mismatch") == 0 && replay->warnings++ < MOST_WARNINGS)
-        console_message("%s: %s", node, reply_text(event, "message"));
-    if (strcmp(kind, "left") == 0)
-        history_note(&replay->history, seconds_played(replay), node, reply_text(event, "message"));
+    const char *node = replay->fleet.names.items[index];
+    if (event->kind == NODE_MISMATCH && replay->warnings++ < MOST_WARNINGS)
+        console_message("%s: %s", node, event->message);
+    if (event->kind == NODE_LEFT)
+        history_note(&replay->history, seconds_played(replay), node, event->message);
 }
 
 /* Each node keeps its file open, and a thousand exceed the usual soft limit. */
@@ -183,11 +183,14 @@ static bool fades(const struct fleet *fleet)
 static cJSON *look(const struct replay *replay, size_t most)
 {
     cJSON *nodes = cJSON_CreateObject();
-    struct error error;
-    for (size_t i = 0; i < replay->fleet.names.count && i < most; i++)
-        cJSON_AddItemToObject(nodes, replay->fleet.names.items[i],
-                              node_get(network_node(replay->network, i), NULL,
-                                       network_clock(replay->network, i), &error));
+    for (size_t i = 0; i < replay->fleet.names.count && i < most; i++) {
+        struct buffer text = {0};
+        query_write((struct query){network_node(replay->network, i),
+                                   .now = network_clock(replay->network, i)},
+                    &text, NULL);
+        cJSON_AddItemToObject(nodes, replay->fleet.names.items[i], cJSON_Parse(text.data));
+        buffer_free(&text);
+    }
     return nodes;
 }
 
@@ -237,7 +240,7 @@ static enum status print_tables(const cJSON *result)
     struct buffer out = {0};
     const cJSON *node = NULL;
     cJSON_ArrayForEach (node, cJSON_GetObjectItem(result, "nodes")) {
-        report_get(&out, node);
+        reply_table(&out, node);
         buffer_text(&out, "\n");
     }
     buffer_format(&out, "%s sent over all links\n",

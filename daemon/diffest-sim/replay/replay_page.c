@@ -78,7 +78,7 @@ static void find_groups(struct chapter *chapter)
         for (size_t j = 0; j < i && chapter->groups[i] == i; j++) {
             double out = reply_number(shared[i], chapter->subjects[j].name);
             double back = reply_number(shared[j], chapter->subjects[i].name);
-            if (fmin(out, back) > REPORT_SHARED)
+            if (fmin(out, back) > 0.5)
                 chapter->groups[i] = chapter->groups[j];
         }
     }
@@ -175,7 +175,7 @@ static void add_rows(const struct chapter *chapter, int element, const char *lab
         size_t sharers = 0, heard = 0;
         for (const cJSON *peer = reply_members(result_of(chapter, i), "shared_with"); peer;
              peer = peer->next, heard++)
-            sharers += peer->valuedouble > REPORT_SHARED;
+            sharers += peer->valuedouble > 0.5;
         sheet_cell(sheet, "%s", i == 0 ? label : "");
         sheet_cell(sheet, "%s", chapter->subjects[i].name);
         add_range(sheet, result_of(chapter, i), element);

@@ -1,10 +1,8 @@
 #include "judge.h"
 
-#include "base/json.h"
 #include "base/memory.h"
-#include "node/control.h"
-#include "report/reply.h"
-#include "report/report.h"
+#include "model/type.h"
+#include "node/query.h"
 #include "world.h"
 
 #include <math.h>
@@ -80,14 +78,14 @@ static bool find_node(const struct names *nodes, const char *name, size_t *index
            topology_find_node(nodes, name, index, &ignored);
 }
 
-static void judge_clusters(const struct plan *plan, size_t node, size_t p, const cJSON *object,
-                           struct error_sums *score)
+static void judge_clusters(const struct plan *plan, size_t node, size_t p,
+                           const struct parameter_result *found, struct error_sums *score)
 {
     size_t own = final_owner(plan, node, p), other = 0;
-    for (const cJSON *peer = reply_members(object, "shared_with"); peer; peer = peer->next)
-        if (find_node(&plan->scenario->nodes, peer->string, &other))
+    for (size_t i = 0; found && i < found->compared; i++)
+        if (find_node(&plan->scenario->nodes, found->others[i].name, &other))
             mean_add(final_owner(plan, other, p) == own ? &score->found : &score->confused,
-                     peer->valuedouble > REPORT_SHARED);
+                     found->others[i].shared);
 }
 
 static void judge_gaps(const struct parameter *parameter, const struct node_estimates *view,
@@ -130,15 +128,14 @@ bool judge_count(const struct plan *plan, int64_t round, size_t index,
     size_t due = scenario_due(scenario, round), held = due;
     for (size_t reading = 0; plan->forgotten && reading < due; reading++)
         held -= !plan_holds(plan, index, reading, round);
-    double observations = reply_number(view_model(view), "observations");
-    double set_aside = fmax(reply_number(view_model(view), "set_aside"), 0);
+    double observations = view->result->observations, set_aside = view->result->set_aside;
     bool right = observations <= (double)held && (double)held <= observations + set_aside;
     bool *seen = memory_new(scenario->nodes.count, sizeof *seen);
     seen[index] = true;
     size_t other = 0;
-    for (const cJSON *peer = reply_members(view->parameters[0], "shared_with"); peer && right;
-         peer = peer->next) {
-        right = find_node(&scenario->nodes, peer->string, &other) && !seen[other];
+    const struct parameter_result *first = view->parameters[0];
+    for (size_t i = 0; first && i < first->compared && right; i++) {
+        right = find_node(&scenario->nodes, first->others[i].name, &other) && !seen[other];
         if (right)
             seen[other] = true;
     }
@@ -158,38 +155,17 @@ static struct target find_target(const struct anatomy *anatomy)
                                    : (struct target){0, fields};
 }
 
-static cJSON *ask_prediction(const struct anatomy *anatomy, const double *row, struct node *node,
-                             double now)
+/* Empty if the node cannot predict yet. */
+static void predict(const struct anatomy *anatomy, const double *row, struct node *node, double now,
+                    struct prediction *prediction)
 {
     struct target target = find_target(anatomy);
-    cJSON *request = cJSON_CreateObject();
-    cJSON_AddStringToObject(request, "command", "predict");
-    cJSON_AddStringToObject(request, "model", MODEL_NAME);
-    cJSON *values = cJSON_AddObjectToObject(request, "values");
+    double given[LIMIT_FIELDS + 1];
+    struct error error;
     for (size_t column = 0; column < anatomy->row_width; column++)
-        if (column < target.from || column >= target.to)
-            json_add_number(values, model_row_field(anatomy->spec, column), row[column]);
-    char *line = cJSON_PrintUnformatted(request);
-    enum control_action action;
-    cJSON *reply = control_answer(node, line, line ? strlen(line) : 0, false, now, &action);
-    cJSON_free(line);
-    cJSON_Delete(request);
-    return reply;
-}
-
-static void judge_prediction(const struct anatomy *anatomy, const double *row, const cJSON *reply,
-                             struct mean *inside)
-{
-    struct target target = find_target(anatomy);
-    size_t categories = anatomy->spec->categories.count;
-    size_t count = categories ? categories : target.to - target.from;
-    struct element *elements = reply_elements(reply, "mean", count);
-    for (size_t i = 0; i < count; i++) {
-        double value = categories ? row[0] == (double)i : row[target.from + i];
-        if (!isnan(elements[i].low + elements[i].high))
-            mean_add(inside, elements[i].low <= value && value <= elements[i].high);
-    }
-    free(elements);
+        given[column] = column < target.from || column >= target.to ? row[column] : NAN;
+    if (!node_predict(node, MODEL_NAME, given, now, prediction, &error))
+        prediction->count = 0;
 }
 
 void judge_predictions(const struct plan *plan, size_t index, struct node *node, double now,
@@ -203,16 +179,18 @@ void judge_predictions(const struct plan *plan, size_t index, struct node *node,
                               .node = index,
                               .own = {random_bits(&(struct random){plan->probe_seed + index})}};
     struct target target = find_target(anatomy);
-    cJSON *reply = NULL;
+    struct prediction prediction;
     for (int probe = 0; probe < PROBES; probe++) {
         double row[LIMIT_FIELDS + 1];
         plan->scenario->world->draw(&sampler, plan_truth(plan, index, plan->last_round), row);
         sampler_finish(&sampler);
-        if (!reply || target.to - target.from < anatomy->row_width) {
-            cJSON_Delete(reply);
-            reply = ask_prediction(anatomy, row, node, now);
+        if (!probe || target.to - target.from < anatomy->row_width)
+            predict(anatomy, row, node, now, &prediction);
+        for (size_t i = 0; i < prediction.count; i++) {
+            double value =
+                anatomy->spec->categories.count ? row[0] == (double)i : row[target.from + i];
+            if (isfinite(prediction.low[i] + prediction.high[i]))
+                mean_add(inside, prediction.low[i] <= value && value <= prediction.high[i]);
         }
-        judge_prediction(anatomy, row, reply, inside);
     }
-    cJSON_Delete(reply);
 }

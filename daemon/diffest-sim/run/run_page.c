@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "report/figure.h"
 #include "report/reply.h"
-#include "report/report.h"
 #include "summary.h"
 
 #include <stdlib.h>
@@ -166,9 +165,9 @@ struct estimate_plot {
 static enum bond judge_bond(const void *context, size_t listener, size_t speaker)
 {
     const struct estimate_plot *belief = context;
-    const cJSON *shared =
-        reply_item(belief->views[listener].parameters[belief->parameter], "shared_with");
-    bool pooled = reply_number(shared, belief->names->items[speaker]) > REPORT_SHARED;
+    const struct comparison *other = result_comparison(
+        belief->views[listener].parameters[belief->parameter], belief->names->items[speaker]);
+    bool pooled = other && other->shared;
     if (belief->groups[listener] == belief->groups[speaker])
         return pooled ? BOND_SHARED : BOND_MISSED;
     return pooled ? BOND_WRONG : BOND_APART;

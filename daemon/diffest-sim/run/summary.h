@@ -5,6 +5,8 @@
 #include "outcome.h"
 #include "report/sheet.h"
 
+#include <cjson/cJSON.h>
+
 cJSON *summary_new(const struct scenario *scenario, const struct outcomes *outcomes);
 
 /* Each fills a zeroed sheet, headings first. The last returns false if nothing changed. */

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "central.h"
 #include "judge.h"
-#include "report/reply.h"
+#include "node/query.h"
 #include "row/row.h"
 
 #include <math.h>
@@ -55,11 +55,11 @@ static bool is_shifted(const struct anatomy *anatomy, const double *shift, const
     return false;
 }
 
-static void on_event(void *context, size_t index, const cJSON *event)
+static void on_event(void *context, size_t index, const struct node_event *event)
 {
     struct trial *trial = context;
-    bool left = strcmp(reply_text(event, "event"), "left") == 0, changed = false;
-    if (!left && strcmp(reply_text(event, "event"), "joined") != 0)
+    bool left = event->kind == NODE_LEFT, changed = false;
+    if (!left && event->kind != NODE_JOINED)
         return;
     int64_t round = network_round(trial->network);
     for (size_t i = 0; i < trial->plan->episode_count; i++) {
@@ -68,8 +68,7 @@ static void on_event(void *context, size_t index, const cJSON *event)
         if (episode->node != index || episode->event->type != EVENT_CHANGE || round < episode->from)
             continue;
         changed = true;
-        if (!is_shifted(&trial->scenario->anatomy, episode->event->shift,
-                        reply_text(event, "parameter")))
+        if (!is_shifted(&trial->scenario->anatomy, episode->event->shift, event->parameter))
             continue;
         course->outside = left;
         if (left && course->noticed == NEVER)
@@ -120,9 +119,8 @@ static void look_at_node(struct trial *trial, size_t index, int64_t round)
     const struct anatomy *anatomy = &trial->scenario->anatomy;
     struct node *node = network_node(trial->network, index);
     struct node_estimates *view = &trial->views[index];
-    struct error error;
-    view_read(view, anatomy,
-              node ? node_get(node, NULL, network_clock(trial->network, index), &error) : NULL,
+    struct query query = {.node = node, .now = network_clock(trial->network, index)};
+    view_read(view, anatomy, node && query_start(&query, NULL) ? query_next(&query) : NULL,
               plan_truth(trial->plan, index, round));
     size_t known = 0;
     for (size_t i = 0; i < anatomy->width; i++)

@@ -1,8 +1,6 @@
 #include "view.h"
 
 #include "base/memory.h"
-#include "report/reply.h"
-#include "scenario.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -20,7 +18,7 @@ struct node_estimates *views_new(const struct anatomy *anatomy, size_t count)
                                     .sd = numbers + anatomy->width,
                                     .low = numbers + 2 * anatomy->width,
                                     .high = numbers + 3 * anatomy->width,
-                                    .parameters = memory_new(anatomy->count, sizeof(cJSON *))};
+                                    .parameters = memory_new(anatomy->count, sizeof(void *))};
     }
     return views;
 }
@@ -30,44 +28,31 @@ void views_free(struct node_estimates *views, size_t count)
     for (size_t i = 0; views && i < count; i++) {
         free(views[i].estimate);
         free(views[i].parameters);
-        cJSON_Delete(views[i].reply);
+        result_free(views[i].result);
     }
     free(views);
 }
 
-const cJSON *view_model(const struct node_estimates *view)
-{
-    return reply_item(reply_item(view->reply, "models"), MODEL_NAME);
-}
-
-static const cJSON *component_item(const cJSON *parameters, const char *kind, size_t number)
+static const struct parameter_result *component_item(const struct instance_result *result,
+                                                     const char *kind, size_t number)
 {
     char name[32];
     snprintf(name, sizeof name, "%s.%zu", kind, number);
-    return reply_item(parameters, name);
-}
-
-static void read_numbers(const cJSON *object, const char *key, double *values, size_t count)
-{
-    const cJSON *list = reply_item(object, key), *item = list ? list->child : NULL;
-    for (size_t i = 0; i < count; i++, item = item ? item->next : NULL)
-        values[i] = item ? item->valuedouble : NAN;
+    return result_parameter(result, name);
 }
 
 /* numbers[k] becomes the node's number for true component k, or 0. Nearest pairs go first. */
-static void match_components(const struct anatomy *anatomy, const cJSON *parameters,
+static void match_components(const struct anatomy *anatomy, const struct instance_result *result,
                              const double *truth, size_t *numbers)
 {
-    double distances[LIMIT_COMPONENTS][LIMIT_COMPONENTS] = {0}, mean[LIMIT_FIELDS];
+    double distances[LIMIT_COMPONENTS][LIMIT_COMPONENTS] = {0};
     size_t found = 0;
-    for (const cJSON *item;
-         found < LIMIT_COMPONENTS && (item = component_item(parameters, "mean", found + 1));
-         found++) {
-        read_numbers(item, "estimate", mean, anatomy->row_width);
+    for (const struct parameter_result *item;
+         found < LIMIT_COMPONENTS && (item = component_item(result, "mean", found + 1)); found++) {
         for (size_t k = 0; k < anatomy->components; k++)
             for (size_t i = 0; i < anatomy->row_width; i++)
                 distances[found][k] +=
-                    pow(mean[i] - truth[anatomy->parameters[2 * k].offset + i], 2);
+                    pow(item->pooled.estimate[i] - truth[anatomy->parameters[2 * k].offset + i], 2);
     }
     bool taken[LIMIT_COMPONENTS] = {0};
     for (size_t pair = 0; pair < anatomy->components; pair++) {
@@ -88,38 +73,33 @@ static void match_components(const struct anatomy *anatomy, const cJSON *paramet
 }
 
 static void read_parameter(struct node_estimates *view, const struct parameter *parameter,
-                           const cJSON *object, const size_t *numbers)
+                           const struct parameter_result *found, const size_t *numbers)
 {
-    static const char *const keys[] = {"estimate", "sd", "low", "high"};
-    double *vectors[] = {view->estimate, view->sd, view->low, view->high};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        double *values = vectors[i] + parameter->offset, own[LIMIT_COMPONENTS + 1] = {NAN};
-        if (!parameter->by_component) {
-            read_numbers(object, keys[i], values, parameter->size);
-            continue;
-        }
-        read_numbers(object, keys[i], own + 1, LIMIT_COMPONENTS);
-        for (size_t k = 0; k < parameter->size; k++)
-            values[k] = own[numbers[k]];
+    for (size_t k = 0; k < parameter->size; k++) {
+        size_t from = parameter->by_component ? numbers[k] - 1 : k, to = parameter->offset + k;
+        bool given = found && from < found->count;
+        view->estimate[to] = given ? found->pooled.estimate[from] : NAN;
+        view->sd[to] = given ? found->pooled.sd[from] : NAN;
+        view->low[to] = given ? found->pooled.low[from] : NAN;
+        view->high[to] = given ? found->pooled.high[from] : NAN;
     }
 }
 
-void view_read(struct node_estimates *view, const struct anatomy *anatomy, cJSON *reply,
-               const double *truth)
+void view_read(struct node_estimates *view, const struct anatomy *anatomy,
+               struct instance_result *result, const double *truth)
 {
-    cJSON_Delete(view->reply);
-    view->reply = reply;
-    view->running = reply;
-    const cJSON *parameters = reply_item(view_model(view), "parameters");
+    result_free(view->result);
+    view->result = result;
+    view->running = result;
     size_t numbers[LIMIT_COMPONENTS] = {0};
     if (anatomy->parameters[0].component)
-        match_components(anatomy, parameters, truth, numbers);
+        match_components(anatomy, result, truth, numbers);
     for (size_t p = 0; p < anatomy->count; p++) {
         const struct parameter *parameter = &anatomy->parameters[p];
-        view->parameters[p] =
-            parameter->component ? component_item(parameters, anatomy->kinds.items[parameter->kind],
-                                                  numbers[parameter->component - 1])
-                                 : reply_item(parameters, parameter->name);
+        view->parameters[p] = parameter->component
+                                  ? component_item(result, anatomy->kinds.items[parameter->kind],
+                                                   numbers[parameter->component - 1])
+                                  : result_parameter(result, parameter->name);
         read_parameter(view, parameter, view->parameters[p], numbers);
     }
 }

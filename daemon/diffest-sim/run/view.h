@@ -3,25 +3,22 @@
 #define SIM_VIEW_H
 
 #include "anatomy.h"
-
-#include <cjson/cJSON.h>
+#include "result/instance.h"
 
 struct node_estimates {
     bool running;
-    double *estimate, *sd, *low, *high; /* whole vectors; NAN where the node gave nothing */
-    cJSON *reply;                       /* to `get`; NULL for the central estimator */
-    const cJSON **parameters;           /* per parameter, its object in the reply, or NULL */
+    double *estimate, *sd, *low, *high;         /* whole vectors; NAN where the node gave nothing */
+    struct instance_result *result;             /* NULL for the central estimator */
+    const struct parameter_result **parameters; /* per true parameter, the node's, or NULL */
 };
 
 /* All are empty, and not running. */
 struct node_estimates *views_new(const struct anatomy *anatomy, size_t count);
 void views_free(struct node_estimates *views, size_t count);
 
-/* Takes over the reply, which may be NULL. A mixture's numbering means nothing, so its components
+/* Takes over the result, which may be NULL. A mixture's numbering means nothing, so its components
  * are matched to the nearest true means. */
-void view_read(struct node_estimates *view, const struct anatomy *anatomy, cJSON *reply,
-               const double *truth);
-/* The model's object in the reply. */
-const cJSON *view_model(const struct node_estimates *view);
+void view_read(struct node_estimates *view, const struct anatomy *anatomy,
+               struct instance_result *result, const double *truth);
 
 #endif

@@ -1,6 +1,5 @@
 #include "bus/bus.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "bus/endpoint.h"
 #include "bus/pipes.h"
@@ -412,25 +411,20 @@ void bus_send(struct bus *bus, const void *message, size_t length)
         link_at(bus, i)->bytes_sent += link_at(bus, i)->connected ? length : 0;
 }
 
-static cJSON *describe(const struct link *link, double now)
+struct link_status *bus_links(const struct bus *bus, size_t *count)
 {
-    cJSON *item = cJSON_CreateObject();
-    cJSON_AddStringToObject(item, "address", link->dialer.address);
-    cJSON_AddStringToObject(item, "direction", link->out ? "out" : "in");
-    const char *unproven = link->connected ? "silent" : "connecting";
-    cJSON_AddStringToObject(item, "state", proven(link) ? "alive" : unproven);
-    cJSON_AddItemToObject(item, "node",
-                          link->node ? cJSON_CreateString(link->node) : cJSON_CreateNull());
-    json_add_number(item, "last_heard", round(1000 * (now - link->heard)) / 1000);
-    json_add_number(item, "bytes_sent", (double)link->bytes_sent);
-    json_add_number(item, "bytes_received", (double)link->bytes_received);
-    return item;
-}
-
-cJSON *bus_links(const struct bus *bus)
-{
-    cJSON *links = cJSON_CreateArray();
-    for (size_t i = 0; i < bus->links.count; i++)
-        cJSON_AddItemToArray(links, describe(link_at(bus, i), clock_now()));
+    *count = bus->links.count;
+    struct link_status *links = memory_new(*count + 1, sizeof *links);
+    for (size_t i = 0; i < *count; i++) {
+        const struct link *link = link_at(bus, i);
+        const char *unproven = link->connected ? "silent" : "connecting";
+        links[i] = (struct link_status){link->dialer.address,
+                                        proven(link) ? "alive" : unproven,
+                                        link->node,
+                                        link->out,
+                                        clock_now() - link->heard,
+                                        link->bytes_sent,
+                                        link->bytes_received};
+    }
     return links;
 }

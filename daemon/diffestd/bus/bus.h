@@ -5,8 +5,8 @@
 #define DIFFESTD_BUS_H
 
 #include "base/error.h"
+#include "result/gossip.h"
 
-#include <cjson/cJSON.h>
 #include <uv.h>
 
 /* Everything is copied. Addresses are tcp://HOST:PORT or ipc://PATH. */
@@ -43,9 +43,7 @@ void bus_close(struct bus *bus);
 /* Sends to every link. Loss is silent. May be called from a handler. */
 void bus_send(struct bus *bus, const void *message, size_t length);
 
-/* [{"address", "direction" ("out" or "in"), "state" ("alive", "silent" or "connecting"), "node"
- * and "last_heard" (seconds ago; both null if never), "bytes_sent", "bytes_received"}], which the
- * caller deletes. */
-cJSON *bus_links(const struct bus *bus);
+/* The caller frees them. */
+struct link_status *bus_links(const struct bus *bus, size_t *count);
 
 #endif

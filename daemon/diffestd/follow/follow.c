@@ -1,11 +1,9 @@
 #include "follow/follow.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "follow/lineage.h"
 #include "follow/upkeep.h"
 #include "state/state.h"
-#include "status.h"
 #include "system/disk.h"
 #include "system/handle.h"
 #include "system/log.h"
@@ -353,7 +351,7 @@ int *follow_take_unsynced(struct follow *follow, size_t *count)
     return files;
 }
 
-void follow_report(struct follow *follow, cJSON *inputs)
+void follow_report(struct follow *follow, struct node_status *status)
 {
     for (size_t i = 0; i < follow->pattern_count; i++) {
         const struct pattern *pattern = follow->patterns[i];
@@ -363,11 +361,10 @@ void follow_report(struct follow *follow, cJSON *inputs)
             if (tail->pattern == pattern && tail->role == ROLE_READ)
                 behind += tail_unread(tail);
         }
-        cJSON *entry =
-            status_add_input(inputs, "file", pattern->text, pattern->counts, pattern->problem.text);
-        json_add_number(entry, "files", count_files(follow, pattern));
-        json_add_number(entry, "behind", behind);
-        json_add_number(entry, "gaps", pattern->gaps);
-        status_add_text(entry, "last_gap", pattern->last_gap);
+        status_add_input(status, (struct input_status){SOURCE_FILE, pattern->text,
+                                                       pattern->problem.text, pattern->counts,
+                                                       .files = count_files(follow, pattern),
+                                                       .behind = behind, .gaps = pattern->gaps,
+                                                       .last_gap = pattern->last_gap});
     }
 }

@@ -5,6 +5,7 @@
 
 #include "base/archive.h"
 #include "daemon.h"
+#include "result/status.h"
 
 struct follow *follow_new(struct daemon *daemon);
 void follow_close(struct follow *follow);
@@ -21,6 +22,6 @@ uint64_t follow_revision(const struct follow *follow);
 int *follow_take_unsynced(struct follow *follow, size_t *count);
 
 /* Appends an entry for each input to the array. */
-void follow_report(struct follow *follow, cJSON *inputs);
+void follow_report(struct follow *follow, struct node_status *status);
 
 #endif

@@ -20,7 +20,7 @@ void http_sample(struct http *http)
     (void)http;
 }
 
-void http_event(struct http *http, const cJSON *event)
+void http_event(struct http *http, const struct node_event *event)
 {
     (void)http, (void)event;
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    POINTS = 96,
+    POINTS = 96,        /* shown; one more is held while a sample is taken */
     MOST_SERIES = 1024, /* 3 MB; later elements have no history */
     LONGEST_GAP = 1024, /* seconds */
 };
@@ -21,11 +21,11 @@ enum { ESTIMATE, LOW, HIGH, ALONE, VALUES };
 struct history_series {
     char *model, *parameter, *label;
     bool seen; /* in the newest sample */
-    double points[POINTS][VALUES];
+    double points[POINTS + 1][VALUES];
 };
 
 struct history {
-    double times[POINTS], gap;
+    double times[POINTS + 1], gap;
     size_t length;
     struct history_series *series[MOST_SERIES];
     size_t count, cursor;
@@ -70,7 +70,7 @@ static struct history_series *find_or_add(struct history *history, const char *m
     series->model = memory_text(model);
     series->parameter = memory_text(parameter);
     series->label = memory_text(label);
-    for (size_t i = 0; i < POINTS; i++)
+    for (size_t i = 0; i <= POINTS; i++)
         series->points[i][ESTIMATE] = NAN;
     return history->series[history->count++] = series;
 }
@@ -89,50 +89,30 @@ static void make_room(struct history *history)
     history->length = thin ? POINTS / 2 : POINTS - 1;
     for (size_t i = 0; i < history->length; i++)
         move_point(history, i, thin ? 2 * i + 1 : i + 1);
+    move_point(history, history->length, POINTS);
     if (thin)
         history->gap *= 2;
 }
 
-static const cJSON *first_of(const cJSON *object, const char *key)
+void history_add(struct history *history, const struct instance_result *result)
 {
-    return json_first(json_get(object, key));
-}
-
-/* Returns false once the table is full. */
-static bool add_parameter(struct history *history, const char *model, const cJSON *parameter)
-{
-    const cJSON *values[VALUES] = {
-        [ESTIMATE] = first_of(parameter, "estimate"),
-        [LOW] = first_of(parameter, "low"),
-        [HIGH] = first_of(parameter, "high"),
-        [ALONE] = first_of(json_get(parameter, "alone"), "estimate"),
-    };
-    /* Only a covariance has so many elements. Its diagonal will do, and leaves room for others. */
-    const cJSON *labels = json_get(parameter, "labels");
-    int count = cJSON_GetArraySize(labels), index = 0;
-    int stride = count > LIMIT_FIELDS ? (int)lround(sqrt(count)) + 1 : 1;
-    JSON_EACH (label, labels) {
-        if (index++ % stride == 0) {
+    for (size_t p = 0; p < result->count; p++) {
+        const struct parameter_result *parameter = &result->parameters[p];
+        /* Of a large covariance the diagonal will do, and leaves room for others. */
+        size_t stride = parameter->count > LIMIT_FIELDS ? parameter->side + 1 : 1;
+        for (size_t k = 0; k < parameter->count; k += stride) {
             struct history_series *series =
-                find_or_add(history, model, parameter->string, label->valuestring);
+                find_or_add(history, result->name, parameter->name, parameter->labels[k]);
             if (!series)
-                return false;
-            series->seen = true;
-            for (size_t i = 0; i < VALUES; i++)
-                series->points[history->length][i] = values[i] ? values[i]->valuedouble : NAN;
-        }
-        for (size_t i = 0; i < VALUES; i++)
-            values[i] = values[i] ? values[i]->next : NULL;
-    }
-    return true;
-}
-
-static void add_models(struct history *history, const cJSON *get)
-{
-    JSON_EACH (model, json_get(get, "models"))
-        JSON_EACH (parameter, json_get(model, "parameters"))
-            if (!add_parameter(history, model->string, parameter))
                 return;
+            series->seen = true;
+            double *point = series->points[history->length];
+            point[ESTIMATE] = parameter->pooled.estimate[k];
+            point[LOW] = parameter->pooled.low[k];
+            point[HIGH] = parameter->pooled.high[k];
+            point[ALONE] = parameter->alone.estimate[k];
+        }
+    }
 }
 
 static void drop_unseen(struct history *history)
@@ -150,44 +130,52 @@ static void drop_unseen(struct history *history)
     history->count = kept;
 }
 
-double history_add(struct history *history, const cJSON *get, double now)
+double history_finish(struct history *history, double now)
 {
+    drop_unseen(history);
     if (history->length == POINTS)
         make_room(history);
-    add_models(history, get);
-    drop_unseen(history);
     history->times[history->length++] = now;
     return history->gap;
 }
 
-static cJSON *report_series(const struct history_series *series, size_t length)
+static void write_series(struct buffer *out, const struct history_series *series, size_t length)
 {
-    cJSON *points = cJSON_CreateArray();
+    json_open(out, series->label, '[');
     for (size_t i = 0; i < length; i++) {
-        bool known = !isnan(series->points[i][ESTIMATE]);
-        cJSON *point = known ? cJSON_CreateArray() : cJSON_CreateNull();
-        for (size_t j = 0; known && j < VALUES; j++)
-            cJSON_AddItemToArray(point, json_number(series->points[i][j]));
-        cJSON_AddItemToArray(points, point);
+        if (isnan(series->points[i][ESTIMATE])) {
+            json_put_text(out, NULL, NULL);
+            continue;
+        }
+        json_open(out, NULL, '[');
+        for (size_t j = 0; j < VALUES; j++)
+            json_put_number(out, NULL, series->points[i][j]);
+        buffer_text(out, "]");
     }
-    return points;
+    buffer_text(out, "]");
 }
 
-cJSON *history_report(const struct history *history, const char *model, double now)
+void history_write(struct buffer *out, const char *key, const struct history *history,
+                   const struct instance_result *result, double now)
 {
-    cJSON *report = cJSON_CreateObject();
-    cJSON *ages = cJSON_AddArrayToObject(report, "ages");
+    json_open(out, key, '{');
+    json_open(out, "ages", '[');
     for (size_t i = 0; i < history->length; i++)
-        cJSON_AddItemToArray(ages, json_number(now - history->times[i]));
-    cJSON *parameters = cJSON_AddObjectToObject(report, "parameters");
-    for (size_t i = 0; i < history->count; i++) {
-        const struct history_series *series = history->series[i];
-        if (strcmp(series->model, model) != 0)
-            continue;
-        cJSON *parameter = json_get(parameters, series->parameter);
-        if (!parameter)
-            parameter = cJSON_AddObjectToObject(parameters, series->parameter);
-        cJSON_AddItemToObject(parameter, series->label, report_series(series, history->length));
+        json_put_number(out, NULL, now - history->times[i]);
+    buffer_text(out, "]");
+    json_open(out, "parameters", '{');
+    for (size_t p = 0; p < result->count; p++) {
+        size_t written = 0;
+        for (size_t i = 0; i < history->count; i++) {
+            const struct history_series *series = history->series[i];
+            if (strcmp(series->model, result->name) != 0 ||
+                strcmp(series->parameter, result->parameters[p].name) != 0)
+                continue;
+            if (!written++)
+                json_open(out, series->parameter, '{');
+            write_series(out, series, history->length);
+        }
+        buffer_text(out, written ? "}" : "");
     }
-    return report;
+    buffer_text(out, "}}");
 }

@@ -3,19 +3,22 @@
 #ifndef DIFFESTD_HTTP_HISTORY_H
 #define DIFFESTD_HTTP_HISTORY_H
 
-#include <cjson/cJSON.h>
+#include "base/buffer.h"
+#include "result/instance.h"
 
 struct history;
 
 struct history *history_new(void);
 void history_free(struct history *history);
 
-/* Notes a reply to `get`, and returns the seconds until the next is wanted. */
-double history_add(struct history *history, const cJSON *get, double now);
+/* A sample is one history_add() for each instance, then history_finish(), which returns the seconds
+ * until the next is wanted. */
+void history_add(struct history *history, const struct instance_result *result);
+double history_finish(struct history *history, double now);
 
-/* {"ages": [seconds], "parameters": {PARAMETER: {LABEL: [[estimate, low, high, alone], ...]}}}
- * for one entry of `get`, oldest first, with null where there was no estimate. The caller deletes
- * it. */
-cJSON *history_report(const struct history *history, const char *model, double now);
+/* Appends {"ages": [seconds], "parameters": {PARAMETER: {LABEL: [[estimate, low, high, alone],
+ * ...]}}} for one instance, oldest first, with null where there was no estimate. */
+void history_write(struct buffer *out, const char *key, const struct history *history,
+                   const struct instance_result *result, double now);
 
 #endif

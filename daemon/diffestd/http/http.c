@@ -1,11 +1,10 @@
 #include "http/http.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "http/history.h"
-#include "http/metrics.h"
-#include "node/control.h"
+#include "report/json.h"
+#include "report/metrics.h"
 
 #include <errno.h>
 #include <math.h>
@@ -29,7 +28,11 @@ struct http {
     size_t unsent; /* bytes */
     struct history *history;
     double next_sample;
-    cJSON *events; /* newest first; "age" holds the time of arrival */
+    struct kept_event {
+        struct buffer json; /* without its closing brace, so that its age can follow */
+        double time;
+    } events[KEPT_EVENTS]; /* a ring */
+    size_t event_count;
 };
 
 /* The files of page/, which the build turns into lists of bytes. */
@@ -68,63 +71,82 @@ void http_sample(struct http *http)
         return;
     double now = http_now(http);
     uint64_t started = uv_hrtime();
-    cJSON *get = node_get_brief(http->source.node, now);
-    double gap = history_add(http->history, get, now);
-    cJSON_Delete(get);
+    struct query query = {.node = http->source.node, .now = now};
+    query_start(&query, NULL);
+    for (struct instance_result *result; (result = query_next(&query)); result_free(result))
+        history_add(http->history, result);
+    double gap = history_finish(http->history, now);
     /* A little short of the gap, or ticks of that same length would miss every other sample. */
     http->next_sample =
         now + fmax(0.9 * gap, SAMPLING_SHARE * 1e-9 * (double)(uv_hrtime() - started));
 }
 
-void http_event(struct http *http, const cJSON *event)
+void http_event(struct http *http, const struct node_event *event)
 {
     if (!http)
         return;
-    cJSON *copy = cJSON_Duplicate(event, true);
-    cJSON_AddNumberToObject(copy, "age", http_now(http));
-    cJSON_InsertItemInArray(http->events, 0, copy);
-    cJSON_DeleteItemFromArray(http->events, KEPT_EVENTS);
+    struct kept_event *kept = &http->events[http->event_count++ % KEPT_EVENTS];
+    buffer_clear(&kept->json);
+    report_event(&kept->json, event);
+    kept->json.length--;
+    kept->time = http_now(http);
 }
 
-static cJSON *recent_events(const struct http *http, double now)
+/* Newest first. */
+static void write_events(struct buffer *out, const struct http *http, double now)
 {
-    cJSON *events = cJSON_Duplicate(http->events, true);
-    JSON_EACH (event, events) {
-        cJSON *age = json_get(event, "age");
-        cJSON_SetNumberHelper(age, now - age->valuedouble);
+    json_open(out, "events", '[');
+    for (size_t i = 1; i <= http->event_count && i <= KEPT_EVENTS; i++) {
+        const struct kept_event *kept = &http->events[(http->event_count - i) % KEPT_EVENTS];
+        buffer_text(out, i > 1 ? "," : "");
+        buffer_append(out, kept->json.data, kept->json.length);
+        json_put_seconds(out, "age", now - kept->time);
+        buffer_text(out, "}");
     }
-    return events;
+    buffer_text(out, "]");
 }
 
-/* Moves one model's part of a reply into the view, and deletes the rest. */
-static void add_part(cJSON *view, const char *key, cJSON *reply, const char *model)
+static void write_status(struct buffer *out, const char *key, const struct http *http)
 {
-    cJSON_AddItemToObject(
-        view, key, cJSON_DetachItemFromObjectCaseSensitive(json_get(reply, "models"), model));
-    cJSON_Delete(reply);
+    struct node_status status = http->source.status(http->source.context);
+    report_status(out, key, &status);
+    status_free(&status);
 }
 
-/* All that the page shows, with the detail of one model: the one asked for, or else the first. */
-static cJSON *page_view(struct http *http, const char *wanted, double now)
+/* All that the page shows, with the detail of one instance: the one asked for, or else the first.
+ */
+static void write_view(struct buffer *out, const struct http *http, const char *wanted)
 {
-    struct node *node = http->source.node;
+    struct query query = {.node = http->source.node, .now = http_now(http)};
+    char *chosen = NULL;
+    json_open(out, NULL, '{');
+    json_put_text(out, "node", node_name(query.node));
+    json_open(out, "models", '{');
+    query_start(&query, NULL);
+    for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
+        report_why(out, result->name, result);
+        if (!chosen || (wanted && strcmp(wanted, result->name) == 0)) {
+            free(chosen);
+            chosen = memory_text(result->name);
+        }
+    }
+    buffer_text(out, "}");
+    write_status(out, "status", http);
+    http->source.write_peers(http->source.context, out, "peers");
+    write_events(out, http, query.now);
     struct error error;
-    cJSON *view = node_verdicts(node, now);
-    cJSON_AddItemToObject(view, "status", http->source.status(http->source.context));
-    cJSON_AddItemToObject(view, "peers", http->source.peers(http->source.context));
-    cJSON_AddItemToObject(view, "events", recent_events(http, now));
-
-    const cJSON *models = json_get(view, "models");
-    const cJSON *chosen = wanted ? json_get(models, wanted) : NULL;
-    chosen = chosen ? chosen : models->child;
-    if (!chosen)
-        return view;
-    const char *model = chosen->string;
-    cJSON_AddStringToObject(view, "model", model);
-    add_part(view, "report", node_get(node, model, now, &error), model);
-    add_part(view, "fleet", node_fleet(node, model, now, &error), model);
-    cJSON_AddItemToObject(view, "history", history_report(http->history, model, now));
-    return view;
+    query.only = chosen;
+    query.explain = true;
+    if (chosen && query_start(&query, &error)) {
+        struct instance_result *result = query_next(&query);
+        json_put_text(out, "model", chosen);
+        report_estimates(out, "report", result);
+        report_fleet(out, "fleet", result);
+        history_write(out, "history", http->history, result, query.now);
+        result_free(result);
+    }
+    free(chosen);
+    buffer_text(out, "}");
 }
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code, const char *type,
@@ -162,8 +184,6 @@ static void parcel_free(void *context)
 static enum MHD_Result respond_text(struct http *http, struct MHD_Connection *connection,
                                     unsigned code, const char *type, char *text)
 {
-    if (!text)
-        return MHD_NO;
     struct parcel *parcel = memory_new(1, sizeof *parcel);
     *parcel = (struct parcel){http, text, strlen(text)};
     http->unsent += parcel->length;
@@ -174,46 +194,46 @@ static enum MHD_Result respond_text(struct http *http, struct MHD_Connection *co
     return respond(connection, code, type, response);
 }
 
-/* Deletes the JSON. */
-static enum MHD_Result respond_json(struct http *http, struct MHD_Connection *connection,
-                                    unsigned code, cJSON *json)
+static enum MHD_Result respond_error(struct http *http, struct MHD_Connection *connection,
+                                     unsigned code, const char *text)
 {
-    char *text = cJSON_PrintUnformatted(json);
-    cJSON_Delete(json);
-    return respond_text(http, connection, code, "application/json", text);
+    struct buffer out = {0};
+    report_error(&out, text);
+    return respond_text(http, connection, code, "application/json", out.data);
 }
 
 static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection *connection)
 {
-    double now = http_now(http);
-    cJSON *status = http->source.status(http->source.context);
-    cJSON *get = node_get_brief(http->source.node, now);
-    cJSON *why = node_verdicts(http->source.node, now);
-    struct buffer text = {0};
-    metrics_write(&text, status, get, why);
-    cJSON_Delete(status);
-    cJSON_Delete(get);
-    cJSON_Delete(why);
+    struct metrics metrics = {0};
+    struct node_status status = http->source.status(http->source.context);
+    metrics_add_status(&metrics, &status);
+    status_free(&status);
+    struct query query = {.node = http->source.node, .now = http_now(http)};
+    query_start(&query, NULL);
+    for (struct instance_result *result; (result = query_next(&query)); result_free(result))
+        metrics_add_instance(&metrics, result);
+    struct buffer out = {0};
+    metrics_finish(&metrics, &out);
     return respond_text(http, connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                        text.data);
+                        out.data);
 }
 
-/* NULL on error. */
-static cJSON *query(struct http *http, const char *path, const char *model, struct error *error)
+static bool write_json(struct buffer *out, const struct http *http, const char *path,
+                       const char *model, struct error *error)
 {
-    const struct http_source *source = &http->source;
-    if (strcmp(path, "/get") == 0)
-        return node_get_printed(source->node, model, http_now(http), error);
-    if (strcmp(path, "/why") == 0)
-        return node_why(source->node, model, NULL, http_now(http), error);
+    bool why = strcmp(path, "/why") == 0;
+    if (why || strcmp(path, "/get") == 0)
+        return query_write((struct query){http->source.node, http_now(http), model, .explain = why},
+                           out, error);
     if (strcmp(path, "/status") == 0)
-        return source->status(source->context);
-    if (strcmp(path, "/peers") == 0)
-        return source->peers(source->context);
-    if (strcmp(path, "/view") == 0)
-        return page_view(http, model, http_now(http));
-    error_set(error, "no such page; try /, /metrics, /get, /why, /status or /peers");
-    return NULL;
+        write_status(out, NULL, http);
+    else if (strcmp(path, "/peers") == 0)
+        http->source.write_peers(http->source.context, out, NULL);
+    else if (strcmp(path, "/view") == 0)
+        write_view(out, http, model);
+    else
+        return error_set(error, "no such page; try /, /metrics, /get, /why, /status or /peers");
+    return true;
 }
 
 /* libmicrohttpd fixes the parameters. */
@@ -226,12 +246,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     (void)version, (void)upload, (void)upload_length, (void)request;
     struct http *http = context;
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return respond_json(http, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
-                            control_error("this server is read-only"));
+        return respond_error(http, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+                             "this server is read-only");
     /* Clients that never read must not make us hold a large reply for each. */
     if (http->unsent > LIMIT_HTTP_UNSENT)
-        return respond_json(http, connection, MHD_HTTP_SERVICE_UNAVAILABLE,
-                            control_error("too many replies are waiting to be read"));
+        return respond_error(http, connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+                             "too many replies are waiting to be read");
     if (strcmp(path, "/metrics") == 0)
         return respond_metrics(http, connection);
     for (size_t i = 0; i < COUNT_OF(files); i++)
@@ -240,11 +260,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                            MHD_create_response_from_buffer(files[i].length, (void *)files[i].bytes,
                                                            MHD_RESPMEM_PERSISTENT));
     struct error error;
-    cJSON *reply =
-        query(http, path, MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "model"),
-              &error);
-    return reply ? respond_json(http, connection, MHD_HTTP_OK, reply)
-                 : respond_json(http, connection, MHD_HTTP_NOT_FOUND, control_error(error.text));
+    struct buffer out = {0};
+    const char *model = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "model");
+    if (write_json(&out, http, path, model, &error))
+        return respond_text(http, connection, MHD_HTTP_OK, "application/json", out.data);
+    buffer_free(&out);
+    return respond_error(http, connection, MHD_HTTP_NOT_FOUND, error.text);
 }
 
 static unsigned count_clients(struct http *http)
@@ -327,7 +348,6 @@ struct http *http_start(uv_loop_t *loop, const char *host, unsigned port,
     http->open_handles = 2;
     http->source = *source;
     http->history = history_new();
-    http->events = cJSON_CreateArray();
     uv_poll_start(&http->poll, UV_READABLE, on_ready);
     serve(http);
     return http;
@@ -348,5 +368,6 @@ void http_stop(struct http *http)
     uv_close((uv_handle_t *)&http->timer, on_closed);
     MHD_stop_daemon(http->server);
     history_free(http->history);
-    cJSON_Delete(http->events);
+    for (size_t i = 0; i < KEPT_EVENTS; i++)
+        buffer_free(&http->events[i].json);
 }

@@ -3,7 +3,7 @@
 #ifndef DIFFESTD_HTTP_H
 #define DIFFESTD_HTTP_H
 
-#include "node/node.h"
+#include "node/query.h"
 
 #include <uv.h>
 
@@ -12,9 +12,9 @@ struct http;
 struct http_source {
     struct node *node;
     double (*now)(void *context); /* the clock that the node is given */
-    /* The whole replies to `status` and `peers`, the daemon's part included. */
-    cJSON *(*status)(void *context);
-    cJSON *(*peers)(void *context);
+    /* Both with the daemon's part. */
+    struct node_status (*status)(void *context);
+    void (*write_peers)(void *context, struct buffer *out, const char *key);
     void *context;
 };
 
@@ -27,6 +27,6 @@ void http_stop(struct http *http);
 /* Call after each node_tick(): now and then it notes the estimates for the page's history. */
 void http_sample(struct http *http);
 /* Keeps a copy of an event for the page. Safe to call from the node's callback. */
-void http_event(struct http *http, const cJSON *event);
+void http_event(struct http *http, const struct node_event *event);
 
 #endif

@@ -32,12 +32,12 @@ void mqtt_free(struct mqtt *mqtt)
     free(mqtt);
 }
 
-void mqtt_event(struct mqtt *mqtt, const cJSON *event)
+void mqtt_event(struct mqtt *mqtt, const struct node_event *event)
 {
     (void)mqtt, (void)event;
 }
 
-void mqtt_report(const struct mqtt *mqtt, cJSON *inputs)
+void mqtt_report(const struct mqtt *mqtt, struct node_status *status)
 {
-    (void)mqtt, (void)inputs;
+    (void)mqtt, (void)status;
 }

@@ -1,10 +1,10 @@
 #include "mqtt/mqtt.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "mqtt/link.h"
+#include "node/query.h"
+#include "report/json.h"
 #include "row/stream.h"
-#include "status.h"
 #include "system/clock.h"
 #include "system/disk.h"
 #include "system/log.h"
@@ -49,7 +49,7 @@ static void append_level(struct buffer *topic, const char *name)
         buffer_format(topic, strchr("+#%", *name) ? "%%%02X" : "%c", *name);
 }
 
-static void publish(struct broker *broker, const char *kind, const char *name, const cJSON *json)
+static void publish(struct broker *broker, const char *kind, const char *name, const char *payload)
 {
     struct buffer topic = {0};
     buffer_text(&topic, broker->input->mqtt.publish);
@@ -57,31 +57,34 @@ static void publish(struct broker *broker, const char *kind, const char *name, c
     append_level(&topic, kind);
     if (name)
         append_level(&topic, name);
-    char *payload = cJSON_PrintUnformatted(json);
     if (broker->connected && mqtt_link_publish(broker->link, topic.data, payload))
         broker->published++;
     else
         broker->dropped++;
-    cJSON_free(payload);
     buffer_free(&topic);
 }
 
 static void on_publication_due(uv_timer_t *timer)
 {
     struct broker *broker = timer->data;
-    struct error error;
-    cJSON *reply = node_get_printed(broker->node, NULL, clock_now(), &error);
-    const cJSON *models = json_get(reply, "models");
-    for (const cJSON *model = models->child; model; model = model->next)
-        publish(broker, "estimates", model->string, model);
-    cJSON_Delete(reply);
+    struct query query = {.node = broker->node, .now = clock_now()};
+    query_start(&query, NULL);
+    for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
+        struct buffer json = {0};
+        report_estimates(&json, NULL, result);
+        publish(broker, "estimates", result->name, json.data);
+        buffer_free(&json);
+    }
 }
 
-void mqtt_event(struct mqtt *mqtt, const cJSON *event)
+void mqtt_event(struct mqtt *mqtt, const struct node_event *event)
 {
+    struct buffer json = {0};
+    report_event(&json, event);
     for (size_t i = 0; mqtt && i < mqtt->count; i++)
         if (mqtt->brokers[i]->node && mqtt->brokers[i]->input->mqtt.publish)
-            publish(mqtt->brokers[i], "events", NULL, event);
+            publish(mqtt->brokers[i], "events", NULL, json.data);
+    buffer_free(&json);
 }
 
 /* One broker's connections. */
@@ -280,18 +283,17 @@ void mqtt_free(struct mqtt *mqtt)
     free(mqtt);
 }
 
-void mqtt_report(const struct mqtt *mqtt, cJSON *inputs)
+void mqtt_report(const struct mqtt *mqtt, struct node_status *status)
 {
     for (size_t i = 0; i < mqtt->count; i++) {
         const struct broker *broker = mqtt->brokers[i];
         struct error problem = broker->problem;
         if (problem.text[0])
             error_prefix(&problem, "mqtt %s", broker->input->path);
-        cJSON *entry = status_add_input(inputs, "mqtt", broker->input->path,
-                                        stream_counts(broker->stream), problem.text);
-        status_add_text(entry, "state", broker->connected ? "connected" : "connecting");
-        json_add_number(entry, "retained", broker->retained);
-        json_add_number(entry, "published", broker->published);
-        json_add_number(entry, "dropped", broker->dropped);
+        status_add_input(status, (struct input_status){
+                                     SOURCE_MQTT, broker->input->path, problem.text,
+                                     stream_counts(broker->stream), .connected = broker->connected,
+                                     .retained = broker->retained, .published = broker->published,
+                                     .dropped = broker->dropped});
     }
 }

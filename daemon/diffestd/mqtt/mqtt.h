@@ -4,6 +4,7 @@
 
 #include "config/config.h"
 #include "node/node.h"
+#include "result/status.h"
 
 #include <uv.h>
 
@@ -20,8 +21,8 @@ void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node, struct mq
 void mqtt_free(struct mqtt *mqtt);
 
 /* Publishes an event. Safe to call from the node's callback. Takes NULL. */
-void mqtt_event(struct mqtt *mqtt, const cJSON *event);
+void mqtt_event(struct mqtt *mqtt, const struct node_event *event);
 /* Adds each broker to the `inputs` of `status`. */
-void mqtt_report(const struct mqtt *mqtt, cJSON *inputs);
+void mqtt_report(const struct mqtt *mqtt, struct node_status *status);
 
 #endif

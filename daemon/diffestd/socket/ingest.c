@@ -1,12 +1,10 @@
 #include "socket/ingest.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "row/stream.h"
 #include "socket/acceptor.h"
 #include "socket/connection.h"
-#include "status.h"
 #include "system/clock.h"
 #include "system/disk.h"
 #include "system/log.h"
@@ -285,14 +283,14 @@ void ingest_close(struct ingest *ingest)
     free(ingest);
 }
 
-void ingest_report(struct ingest *ingest, cJSON *inputs)
+void ingest_report(struct ingest *ingest, struct node_status *status)
 {
     struct inlet *inlet;
     TAILQ_FOREACH(inlet, &ingest->inlets, link)
     {
         char *path = disk_absolute(inlet->path);
-        cJSON *entry = status_add_input(inputs, "socket", path, inlet->counts, NULL);
+        status_add_input(status, (struct input_status){SOURCE_SOCKET, path, .lines = inlet->counts,
+                                                       .clients = inlet->clients});
         free(path);
-        json_add_number(entry, "clients", inlet->clients);
     }
 }

@@ -4,6 +4,7 @@
 #define DIFFESTD_SOCKET_INGEST_H
 
 #include "daemon.h"
+#include "result/status.h"
 
 struct ingest *ingest_new(struct daemon *daemon);
 /* Gives the models all that clients have written, and hangs up. */
@@ -17,6 +18,6 @@ void ingest_settle(struct ingest *ingest);
 /* Gives the models all that clients have written so far. */
 void ingest_catch_up(struct ingest *ingest);
 /* Appends an entry for each socket to the array. */
-void ingest_report(struct ingest *ingest, cJSON *inputs);
+void ingest_report(struct ingest *ingest, struct node_status *status);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "node/control.h"
+#include "report/json.h"
 #include "socket/acceptor.h"
 #include "socket/connection.h"
 #include "socket/ingest.h"
@@ -23,11 +24,11 @@ struct control_client {
     struct connection connection;
     struct server *server;
     struct buffer input, output;
-    size_t sent;           /* of the output */
-    size_t held;           /* bytes of memory, as last added to the server's total */
-    cJSON *promised;       /* the reply that waits for a save */
-    uint64_t ticket;       /* of that save */
-    struct scorer *scorer; /* takes all further input, if not NULL */
+    size_t sent;            /* of the output */
+    size_t held;            /* bytes of memory, as last added to the server's total */
+    struct buffer promised; /* the reply that waits for a save */
+    uint64_t ticket;        /* of that save */
+    struct scorer *scorer;  /* takes all further input, if not NULL */
     bool privileged, watching;
     bool skipping; /* the rest of a request that is too long */
     bool overrun;  /* by events that it did not read */
@@ -50,7 +51,7 @@ static void drop(struct control_client *client)
     server->held -= client->held;
     buffer_free(&client->input);
     buffer_free(&client->output);
-    cJSON_Delete(client->promised);
+    buffer_free(&client->promised);
     scorer_free(client->scorer);
     connection_close(&client->connection);
 }
@@ -87,20 +88,18 @@ static void account(struct control_client *client)
     }
 }
 
-static void queue_line(struct control_client *client, const cJSON *json)
+/* Takes the text, and leaves the buffer empty. */
+static void reply(struct control_client *client, struct buffer *json)
 {
-    char *text = cJSON_PrintUnformatted(json);
-    if (!text)
-        abort();
-    buffer_text(&client->output, text);
+    buffer_append(&client->output, json->data, json->length);
     buffer_text(&client->output, "\n");
-    cJSON_free(text);
+    buffer_free(json);
 }
 
-static void reply(struct control_client *client, cJSON *json)
+static void refuse(struct control_client *client, const char *reason)
 {
-    queue_line(client, json);
-    cJSON_Delete(json);
+    report_error(&client->output, reason);
+    buffer_text(&client->output, "\n");
 }
 
 /* Returns false if the client has gone. */
@@ -123,18 +122,19 @@ static bool flush(struct control_client *client)
 static void answer(struct control_client *client, const char *line, size_t length)
 {
     struct daemon *daemon = client->server->daemon;
-    enum control_action action;
-    cJSON *json =
-        control_answer(daemon->node, line, length, client->privileged, clock_now(), &action);
+    struct buffer json = {0};
+    struct node_status status;
     struct error error;
-    switch (action) {
+    switch (control_answer(daemon->node, line, length, client->privileged, clock_now(), &json)) {
     case CONTROL_REPLY:
         break;
     case CONTROL_STATUS:
-        status_complete(daemon, json);
+        status = status_gather(daemon);
+        report_status(&json, NULL, &status);
+        status_free(&status);
         break;
     case CONTROL_PEERS:
-        status_add_links(daemon, json);
+        status_write_peers(daemon, &json, NULL);
         break;
     case CONTROL_WATCH:
         client->watching = true;
@@ -149,12 +149,12 @@ static void answer(struct control_client *client, const char *line, size_t lengt
         return;
     case CONTROL_RELOAD:
         if (!daemon_reload(daemon, &error)) {
-            cJSON_Delete(json);
-            json = control_error(error.text);
+            buffer_clear(&json);
+            report_error(&json, error.text);
         }
         break;
     }
-    reply(client, json);
+    reply(client, &json);
 }
 
 static void consume(struct buffer *input, size_t length)
@@ -176,7 +176,7 @@ static bool take_reading(struct control_client *client)
     struct error error;
     bool fed = scorer_feed(client->scorer, length ? input->data : "", length, clock_now(), &error);
     if (!fed)
-        reply(client, control_error(error.text));
+        refuse(client, error.text);
     if (fed && length) {
         consume(input, length);
         return true;
@@ -199,7 +199,7 @@ static bool take_request(struct control_client *client)
     if (length > LIMIT_REQUEST && !client->skipping) {
         struct error error;
         error_set(&error, "a request has at most %d bytes", LIMIT_REQUEST);
-        reply(client, control_error(error.text));
+        refuse(client, error.text);
         client->skipping = true;
     }
     if (!newline && !client->ended && !client->skipping)
@@ -237,7 +237,7 @@ static bool is_finished(const struct control_client *client)
 static bool serve(void *owner)
 {
     struct control_client *client = owner;
-    bool ready = !client->output.length && !client->promised;
+    bool ready = !client->output.length && !client->promised.length;
     bool progress = ready && ((client->scorer ? take_reading(client) : take_request(client)) ||
                               receive(client));
     TAILQ_REMOVE(&client->server->clients, client, link);
@@ -250,7 +250,7 @@ static bool serve(void *owner)
 
     if (client->output.length)
         connection_wait(&client->connection, UV_WRITABLE);
-    else if (client->promised)
+    else if (client->promised.length)
         connection_wait(&client->connection, WAIT_NOTHING);
     else if (progress || !ready)
         return true;
@@ -320,17 +320,19 @@ void server_close(struct server *server)
 }
 
 /* The event may come from a watcher's own request, so nobody is dropped until its job runs. */
-void server_event(struct server *server, const cJSON *event)
+void server_event(struct server *server, const struct node_event *event)
 {
     struct control_client *client;
     TAILQ_FOREACH(client, &server->clients, link)
     {
         if (!client->watching)
             continue;
-        if (client->output.length > LIMIT_EVENT_BYTES)
+        if (client->output.length > LIMIT_EVENT_BYTES) {
             client->overrun = true;
-        else
-            queue_line(client, event);
+        } else {
+            report_event(&client->output, event);
+            buffer_text(&client->output, "\n");
+        }
         scheduler_add(server->daemon->scheduler, &client->connection.job);
     }
 }
@@ -340,14 +342,13 @@ void server_saved(struct server *server, uint64_t ticket, const char *failure)
     struct control_client *client;
     TAILQ_FOREACH(client, &server->clients, link)
     {
-        if (!client->promised || client->ticket > ticket)
+        if (!client->promised.length || client->ticket > ticket)
             continue;
-        if (failure) {
-            cJSON_Delete(client->promised);
-            client->promised = control_error(failure);
-        }
-        reply(client, client->promised);
-        client->promised = NULL;
+        if (failure)
+            refuse(client, failure);
+        else
+            reply(client, &client->promised);
+        buffer_free(&client->promised);
         scheduler_add(server->daemon->scheduler, &client->connection.job);
     }
 }

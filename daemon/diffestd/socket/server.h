@@ -9,7 +9,7 @@ struct server *server_open(struct daemon *daemon, struct error *error);
 void server_close(struct server *server);
 
 /* Passes an event to those who watch. Does not call into the node. */
-void server_event(struct server *server, const cJSON *event);
+void server_event(struct server *server, const struct node_event *event);
 /* Answers those who wait for that save or an earlier one. `failure` is NULL if it succeeded. */
 void server_saved(struct server *server, uint64_t ticket, const char *failure);
 

@@ -1,11 +1,9 @@
 #include "state/state.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "follow/follow.h"
 #include "socket/server.h"
 #include "state/store.h"
-#include "status.h"
 #include "system/clock.h"
 #include "system/disk.h"
 #include "system/handle.h"
@@ -282,13 +280,12 @@ void state_close(struct state *state)
     free(state);
 }
 
-void state_report(struct state *state, cJSON *status)
+void state_report(struct state *state, struct node_status *status)
 {
-    cJSON *entry = cJSON_AddObjectToObject(status, "state");
-    status_add_text(entry, "path", state->daemon->config->state);
-    json_add_number(entry, "last_save", round((clock_now() - state->saved_at) * 1e3) / 1e3);
-    cJSON_AddBoolToObject(entry, "unsaved", is_unsaved(state));
-    status_add_text(entry, "error", state->failure.text);
-    status_add_text(entry, "note", state->note.text);
+    status->state = (struct state_status){.path = state->daemon->config->state,
+                                          .error = state->failure.text,
+                                          .note = state->note.text,
+                                          .last_save = clock_now() - state->saved_at,
+                                          .unsaved = is_unsaved(state)};
     status_add_problem(status, state->failure.text);
 }

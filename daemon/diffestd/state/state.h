@@ -4,6 +4,7 @@
 #define DIFFESTD_STATE_H
 
 #include "daemon.h"
+#include "result/status.h"
 
 /* Locks the folder and restores the node and the followed files, which have had no event yet. */
 struct state *state_open(struct daemon *daemon, struct error *error);
@@ -19,6 +20,6 @@ void state_save_changes(struct state *state);
 bool state_flush(struct state *state);
 
 /* Adds "state", and any problem, to a status. */
-void state_report(struct state *state, cJSON *status);
+void state_report(struct state *state, struct node_status *status);
 
 #endif

@@ -1,5 +1,6 @@
 #include "../model/bench.h"
 
+#include "../replies.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -108,7 +109,7 @@ START_TEST(a_peer_that_differed_is_not_shared_once_it_fades)
         for (size_t n = 0; n < (i < 100 ? 3 : 2); n++)
             feed_level(n, &random, n == 2 ? 9 : 5, 1, 1);
         bench_round(fleet, 3);
-        cJSON *why = instance_why(fleet->instance, "n2", fleet->now);
+        cJSON *why = instance_json(fleet->instance, report_why, "n2", fleet->now);
         const cJSON *peer = cJSON_GetObjectItem(
             cJSON_GetObjectItem(cJSON_GetObjectItem(why, "mean"), "nodes"), "n2");
         if (peer)
@@ -210,10 +211,10 @@ START_TEST(blocks_are_shared_apart)
     ck_assert_double_lt(bench_get(fleet, "weather/sd/1"),
                         0.5 * bench_get(fleet, "weather/alone/sd/1"));
     struct error error;
-    cJSON *prediction =
-        instance_predict(fleet->instance, (double[]){60, 20, 1.8e9, NAN}, fleet->now, &error);
-    ck_assert_double_eq_tol(json_at(prediction, "mean/0"), 24 + 1.8e5, 0.6);
-    cJSON_Delete(prediction);
+    struct prediction prediction;
+    ck_assert(instance_predict(fleet->instance, (double[]){60, 20, 1.8e9, NAN}, fleet->now,
+                               &prediction, &error));
+    ck_assert_double_eq_tol(prediction.mean[0], 24 + 1.8e5, 0.6);
 }
 END_TEST
 
@@ -231,12 +232,12 @@ START_TEST(a_newcomer_predicts_before_it_can_fit_alone)
     }
     settle();
     struct error error;
-    cJSON *prediction =
-        instance_predict(fleet->instance, (double[]){40, 60, NAN}, fleet->now, &error);
-    ck_assert_double_lt(json_at(prediction, "low/0"), 14);
-    ck_assert_double_gt(json_at(prediction, "high/0"), 14);
-    ck_assert_double_lt(json_at(prediction, "sd/0"), 2.5);
-    cJSON_Delete(prediction);
+    struct prediction prediction;
+    ck_assert(instance_predict(fleet->instance, (double[]){40, 60, NAN}, fleet->now, &prediction,
+                               &error));
+    ck_assert_double_lt(prediction.low[0], 14);
+    ck_assert_double_gt(prediction.high[0], 14);
+    ck_assert_double_lt(prediction.sd[0], 2.5);
 }
 END_TEST
 

@@ -1,5 +1,6 @@
 #include "network.h"
 
+#include "../replies.h"
 #include "base/memory.h"
 #include "gossip/store.h"
 
@@ -297,12 +298,24 @@ int station_value(const struct station *station, const char *node)
     return heard ? heard->value : NOT_HEARD;
 }
 
+static const struct tally none;
+
+static cJSON *status_of(const struct station *station)
+{
+    struct node_status status = {.tally = &none};
+    struct buffer text = {0};
+    gossip_status(station->gossip, station->network->now, &status);
+    report_status(&text, NULL, &status);
+    status_free(&status);
+    return read_back(&text);
+}
+
 double station_status(const struct station *station, const char *key)
 {
-    cJSON *status = gossip_status(station->gossip, station->network->now);
-    const cJSON *item = cJSON_GetObjectItem(status, key);
+    cJSON *status = status_of(station);
+    const cJSON *gossip = json_get(status, "gossip"), *item = json_get(gossip, key);
     if (!item)
-        item = cJSON_GetObjectItem(cJSON_GetObjectItem(status, "rejected_by_reason"), key);
+        item = cJSON_GetObjectItem(cJSON_GetObjectItem(gossip, "rejected_by_reason"), key);
     double value = item ? item->valuedouble : 0;
     cJSON_Delete(status);
     return value;
@@ -310,9 +323,14 @@ double station_status(const struct station *station, const char *key)
 
 bool station_sees(const struct station *station, const char *node, const char *state)
 {
-    cJSON *peers = gossip_peers(station->gossip, station->network->now);
+    size_t count;
+    struct buffer text = {0};
+    struct peer_status *rows = gossip_peers(station->gossip, station->network->now, &count);
+    report_peers(&text, NULL, "", rows, count, NULL, 0);
+    free(rows);
+    cJSON *peers = read_back(&text);
     bool seen = false;
-    for (const cJSON *row = peers->child; row; row = row->next)
+    for (const cJSON *row = json_get(peers, "nodes")->child; row; row = row->next)
         seen |= strcmp(cJSON_GetObjectItem(row, "node")->valuestring, node) == 0 &&
                 strcmp(cJSON_GetObjectItem(row, "state")->valuestring, state) == 0;
     cJSON_Delete(peers);
@@ -321,7 +339,7 @@ bool station_sees(const struct station *station, const char *node, const char *s
 
 bool station_has_problem(const struct station *station, const char *words)
 {
-    cJSON *status = gossip_status(station->gossip, station->network->now);
+    cJSON *status = status_of(station);
     bool found = false;
     for (const cJSON *item = cJSON_GetObjectItem(status, "problems")->child; item;
          item = item->next)

@@ -1,21 +1,39 @@
 /* The status page's history, over more time than a system test has. */
 #include "http/history.h"
+#include "../replies.h"
 #include "../unit.h"
 #include "base/json.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
 
+static struct instance_result *result_for(const char *model, double estimate)
+{
+    static const char *label = "x";
+    struct instance_result *result = memory_new(1, sizeof *result);
+    double *value = result_numbers(result, &estimate, 1);
+    result->name = model;
+    result->parameters = arena_new(&result->arena, 1, sizeof *result->parameters);
+    result->parameters[result->count++] = (struct parameter_result){
+        "mean", &label, 1, .pooled = {value, value, value, value}, .alone.estimate = value};
+    return result;
+}
+
 static double add(struct history *history, const char *model, double now)
 {
-    char *text = memory_format("{\"models\":{\"%s\":{\"parameters\":{\"mean\":{\"labels\":[\"x\"],"
-                               "\"estimate\":[%f],\"low\":[0],\"high\":[0],\"alone\":null}}}}}",
-                               model, now);
-    cJSON *get = cJSON_Parse(text);
-    double gap = history_add(history, get, now);
-    cJSON_Delete(get);
-    free(text);
-    return gap;
+    struct instance_result *result = result_for(model, now);
+    history_add(history, result);
+    result_free(result);
+    return history_finish(history, now);
+}
+
+static cJSON *history_report(const struct history *history, const char *model, double now)
+{
+    struct buffer text = {0};
+    struct instance_result *result = result_for(model, 0);
+    history_write(&text, NULL, history, result, now);
+    result_free(result);
+    return read_back(&text);
 }
 
 START_TEST(a_week_leaves_about_a_day_with_each_value_at_its_time)

@@ -1,5 +1,6 @@
 #include "bench.h"
 
+#include "../replies.h"
 #include "base/memory.h"
 
 #include <stdio.h>
@@ -68,13 +69,13 @@ void bench_round(struct bench *benches, size_t count)
 double json_at(const cJSON *item, const char *path)
 {
     item = unit_follow(item, path, "/");
-    return item && cJSON_IsRaw(item) ? item->valuedouble : NAN;
+    return item && cJSON_IsNumber(item) ? item->valuedouble : NAN;
 }
 
 double bench_get(struct bench *bench, const char *path)
 {
     cJSON_Delete(bench->report);
-    bench->report = instance_report(bench->instance, bench->now);
+    bench->report = instance_json(bench->instance, report_estimates, "", bench->now);
     return json_at(
         strchr(path, '/') ? cJSON_GetObjectItem(bench->report, "parameters") : bench->report, path);
 }

@@ -115,18 +115,18 @@ START_TEST(a_reading_is_scored_and_a_field_predicted_from_another)
     struct error error;
     bench_open(&bench, 0, "type: mixture, fields: [x, y], components: 2");
     feed_modes(&bench, &random, 2, 3000);
-    cJSON *usual = instance_score(bench.instance, (double[]){7, 500}, 0, &error);
-    cJSON *odd = instance_score(bench.instance, (double[]){7, 900}, 0, &error);
-    cJSON *prediction = instance_predict(bench.instance, (double[]){7, NAN}, 0, &error);
-    ck_assert_double_eq(json_at(usual, "component"), near(&bench, 7, 0.2));
-    ck_assert_double_eq_tol(json_at(usual, "log_density"), log(0.5 / (2 * M_PI * 100)), 0.15);
-    ck_assert_double_gt(json_at(usual, "tail_probability"), 0.9);
-    ck_assert_double_eq_tol(log(json_at(odd, "tail_probability")), -8, 1);
-    ck_assert_double_eq_tol(json_at(prediction, "low/0"), 304, 15);
-    ck_assert_double_eq_tol(json_at(prediction, "high/0"), 696, 15);
-    cJSON_Delete(usual);
-    cJSON_Delete(odd);
-    cJSON_Delete(prediction);
+    struct score usual;
+    ck_assert(instance_score(bench.instance, (double[]){7, 500}, 0, &usual, &error));
+    struct score odd;
+    ck_assert(instance_score(bench.instance, (double[]){7, 900}, 0, &odd, &error));
+    struct prediction prediction;
+    ck_assert(instance_predict(bench.instance, (double[]){7, NAN}, 0, &prediction, &error));
+    ck_assert_double_eq(usual.component, near(&bench, 7, 0.2));
+    ck_assert_double_eq_tol(usual.log_density, log(0.5 / (2 * M_PI * 100)), 0.15);
+    ck_assert_double_gt(usual.tail_probability, 0.9);
+    ck_assert_double_eq_tol(log(odd.tail_probability), -8, 1);
+    ck_assert_double_eq_tol(prediction.low[0], 304, 15);
+    ck_assert_double_eq_tol(prediction.high[0], 696, 15);
     bench_close(&bench);
 }
 END_TEST

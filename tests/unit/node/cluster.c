@@ -1,5 +1,6 @@
 #include "cluster.h"
 
+#include "../replies.h"
 #include "base/memory.h"
 #include "gossip/keys.h"
 
@@ -35,9 +36,11 @@ static void on_notice(void *context, enum notice level, const char *text)
     buffer_format(&((struct host *)context)->log, "%s\n", text);
 }
 
-static void on_event(void *context, const cJSON *event)
+static void on_event(void *context, const struct node_event *event)
 {
-    cJSON_AddItemToArray(((struct host *)context)->events, cJSON_Duplicate(event, true));
+    struct buffer text = {0};
+    report_event(&text, event);
+    cJSON_AddItemToArray(((struct host *)context)->events, read_back(&text));
 }
 
 static struct config *parse(const char *yaml)
@@ -202,14 +205,9 @@ const cJSON *host_ask(struct host *host, const char *request)
     for (char *quote = line; (quote = strchr(quote, '\''));)
         *quote = '"';
     enum control_action action;
-    cJSON *reply =
-        control_answer(host->node, line, strlen(line), true, host->cluster->now, &action);
-    char *text = cJSON_PrintUnformatted(reply);
     cJSON_Delete(last_reply);
-    last_reply = cJSON_Parse(text);
-    ck_assert_msg(last_reply, "%s", text);
-    cJSON_Delete(reply);
-    free(text);
+    last_reply = node_reply(host->node, line, strlen(line), true, host->cluster->now, &action);
+    ck_assert_msg(last_reply, "%s", line);
     free(line);
     return last_reply;
 }

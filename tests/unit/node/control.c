@@ -1,6 +1,7 @@
 /* Requests and replies. */
 #include "cluster.h"
 
+#include "../replies.h"
 #include "base/limits.h"
 #include "base/memory.h"
 
@@ -113,7 +114,7 @@ START_TEST(changes_need_privilege)
         ck_assert_double_eq(host_get(a, "line observations"), 100);
         enum control_action action;
         cJSON *reply =
-            control_answer(a->node, request, strlen(request), privileged, cluster->now, &action);
+            node_reply(a->node, request, strlen(request), privileged, cluster->now, &action);
         bool allowed = privileged || rights[_i].open;
         ck_assert(!json_get(reply, "error") == allowed);
         ck_assert_int_eq(action, allowed ? rights[_i].action : CONTROL_REPLY);

@@ -4,7 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "report/figure.h"
-#include "report/report.h"
+#include "report/reply.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -65,7 +65,7 @@ static char *render(const char *parameters)
     cJSON *reply = cJSON_Parse(text);
     ck_assert_ptr_nonnull(reply);
     struct buffer out = {0};
-    report_get(&out, reply);
+    reply_table(&out, reply);
     cJSON_Delete(reply);
     free(text);
     return out.data;

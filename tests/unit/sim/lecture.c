@@ -6,7 +6,6 @@
 #include "combine/estimator.h"
 #include "config/config.h"
 #include "math/matrix.h"
-#include "report/reply.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,15 +49,13 @@ static void check_posterior(struct instance *instance, struct sums sums, double 
     ck_assert_uint_eq(matrix_root(sums.p, sums.p, SIDE), SIDE);
     matrix_solve(sums.p, sums.z, SIDE);
     matrix_invert(inverse, sums.p, SIDE);
-    cJSON *report = instance_report(instance, t);
-    struct element *found =
-        reply_elements(reply_item(reply_item(report, "parameters"), "slopes"), "estimate", SIDE);
+    struct instance_result *result = instance_result(instance, "", t);
+    const struct marginals *found = &result_parameter(result, "slopes")->pooled;
     for (size_t a = 0; a < SIDE; a++) {
-        ck_assert_double_eq_tol(found[a].value, sums.z[a], 1e-7);
-        ck_assert_double_eq_tol(found[a].sd, sqrt(inverse[a * (SIDE + 1)] / t), 1e-7);
+        ck_assert_double_eq_tol(found->estimate[a], sums.z[a], 1e-7);
+        ck_assert_double_eq_tol(found->sd[a], sqrt(inverse[a * (SIDE + 1)] / t), 1e-7);
     }
-    free(found);
-    cJSON_Delete(report);
+    result_free(result);
 }
 
 static void tell_neighbours(struct estimator **estimators, size_t node, struct buffer *body,

@@ -1,0 +1,39 @@
+/* A node's results, one instance at a time. Nothing else may happen to the node meanwhile. */
+#ifndef NODE_QUERY_H
+#define NODE_QUERY_H
+
+#include "node/node.h"
+#include "result/instance.h"
+#include "result/status.h"
+
+struct query {
+    struct node *node;
+    double now;
+    const char *only;  /* MODEL, MODEL/VALUE, or NULL for all */
+    bool explain;      /* other sources' own estimates too, as for `why` */
+    const char *other; /* only that of this NODE or NODE/VALUE, if not NULL */
+
+    /* Set by query_start(). */
+    size_t model, models_end, place;
+    const struct unit *unit;
+};
+
+/* Fails only if `only` names nothing. */
+bool query_start(struct query *query, struct error *error);
+/* NULL after the last. The caller frees each with result_free(). */
+struct instance_result *query_next(struct query *query);
+/* Appends the reply to `get`, or with `explain` to `why`. On error, discard the text. */
+bool query_write(struct query query, struct buffer *out, struct error *error);
+
+struct prediction;
+/* `name` is one instance: MODEL, or under `by` MODEL/VALUE. The row has NAN where no value is
+ * given. */
+bool node_predict(struct node *node, const char *name, const double *row, double now,
+                  struct prediction *prediction, struct error *error);
+
+/* The caller adds its own part, and calls status_free(). */
+struct node_status node_status(struct node *node, double now);
+/* Nearest first. The caller frees them. */
+struct peer_status *node_peers(struct node *node, double now, size_t *count);
+
+#endif

@@ -1,0 +1,136 @@
+#include "report/metrics.h"
+
+#include "base/json.h"
+#include "base/number.h"
+
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+/* Adds a sample with the present labels. A value that is not finite gives only the heading. */
+static void sample(struct metrics *metrics, const char *name, double value, const char *help)
+{
+    struct metric *metric = metrics->all;
+    while (metric->name && strcmp(metric->name, name) != 0)
+        metric++;
+    assert(metric + 1 < metrics->all + METRICS_MOST);
+    if (!metric->name)
+        buffer_format(&metric->text, "# HELP diffestd_%s %s\n# TYPE diffestd_%s %s\n", name, help,
+                      name, strstr(name, "_total") ? "counter" : "gauge");
+    metric->name = name;
+    if (!isfinite(value))
+        return;
+    buffer_text(&metric->text, "diffestd_");
+    buffer_text(&metric->text, name);
+    buffer_append(&metric->text, metrics->labels.data, metrics->labels.length);
+    buffer_text(&metric->text, metrics->labels.length ? "} " : " ");
+    json_write_number(&metric->text, value, NUMBER_EXACT);
+    buffer_text(&metric->text, "\n");
+}
+
+/* Keeps the first `kept` bytes of the labels and adds one, whose text stops at any of `ends`.
+ * Returns their new length. */
+static size_t label(struct metrics *metrics, size_t kept, const char *name, const char *text,
+                    const char *ends)
+{
+    struct buffer *labels = &metrics->labels;
+    labels->length = kept;
+    buffer_format(labels, "%c%s=\"", kept ? ',' : '{', name);
+    for (; !strchr(ends, *text); text++) {
+        if (strchr("\\\"\n", *text))
+            buffer_text(labels, "\\");
+        buffer_append(labels, *text == '\n' ? "n" : text, 1);
+    }
+    buffer_text(labels, "\"");
+    return labels->length;
+}
+
+void metrics_add_status(struct metrics *metrics, const struct node_status *status)
+{
+    const struct gossip_status *gossip = &status->gossip;
+    const struct tally *tally = status->tally;
+    label(metrics, label(metrics, 0, "node", status->node, ""), "version", PACKAGE_VERSION, "");
+    sample(metrics, "info", 1, "The node's name and the release.");
+    buffer_clear(&metrics->labels);
+    sample(metrics, "healthy", !status->problem_count, "1 unless status reports a problem.");
+    sample(metrics, "uptime_seconds", round(status->uptime * 1e3) / 1e3,
+           "Time since the daemon started.");
+    sample(metrics, "lines_accepted_total", (double)tally->lines.accepted,
+           "Lines that a model took.");
+    sample(metrics, "lines_rejected_total", (double)tally->lines.rejected,
+           "Lines that no model took.");
+    sample(metrics, "peers", (double)gossip->peers, "Neighbours that are alive.");
+    sample(metrics, "known_nodes", (double)gossip->nodes, "Other nodes that this one knows of.");
+    sample(metrics, "gossip_sent_bytes_total", (double)gossip->bytes_sent,
+           "Bytes of sealed messages sent.");
+    sample(metrics, "gossip_received_bytes_total", (double)gossip->bytes_received,
+           "Bytes of messages received.");
+    sample(metrics, "gossip_rejected_total", (double)gossip->rejected,
+           "Messages that were refused.");
+    for (enum rejection kind = 0; kind < REJECTION_KINDS; kind++) {
+        label(metrics, 0, "reason", rejection_name(kind), "");
+        sample(metrics, "line_rejections_total",
+               tally->kinds[kind].count ? (double)tally->kinds[kind].count : NAN,
+               "Lines that no model took, by reason.");
+    }
+    const char *refused = "Messages that were refused, by reason.";
+    sample(metrics, "gossip_rejections_total", NAN, refused);
+    for (size_t i = 0; i < gossip->reason_count; i++) {
+        label(metrics, 0, "reason", gossip->reasons[i].reason, "");
+        sample(metrics, "gossip_rejections_total", (double)gossip->reasons[i].count, refused);
+    }
+}
+
+static void add_parameter(struct metrics *metrics, size_t kept,
+                          const struct parameter_result *parameter)
+{
+    static const char SD[] = "Its standard deviation.",
+                      LOW[] = "The lower end of its 95% interval.",
+                      HIGH[] = "The upper end of its 95% interval.";
+    const struct marginals *pooled = &parameter->pooled, *alone = &parameter->alone;
+    for (size_t k = 0; k < parameter->count; k++) {
+        label(metrics, kept, "element", parameter->labels[k], "");
+        sample(metrics, "estimate", pooled->estimate[k], "The pooled estimate.");
+        sample(metrics, "estimate_sd", pooled->sd[k], SD);
+        sample(metrics, "estimate_low", pooled->low[k], LOW);
+        sample(metrics, "estimate_high", pooled->high[k], HIGH);
+        sample(metrics, "alone", alone->estimate[k], "The estimate from this node's own readings.");
+        sample(metrics, "alone_sd", alone->sd[k], SD);
+        sample(metrics, "alone_low", alone->low[k], LOW);
+        sample(metrics, "alone_high", alone->high[k], HIGH);
+        sample(metrics, "spread", parameter->spread[k],
+               "The standard deviation between the members of the group.");
+    }
+    metrics->labels.length = kept;
+    sample(metrics, "sharing_sources", (double)parameter->sharing,
+           "Other sources that are probably in the same group.");
+    for (enum verdict verdict = 0; verdict < VERDICTS; verdict++) {
+        label(metrics, kept, "verdict", verdict_name(verdict), "");
+        sample(metrics, "verdict", verdict == parameter->verdict,
+               "1 for the standing verdict on whether the parameter is shared.");
+    }
+}
+
+void metrics_add_instance(struct metrics *metrics, const struct instance_result *result)
+{
+    const char *slash = strchr(result->name, '/');
+    size_t kept = label(metrics, 0, "model", result->name, "/");
+    if (slash) /* Prometheus keeps the label `instance` for itself. */
+        kept = label(metrics, kept, "member", slash + 1, "");
+    sample(metrics, "observations_total", result->observations, "This node's own readings.");
+    sample(metrics, "effective_observations", result->effective_observations,
+           "Their worth if independent.");
+    sample(metrics, "set_aside_total", result->set_aside, "Wild readings that were not used.");
+    for (size_t p = 0; p < result->count; p++)
+        add_parameter(metrics, label(metrics, kept, "parameter", result->parameters[p].name, ""),
+                      &result->parameters[p]);
+}
+
+void metrics_finish(struct metrics *metrics, struct buffer *out)
+{
+    for (struct metric *metric = metrics->all; metric->name; metric++) {
+        buffer_append(out, metric->text.data, metric->text.length);
+        buffer_free(&metric->text);
+    }
+    buffer_free(&metrics->labels);
+}

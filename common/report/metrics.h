@@ -1,0 +1,26 @@
+/* Results as Prometheus text, version 0.0.4. docs/monitoring.md lists the metrics. */
+#ifndef REPORT_METRICS_H
+#define REPORT_METRICS_H
+
+#include "base/buffer.h"
+#include "result/instance.h"
+#include "result/status.h"
+
+enum { METRICS_MOST = 32 };
+
+/* The format wants each metric's samples together, so each has a buffer until the end. Start with
+ * all zeros. */
+struct metrics {
+    struct metric {
+        const char *name;
+        struct buffer text;
+    } all[METRICS_MOST];
+    struct buffer labels;
+};
+
+void metrics_add_status(struct metrics *metrics, const struct node_status *status);
+void metrics_add_instance(struct metrics *metrics, const struct instance_result *result);
+/* Appends them all, and frees their memory. */
+void metrics_finish(struct metrics *metrics, struct buffer *out);
+
+#endif

@@ -1,0 +1,28 @@
+#include "result/arena.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+void *arena_keep(struct arena *arena, void *block)
+{
+    arena->blocks = memory_grow(arena->blocks, arena->count, &arena->capacity, sizeof block);
+    return arena->blocks[arena->count++] = block;
+}
+
+void *arena_new(struct arena *arena, size_t count, size_t size)
+{
+    return arena_keep(arena, memory_new(count ? count : 1, size));
+}
+
+char *arena_text(struct arena *arena, const char *text)
+{
+    return arena_keep(arena, memory_text(text));
+}
+
+void arena_free(struct arena *arena)
+{
+    while (arena->count)
+        free(arena->blocks[--arena->count]);
+    free(arena->blocks);
+}

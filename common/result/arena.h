@@ -1,0 +1,19 @@
+/* Blocks of memory that are freed together. A zeroed arena is empty. */
+#ifndef RESULT_ARENA_H
+#define RESULT_ARENA_H
+
+#include <stddef.h>
+
+struct arena {
+    void **blocks;
+    size_t count, capacity;
+};
+
+/* Takes over a block from base/memory.h, and returns it. */
+void *arena_keep(struct arena *arena, void *block);
+/* Zeroed. The count may be 0. */
+void *arena_new(struct arena *arena, size_t count, size_t size);
+char *arena_text(struct arena *arena, const char *text);
+void arena_free(struct arena *arena);
+
+#endif

@@ -1,0 +1,71 @@
+#include "result/instance.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const NAMES[VERDICTS] = {"undecided", "shared", "differs"};
+    return NAMES[verdict];
+}
+
+void result_free(struct instance_result *result)
+{
+    if (result)
+        arena_free(&result->arena);
+    free(result);
+}
+
+double *result_numbers(struct instance_result *result, const double *values, size_t count)
+{
+    for (size_t i = 0; values && i < count; i++)
+        if (!isfinite(values[i]))
+            values = NULL;
+    double *copy = arena_new(&result->arena, count, sizeof *copy);
+    for (size_t i = 0; i < count; i++)
+        copy[i] = values ? values[i] : NAN;
+    return copy;
+}
+
+struct parameter_result *result_parameter(const struct instance_result *result, const char *name)
+{
+    for (size_t i = 0; result && i < result->count; i++)
+        if (strcmp(result->parameters[i].name, name) == 0)
+            return &result->parameters[i];
+    return NULL;
+}
+
+const struct comparison *result_comparison(const struct parameter_result *parameter,
+                                           const char *name)
+{
+    for (size_t i = 0; parameter && i < parameter->compared; i++)
+        if (strcmp(parameter->others[i].name, name) == 0)
+            return &parameter->others[i];
+    return NULL;
+}
+
+struct comparison *result_compare(struct parameter_result *parameter, const char *name,
+                                  double probability)
+{
+    struct comparison *other = &parameter->others[parameter->compared++];
+    *other =
+        (struct comparison){.name = name, .probability = probability, .shared = probability > 0.5};
+    parameter->sharing += other->shared;
+    return other;
+}
+
+void result_list_add(struct result_list *list, struct instance_result *result)
+{
+    list->items = memory_grow(list->items, list->count, &list->capacity, sizeof(void *));
+    list->items[list->count++] = result;
+}
+
+void result_list_free(struct result_list *list)
+{
+    while (list->count)
+        result_free(list->items[--list->count]);
+    free(list->items);
+}

@@ -1,0 +1,85 @@
+/* All that `get`, `why`, the page and the metrics say of one instance. A result owns its memory,
+ * so it outlasts the node. */
+#ifndef RESULT_INSTANCE_H
+#define RESULT_INSTANCE_H
+
+#include "result/arena.h"
+
+#include <stdbool.h>
+
+enum verdict { VERDICT_UNDECIDED, VERDICT_SHARED, VERDICT_DIFFERS, VERDICTS };
+
+const char *verdict_name(enum verdict verdict);
+
+/* A number for each element of a parameter. An array that is not known is all NAN. */
+struct marginals {
+    double *estimate, *sd, *low, *high;
+};
+
+/* How another source stands to one parameter. */
+struct comparison {
+    const char *name; /* NODE or NODE/VALUE */
+    double probability;
+    bool shared;
+    enum verdict verdict;
+    double seconds; /* for which the verdict has stood */
+    size_t group;   /* from 0 */
+
+    /* Whether the source was asked about and has the parameter. If not, the rest is unset. */
+    bool explained;
+    struct marginals own;
+    double *difference; /* its own estimate less ours */
+    double standard_errors;
+};
+
+struct parameter_result {
+    const char *name, **labels;
+    size_t count; /* of elements */
+    size_t side;  /* of a covariance, whose elements are its rows in turn; else 0 */
+    struct marginals pooled, alone;
+    double *spread;
+
+    /* On belonging to any group. */
+    enum verdict verdict;
+    double seconds;
+    size_t group;
+
+    struct comparison *others;
+    size_t compared, sharing; /* how many there are, and how many of them are `shared` */
+};
+
+struct instance_result {
+    const char *name;   /* MODEL or MODEL/VALUE */
+    const char *source; /* NODE or NODE/VALUE, as other nodes know it */
+    const char *type;
+    double observations, effective_observations, set_aside;
+    bool has_alone; /* a posterior under `diffusion` cannot be taken apart */
+    bool abridged;  /* no source is explained, because the model has too many instances */
+    struct parameter_result *parameters;
+    size_t count;
+    struct arena arena;
+};
+
+/* Takes NULL. */
+void result_free(struct instance_result *result);
+/* A copy that the result owns: all NAN if `values` is NULL or any of them is not finite. */
+double *result_numbers(struct instance_result *result, const double *values, size_t count);
+/* Each takes NULL, and returns it if there is no such name. */
+struct parameter_result *result_parameter(const struct instance_result *result, const char *name);
+const struct comparison *result_comparison(const struct parameter_result *parameter,
+                                           const char *name);
+/* Appends to `others`, which has room. This alone decides what counts as shared. */
+struct comparison *result_compare(struct parameter_result *parameter, const char *name,
+                                  double probability);
+
+/* Results that are kept together. A zeroed list is empty. */
+struct result_list {
+    struct instance_result **items;
+    size_t count, capacity;
+};
+
+/* Takes over the result. */
+void result_list_add(struct result_list *list, struct instance_result *result);
+void result_list_free(struct result_list *list);
+
+#endif
