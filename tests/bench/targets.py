@@ -201,9 +201,9 @@ def memory() -> Iterator[Row]:
     for peer in peers.collectd(), *(peers.library(n, points, 3) for n in ("river", "sklearn")):
         ratios = [figure(ours / theirs) for ours, theirs in zip(early, peer.memory or ())]
         yield Row(work, sizes(early), f"{peer.name}: {sizes(peer.memory)}", ", ".join(ratios))
-    growth = late.peak / early.peak
+    growth = late.own - early.own
     yield Row("the same after 100 million rows", sizes(late), f"10 million: {sizes(early)}",
-              figure(growth), "flat peak, to 5%", growth <= 1.05)
+              f"{growth:+.2f} MB", "flat, to 0.35 MB", growth <= 0.35)
     with busy_network(harness.BUILD / "build-minimal") as daemon:
         yield Row("the same with no optional libraries", sizes(after(daemon, 10)))
     if address := rig.web_address():
