@@ -7,30 +7,48 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Under `none` nothing has a name to be shared under, so `pool` finds no company. */
+static const struct combiner *const COMBINERS[] = {[RULE_POOL] = &combiner_pool,
+                                                   [RULE_DIFFUSION] = &combiner_diffusion,
+                                                   [RULE_NONE] = &combiner_pool};
+
+bool rule_blends(const struct model_spec *spec)
+{
+    return COMBINERS[spec->rule]->blends;
+}
+
 struct estimator *estimator_new(const struct model_spec *spec, const char *node)
 {
     struct estimator *estimator = memory_new(1, sizeof *estimator);
     estimator->spec = spec;
-    estimator->rule = spec->rule == RULE_DIFFUSION ? &combiner_diffusion : &combiner_pool;
+    estimator->rule = COMBINERS[spec->rule];
     estimator->node = memory_text(node);
     estimator->shape = model_shape(spec, model_most_components(spec));
     estimator->interval = 1;
     return estimator;
 }
 
+static void members_changed(struct estimator *estimator)
+{
+    if (estimator->rule->members_changed)
+        estimator->rule->members_changed(estimator);
+}
+
 static void remove_member(struct estimator *estimator, struct member *member)
 {
+    estimator_drop_preview(estimator);
     char *texts[] = {member->name, member->node, member->model, member->value};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
-    evidence_release(member->evidence);
+    if (!member->instance)
+        evidence_release(member->evidence);
     *member = (struct member){0};
     estimator->living--;
     for (size_t m = 0; m < estimator->member_count; m++)
         if (estimator->members[m].instance)
             instance_forget_member(estimator->members[m].instance,
                                    (size_t)(member - estimator->members));
-    estimator->rule->disturb(estimator);
+    members_changed(estimator);
 }
 
 void estimator_free(struct estimator *estimator)
@@ -76,12 +94,12 @@ static struct member *add_member(struct estimator *estimator, const char *node, 
     return &estimator->members[place];
 }
 
-static struct member *find_record(struct estimator *estimator, const char *node, const char *model,
-                                  const char *value)
+static struct member *find_member(const struct estimator *estimator, bool own, const char *node,
+                                  const char *model, const char *value)
 {
     for (size_t m = 0; m < estimator->member_count; m++) {
         struct member *member = &estimator->members[m];
-        if (member->name && !member->instance && !strcmp(member->node, node) &&
+        if (member->name && !member->instance == !own && !strcmp(member->node, node) &&
             !strcmp(member->value, value) && !strcmp(member->model, model))
             return member;
     }
@@ -90,6 +108,7 @@ static struct member *find_record(struct estimator *estimator, const char *node,
 
 struct instance *instance_new(struct estimator *estimator, const char *value)
 {
+    estimator_drop_preview(estimator);
     struct instance *instance = memory_new(1, sizeof *instance);
     struct member *member = add_member(estimator, estimator->node, estimator->spec->name, value);
     instance->estimator = estimator;
@@ -111,23 +130,19 @@ void instance_free(struct instance *instance)
     estimator->rule->close(instance);
     estimator->instances--;
     remove_member(estimator, &estimator->members[instance->member]);
-    evidence_release(instance->own);
-    evidence_release(instance->prior);
-    free(instance->alone);
-    free(instance->pooled);
-    free(instance->mark);
-    free(instance->relations);
-    free(instance);
+    instance_release(instance);
 }
 
 void instance_observe(struct instance *instance, const double *rows, size_t count)
 {
+    estimator_drop_preview(instance->estimator);
     model_observe(&instance->model, rows, count);
     instance->estimator->rows += (double)count / (double)instance->estimator->instances;
 }
 
 void instance_age(struct instance *instance, double seconds)
 {
+    estimator_drop_preview(instance->estimator);
     model_age(&instance->model, seconds);
 }
 
@@ -146,8 +161,11 @@ uint64_t instance_set_aside(const struct instance *instance, const double **last
 
 void instance_archive(struct instance *instance, struct archive *archive)
 {
+    if (archive_loading(archive))
+        estimator_drop_preview(instance->estimator);
     model_archive(&instance->model, archive);
-    instance->estimator->rule->archive(instance, archive);
+    if (instance->estimator->rule->archive)
+        instance->estimator->rule->archive(instance, archive);
 }
 
 enum change instance_change(struct instance *instance)
@@ -155,11 +173,17 @@ enum change instance_change(struct instance *instance)
     return evidence_name(instance->own, 0) ? instance->change : CHANGE_NONE;
 }
 
+static void prepare(struct instance *instance)
+{
+    estimator_drop_preview(instance->estimator);
+    if (instance->estimator->rule->prepare)
+        instance->estimator->rule->prepare(instance);
+}
+
 bool instance_publish(struct instance *instance, struct buffer *body)
 {
-    instance->estimator->rule->prepare(instance);
+    prepare(instance);
     instance->change = CHANGE_NONE;
-    instance->published_taken = instance->model.taken;
     if (!evidence_name(instance->own, 0) || !instance->own->observations)
         return false;
     record_encode(instance->own, body);
@@ -178,7 +202,9 @@ enum hearing estimator_hear(struct estimator *estimator, const struct source *so
         estimator_forget(estimator, source->node, source->model, source->instance);
         return hearing;
     }
-    struct member *member = find_record(estimator, source->node, source->model, source->instance);
+    estimator_drop_preview(estimator);
+    struct member *member =
+        find_member(estimator, false, source->node, source->model, source->instance);
     if (!member)
         member = add_member(estimator, source->node, source->model, source->instance);
     source->evidence->references++;
@@ -189,20 +215,48 @@ enum hearing estimator_hear(struct estimator *estimator, const struct source *so
     member->arrival = ++estimator->arrivals;
     member->degree = source->degree;
     estimator->now = now;
-    estimator->rule->disturb(estimator);
+    members_changed(estimator);
     return hearing;
 }
 
 void estimator_forget(struct estimator *estimator, const char *node, const char *model,
                       const char *instance)
 {
-    struct member *member = find_record(estimator, node, model, instance);
+    struct member *member = find_member(estimator, false, node, model, instance);
     if (member)
         remove_member(estimator, member);
 }
 
+void estimator_inherit(struct estimator *estimator, const struct estimator *old)
+{
+    if (estimator->spec->type != old->spec->type || estimator->spec->rule != old->spec->rule)
+        return;
+    const struct member **twins = memory_new(estimator->member_count, sizeof(struct member *));
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        const struct member *member = &estimator->members[m];
+        if (member->name)
+            twins[m] =
+                find_member(old, member->instance, member->node, member->model, member->value);
+    }
+    for (size_t i = 0; i < estimator->member_count; i++) {
+        struct instance *heir = estimator->members[i].instance;
+        const struct instance *from = twins[i] ? twins[i]->instance : NULL;
+        if (!from || !heir->model.rows || heir->model.rows != from->model.rows)
+            continue;
+        prepare(heir); /* a mixture learns here how many components it has */
+        size_t blocks =
+            heir->own->block_count == from->own->block_count ? heir->own->block_count : 0;
+        for (size_t m = 0; m < estimator->member_count; m++)
+            for (size_t b = 0; twins[m] && b < blocks; b++)
+                *instance_relation(heir, m, b) =
+                    *instance_relation_to(from, (size_t)(twins[m] - old->members), b);
+    }
+    free(twins);
+}
+
 double estimator_step(struct estimator *estimator, const struct step *step)
 {
+    estimator_drop_preview(estimator);
     estimator->now = step->now;
     estimator->interval = step->interval;
     estimator->degree = step->degree;

@@ -10,6 +10,10 @@
 struct estimator;
 struct instance;
 
+/* Whether the rule blends neighbours' evidence into an instance's own. That then goes only one hop,
+ * has value even with no rows, and gives no estimate `alone`. */
+bool rule_blends(const struct model_spec *spec);
+
 /* The spec has passed model_spec_check() and outlives the estimator. */
 struct estimator *estimator_new(const struct model_spec *spec, const char *node);
 void estimator_free(struct estimator *estimator);
@@ -63,7 +67,7 @@ void estimator_forget(struct estimator *estimator, const char *node, const char 
 
 /* Takes over the verdicts of the estimator that this one replaces at a reload. Call it once the
  * instances are loaded and the records heard again. */
-void estimator_inherit(struct estimator *estimator, struct estimator *old);
+void estimator_inherit(struct estimator *estimator, const struct estimator *old);
 
 /* A parameter of one of this node's instances joined or left a group. */
 struct group_event {
@@ -83,20 +87,21 @@ struct step {
  * heard, or INFINITY. */
 double estimator_step(struct estimator *estimator, const struct step *step);
 
-/* Queries. Each first brings the estimates up to date, so the times of queries have a slight
- * effect on later results. */
+/* Queries. They see every row and record given so far, as of the last step's time, and change no
+ * later answer. Verdicts move only in steps. */
 
 /* Has no `name` yet. `only` names the one NODE or NODE/VALUE to explain; NULL means all, and ""
  * none. The caller frees it with result_free(). */
-struct instance_result *instance_result(struct instance *instance, const char *only, double now);
+struct instance_result *instance_result(const struct instance *instance, const char *only,
+                                        double now);
 
 /* Of the next reading. Values not given are NAN in the row: regressors are required, exposure
  * defaults to 1, and given fields of a `normal` or `mixture` model condition the others. */
-bool instance_predict(struct instance *instance, const double *row, double now,
+bool instance_predict(const struct instance *instance, const double *row,
                       struct prediction *prediction, struct error *error);
 
 /* For a whole checked row. */
-bool instance_score(struct instance *instance, const double *row, double now, struct score *score,
+bool instance_score(const struct instance *instance, const double *row, struct score *score,
                     struct error *error);
 
 #endif

@@ -24,11 +24,73 @@ void instance_reshape(struct instance *instance, size_t components)
     evidence_release(instance->prior);
     instance->own = own;
     instance->prior = prior_new(spec, components);
-    struct estimate **sets[] = {&instance->alone, &instance->pooled, &instance->mark};
-    for (size_t i = 0; i < COUNT_OF(sets); i++) {
-        free(*sets[i]);
-        *sets[i] = estimates_new(own);
+    free(instance->pooled);
+    free(instance->alone);
+    instance->pooled = estimates_new(own);
+    instance->alone = instance->estimator->rule->blends ? NULL : estimates_new(own);
+}
+
+void instance_release(struct instance *instance)
+{
+    evidence_release(instance->own);
+    evidence_release(instance->prior);
+    free(instance->alone);
+    free(instance->pooled);
+    free(instance->relations);
+    free(instance);
+}
+
+struct instance *instance_preview(const struct instance *instance)
+{
+    struct estimator *estimator = instance->estimator;
+    if (!estimator->preview) {
+        estimator->preview = memory_copy(estimator, 1, sizeof *estimator);
+        estimator->preview->members =
+            memory_copy(estimator->members, estimator->member_count, sizeof(struct member));
     }
+    struct instance *copy = memory_copy(instance, 1, sizeof *instance);
+    copy->estimator = estimator->preview;
+    copy->estimator->members[copy->member].instance = copy;
+    copy->state = NULL;
+    copy->own = model_shape(estimator->spec, instance->own->components);
+    evidence_copy(copy->own, instance->own);
+    copy->prior->references++;
+    copy->pooled = estimates_new(copy->own);
+    copy->alone = instance->alone ? estimates_new(copy->own) : NULL;
+    copy->relations =
+        memory_copy(instance->relations, instance->relation_members * copy->own->block_count,
+                    sizeof *copy->relations);
+    return copy;
+}
+
+const struct instance *instance_current(const struct instance *instance)
+{
+    const struct estimator *estimator = instance->estimator;
+    if (!estimator->preview || estimator->preview->members[instance->member].instance == instance)
+        estimator->rule->preview(instance);
+    return estimator->preview ? estimator->preview->members[instance->member].instance : instance;
+}
+
+void estimator_drop_preview(struct estimator *estimator)
+{
+    struct estimator *preview = estimator->preview;
+    if (!preview)
+        return;
+    for (size_t m = 0; m < preview->member_count; m++)
+        if (preview->members[m].instance != estimator->members[m].instance)
+            instance_release(preview->members[m].instance);
+    free(preview->members);
+    free(preview);
+    estimator->preview = NULL;
+}
+
+const struct relation *instance_relation_to(const struct instance *instance, size_t member,
+                                            size_t block)
+{
+    static const struct relation none;
+    return member < instance->relation_members
+               ? &instance->relations[member * instance->own->block_count + block]
+               : &none;
 }
 
 struct relation *instance_relation(struct instance *instance, size_t member, size_t block)
@@ -90,16 +152,4 @@ double estimates_dof(const struct estimate *estimates, const struct evidence *ev
     double dof = 2 * noise->mean[0] * noise->mean[0] / noise->variance[0];
     double discount = fmin(factor->noise->inflation.long_run / factor->inflation.long_run, 1);
     return fmax(fmax(dof * discount, fmin(dof, 2)), 1);
-}
-
-void factor_alone(double *out, const struct evidence *evidence, const struct factor *factor)
-{
-    double covariance[MATRIX_CELLS], unused[MATRIX_CELLS];
-    const struct factor *noise = factor->noise;
-    if (!noise || evidence->posterior) {
-        vector_copy(out, factor->values, factor->family->size(factor->dimension));
-        return;
-    }
-    bool known = noise->family->moments(noise->values, noise->dimension, false, covariance, unused);
-    factor_rescale(out, factor, known ? covariance : NULL);
 }

@@ -11,7 +11,8 @@
 struct member {
     char *name; /* as users see it */
     char *node, *model, *value;
-    struct evidence *evidence; /* NULL until an own instance has something to show */
+    struct evidence
+        *evidence; /* an own instance's is its rule's to set and free, and may be NULL */
     struct instance *instance; /* NULL for a record */
     double published, heard_at_rows;
     uint64_t arrival;
@@ -22,9 +23,10 @@ struct instance {
     struct estimator *estimator;
     size_t member;
     struct model model;
-    struct evidence *own; /* own evidence under `pool`, the posterior under `diffusion` */
+    struct evidence *own; /* what it publishes */
     struct evidence *prior;
-    struct estimate *alone, *pooled;
+    struct estimate *pooled;
+    struct estimate *alone; /* NULL if the rule blends */
 
     /* For each member, one per block. The instance's own entries are about belonging to a group. */
     struct relation *relations;
@@ -32,32 +34,27 @@ struct instance {
     double verdicts_due;
 
     enum change change;
-    struct estimate *mark; /* what change is measured from */
-    double mark_weight;
-    uint64_t mark_taken, published_taken;
-
-    /* For `pool`. */
-    uint64_t summarised_revision, summarised_taken;
-    double summarised_at;
-    bool adopted;   /* the window is yet to be seen from the newest pooled estimates */
-    bool borrowing; /* from others, when it was last seen */
-    bool stale;     /* the pooled estimates lag the evidence */
-    double stir;    /* how much has changed since they were made; 1 is worth a regrouping */
-    double grouped_at;
-    uint64_t echoes; /* refinements since the last new row */
-
-    struct diffusion *diffusion;
+    void *state; /* the rule's; NULL in a preview */
 };
 
+/* A rule. Those marked as optional may be NULL. */
 struct combiner {
+    bool blends; /* see rule_blends() */
     void (*open)(struct instance *instance);
     void (*close)(struct instance *instance);
-    void (*archive)(struct instance *instance, struct archive *archive);
-    /* Told that a member came, changed or went. */
-    void (*disturb)(struct estimator *estimator);
+    void (*archive)(struct instance *instance, struct archive *archive); /* optional */
+    void (*members_changed)(struct estimator *estimator);                /* optional */
     double (*step)(struct estimator *estimator);
-    void (*prepare)(struct instance *instance); /* makes `own` fit to publish */
-    void (*update)(struct instance *instance);  /* makes the estimates current */
+    void (*prepare)(struct instance *instance); /* optional: makes `own` fit to publish */
+    /* Unless the instance's estimates are current, makes its preview with instance_preview(). */
+    void (*preview)(const struct instance *instance);
+    /* Optional: whether there are enough own rows to find the factor shared. */
+    bool (*informed)(const struct instance *instance, const struct factor *factor);
+    /* Gives the hyperparameters that a member's factor stands for by itself. Returns the number by
+     * which their variances must be multiplied. */
+    double (*read_factor)(double *out, const struct evidence *evidence,
+                          const struct factor *factor);
+    double (*effective_observations)(const struct instance *instance);
 };
 
 extern const struct combiner combiner_pool, combiner_diffusion;
@@ -69,16 +66,31 @@ struct estimator {
     struct evidence *shape; /* with every component that an instance may have */
     struct member *members;
     size_t member_count, living, instances;
-    size_t turn; /* the member last offered a regrouping */
+    size_t turn; /* for a rule that serves members in turn */
     uint64_t arrivals;
     double rows; /* given to the average instance: the clock of a half-life in rows */
     double now, interval;
     unsigned degree;
+    /* A cache for queries, and a function of all the above: NULL, or a copy in which some instances
+     * are previews. It borrows everything else, so any change must drop it first. */
+    struct estimator *preview;
 };
+
+/* The instance with its estimates up to date: itself, or a preview that lasts until the estimator
+ * next changes. Its verdicts are those of the last step. */
+const struct instance *instance_current(const struct instance *instance);
+/* Copies an instance into its estimator's preview. The copy borrows the model. */
+struct instance *instance_preview(const struct instance *instance);
+void estimator_drop_preview(struct estimator *estimator);
 
 /* Gives the instance empty factors and estimates for this many components. */
 void instance_reshape(struct instance *instance, size_t components);
 struct relation *instance_relation(struct instance *instance, size_t member, size_t block);
+/* The same for reading; zeroed if there is none yet. */
+const struct relation *instance_relation_to(const struct instance *instance, size_t member,
+                                            size_t block);
+/* Frees what an instance and its preview both own. */
+void instance_release(struct instance *instance);
 void instance_forget_member(struct instance *instance, size_t member);
 
 void estimates_copy(struct estimate *to, const struct estimate *from, const struct evidence *shape);
@@ -88,8 +100,5 @@ double estimates_distance(const struct estimate *now, const struct estimate *the
 /* The degrees of freedom behind a location's variance, given the estimates of its evidence. */
 double estimates_dof(const struct estimate *estimates, const struct evidence *evidence,
                      const struct factor *factor);
-
-/* A factor's values, with its noise as its own evidence estimates it. */
-void factor_alone(double *out, const struct evidence *evidence, const struct factor *factor);
 
 #endif

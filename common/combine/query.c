@@ -15,12 +15,6 @@ struct element_moments {
     struct caution caution;
 };
 
-static void update(struct instance *instance, double now)
-{
-    instance->estimator->now = now;
-    instance->estimator->rule->update(instance);
-}
-
 static struct caution caution_for(const struct instance *instance, const struct block *block,
                                   double dof)
 {
@@ -30,7 +24,7 @@ static struct caution caution_for(const struct instance *instance, const struct 
 
 static size_t element_at(const struct block *block, size_t k)
 {
-    return block->factor->family == &family_normal ? block->index[k] : k;
+    return block->factor->family->location ? block->index[k] : k;
 }
 
 static void read_estimate(struct element_moments *reading, const struct instance *instance,
@@ -53,7 +47,7 @@ static void read_member(struct element_moments *reading, const struct instance *
 {
     const struct factor *factor = match->block->factor;
     double h[FAMILY_SIZE], marginal[FAMILY_SIZE];
-    factor_alone(h, evidence, factor);
+    double scale = instance->estimator->rule->read_factor(h, evidence, factor);
     block_marginal(marginal, match->block, h, match->order);
     reading->count = factor->family->elements(block->dimension);
     reading->known = factor->family->moments(marginal, block->dimension, evidence->posterior,
@@ -61,8 +55,7 @@ static void read_member(struct element_moments *reading, const struct instance *
     reading->caution = caution_for(
         instance, block, factor->noise ? fmax(WISHART_DOF(factor->noise->values), 1) : INFINITY);
     for (size_t k = 0; reading->known && k < reading->count; k++)
-        reading->variance[k] *=
-            evidence->posterior ? fmax(factor->count / evidence->observations, 1) : 1;
+        reading->variance[k] *= scale;
 }
 
 static struct marginals summarise(struct instance_result *result, const struct block *block,
@@ -96,19 +89,19 @@ static size_t group_of(const struct relation *relation)
 }
 
 /* Whether the member has been compared with the instance, in any parameter. */
-static bool compared(struct instance *instance, size_t member)
+static bool compared(const struct instance *instance, size_t member)
 {
     for (size_t b = 0; member != instance->member && b < instance->own->block_count; b++)
-        if (instance_relation(instance, member, b)->group)
+        if (instance_relation_to(instance, member, b)->group)
             return true;
     return false;
 }
 
-static void add_parameter(struct instance_result *result, struct instance *instance,
+static void add_parameter(struct instance_result *result, const struct instance *instance,
                           const struct block *block, double now)
 {
     const struct estimate *pooled = &instance->pooled[block->factor - instance->own->factors];
-    const struct relation *own = instance_relation(instance, instance->member, block->number);
+    const struct relation *own = instance_relation_to(instance, instance->member, block->number);
     struct arena *arena = &result->arena;
     size_t d = block->dimension, count = block->factor->family->elements(d);
     struct parameter_result *parameter = &result->parameters[result->count++];
@@ -139,17 +132,6 @@ static void add_parameter(struct instance_result *result, struct instance *insta
         result_numbers(result, pooled->known && result->has_alone ? reading.mean : NULL, count);
 }
 
-static double effective_observations(const struct instance *instance)
-{
-    const struct evidence *own = instance->own;
-    double sum = 0;
-    if (own->posterior)
-        return instance->model.sample.weight * series_gain(&instance->model.sample.series);
-    for (size_t c = 0; c < (own->components ? own->components : 1); c++)
-        sum += own->factors[2 * c].count / own->factors[2 * c].inflation.long_run;
-    return fmin(round(sum * 1e6) / 1e6, (double)instance->model.taken);
-}
-
 static void explain(struct instance_result *result, struct comparison *other,
                     const struct instance *instance, const struct block *block,
                     const struct evidence *evidence, const struct match *match)
@@ -169,7 +151,7 @@ static void explain(struct instance_result *result, struct comparison *other,
     other->standard_errors = known ? most : NAN;
 }
 
-static void add_member(struct instance_result *result, struct instance *instance, size_t m,
+static void add_member(struct instance_result *result, const struct instance *instance, size_t m,
                        const char *only, double now)
 {
     const struct member *member = &instance->estimator->members[m];
@@ -180,11 +162,11 @@ static void add_member(struct instance_result *result, struct instance *instance
         match_evidence(instance->own, member->evidence, matches, NULL);
     for (size_t b = 0; b < instance->own->block_count; b++) {
         const struct block *block = &instance->own->blocks[b];
-        const struct relation *relation = instance_relation(instance, m, b);
+        const struct relation *relation = instance_relation_to(instance, m, b);
         bool known = instance->pooled[block->factor - instance->own->factors].known;
-        struct comparison *other = result_compare(
-            &result->parameters[b], name, known ? round(relation->probability * 1e4) / 1e4 : 0);
-        other->verdict = relation->verdict;
+        struct comparison *other =
+            result_compare(&result->parameters[b], name,
+                           known ? round(relation->probability * 1e4) / 1e4 : 0, relation->verdict);
         other->seconds = standing_for(relation, now);
         other->group = group_of(relation);
         if (wanted && matches[b].block)
@@ -192,20 +174,19 @@ static void add_member(struct instance_result *result, struct instance *instance
     }
 }
 
-struct instance_result *instance_result(struct instance *instance, const char *only, double now)
+struct instance_result *instance_result(const struct instance *instance, const char *only,
+                                        double now)
 {
-    update(instance, now);
-    if (instance->verdicts_due <= now)
-        verdict_review(instance);
+    instance = instance_current(instance);
     const struct estimator *estimator = instance->estimator;
     const struct evidence *own = instance->own;
     struct instance_result *result = memory_new(1, sizeof *result);
     result->source = arena_text(&result->arena, estimator->members[instance->member].name);
     result->type = instance->model.spec->type->name;
     result->observations = (double)instance->model.taken;
-    result->effective_observations = effective_observations(instance);
+    result->effective_observations = estimator->rule->effective_observations(instance);
     result->set_aside = (double)instance->model.screen.set_aside;
-    result->has_alone = !own->posterior;
+    result->has_alone = !estimator->rule->blends;
     result->parameters = arena_new(&result->arena, own->block_count, sizeof *result->parameters);
     for (size_t b = 0; b < own->block_count; b++)
         add_parameter(result, instance, &own->blocks[b], now);
@@ -229,25 +210,25 @@ static bool check_given(const struct model_spec *spec, const double *row, struct
 
 static const char TOO_EARLY[] = "there are too few observations so far";
 
-bool instance_predict(struct instance *instance, const double *row, double now,
+bool instance_predict(const struct instance *instance, const double *row,
                       struct prediction *prediction, struct error *error)
 {
     const struct model *model = &instance->model;
     *prediction = (struct prediction){0};
     if (!check_given(model->spec, row, error))
         return false;
-    update(instance, now);
+    instance = instance_current(instance);
     return model->spec->type->predict(model, (struct belief){instance->own, instance->pooled}, row,
                                       prediction) ||
            error_set(error, TOO_EARLY);
 }
 
-bool instance_score(struct instance *instance, const double *row, double now, struct score *score,
+bool instance_score(const struct instance *instance, const double *row, struct score *score,
                     struct error *error)
 {
     const struct model *model = &instance->model;
     *score = (struct score){0};
-    update(instance, now);
+    instance = instance_current(instance);
     return model->spec->type->score(model, (struct belief){instance->own, instance->pooled}, row,
                                     score) ||
            error_set(error, TOO_EARLY);

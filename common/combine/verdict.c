@@ -7,16 +7,12 @@
 /* One threshold at a half would flap. */
 static const double LEAVE_BELOW = 0.05, JOIN_ABOVE = 0.7;
 static const double HOLD_INTERVALS = 3;
-/* With fewer effective rows of its own, a node is in a group mostly by assumption. */
-static const double FEWEST_ROWS = 20;
-/* Early in a mixture, the components themselves are still in doubt. */
-static const double FEWEST_MIXED_ROWS = 150;
 
 static void decide(struct relation *relation, enum verdict verdict, double now)
 {
     if (relation->verdict != verdict || !relation->noticed)
         relation->since = now;
-    relation->verdict = (uint8_t)verdict;
+    relation->verdict = verdict;
     relation->noticed = true;
 }
 
@@ -30,7 +26,7 @@ static void review_member(struct instance *instance, struct relation *relation, 
         leaning = VERDICT_SHARED;
     if (leaning != relation->leaning)
         relation->leaning_since = estimator->now;
-    relation->leaning = (uint8_t)leaning;
+    relation->leaning = leaning;
     decide(relation, relation->verdict, estimator->now);
     if (leaning == relation->verdict)
         return;
@@ -44,10 +40,9 @@ static void review_member(struct instance *instance, struct relation *relation, 
 /* When a group parts, the smaller side has left it; when two meet, the smaller has joined. */
 static void review_block(struct instance *instance, size_t block)
 {
-    const struct factor *factor = instance->own->blocks[block].factor;
-    bool informed = instance->own->posterior ||
-                    factor->count >= FEWEST_ROWS * fmin(factor->inflation.long_run, FEWEST_ROWS);
-    informed &= !instance->own->components || instance->own->observations >= FEWEST_MIXED_ROWS;
+    const struct combiner *rule = instance->estimator->rule;
+    bool informed =
+        !rule->informed || rule->informed(instance, instance->own->blocks[block].factor);
     size_t kept = 0, lost = 0, gained = 0, unsure = 0, others = 0;
     for (size_t m = 0; m < instance->relation_members; m++) {
         struct relation *relation = instance_relation(instance, m, block);

@@ -42,13 +42,13 @@ static bool run_why(const struct request *request, struct error *error)
 static bool run_predict(const struct request *request, struct error *error)
 {
     return reading_answer(request->node, request_text(request, KEY_MODEL), ROW_PREDICT,
-                          request->line, request->now, request->out, error);
+                          request->line, request->out, error);
 }
 
 static bool run_score(const struct request *request, struct error *error)
 {
     return reading_answer(request->node, request_text(request, KEY_MODEL), ROW_SCORE, request->line,
-                          request->now, request->out, error);
+                          request->out, error);
 }
 
 /* An instance that is missing now may come. */
@@ -178,7 +178,7 @@ enum control_action control_answer(struct node *node, const char *line, size_t l
     return command->action;
 }
 
-struct scorer *control_scorer(struct node *node, const char *line, size_t length,
+struct scorer *control_scorer(const struct node *node, const char *line, size_t length,
                               struct buffer *out)
 {
     cJSON *json = cJSON_ParseWithLength(line, length);

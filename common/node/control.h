@@ -21,13 +21,12 @@ enum control_action control_answer(struct node *node, const char *line, size_t l
                                    bool privileged, double now, struct buffer *reply);
 
 /* Takes over from the request that gave CONTROL_SCORE. It will append its replies to `out`. */
-struct scorer *control_scorer(struct node *node, const char *line, size_t length,
+struct scorer *control_scorer(const struct node *node, const char *line, size_t length,
                               struct buffer *out);
 void scorer_free(struct scorer *scorer);
 /* Answers each finished line. The bytes may end anywhere, and none at all end the input. Returns
  * false if the model is gone. */
-bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, double now,
-                 struct error *error);
+bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, struct error *error);
 /* Bytes of memory that depend on what it has been fed. */
 size_t scorer_held(const struct scorer *scorer);
 

@@ -101,7 +101,7 @@ struct selection {
 };
 
 /* Finds MODEL or MODEL/VALUE. */
-bool query_select(struct node *node, const char *name, struct selection *selection,
+bool query_select(const struct node *node, const char *name, struct selection *selection,
                   struct error *error);
 /* Narrows a selection to one instance. */
 bool query_unit(struct selection *selection, const char *value, struct error *error);
@@ -111,9 +111,9 @@ char *query_name(const struct model_spec *spec, const char *value);
 /* reading.c */
 
 /* Predicts from the "values" of a request, or scores them, and appends the reply. */
-bool reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
-                    double now, struct buffer *out, struct error *error);
+bool reading_answer(const struct node *node, const char *name, enum row_use use,
+                    struct span request, struct buffer *out, struct error *error);
 /* For control_scorer(). */
-struct scorer *scorer_new(struct node *node, const char *name, struct buffer *out);
+struct scorer *scorer_new(const struct node *node, const char *name, struct buffer *out);
 
 #endif

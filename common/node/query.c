@@ -44,7 +44,7 @@ bool query_unit(struct selection *selection, const char *value, struct error *er
     return suggest_unknown(error, model->spec->by, value, values, count);
 }
 
-bool query_select(struct node *node, const char *name, struct selection *selection,
+bool query_select(const struct node *node, const char *name, struct selection *selection,
                   struct error *error)
 {
     const char *slash = strchrnul(name, '/');
@@ -58,7 +58,7 @@ bool query_select(struct node *node, const char *name, struct selection *selecti
 
 bool query_start(struct query *query, struct error *error)
 {
-    struct node *node = query->node;
+    const struct node *node = query->node;
     struct selection selection = {0};
     if (query->only && !query_select(node, query->only, &selection, error))
         return false;
@@ -66,7 +66,6 @@ bool query_start(struct query *query, struct error *error)
     query->models_end = query->only ? query->model + 1 : node->model_count;
     query->unit = selection.unit;
     query->place = 0;
-    node_advance(node, query->now);
     return true;
 }
 
@@ -117,13 +116,12 @@ bool query_write(struct query query, struct buffer *out, struct error *error)
                      query.other);
 }
 
-bool node_predict(struct node *node, const char *name, const double *row, double now,
+bool node_predict(const struct node *node, const char *name, const double *row,
                   struct prediction *prediction, struct error *error)
 {
     struct selection selection;
     if (!query_select(node, name, &selection, error))
         return false;
-    node_advance(node, now);
     const struct unit *unit = selection.unit ? selection.unit : units_at(selection.model->units, 0);
-    return instance_predict(unit->instance, row, now, prediction, error);
+    return instance_predict(unit->instance, row, prediction, error);
 }

@@ -7,7 +7,7 @@
 #include "result/status.h"
 
 struct query {
-    struct node *node;
+    const struct node *node;
     double now;
     const char *only;  /* MODEL, MODEL/VALUE, or NULL for all */
     bool explain;      /* other sources' own estimates too, as for `why` */
@@ -28,12 +28,12 @@ bool query_write(struct query query, struct buffer *out, struct error *error);
 struct prediction;
 /* `name` is one instance: MODEL, or under `by` MODEL/VALUE. The row has NAN where no value is
  * given. */
-bool node_predict(struct node *node, const char *name, const double *row, double now,
+bool node_predict(const struct node *node, const char *name, const double *row,
                   struct prediction *prediction, struct error *error);
 
 /* The caller adds its own part, and calls status_free(). */
-struct node_status node_status(struct node *node, double now);
+struct node_status node_status(const struct node *node, double now);
 /* Nearest first. The caller frees them. */
-struct peer_status *node_peers(struct node *node, double now, size_t *count);
+struct peer_status *node_peers(const struct node *node, double now, size_t *count);
 
 #endif

@@ -40,19 +40,17 @@ static bool choose_unit(struct selection *selection, const struct row *row, stru
 
 /* Appends the members of the reply, unless it fails. */
 static bool answer(struct selection *selection, struct inquiry *inquiry,
-                   const struct observation *observation, double now, struct buffer *out,
-                   struct error *error)
+                   const struct observation *observation, struct buffer *out, struct error *error)
 {
     const struct row *row = inquiry_row(inquiry, observation, error);
     if (!row || !choose_unit(selection, row, error))
         return false;
-    node_advance(selection->model->node, now);
-    struct instance *instance = selection->unit->instance;
+    const struct instance *instance = selection->unit->instance;
     struct prediction prediction;
     struct score score;
     bool predicting = inquiry->binding.use == ROW_PREDICT;
-    bool done = predicting ? instance_predict(instance, row->numbers, now, &prediction, error)
-                           : instance_score(instance, row->numbers, now, &score, error);
+    bool done = predicting ? instance_predict(instance, row->numbers, &prediction, error)
+                           : instance_score(instance, row->numbers, &score, error);
     char *name = query_name(selection->model->spec, selection->unit->value);
     if (!done)
         error_prefix(error, "%s", name);
@@ -64,8 +62,8 @@ static bool answer(struct selection *selection, struct inquiry *inquiry,
     return done;
 }
 
-bool reading_answer(struct node *node, const char *name, enum row_use use, struct span request,
-                    double now, struct buffer *out, struct error *error)
+bool reading_answer(const struct node *node, const char *name, enum row_use use,
+                    struct span request, struct buffer *out, struct error *error)
 {
     struct selection selection;
     if (!query_select(node, name, &selection, error))
@@ -74,7 +72,7 @@ bool reading_answer(struct node *node, const char *name, enum row_use use, struc
     bind(&inquiry, selection.model, use);
     const struct observation *values = inquiry_values(&inquiry, request, error);
     json_open(out, NULL, '{');
-    bool done = values && answer(&selection, &inquiry, values, now, out, error);
+    bool done = values && answer(&selection, &inquiry, values, out, error);
     buffer_text(out, "}");
     inquiry_free(&inquiry);
     return done;
@@ -83,7 +81,7 @@ bool reading_answer(struct node *node, const char *name, enum row_use use, struc
 /* Lines to score. */
 
 struct scorer {
-    struct node *node;
+    const struct node *node;
     char *name;
     struct buffer *out;
     uint64_t generation; /* of the models, when it was bound to its own */
@@ -116,7 +114,7 @@ static void on_reject(void *scorer, const struct rejected *last)
     close_reply(scorer, last->cause, span_of(last->line));
 }
 
-struct scorer *scorer_new(struct node *node, const char *name, struct buffer *out)
+struct scorer *scorer_new(const struct node *node, const char *name, struct buffer *out)
 {
     struct scorer *scorer = memory_new(1, sizeof *scorer);
     *scorer = (struct scorer){
@@ -143,8 +141,7 @@ size_t scorer_held(const struct scorer *scorer)
     return reader_held(scorer->reader);
 }
 
-bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, double now,
-                 struct error *error)
+bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, struct error *error)
 {
     /* An instance that is missing now may come, so only a missing model ends the stream. */
     struct selection asked;
@@ -165,7 +162,7 @@ bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, double
             continue;
         struct selection selection = asked;
         open_reply(scorer);
-        if (found && answer(&selection, &scorer->inquiry, next, now, scorer->out, error))
+        if (found && answer(&selection, &scorer->inquiry, next, scorer->out, error))
             close_reply(scorer, NULL, next->line);
         else
             close_reply(scorer, found ? error->text : absence.text, next->line);

@@ -229,9 +229,9 @@ static void publication_open(struct configured *model, const struct unit *unit)
 {
     struct publication *publication = memory_new(1, sizeof *publication);
     publication->unit = unit;
-    publication->source = gossip_source_new(
-        model->node->gossip, model->spec->name, unit->value,
-        model->spec->rule == RULE_DIFFUSION ? GOSSIP_ONE_HOP : GOSSIP_RELAYED, publication);
+    publication->source =
+        gossip_source_new(model->node->gossip, model->spec->name, unit->value,
+                          rule_blends(model->spec) ? GOSSIP_ONE_HOP : GOSSIP_RELAYED, publication);
     publication_add(model, publication);
 }
 

@@ -48,8 +48,8 @@ static bool has_rows(const struct units *units)
 
 void shelf_put(struct shelf *shelf, struct units *units)
 {
-    /* Under `diffusion`, a node with no rows still holds what its neighbours taught it. */
-    if (!has_rows(units) && units_spec(units)->rule != RULE_DIFFUSION)
+    /* A node with no rows may still hold what its neighbours taught it. */
+    if (!has_rows(units) && !rule_blends(units_spec(units)))
         return;
     struct shelved item = {.model = memory_text(units_spec(units)->name), .in_use = true};
     model_spec_fingerprint(units_spec(units), &item.fingerprint);

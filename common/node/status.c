@@ -25,7 +25,7 @@ static void read_model(struct model_status *status, const struct configured *mod
         refusal_show(status->last_refusal, refusal);
 }
 
-struct node_status node_status(struct node *node, double now)
+struct node_status node_status(const struct node *node, double now)
 {
     struct node_status status = {.node = node->name,
                                  .uptime = now - node->started,
@@ -50,7 +50,7 @@ struct node_status node_status(struct node *node, double now)
     return status;
 }
 
-struct peer_status *node_peers(struct node *node, double now, size_t *count)
+struct peer_status *node_peers(const struct node *node, double now, size_t *count)
 {
     *count = 0;
     return node->networked ? gossip_peers(node->gossip, now, count) : NULL;

@@ -40,6 +40,13 @@ void report_estimates(struct buffer *out, const char *key, const struct instance
         json_open(out, "shared_with", '{');
         for (size_t i = 0; i < parameter->compared; i++)
             json_put_number(out, parameter->others[i].name, parameter->others[i].probability);
+        buffer_text(out, "}");
+        /* Only the exceptions, which keeps a large and healthy fleet's reply short. */
+        json_open(out, "not_shared", '{');
+        for (size_t i = 0; i < parameter->compared; i++)
+            if (parameter->others[i].verdict != VERDICT_SHARED)
+                json_put_text(out, parameter->others[i].name,
+                              verdict_name(parameter->others[i].verdict));
         buffer_text(out, "}}");
     }
     buffer_text(out, "}}");

@@ -103,8 +103,17 @@ static void read_parameter(struct instance_result *result, const cJSON *json)
     parameter->alone = read_marginals(result, json_get(json, "alone"), parameter->count);
     parameter->spread = read_numbers(result, json, "spread", parameter->count);
     parameter->others = room_for(result, json_get(json, "shared_with"), sizeof(struct comparison));
-    for (const cJSON *other = reply_members(json, "shared_with"); other; other = other->next)
-        result_compare(parameter, other->string, other->valuedouble);
+    /* The exceptions come in the same order. An older daemon sends no verdicts. */
+    const cJSON *exception = reply_members(json, "not_shared");
+    for (const cJSON *other = reply_members(json, "shared_with"); other; other = other->next) {
+        enum verdict verdict = json_get(json, "not_shared") ? VERDICT_SHARED : VERDICT_UNDECIDED;
+        if (exception && strcmp(exception->string, other->string) == 0) {
+            bool differs = strcmp(text_of(exception), verdict_name(VERDICT_DIFFERS)) == 0;
+            verdict = differs ? VERDICT_DIFFERS : VERDICT_UNDECIDED;
+            exception = exception->next;
+        }
+        result_compare(parameter, other->string, other->valuedouble, verdict);
+    }
 }
 
 struct instance_result *reply_instance(const cJSON *entry)

@@ -11,9 +11,6 @@
 
 enum { MOST_NAMED = 3, MOST_CORRELATED = 4 };
 
-/* Below this probability a node plainly differs. */
-#define DIFFERS 0.05
-
 struct parameter_rows {
     struct sheet *sheet;
     const char *name, *sharing; /* shown on its first row only */
@@ -24,7 +21,7 @@ static void list_nodes(struct buffer *out, const struct parameter_result *parame
 {
     const char *separator = "";
     for (size_t i = 0; i < parameter->compared; i++) {
-        if (parameter->others[i].shared == shared) {
+        if ((parameter->others[i].verdict == VERDICT_SHARED) == shared) {
             buffer_format(out, "%s%s", separator, parameter->others[i].name);
             separator = ", ";
         }
@@ -36,7 +33,7 @@ static void describe_sharing(struct buffer *out, const struct parameter_result *
 {
     size_t heard = parameter->compared, sharing = parameter->sharing, possible = 0;
     for (size_t i = 0; i < heard; i++)
-        possible += parameter->others[i].probability >= DIFFERS;
+        possible += parameter->others[i].verdict == VERDICT_UNDECIDED;
     if (!heard) {
         buffer_text(out, "-");
     } else if (!sharing) {

@@ -48,12 +48,11 @@ const struct comparison *result_comparison(const struct parameter_result *parame
 }
 
 struct comparison *result_compare(struct parameter_result *parameter, const char *name,
-                                  double probability)
+                                  double probability, enum verdict verdict)
 {
     struct comparison *other = &parameter->others[parameter->compared++];
-    *other =
-        (struct comparison){.name = name, .probability = probability, .shared = probability > 0.5};
-    parameter->sharing += other->shared;
+    *other = (struct comparison){.name = name, .probability = probability, .verdict = verdict};
+    parameter->sharing += verdict == VERDICT_SHARED;
     return other;
 }
 

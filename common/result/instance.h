@@ -20,10 +20,9 @@ struct marginals {
 struct comparison {
     const char *name; /* NODE or NODE/VALUE */
     double probability;
-    bool shared;
-    enum verdict verdict;
-    double seconds; /* for which the verdict has stood */
-    size_t group;   /* from 0 */
+    enum verdict verdict; /* this alone says whether the parameter is shared */
+    double seconds;       /* for which the verdict has stood */
+    size_t group;         /* from 0 */
 
     /* Whether the source was asked about and has the parameter. If not, the rest is unset. */
     bool explained;
@@ -45,7 +44,7 @@ struct parameter_result {
     size_t group;
 
     struct comparison *others;
-    size_t compared, sharing; /* how many there are, and how many of them are `shared` */
+    size_t compared, sharing; /* how many there are, and how many of them are shared */
 };
 
 struct instance_result {
@@ -68,9 +67,9 @@ double *result_numbers(struct instance_result *result, const double *values, siz
 struct parameter_result *result_parameter(const struct instance_result *result, const char *name);
 const struct comparison *result_comparison(const struct parameter_result *parameter,
                                            const char *name);
-/* Appends to `others`, which has room. This alone decides what counts as shared. */
+/* Appends to `others`, which has room. */
 struct comparison *result_compare(struct parameter_result *parameter, const char *name,
-                                  double probability);
+                                  double probability, enum verdict verdict);
 
 /* Results that are kept together. A zeroed list is empty. */
 struct result_list {

@@ -35,7 +35,7 @@ static void hear(const struct model_spec *spec, struct evidence *evidence)
         cJSON_Delete(instance_json(instance, report_estimates, "", 3));
         cJSON_Delete(instance_json(instance, report_why, NULL, 3));
         cJSON_Delete(instance_json(instance, report_fleet, NULL, 3));
-        instance_predict(instance, (double[]){spec->response ? 1 : NAN, NAN}, 3,
+        instance_predict(instance, (double[]){spec->response ? 1 : NAN, NAN},
                          &(struct prediction){0}, &error);
         if (instance_publish(instance, &body)) {
             struct evidence *own = evidence_decode(body.data, body.length, &error);

@@ -146,7 +146,7 @@ static void average_factor(const struct round *round, struct factor *factor)
     else
         for (size_t b = 0; b < factor->block_count; b++)
             average_block(round, factor, b);
-    if (factor->family == &family_normal)
+    if (factor->family->location)
         normal_settle(factor->values, factor->dimension);
 }
 

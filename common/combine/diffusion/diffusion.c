@@ -16,10 +16,16 @@ struct diffusion {
     struct window rows; /* the last window, then those waiting */
     size_t waiting;
     double steps;
-    struct evidence *before; /* the prior of the step in hand */
+    struct evidence *before; /* scratch: the prior of the step in hand */
+    struct estimate *sent;   /* the estimates when averaging was last worth sending on */
     uint64_t arrivals;       /* those up to here are used */
     bool stepped, averaged;  /* since the last interval */
 };
+
+static struct diffusion *state_of(const struct instance *instance)
+{
+    return instance->state;
+}
 
 static size_t window_length(const struct model_spec *spec)
 {
@@ -40,7 +46,7 @@ static size_t first_length(const struct instance *instance)
 
 static void local_step(struct instance *instance, size_t end)
 {
-    struct diffusion *diffusion = instance->diffusion;
+    struct diffusion *diffusion = instance->state;
     const struct model_spec *spec = instance->model.spec;
     size_t length = diffusion->steps > 0 ? window_length(spec) : first_length(instance);
     if (end < length)
@@ -55,33 +61,34 @@ static void local_step(struct instance *instance, size_t end)
     diffusion->stepped = true;
 }
 
-static void average(struct instance *instance)
+/* Averages with what has arrived, and then takes in the rows that wait. */
+static void catch_up(struct instance *instance)
 {
-    struct diffusion *diffusion = instance->diffusion;
-    if (diffusion->steps == 0 || diffusion->arrivals == instance->estimator->arrivals)
-        return;
-    diffusion_average(instance, diffusion->arrivals);
-    diffusion->arrivals = instance->estimator->arrivals;
-    diffusion->averaged = true;
+    struct diffusion *diffusion = instance->state;
+    if (diffusion->steps > 0 && diffusion->arrivals != instance->estimator->arrivals) {
+        diffusion_average(instance, diffusion->arrivals);
+        diffusion->arrivals = instance->estimator->arrivals;
+        diffusion->averaged = true;
+    }
+    for (; diffusion->waiting; diffusion->waiting--)
+        local_step(instance, diffusion->rows.count - diffusion->waiting + 1);
+    if (diffusion->steps > 0)
+        instance->own->observations = (double)instance->model.taken;
 }
 
 static void advance(struct instance *instance)
 {
-    struct diffusion *diffusion = instance->diffusion;
-    average(instance);
-    for (; diffusion->waiting; diffusion->waiting--)
-        local_step(instance, diffusion->rows.count - diffusion->waiting + 1);
+    struct diffusion *diffusion = instance->state;
     size_t length = window_length(instance->model.spec);
+    catch_up(instance);
     if (diffusion->steps > 0 && diffusion->rows.count >= 2 * length)
         window_drop(&diffusion->rows, diffusion->rows.count - length);
-    if (diffusion->steps > 0)
-        instance->own->observations = (double)instance->model.taken;
 }
 
 static void observe(void *context, const double *rows, size_t count)
 {
     struct instance *instance = context;
-    struct diffusion *diffusion = instance->diffusion;
+    struct diffusion *diffusion = instance->state;
     while (count) {
         size_t part =
             count < MOST_WAITING - diffusion->waiting ? count : MOST_WAITING - diffusion->waiting;
@@ -110,8 +117,8 @@ static void fade(void *context, double factor)
 static void restart(void *context)
 {
     struct instance *instance = context;
-    instance->diffusion->rows.count = instance->diffusion->waiting = 0;
-    instance->diffusion->steps = 0;
+    state_of(instance)->rows.count = state_of(instance)->waiting = 0;
+    state_of(instance)->steps = 0;
     evidence_copy(instance->own, instance->prior);
 }
 
@@ -119,23 +126,26 @@ static void open_instance(struct instance *instance)
 {
     const struct model_spec *spec = instance->estimator->spec;
     model_init(&instance->model, spec, &(struct model_listener){observe, fade, restart, instance});
-    instance->diffusion = memory_new(1, sizeof *instance->diffusion);
-    instance->diffusion->rows.width = model_row_width(spec);
-    instance->diffusion->before = model_shape(spec, instance->own->components);
+    struct diffusion diffusion = {.rows.width = model_row_width(spec),
+                                  .before = model_shape(spec, instance->own->components),
+                                  .sent = estimates_new(instance->own)};
+    instance->state = memory_copy(&diffusion, 1, sizeof diffusion);
     restart(instance);
 }
 
 static void close_instance(struct instance *instance)
 {
     model_free(&instance->model);
-    window_free(&instance->diffusion->rows);
-    evidence_release(instance->diffusion->before);
-    free(instance->diffusion);
+    window_free(&state_of(instance)->rows);
+    evidence_release(state_of(instance)->before);
+    evidence_release(instance->estimator->members[instance->member].evidence);
+    free(state_of(instance)->sent);
+    free(instance->state);
 }
 
 static void archive(struct instance *instance, struct archive *archive)
 {
-    struct diffusion *diffusion = instance->diffusion;
+    struct diffusion *diffusion = instance->state;
     window_archive(&diffusion->rows, archive, 2 * (size_t)LIMIT_WINDOW + MOST_WAITING);
     archive_size(archive, &diffusion->waiting,
                  diffusion->rows.count < MOST_WAITING ? diffusion->rows.count : MOST_WAITING - 1);
@@ -151,16 +161,11 @@ static void archive(struct instance *instance, struct archive *archive)
     diffusion->stepped |= archive_loading(archive) && diffusion->steps > 0;
 }
 
-static void disturb(struct estimator *estimator)
-{
-    (void)estimator;
-}
-
 /* The floating window counts each row up to `window` times. This is the mean of those counts,
  * weighted by themselves: the factor by which the posterior overstates its evidence. */
 static double recounts(const struct instance *instance)
 {
-    double length = (double)window_length(instance->model.spec), steps = instance->diffusion->steps;
+    double length = (double)window_length(instance->model.spec), steps = state_of(instance)->steps;
     /* Averaging hands a young node the posterior of older ones, and with it their recounting. */
     const struct evidence *own = instance->own;
     steps = fmax(steps, own->factors[2 * own->components].count / length);
@@ -171,7 +176,7 @@ static double recounts(const struct instance *instance)
 /* Counts and durations have no noise factor to learn that they vary more than the model allows. */
 static double dispersion(struct instance *instance)
 {
-    struct evidence *scratch = instance->diffusion->before;
+    struct evidence *scratch = state_of(instance)->before;
     if (!scratch->factors->family->discrete)
         return 1;
     instance->model.spec->type->summarise(&instance->model, scratch);
@@ -186,7 +191,7 @@ static void estimate(struct instance *instance)
         struct estimate *estimate = &instance->pooled[i];
         size_t d = factor->dimension;
         estimate->known = false;
-        if (instance->diffusion->steps == 0)
+        if (state_of(instance)->steps == 0)
             continue;
         factor_estimate(factor, factor->values, true, estimate);
         vector_scale(estimate->variance, recounts(instance) * dispersion(instance),
@@ -198,7 +203,7 @@ static void estimate(struct instance *instance)
 }
 
 /* Gives the instance's siblings what it gives other nodes. */
-static void show(struct instance *instance)
+static void tell_siblings(struct instance *instance)
 {
     struct estimator *estimator = instance->estimator;
     struct member *member = &estimator->members[instance->member];
@@ -213,15 +218,15 @@ static void show(struct instance *instance)
 
 static bool worth_sending(struct instance *instance)
 {
-    struct diffusion *diffusion = instance->diffusion;
+    struct diffusion *diffusion = instance->state;
     bool worth = diffusion->stepped;
     if (worth) {
-        instance->mark->known = false;
+        diffusion->sent->known = false;
     } else if (diffusion->averaged) {
         estimate(instance);
-        worth = estimates_distance(instance->pooled, instance->mark, instance->own) > SMALL_MOVE;
+        worth = estimates_distance(instance->pooled, diffusion->sent, instance->own) > SMALL_MOVE;
         if (worth)
-            estimates_copy(instance->mark, instance->pooled, instance->own);
+            estimates_copy(diffusion->sent, instance->pooled, instance->own);
     }
     diffusion->stepped = diffusion->averaged = false;
     return worth;
@@ -238,22 +243,41 @@ static double step(struct estimator *estimator)
         if (!instance || !worth_sending(instance))
             continue;
         instance->change = CHANGE_LARGE;
-        show(instance);
-        unused |= instance->diffusion->arrivals != estimator->arrivals;
+        tell_siblings(instance);
+        unused |= state_of(instance)->arrivals != estimator->arrivals;
     }
     return unused ? estimator->now + estimator->interval : INFINITY;
 }
 
-static void prepare(struct instance *instance)
+static void preview(const struct instance *instance)
 {
-    (void)instance;
+    struct instance *copy = instance_preview(instance);
+    struct diffusion diffusion = *state_of(instance); /* its rows are only read */
+    copy->state = &diffusion;
+    catch_up(copy);
+    estimate(copy);
+    copy->state = NULL;
 }
 
-static void update(struct instance *instance)
+/* A posterior has counted its rows many times over. */
+static double read_factor(double *out, const struct evidence *evidence, const struct factor *factor)
 {
-    advance(instance);
-    estimate(instance);
+    vector_copy(out, factor->values, factor->family->size(factor->dimension));
+    return fmax(factor->count / evidence->observations, 1);
 }
 
-const struct combiner combiner_diffusion = {open_instance, close_instance, archive, disturb,
-                                            step,          prepare,        update};
+static double effective_observations(const struct instance *instance)
+{
+    return instance->model.sample.weight * series_gain(&instance->model.sample.series);
+}
+
+const struct combiner combiner_diffusion = {
+    .blends = true,
+    .open = open_instance,
+    .close = close_instance,
+    .archive = archive,
+    .step = step,
+    .preview = preview,
+    .read_factor = read_factor,
+    .effective_observations = effective_observations,
+};

@@ -1,9 +1,8 @@
-/* A viewer's estimate: the average over being alone or in each group, under each hypothesis. */
+/* A target's estimate: the average over being alone or in each group, under each hypothesis. */
 #include "combine/pool/regroup.h"
 
 #include "base/memory.h"
 #include "family/normal.h"
-#include "family/wishart.h"
 #include "math/special.h"
 #include "math/vector.h"
 #include "model/prior.h"
@@ -31,7 +30,7 @@ struct assignment {
     struct choice choices[MATRIX_SIDE];
 };
 
-/* What all members together say of the groups' centres under a scenario. Viewers share these. */
+/* What all members together say of the groups' centres under a scenario. Targets share these. */
 struct total {
     struct total *next;
     struct choice choices[MATRIX_SIDE];
@@ -39,7 +38,7 @@ struct total {
 };
 
 struct work {
-    struct view *view;
+    struct grouping *grouping;
     const struct factor *factor;
     size_t index;
     struct slot *slots;
@@ -123,7 +122,7 @@ static void loosen(const struct work *work, double *h, size_t b, double spread)
     vector_clear(directions, count * d);
     for (size_t k = 0; k < count; k++) {
         if (work->factor->anchor)
-            directions[k * d] = work->view->anchor[block->index[k]];
+            directions[k * d] = work->grouping->anchor[block->index[k]];
         directions[k * d + block->index[k]] = 1;
     }
     for (size_t i = 0; isfinite(spread) && i < count * count; i++)
@@ -159,12 +158,12 @@ static void add_member(const struct work *work, double *total, size_t member,
 
 static void project_members(struct work *work)
 {
-    const struct view *view = work->view;
+    const struct grouping *grouping = work->grouping;
     const struct factor *factor = work->factor;
     size_t size = family_normal.size(factor->dimension);
-    work->projected = memory_new(view->estimator->member_count * size, sizeof(double));
-    for (size_t m = 0; m < view->estimator->member_count; m++) {
-        const struct match *matches = view_matches(view, m) + factor->blocks->number;
+    work->projected = memory_new(grouping->estimator->member_count * size, sizeof(double));
+    for (size_t m = 0; m < grouping->estimator->member_count; m++) {
+        const struct match *matches = matches_of(grouping, m) + factor->blocks->number;
         /* Each of their factors once, under the weight of its last block: an intercept's evidence
          * varies with the distance to zero. */
         for (size_t b = 0; b < factor->block_count; b++) {
@@ -176,9 +175,9 @@ static void project_members(struct work *work)
                 continue;
             double theirs[FAMILY_SIZE], ours[FAMILY_SIZE];
             size_t source = work->slots[b].sources[m];
-            slot_evidence(view, &work->slots[b], source, theirs);
-            match_project(ours, factor, factor->anchor ? view->anchor : NULL, view_matches(view, m),
-                          matches[b].block->factor, theirs);
+            slot_evidence(grouping, &work->slots[b], source, theirs);
+            match_project(ours, factor, factor->anchor ? grouping->anchor : NULL,
+                          matches_of(grouping, m), matches[b].block->factor, theirs);
             family_normal.add(work->projected + m * size, ours,
                               work->slots[b].population.restraints[source], factor->dimension);
         }
@@ -187,7 +186,7 @@ static void project_members(struct work *work)
 
 /* With several blocks the members' evidence is summed jointly: pooling each block's marginal would
  * lose what the intercept and the slopes say of each other. */
-static void joint_message(struct work *work, const struct instance *viewer,
+static void joint_message(struct work *work, const struct instance *target,
                           const struct choice *choices, double *h)
 {
     size_t d = work->factor->dimension, size = family_normal.size(d),
@@ -198,29 +197,29 @@ static void joint_message(struct work *work, const struct instance *viewer,
     if (!total) {
         total = memory_new(1, sizeof *total + size * sizeof(double));
         memcpy(total->choices, choices, blocks * sizeof *choices);
-        for (size_t m = 0; m < work->view->estimator->member_count; m++)
+        for (size_t m = 0; m < work->grouping->estimator->member_count; m++)
             add_member(work, total->h, m, choices, 1);
         total->next = work->totals;
         work->totals = total;
     }
     vector_copy(h, total->h, size);
-    add_member(work, h, viewer->member, choices, -1);
+    add_member(work, h, target->member, choices, -1);
     for (size_t b = 0; b < blocks; b++)
         if (choices[b].group)
             loosen(work, h, b, group_spread(&work->slots[b].population, choices[b].hypothesis));
     if (work->factor->anchor)
-        normal_move_anchor(h, d, work->view->anchor, viewer->own->factors[work->index].anchor);
+        normal_move_anchor(h, d, work->grouping->anchor, target->own->factors[work->index].anchor);
 }
 
-static void message(struct work *work, const struct instance *viewer, const struct choice *choices,
+static void message(struct work *work, const struct instance *target, const struct choice *choices,
                     double *h)
 {
     struct slot *slot = work->slots;
     if (work->factor->block_count > 1) {
-        joint_message(work, viewer, choices, h);
+        joint_message(work, target, choices, h);
     } else if (choices->group) {
         double own[FAMILY_SIZE];
-        partition_message(&slot->partition, slot->sources[viewer->member], choices->group - 1U,
+        partition_message(&slot->partition, slot->sources[target->member], choices->group - 1U,
                           choices->hypothesis, own);
         match_embed(h, slot->block, NULL, NULL, own);
     } else {
@@ -260,25 +259,25 @@ static void bound_by_fleet(const struct work *work, const struct factor *own,
     }
 }
 
-static bool estimate_scenario(struct work *work, const struct instance *viewer, const double *own,
+static bool estimate_scenario(struct work *work, const struct instance *target, const double *own,
                               const struct choice *choices)
 {
-    const struct factor *factor = &viewer->own->factors[work->index];
+    const struct factor *factor = &target->own->factors[work->index];
     size_t d = factor->dimension;
     double h[FAMILY_SIZE], others[FAMILY_SIZE], wider[MATRIX_SIDE];
     vector_copy(h, own, factor->family->size(d));
-    message(work, viewer, choices, others);
+    message(work, target, choices, others);
     factor->family->add(h, others, 1, d);
-    if (factor->family == &family_normal && factor->count > 0)
+    if (factor->family->location && factor->count > 0)
         bound_by_fleet(work, factor, choices, h);
     factor_estimate(factor, h, false, work->one);
     if (!work->one->anchored) {
-        vector_scale(work->one->variance, repeats(work->slots, viewer->member, *choices),
+        vector_scale(work->one->variance, repeats(work->slots, target->member, *choices),
                      factor->family->elements(d));
         return work->one->known;
     }
     for (size_t b = 0; b < factor->block_count; b++) {
-        double scale = sqrt(repeats(&work->slots[b], viewer->member, choices[b]));
+        double scale = sqrt(repeats(&work->slots[b], target->member, choices[b]));
         for (size_t k = 0; k < factor->blocks[b].dimension; k++)
             wider[factor->blocks[b].index[k]] = scale;
     }
@@ -333,14 +332,14 @@ static bool remote(const struct work *work, const struct estimate *a, const stru
 
 /* A node that knows little may belong with the fleet or with a broken unit, and halfway is neither.
  * So remote scenarios do not move the estimate. They widen it, if they matter to a 95% interval. */
-static void average_scenarios(struct work *work, const struct instance *viewer, const double *own,
+static void average_scenarios(struct work *work, const struct instance *target, const double *own,
                               const struct beam *beam, struct estimate *estimate)
 {
     const struct factor *factor = work->factor;
     struct estimate *sums[] = {estimate, work->remote};
     double totals[2] = {0, 0};
     for (size_t i = 0; i < beam->count; i++) {
-        if (!estimate_scenario(work, viewer, own, beam->scenarios[i].choices))
+        if (!estimate_scenario(work, target, own, beam->scenarios[i].choices))
             continue;
         bool far = totals[0] > 0 && remote(work, estimate, work->one);
         totals[far] += beam->scenarios[i].probability;
@@ -366,10 +365,10 @@ static void set_spread(struct estimate *estimate, const struct slot *slot, size_
     double mean[MATRIX_CELLS], variance[MATRIX_CELLS];
     const struct population *population = &slot->population;
     bool known = spread > 0;
-    if (known && family == &family_normal) {
+    if (known && family->location) {
         known = family->moments(population->unit, block->dimension, false, mean, variance);
     } else if (known) {
-        /* These variances depend on the value, so take it from the viewer's own group. */
+        /* These variances depend on the value, so take it from the target's own group. */
         const double *h =
             slot->partition.groups[slot->partition.labels[slot->sources[member]]].tally;
         known = family->moments(h, block->dimension, false, mean, variance);
@@ -381,64 +380,66 @@ static void set_spread(struct estimate *estimate, const struct slot *slot, size_
 }
 
 /* Own evidence, scaled by the pooled noise, with the prior. */
-static void own_evidence(const struct work *work, const struct instance *viewer, double *h)
+static void own_evidence(const struct work *work, const struct instance *target, double *h)
 {
-    const struct factor *factor = &viewer->own->factors[work->index];
+    const struct factor *factor = &target->own->factors[work->index];
     const struct estimate *noise =
-        factor->noise ? &viewer->pooled[factor->noise - viewer->own->factors] : NULL;
+        factor->noise ? &target->pooled[factor->noise - target->own->factors] : NULL;
     size_t b = factor->block_count - 1;
-    while (b && work->slots[b].sources[viewer->member] == SOURCE_NONE)
+    while (b && work->slots[b].sources[target->member] == SOURCE_NONE)
         b--;
-    size_t source = work->slots[b].sources[viewer->member];
+    size_t source = work->slots[b].sources[target->member];
     factor_rescale(h, factor, noise && noise->known ? noise->mean : NULL);
     /* Where sharing is decreed, a node weighs itself as its peers do, so that all agree. */
     if (source != SOURCE_NONE && factor->blocks[b].settings.share == SHARE_ALWAYS)
-        slot_evidence(work->view, &work->slots[b], source, h);
+        slot_evidence(work->grouping, &work->slots[b], source, h);
     else if (source != SOURCE_NONE)
         family_scale(factor->family, h, work->slots[b].weights[source], factor->dimension);
-    prior_add(h, factor, &viewer->prior->factors[work->index], 1);
+    prior_add(h, factor, &target->prior->factors[work->index], 1);
 }
 
-static void estimate_viewer(struct work *work, struct instance *viewer)
+static void estimate_target(struct work *work, struct instance *target)
 {
-    struct factor *factor = &viewer->own->factors[work->index];
-    struct estimate *estimate = &viewer->pooled[work->index];
+    struct factor *factor = &target->own->factors[work->index];
+    struct estimate *estimate = &target->pooled[work->index];
     struct beam beam = {.count = 1, .scenarios = {{.probability = 1}}};
     double own[FAMILY_SIZE], spreads[MATRIX_SIDE];
     bool decreed = true;
     for (size_t b = 0; b < factor->block_count; b++) {
-        spreads[b] = choose(&beam, &work->slots[b], b, viewer->member);
+        spreads[b] = choose(&beam, &work->slots[b], b, target->member);
         decreed &= factor->blocks[b].settings.share == SHARE_ALWAYS;
     }
     /* A node whose rows cannot be weighed, or that has none, cannot know its group unless told. A
      * noise needs a row more than its location, and until then is taken from the group. */
-    const struct factor *located = factor->family == &family_wishart ? factor - 1 : factor;
-    bool noise_unknown = factor->noise && !viewer->pooled[work->index + 1].known;
+    const struct factor *located = factor->family->noise ? factor - 1 : factor;
+    bool noise_unknown = factor->noise && !target->pooled[work->index + 1].known;
     bool mute = (located->count == 0 || noise_unknown) && !decreed;
     if (mute)
         beam = (struct beam){.count = 1, .scenarios = {{.probability = 1}}};
-    if (!viewer->model.taken && factor->anchor)
-        vector_copy(factor->anchor, work->view->anchor, factor->dimension);
-    own_evidence(work, viewer, own);
-    average_scenarios(work, viewer, own, &beam, estimate);
+    if (!target->model.taken && factor->anchor)
+        vector_copy(factor->anchor, work->grouping->anchor, factor->dimension);
+    own_evidence(work, target, own);
+    average_scenarios(work, target, own, &beam, estimate);
     if (estimate->anchored)
         factor_unanchor(factor, estimate);
-    estimate->dof = estimates_dof(viewer->pooled, viewer->own, factor);
+    estimate->dof = estimates_dof(target->pooled, target->own, factor);
     for (size_t b = 0; b < factor->block_count; b++)
-        set_spread(estimate, &work->slots[b], viewer->member, spreads[b]);
+        set_spread(estimate, &work->slots[b], target->member, spreads[b]);
 }
 
-void view_estimate(struct view *view, size_t factor)
+void estimate_factor(struct grouping *grouping, size_t factor)
 {
-    struct work work = {.view = view, .factor = &view->shape->factors[factor], .index = factor};
-    struct estimate *estimates = estimates_new(view->shape), *remote = estimates_new(view->shape);
+    struct work work = {
+        .grouping = grouping, .factor = &grouping->shape->factors[factor], .index = factor};
+    struct estimate *estimates = estimates_new(grouping->shape),
+                    *remote = estimates_new(grouping->shape);
     work.remote = &remote[factor];
-    work.slots = &view->slots[work.factor->blocks->number];
+    work.slots = &grouping->slots[work.factor->blocks->number];
     work.one = &estimates[factor];
     if (work.factor->block_count > 1)
         project_members(&work);
-    for (size_t v = 0; v < view->viewer_count; v++)
-        estimate_viewer(&work, view->viewers[v]);
+    for (size_t v = 0; v < grouping->target_count; v++)
+        estimate_target(&work, grouping->targets[v]);
     for (struct total *next; work.totals; work.totals = next) {
         next = work.totals->next;
         free(work.totals);

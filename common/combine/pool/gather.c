@@ -13,15 +13,16 @@
 /* Slopes from n rows may be up to 1 + SHORT_RECORD / n times as variable as they seem. */
 static const double SHORT_RECORD = 60, MOST_DOUBT = 5;
 
-static const struct match *match_of(const struct view *view, const struct slot *slot, size_t source)
+static const struct match *match_of(const struct grouping *grouping, const struct slot *slot,
+                                    size_t source)
 {
-    return &view_matches(view, slot->members[source])[slot->block->number];
+    return &matches_of(grouping, slot->members[source])[slot->block->number];
 }
 
-static const struct factor *factor_of(const struct view *view, const struct slot *slot,
+static const struct factor *factor_of(const struct grouping *grouping, const struct slot *slot,
                                       size_t source)
 {
-    return match_of(view, slot, source)->block->factor;
+    return match_of(grouping, slot, source)->block->factor;
 }
 
 static bool is_intercept(const struct block *block)
@@ -42,16 +43,16 @@ static double freshness(const struct estimator *estimator, const struct member *
     return 1;
 }
 
-static void list_sources(struct view *view, struct slot *slot)
+static void list_sources(struct grouping *grouping, struct slot *slot)
 {
-    const struct estimator *estimator = view->estimator;
+    const struct estimator *estimator = grouping->estimator;
     size_t members = estimator->member_count;
     slot->members = memory_new(2 * members, sizeof *slot->members);
     slot->sources = slot->members + members;
     slot->weights = memory_new(members, sizeof *slot->weights);
     for (size_t m = 0; m < members; m++) {
         double weight = freshness(estimator, &estimator->members[m]);
-        bool present = view_matches(view, m)[slot->block->number].block && weight > 1e-9;
+        bool present = matches_of(grouping, m)[slot->block->number].block && weight > 1e-9;
         slot->sources[m] = present ? slot->count : SOURCE_NONE;
         if (present) {
             slot->weights[slot->count] = weight;
@@ -63,19 +64,19 @@ static void list_sources(struct view *view, struct slot *slot)
 /* One node's estimate of its inflation is noisy, and a failing unit's drift looks like slow
  * correlation. So an inflation near the fleet's median is taken as that, and none may exceed its
  * lag-one value by going beyond twice the median. */
-static void temper_inflation(const struct view *view, struct slot *slot)
+static void temper_inflation(const struct grouping *grouping, struct slot *slot)
 {
     double *values = memory_new(slot->count, sizeof *values), longest = 0;
     size_t found = 0;
     for (size_t i = 0; i < slot->count; i++)
-        longest = fmax(longest, factor_of(view, slot, i)->count);
+        longest = fmax(longest, factor_of(grouping, slot, i)->count);
     /* A newcomer's few rows cannot show any. */
     for (size_t i = 0; i < slot->count; i++)
-        if (factor_of(view, slot, i)->count >= fmin(longest / 4, 50))
-            values[found++] = factor_of(view, slot, i)->inflation.long_run;
+        if (factor_of(grouping, slot, i)->count >= fmin(longest / 4, 50))
+            values[found++] = factor_of(grouping, slot, i)->inflation.long_run;
     double median = found > 1 ? special_median(values, found) : INFINITY;
     for (size_t i = 0; i < slot->count; i++) {
-        const struct factor *factor = factor_of(view, slot, i);
+        const struct factor *factor = factor_of(grouping, slot, i);
         struct inflation own = factor->inflation;
         double tempered = fmin(own.long_run, fmax(own.lag_one, 2 * median));
         if (found > 2 && tempered != median) {
@@ -89,14 +90,27 @@ static void temper_inflation(const struct view *view, struct slot *slot)
     free(values);
 }
 
-void slot_evidence(const struct view *view, const struct slot *slot, size_t source, double *h)
+void factor_alone(double *out, const struct factor *factor)
+{
+    double covariance[MATRIX_CELLS], unused[MATRIX_CELLS];
+    const struct factor *noise = factor->noise;
+    if (!noise) {
+        vector_copy(out, factor->values, factor->family->size(factor->dimension));
+        return;
+    }
+    bool known = noise->family->moments(noise->values, noise->dimension, false, covariance, unused);
+    factor_rescale(out, factor, known ? covariance : NULL);
+}
+
+void slot_evidence(const struct grouping *grouping, const struct slot *slot, size_t source,
+                   double *h)
 {
     size_t m = slot->members[source];
-    const struct factor *factor = factor_of(view, slot, source);
+    const struct factor *factor = factor_of(grouping, slot, source);
     const double *covariance = NULL;
-    for (size_t b = 0; factor->noise && b < view->shape->block_count; b++) {
-        const struct slot *noise = &view->slots[b];
-        if (view_matches(view, m)[b].block == factor->noise->blocks && noise->covariances &&
+    for (size_t b = 0; factor->noise && b < grouping->shape->block_count; b++) {
+        const struct slot *noise = &grouping->slots[b];
+        if (matches_of(grouping, m)[b].block == factor->noise->blocks && noise->covariances &&
             noise->sources[m] != SOURCE_NONE && noise->covariance_known[noise->sources[m]])
             covariance = noise->covariances +
                          noise->sources[m] * noise->block->dimension * noise->block->dimension;
@@ -104,7 +118,7 @@ void slot_evidence(const struct view *view, const struct slot *slot, size_t sour
     if (covariance)
         factor_rescale(h, factor, covariance);
     else
-        factor_alone(h, view->estimator->members[m].evidence, factor);
+        factor_alone(h, factor);
     if (slot->weights[source] != 1)
         family_scale(factor->family, h, slot->weights[source], factor->dimension);
 }
@@ -121,19 +135,19 @@ static size_t likeliest_message(struct slot *slot, size_t source, double *h)
 
 /* An intercept far from the data is mostly the slopes' error, which would hide real differences.
  * So it is judged with the pooled slopes, less the part of their error that the group shares. */
-static void intercept_evidence(struct view *view, const struct slot *slot, size_t source, double *h,
-                               double *out)
+static void intercept_evidence(struct grouping *grouping, const struct slot *slot, size_t source,
+                               double *h, double *out)
 {
-    const struct factor *ours = slot->block->factor, *theirs = factor_of(view, slot, source);
+    const struct factor *ours = slot->block->factor, *theirs = factor_of(grouping, slot, source);
     size_t m = slot->members[source], d = theirs->dimension;
     double message[FAMILY_SIZE], placed[FAMILY_SIZE], mean[MATRIX_SIDE], covariance[MATRIX_CELLS];
     double origin[MATRIX_SIDE] = {1}, lever[MATRIX_SIDE] = {1};
     for (size_t k = 1; k < d; k++)
         origin[k] = lever[k] = -theirs->anchor[k];
     for (size_t b = 1; b < ours->block_count; b++) {
-        struct slot *slopes = &view->slots[ours->blocks[b].number];
-        const struct match *match = &view_matches(view, m)[ours->blocks[b].number];
-        size_t at = slopes->sources[m], first = slopes->sources[view->viewers[0]->member];
+        struct slot *slopes = &grouping->slots[ours->blocks[b].number];
+        const struct match *match = &matches_of(grouping, m)[ours->blocks[b].number];
+        size_t at = slopes->sources[m], first = slopes->sources[grouping->targets[0]->member];
         if (at == SOURCE_NONE || match->block->factor != theirs)
             continue;
         size_t hypothesis = likeliest_message(slopes, at, message),
@@ -144,7 +158,8 @@ static void intercept_evidence(struct view *view, const struct slot *slot, size_
                     slopes->partition.groups[label].members > 1 && first != SOURCE_NONE &&
                     slopes->partition.labels[first] == label;
         for (size_t k = 0; same && k < match->block->dimension; k++)
-            lever[match->block->index[match->order[k]]] += view->anchor[ours->blocks[b].index[k]];
+            lever[match->block->index[match->order[k]]] +=
+                grouping->anchor[ours->blocks[b].index[k]];
     }
     vector_clear(out, family_normal.size(1));
     if (NORMAL_PRECISION(h, d)[0] > 0 && normal_solve(h, d, mean, covariance)) {
@@ -154,17 +169,18 @@ static void intercept_evidence(struct view *view, const struct slot *slot, size_
     }
 }
 
-static void gather(struct view *view, const struct slot *slot, double *evidence, double *counts)
+static void gather(struct grouping *grouping, const struct slot *slot, double *evidence,
+                   double *counts)
 {
     size_t size = slot->block->factor->family->size(slot->block->dimension);
     for (size_t i = 0; i < slot->count; i++) {
-        const struct match *match = match_of(view, slot, i);
+        const struct match *match = match_of(grouping, slot, i);
         const struct factor *factor = match->block->factor;
         double h[FAMILY_SIZE];
-        slot_evidence(view, slot, i, h);
+        slot_evidence(grouping, slot, i, h);
         counts[i] = factor->count * slot->weights[i] / factor->inflation.long_run;
         if (is_intercept(slot->block) && is_intercept(match->block))
-            intercept_evidence(view, slot, i, h, evidence + i * size);
+            intercept_evidence(grouping, slot, i, h, evidence + i * size);
         else
             block_marginal(evidence + i * size, match->block, h, match->order);
     }
@@ -240,17 +256,17 @@ static void group_tolerantly(struct slot *slot, const double *sharp, const doubl
     free(evidence);
 }
 
-static void pool_noise(const struct view *view, struct slot *slot)
+static void pool_noise(const struct grouping *grouping, struct slot *slot)
 {
     size_t d = slot->block->dimension;
     slot->covariances = memory_new(slot->count * d * d, sizeof *slot->covariances);
     slot->covariance_known = memory_new(slot->count, sizeof *slot->covariance_known);
     for (size_t i = 0; i < slot->count; i++) {
         double message[FAMILY_SIZE], placed[FAMILY_SIZE], h[FAMILY_SIZE];
-        const struct match *match = match_of(view, slot, i);
+        const struct match *match = match_of(grouping, slot, i);
         likeliest_message(slot, i, message);
         match_embed(placed, match->block, match->order, NULL, message);
-        slot_evidence(view, slot, i, h);
+        slot_evidence(grouping, slot, i, h);
         family_wishart.add(h, placed, 1, d);
         slot->covariance_known[i] =
             family_wishart.moments(h, d, false, slot->covariances + i * d * d, message);
@@ -258,15 +274,15 @@ static void pool_noise(const struct view *view, struct slot *slot)
 }
 
 /* Sums of regressions are taken about the anchor of the first that has rows. */
-static void choose_anchor(struct view *view, const struct slot *slot)
+static void choose_anchor(struct grouping *grouping, const struct slot *slot)
 {
     const struct block *block = slot->block;
     for (size_t i = 0; block->factor->anchor && block->index[0] && i < slot->count; i++) {
-        const struct match *match = match_of(view, slot, i);
+        const struct match *match = match_of(grouping, slot, i);
         if (!match->block->factor->anchor || match->block->factor->count == 0)
             continue;
         for (size_t k = 0; k < block->dimension; k++)
-            view->anchor[block->index[k]] =
+            grouping->anchor[block->index[k]] =
                 match->block->factor->anchor[match->block->index[match->order[k]]];
         return;
     }
@@ -290,34 +306,36 @@ static void find_groups(struct slot *slot, const double *evidence, const double 
         partition_search(&slot->partition);
 }
 
-void slot_group(struct view *view, struct slot *slot)
+void slot_group(struct grouping *grouping, struct slot *slot)
 {
     const struct block *block = slot->block;
     const struct family *family = block->factor->family;
     bool decreed = block->settings.share == SHARE_ALWAYS;
-    list_sources(view, slot);
+    list_sources(grouping, slot);
     if (!slot->count)
         return;
-    choose_anchor(view, slot);
-    temper_inflation(view, slot);
+    choose_anchor(grouping, slot);
+    temper_inflation(grouping, slot);
     size_t size = family->size(block->dimension), *labels = memory_new(slot->count, sizeof *labels);
     double *evidence = memory_new(slot->count * (size + 1), sizeof *evidence),
            *counts = evidence + slot->count * size;
-    gather(view, slot, evidence, counts);
+    gather(grouping, slot, evidence, counts);
     for (size_t i = 0; !decreed && i < slot->count; i++) {
-        size_t last = instance_relation(view->viewers[0], slot->members[i], block->number)->group;
+        size_t last =
+            instance_relation(grouping->targets[0], slot->members[i], block->number)->group;
         labels[i] = last ? last : GROUP_NONE;
     }
     find_groups(slot, evidence, counts, labels);
-    bool slopes = view->estimator->spec->response && block->factor->noise && !is_intercept(block);
+    bool slopes =
+        grouping->estimator->spec->response && block->factor->noise && !is_intercept(block);
     if (slopes && !decreed && doubt_short_slopes(slot, evidence, counts)) {
         memcpy(labels, slot->partition.labels, slot->count * sizeof *labels);
         partition_free(&slot->partition);
         population_free(&slot->population);
         find_groups(slot, evidence, counts, labels);
     }
-    if (family == &family_wishart)
-        pool_noise(view, slot);
+    if (family->noise)
+        pool_noise(grouping, slot);
     free(evidence);
     free(labels);
 }

@@ -51,7 +51,7 @@ static void rough_unit(const struct population *population, const double *eviden
 {
     size_t d = population->dimension, size = population->size;
     double *values = memory_new(population->count, sizeof *values);
-    bool located = population->family == &family_normal;
+    bool located = population->family->location;
     vector_clear(rough, size);
     for (size_t k = 0; k < (located ? d : size); k++) {
         size_t cell = located ? (size_t)(NORMAL_PRECISION(rough, d) - rough) + k * d + k : k,
@@ -78,7 +78,7 @@ static void find_unit(struct population *population, const double *evidence, con
         family->add(population->unit, evidence + i * population->size, 1 / amount, d);
         each[found++] = amount / counts[i];
     }
-    if (family == &family_normal) {
+    if (family->location) {
         normal_settle(population->unit, d);
         vector_copy(NORMAL_CENTRE(rough), NORMAL_CENTRE(population->unit), d);
     }
@@ -108,7 +108,7 @@ static void fill_tally(struct population *population, size_t source, const doubl
     size_t d = population->dimension, size = population->size;
     double *exact = population_source(population, source).tally;
     family->add(exact, h, population->restraints[source], d);
-    if (family == &family_normal) {
+    if (family->location) {
         size_t rank = normal_settle(exact, d);
         population->common_noise &= rank == d;
     }
@@ -120,7 +120,7 @@ static void fill_tally(struct population *population, size_t source, const doubl
             part[size + BLUR] =
                 family->widen(family, part, population->unit, population->spread[s], d);
         }
-        part[size + PEAKS] = family == &family_normal ? 0 : family->peak(part, d);
+        part[size + PEAKS] = family->location ? 0 : family->peak(part, d);
     }
 }
 
@@ -141,8 +141,7 @@ void population_init(struct population *population, const struct family *family,
     find_unit(population, evidence, counts);
     for (size_t i = 0; i < count; i++) {
         double amount = family->amount(evidence + i * size, population->unit, dimension);
-        bool restrained =
-            family == &family_normal && !decreed && amount > MOST_SHARPNESS * counts[i];
+        bool restrained = family->location && !decreed && amount > MOST_SHARPNESS * counts[i];
         population->restraints[i] = restrained ? MOST_SHARPNESS * counts[i] / amount : 1;
     }
     double typical = measure(population, evidence), nothing[FAMILY_SIZE];

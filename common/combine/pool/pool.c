@@ -11,56 +11,70 @@
 static const double LARGE_MOVE = 2, LARGE_GROWTH = 0.5, SMALL_MOVE = 0.01;
 /* Own rows are summed up when they have grown by this part, or else after a wait in intervals. */
 static const double SUMMARY_GROWTH = 0.05, SUMMARY_WAIT = 16, REFIT_WAIT = 64;
-/* A regrouping waits this many intervals divided by the square of the stir. */
-static const double REGROUP_WAIT = 8;
+/* A regrouping waits this many intervals divided by the square of the urgency, up to the longest.
+ */
+static const double REGROUP_WAIT = 8, LONGEST_WAIT = 64;
+/* With fewer effective rows of its own, a node is in a group mostly by assumption. */
+static const double FEWEST_ROWS = 20;
+/* Early in a mixture, the components themselves are still in doubt. */
+static const double FEWEST_MIXED_ROWS = 150;
 
 /* In one step, so that many instances of a mixture do not deafen the daemon. */
 enum { MOST_REGROUPINGS = 16 };
 
 /* Refinements of own evidence that may follow the last new row. */
-enum { MOST_ECHOES = 32 };
+enum { MOST_REFINEMENTS = 32 };
 
-static void show(struct instance *instance)
+struct pool {
+    uint64_t summarised_revision, summarised_taken, published_taken;
+    double summarised_at, grouped_at;
+    struct estimate *baseline; /* what change is measured from */
+    double baseline_weight;
+    uint64_t baseline_taken;
+    bool adopted;         /* the window is yet to be seen from the newest pooled estimates */
+    bool borrowing;       /* from others, when it was last seen */
+    bool stale;           /* the pooled estimates lag the evidence */
+    double urgency;       /* how much has changed since they were made; 1 is worth a regrouping */
+    uint64_t refinements; /* since the last new row */
+};
+
+static struct pool *state_of(const struct instance *instance)
 {
-    struct member *member = &instance->estimator->members[instance->member];
-    instance->own->references++;
-    evidence_release(member->evidence);
-    member->evidence = instance->own;
+    return instance->state;
 }
 
 static void open_instance(struct instance *instance)
 {
     model_init(&instance->model, instance->estimator->spec, NULL);
-    instance->summarised_revision = UINT64_MAX;
-    instance->summarised_at = instance->grouped_at = -INFINITY;
-    show(instance);
+    struct pool pool = {.summarised_revision = UINT64_MAX,
+                        .summarised_at = -INFINITY,
+                        .grouped_at = -INFINITY,
+                        .baseline = estimates_new(instance->own)};
+    instance->state = memory_copy(&pool, 1, sizeof pool);
+    instance->estimator->members[instance->member].evidence = instance->own;
 }
 
 static void close_instance(struct instance *instance)
 {
     model_free(&instance->model);
+    free(state_of(instance)->baseline);
+    free(instance->state);
 }
 
-/* All else follows from the model. */
-static void archive(struct instance *instance, struct archive *archive)
-{
-    (void)instance, (void)archive;
-}
-
-static void stir(struct estimator *estimator, double amount)
+static void make_stale(struct estimator *estimator, double urgency)
 {
     for (size_t m = 0; m < estimator->member_count; m++) {
-        struct instance *instance = estimator->members[m].instance;
+        const struct instance *instance = estimator->members[m].instance;
         if (instance) {
-            instance->stale = true;
-            instance->stir += amount;
+            state_of(instance)->stale = true;
+            state_of(instance)->urgency += urgency;
         }
     }
 }
 
-static void disturb(struct estimator *estimator)
+static void members_changed(struct estimator *estimator)
 {
-    stir(estimator, 1 / fmax((double)estimator->living, 1));
+    make_stale(estimator, 1 / fmax((double)estimator->living, 1));
 }
 
 static void scale_variances(struct estimate *estimates, const struct evidence *own)
@@ -88,63 +102,81 @@ static void estimate_alone(struct instance *instance)
     scale_variances(instance->alone, own);
 }
 
-static void set_mark(struct instance *instance)
+static void set_baseline(struct instance *instance)
 {
-    estimates_copy(instance->mark, instance->alone, instance->own);
-    instance->mark_weight = instance->model.sample.weight;
-    instance->mark_taken = instance->model.taken;
+    struct pool *pool = instance->state;
+    estimates_copy(pool->baseline, instance->alone, instance->own);
+    pool->baseline_weight = instance->model.sample.weight;
+    pool->baseline_taken = instance->model.taken;
 }
 
 static bool unsummarised(const struct instance *instance)
 {
-    return instance->model.revision != instance->summarised_revision || instance->adopted;
+    return instance->model.revision != state_of(instance)->summarised_revision ||
+           state_of(instance)->adopted;
+}
+
+/* Returns whether the number of components changed. */
+static bool refit(struct instance *instance)
+{
+    struct model *model = &instance->model;
+    size_t components = model->state ? model->spec->type->memory->fit(model) : 0;
+    if (components == instance->own->components)
+        return false;
+    instance_reshape(instance, components);
+    return true;
+}
+
+static void sum_rows(struct instance *instance)
+{
+    if (instance->model.taken)
+        instance->model.spec->type->summarise(&instance->model, instance->own);
+    instance->own->observations = (double)instance->model.taken;
 }
 
 static void summarise(struct instance *instance)
 {
-    struct model *model = &instance->model;
-    const struct model_type *type = model->spec->type;
+    struct pool *pool = instance->state;
+    const struct model *model = &instance->model;
     if (!unsummarised(instance))
         return;
-    size_t components = type->memory ? type->memory->fit(model) : 0;
-    if (components != instance->own->components) {
-        instance_reshape(instance, components);
-        show(instance);
+    if (refit(instance)) {
+        free(pool->baseline);
+        pool->baseline = estimates_new(instance->own);
+        instance->estimator->members[instance->member].evidence = instance->own;
     }
     struct estimate *before = estimates_new(instance->own);
     estimates_copy(before, instance->alone, instance->own);
-    if (model->taken)
-        type->summarise(model, instance->own);
-    instance->own->observations = (double)model->taken;
+    sum_rows(instance);
     estimate_alone(instance);
     bool refined = estimates_distance(instance->alone, before, instance->own) > SMALL_MOVE;
     free(before);
     /* Overlapping components can chase the pooled estimates round a cycle for ever. */
-    instance->echoes = model->taken == instance->summarised_taken ? instance->echoes + refined : 0;
-    refined &= instance->echoes <= MOST_ECHOES;
+    pool->refinements = model->taken == pool->summarised_taken ? pool->refinements + refined : 0;
+    refined &= pool->refinements <= MOST_REFINEMENTS;
     /* Under a half-life the weight is steady, but new rows replace those that peers hold. */
-    double fresh = (double)model->taken - (double)instance->mark_taken;
+    double fresh = (double)model->taken - (double)pool->baseline_taken;
     bool large = model->taken &&
-                 (fresh > LARGE_GROWTH * fmin(instance->mark_weight, model->sample.weight) ||
-                  estimates_distance(instance->alone, instance->mark, instance->own) > LARGE_MOVE);
+                 (fresh > LARGE_GROWTH * fmin(pool->baseline_weight, model->sample.weight) ||
+                  estimates_distance(instance->alone, pool->baseline, instance->own) > LARGE_MOVE);
     if (large) {
         instance->change = CHANGE_LARGE;
-        set_mark(instance);
-        instance->stir += 1;
+        set_baseline(instance);
+        pool->urgency += 1;
     } else if (refined && instance->change == CHANGE_NONE) {
         instance->change = CHANGE_SMALL;
     }
     /* With no new rows, a change is the peers' doing and has further to settle. */
-    if (refined && model->revision == instance->summarised_revision)
-        instance->stir += 0.5;
+    if (refined && model->revision == pool->summarised_revision)
+        pool->urgency += 0.5;
     if (large)
-        disturb(instance->estimator);
-    else if (refined || model->revision != instance->summarised_revision)
-        stir(instance->estimator, 0);
-    instance->summarised_revision = model->revision;
-    instance->summarised_taken = model->taken;
-    instance->summarised_at = instance->estimator->now;
-    instance->adopted = false;
+        members_changed(instance->estimator);
+    else if (refined || model->revision != pool->summarised_revision)
+        make_stale(instance->estimator, 0);
+    pool->summarised_revision = model->revision;
+    pool->summarised_taken = model->taken;
+    pool->summarised_at = instance->estimator->now;
+    pool->adopted = false;
 }
 
 static void adopt(struct instance *instance)
@@ -163,69 +195,86 @@ static void adopt(struct instance *instance)
     }
     instance->model.spec->type->memory->adopt(instance->model.state,
                                               (struct belief){own, instance->pooled}, borrowed);
-    instance->adopted |= any || instance->borrowing;
-    instance->borrowing = any;
+    state_of(instance)->adopted |= any || state_of(instance)->borrowing;
+    state_of(instance)->borrowing = any;
 }
 
-static bool has_company(const struct estimator *estimator)
+/* Makes the pooled estimates of `instances[0]`, and of those others that one grouping will do for,
+ * which it moves to the front. Returns how many. */
+static size_t estimate_pooled(struct instance **instances, size_t count)
 {
-    return estimator->living > 1 && evidence_name(estimator->shape, 0);
+    const struct evidence *first = instances[0]->own;
+    if (!has_company(instances[0]->estimator)) {
+        estimates_copy(instances[0]->pooled, instances[0]->alone, first);
+        return 1;
+    }
+    size_t served = 1;
+    for (size_t i = 1; i < count; i++) {
+        struct instance *other = instances[i];
+        if (!first->components || match_aligned(first, other->own)) {
+            instances[i] = instances[served];
+            instances[served++] = other;
+        }
+    }
+    regroup_targets(instances, served);
+    for (size_t i = 0; i < served; i++)
+        scale_variances(instances[i]->pooled, instances[i]->own);
+    return served;
 }
 
 static void regroup(struct instance *instance)
 {
     struct estimator *estimator = instance->estimator;
-    struct instance **viewers = memory_new(estimator->member_count, sizeof(struct instance *));
-    size_t count = 0;
-    bool company = has_company(estimator);
+    struct instance **targets = memory_new(estimator->instances, sizeof(struct instance *));
+    struct circle circle = circle_of(instance);
     bool mixture = estimator->shape->components;
+    size_t count = 0;
     summarise(instance);
     if (mixture)
-        viewers[count++] = instance;
-    for (size_t m = 0; m < estimator->member_count; m++) {
+        targets[count++] = instance;
+    for (size_t m = circle.first; m <= circle.last; m++) {
         struct instance *other = estimator->members[m].instance;
-        if (!other || (other == instance ? mixture : !company || (mixture && !other->stale)))
+        if (!other || (mixture && (other == instance || !state_of(other)->stale)))
             continue;
         summarise(other);
-        if (view_serves(instance, other))
-            viewers[count++] = other;
+        targets[count++] = other;
     }
-    if (company)
-        view_regroup(estimator, viewers, count);
-    for (size_t v = 0; v < count; v++) {
-        struct instance *viewer = viewers[v];
-        if (company)
-            scale_variances(viewer->pooled, viewer->own);
-        else
-            estimates_copy(viewer->pooled, viewer->alone, viewer->own);
-        if (viewer->model.state)
-            adopt(viewer);
-        viewer->stale = false;
-        viewer->stir = 0;
-        viewer->grouped_at = viewer->verdicts_due = estimator->now;
+    count = estimate_pooled(targets, count);
+    for (size_t i = 0; i < count; i++) {
+        struct pool *pool = targets[i]->state;
+        if (mixture && has_company(estimator))
+            pool->adopted |= suggest_component(targets[i]);
+        if (targets[i]->model.state)
+            adopt(targets[i]);
+        pool->stale = false;
+        pool->urgency = 0;
+        pool->grouped_at = targets[i]->verdicts_due = estimator->now;
     }
-    free(viewers);
+    free(targets);
 }
 
 static double summary_due(const struct instance *instance)
 {
+    const struct pool *pool = instance->state;
     const struct model *model = &instance->model;
     const struct estimator *estimator = instance->estimator;
-    double fresh = fabs((double)model->taken - (double)instance->summarised_taken);
-    if (instance->adopted || fresh >= SUMMARY_GROWTH * model->sample.weight)
+    double fresh = fabs((double)model->taken - (double)pool->summarised_taken);
+    if (pool->adopted || fresh >= SUMMARY_GROWTH * model->sample.weight)
         return unsummarised(instance) ? estimator->now : INFINITY;
-    /* Fading alone can wait for a query: peers fade their copies themselves. */
-    return fresh > 0 ? instance->summarised_at +
+    /* Fading alone is no news: peers fade their copies themselves. */
+    return fresh > 0 ? pool->summarised_at +
                            (model->state ? REFIT_WAIT : SUMMARY_WAIT) * estimator->interval
                      : INFINITY;
 }
 
+/* However slight the change, the verdicts must come to follow it. */
 static double regroup_due(const struct instance *instance)
 {
-    if (!(instance->stir > 0) || !(has_company(instance->estimator) || instance->borrowing))
+    const struct pool *pool = instance->state;
+    if (!pool->stale || !(has_company(instance->estimator) || pool->borrowing))
         return INFINITY;
-    return instance->grouped_at +
-           REGROUP_WAIT * instance->estimator->interval / fmin(instance->stir * instance->stir, 1);
+    double wait = fmin(REGROUP_WAIT / fmin(pool->urgency * pool->urgency, 1), LONGEST_WAIT);
+    return pool->grouped_at + wait * instance->estimator->interval;
 }
 
 static double step(struct estimator *estimator)
@@ -236,7 +285,7 @@ static double step(struct estimator *estimator)
         if (instance && summary_due(instance) <= estimator->now)
             summarise(instance);
         if (instance && instance->change == CHANGE_NONE &&
-            instance->model.taken != instance->published_taken)
+            instance->model.taken != state_of(instance)->published_taken)
             instance->change = CHANGE_SMALL;
     }
     /* The turn goes round, so that none waits for ever behind busier ones. */
@@ -261,23 +310,88 @@ static void prepare(struct instance *instance)
 {
     summarise(instance);
     if (instance->change == CHANGE_SMALL)
-        disturb(instance->estimator);
-    set_mark(instance);
+        members_changed(instance->estimator);
+    set_baseline(instance);
+    state_of(instance)->published_taken = instance->model.taken;
 }
 
-static void update(struct instance *instance)
+static bool lags(const struct instance *instance)
 {
-    struct estimator *estimator = instance->estimator;
-    for (size_t m = 0; m < estimator->member_count; m++)
-        if (estimator->members[m].instance && (m == instance->member || has_company(estimator)) &&
-            estimator->members[m].instance->model.revision !=
-                estimator->members[m].instance->summarised_revision)
-            summarise(estimator->members[m].instance);
-    double half_life = estimator->spec->half_life_seconds;
-    if (instance->stale ||
-        (half_life > 0 && estimator->now - instance->grouped_at > half_life / 32))
-        regroup(instance);
+    const struct pool *pool = instance->state;
+    double half_life = instance->model.spec->half_life_seconds;
+    return pool->stale || instance->model.revision != pool->summarised_revision ||
+           (half_life > 0 &&
+            instance->estimator->now - pool->grouped_at > half_life * MODEL_FADE_STEP);
 }
 
-const struct combiner combiner_pool = {open_instance, close_instance, archive, disturb,
-                                       step,          prepare,        update};
+static struct instance *preview_alone(const struct instance *instance)
+{
+    const struct model_memory *memory = instance->model.spec->type->memory;
+    struct instance *copy = instance_preview(instance);
+    if (unsummarised(instance)) {
+        copy->model.state = memory ? memory->copy(instance->model.state) : NULL;
+        refit(copy);
+        sum_rows(copy);
+        if (memory)
+            memory->destroy(copy->model.state);
+        copy->model.state = NULL;
+    }
+    estimate_alone(copy);
+    copy->estimator->members[copy->member].evidence = copy->own;
+    return copy;
+}
+
+/* A whole circle at once, so that it makes no difference which instance is asked for first. */
+static void preview(const struct instance *instance)
+{
+    const struct member *members = instance->estimator->members;
+    struct circle circle = circle_of(instance);
+    bool lagging = false;
+    for (size_t m = circle.first; m <= circle.last; m++)
+        lagging |= members[m].instance && lags(members[m].instance);
+    if (!lagging)
+        return;
+    struct instance **copies =
+        memory_new(instance->estimator->instances, sizeof(struct instance *));
+    size_t count = 0;
+    for (size_t m = circle.first; m <= circle.last; m++)
+        if (members[m].instance)
+            copies[count++] = preview_alone(members[m].instance);
+    for (size_t done = 0; done < count;)
+        done += estimate_pooled(copies + done, count - done);
+    free(copies);
+}
+
+static bool informed(const struct instance *instance, const struct factor *factor)
+{
+    return factor->count >= FEWEST_ROWS * fmin(factor->inflation.long_run, FEWEST_ROWS) &&
+           (!instance->own->components || instance->own->observations >= FEWEST_MIXED_ROWS);
+}
+
+static double read_factor(double *out, const struct evidence *evidence, const struct factor *factor)
+{
+    (void)evidence;
+    factor_alone(out, factor);
+    return 1;
+}
+
+static double effective_observations(const struct instance *instance)
+{
+    const struct evidence *own = instance->own;
+    double sum = 0;
+    for (size_t c = 0; c < (own->components ? own->components : 1); c++)
+        sum += own->factors[2 * c].count / own->factors[2 * c].inflation.long_run;
+    return fmin(round(sum * 1e6) / 1e6, (double)instance->model.taken);
+}
+
+const struct combiner combiner_pool = {
+    .open = open_instance,
+    .close = close_instance,
+    .members_changed = members_changed,
+    .step = step,
+    .prepare = prepare,
+    .preview = preview,
+    .informed = informed,
+    .read_factor = read_factor,
+    .effective_observations = effective_observations,
+};

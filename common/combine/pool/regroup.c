@@ -1,7 +1,6 @@
 #include "combine/pool/regroup.h"
 
 #include "base/memory.h"
-#include "family/wishart.h"
 
 #include <stdlib.h>
 
@@ -11,57 +10,52 @@ static const double FAINT_ROWS = 10;
  * of each stays the same however many there are. */
 enum { CIRCLE = 65 };
 
-struct circle {
-    size_t first, last; /* members */
-};
+bool has_company(const struct estimator *estimator)
+{
+    return estimator->living > 1 && evidence_name(estimator->shape, 0);
+}
 
-static struct circle circle_of(const struct instance *instance)
+struct circle circle_of(const struct instance *instance)
 {
     const struct estimator *estimator = instance->estimator;
+    if (!has_company(estimator))
+        return (struct circle){instance->member, instance->member};
+    if (estimator->instances <= CIRCLE || !estimator->shape->components)
+        return (struct circle){0, estimator->member_count - 1};
     size_t own[LIMIT_INSTANCES + 1], count = 0, place = 0;
     for (size_t m = 0; m < estimator->member_count && count < COUNT_OF(own); m++) {
         place = m == instance->member ? count : place;
         if (estimator->members[m].instance)
             own[count++] = m;
     }
-    if (count <= CIRCLE || !estimator->shape->components)
-        return (struct circle){0, estimator->member_count};
     size_t size = 1 + (count - 1) / (1 + (count - 1) / CIRCLE), first = place / size * size;
     return (struct circle){own[first], own[(first + size < count ? first + size : count) - 1]};
 }
 
-bool view_serves(const struct instance *instance, const struct instance *other)
+static void match_members(struct grouping *grouping)
 {
-    if (!instance->own->components)
-        return true;
-    struct circle circle = circle_of(instance);
-    return other->member >= circle.first && other->member <= circle.last &&
-           match_aligned(instance->own, other->own);
-}
-
-static void match_members(struct view *view)
-{
-    const struct estimator *estimator = view->estimator;
-    size_t blocks = view->shape->block_count, count = estimator->member_count;
-    struct circle circle = circle_of(view->viewers[0]);
-    view->matches = memory_new(count * blocks, sizeof *view->matches);
+    const struct estimator *estimator = grouping->estimator;
+    size_t blocks = grouping->shape->block_count, count = estimator->member_count;
+    struct circle circle = circle_of(grouping->targets[0]);
+    grouping->matches = memory_new(count * blocks, sizeof *grouping->matches);
     for (size_t m = 0; m < count; m++) {
         const struct member *member = &estimator->members[m];
         if (member->evidence && (!member->instance || (m >= circle.first && m <= circle.last)))
-            match_evidence(view->shape, member->evidence, view->matches + m * blocks, NULL);
+            match_evidence(grouping->shape, member->evidence, grouping->matches + m * blocks, NULL);
     }
 }
 
-static void relate(const struct view *view, const struct slot *slot, struct instance *viewer)
+static void relate(const struct grouping *grouping, const struct slot *slot,
+                   struct instance *target)
 {
-    size_t own = slot->sources[viewer->member];
-    for (size_t m = 0; m < view->estimator->member_count; m++) {
-        struct relation *relation = instance_relation(viewer, m, slot->block->number);
+    size_t own = slot->sources[target->member];
+    for (size_t m = 0; m < grouping->estimator->member_count; m++) {
+        struct relation *relation = instance_relation(target, m, slot->block->number);
         size_t source = slot->sources[m];
         bool present = source != SOURCE_NONE && own != SOURCE_NONE;
         relation->group = present ? (uint16_t)(slot->partition.labels[source] + 1) : 0;
         relation->faint =
-            present && view_matches(view, m)[slot->block->number].block->factor->count *
+            present && matches_of(grouping, m)[slot->block->number].block->factor->count *
                                slot->weights[source] <
                            FAINT_ROWS;
         relation->probability =
@@ -69,35 +63,34 @@ static void relate(const struct view *view, const struct slot *slot, struct inst
     }
 }
 
-static void pool_factor(struct view *view, size_t index)
+static void pool_factor(struct grouping *grouping, size_t index)
 {
-    const struct factor *factor = &view->shape->factors[index];
+    const struct factor *factor = &grouping->shape->factors[index];
     for (size_t b = factor->block_count; b-- > 0;) {
-        struct slot *slot = &view->slots[factor->blocks[b].number];
+        struct slot *slot = &grouping->slots[factor->blocks[b].number];
         slot->block = &factor->blocks[b];
-        slot_group(view, slot);
-        for (size_t v = 0; v < view->viewer_count; v++)
-            relate(view, slot, view->viewers[v]);
+        slot_group(grouping, slot);
+        for (size_t v = 0; v < grouping->target_count; v++)
+            relate(grouping, slot, grouping->targets[v]);
     }
-    view_estimate(view, index);
+    estimate_factor(grouping, index);
     /* The tallies are large, and only the pooled noise is needed from here on. */
     for (size_t b = 0; b < factor->block_count; b++) {
-        struct slot *slot = &view->slots[factor->blocks[b].number];
+        struct slot *slot = &grouping->slots[factor->blocks[b].number];
         partition_free(&slot->partition);
         population_free(&slot->population);
     }
 }
 
-/* Offers a mixture the component of some peer that is least like any of its own. */
-static void suggest(const struct view *view, struct instance *viewer)
+bool suggest_component(struct instance *target)
 {
-    const struct estimator *estimator = view->estimator;
+    const struct estimator *estimator = target->estimator;
     const struct evidence *peer = NULL;
-    for (size_t i = 0; i < estimator->member_count && (!peer || peer == viewer->own); i++)
-        peer = estimator->members[(viewer->model.taken + i) % estimator->member_count].evidence;
+    for (size_t i = 0; i < estimator->member_count && (!peer || peer == target->own); i++)
+        peer = estimator->members[(target->model.taken + i) % estimator->member_count].evidence;
     struct outlines ours, theirs;
-    match_outlines(viewer->own, viewer->own, &ours);
-    match_outlines(viewer->own, peer ? peer : viewer->own, &theirs);
+    match_outlines(target->own, target->own, &ours);
+    match_outlines(target->own, peer ? peer : target->own, &theirs);
     size_t oddest = COMPONENT_NONE;
     double most = 0.5;
     for (size_t their = 0; their < theirs.count; their++) {
@@ -111,27 +104,25 @@ static void suggest(const struct view *view, struct instance *viewer)
             oddest = their;
         }
     }
-    if (oddest != COMPONENT_NONE)
-        viewer->adopted |= estimator->spec->type->memory->suggest(
-            &viewer->model, theirs.mean[oddest], theirs.variance[oddest]);
+    return oddest != COMPONENT_NONE &&
+           estimator->spec->type->memory->suggest(&target->model, theirs.mean[oddest],
+                                                  theirs.variance[oddest]);
 }
 
-void view_regroup(struct estimator *estimator, struct instance **viewers, size_t count)
+void regroup_targets(struct instance **targets, size_t count)
 {
-    struct view view = {.estimator = estimator,
-                        .viewers = viewers,
-                        .viewer_count = count,
-                        .shape = viewers[0]->own};
-    view.slots = memory_new(view.shape->block_count, sizeof *view.slots);
-    match_members(&view);
+    struct grouping grouping = {.estimator = targets[0]->estimator,
+                                .targets = targets,
+                                .target_count = count,
+                                .shape = targets[0]->own};
+    grouping.slots = memory_new(grouping.shape->block_count, sizeof *grouping.slots);
+    match_members(&grouping);
     for (int noise = 1; noise >= 0; noise--)
-        for (size_t i = 0; i < view.shape->factor_count; i++)
-            if ((view.shape->factors[i].family == &family_wishart) == noise)
-                pool_factor(&view, i);
-    for (size_t v = 0; view.shape->components && v < count; v++)
-        suggest(&view, viewers[v]);
-    for (size_t b = 0; b < view.shape->block_count; b++)
-        slot_free(&view.slots[b]);
-    free(view.slots);
-    free(view.matches);
+        for (size_t i = 0; i < grouping.shape->factor_count; i++)
+            if (grouping.shape->factors[i].family->noise == noise)
+                pool_factor(&grouping, i);
+    for (size_t b = 0; b < grouping.shape->block_count; b++)
+        slot_free(&grouping.slots[b]);
+    free(grouping.slots);
+    free(grouping.matches);
 }

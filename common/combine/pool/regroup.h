@@ -1,4 +1,4 @@
-/* One regrouping under `pool`. The viewers are the instances whose estimates it makes: all of the
+/* One regrouping under `pool`. The targets are the instances whose estimates it makes: all of the
  * estimator's, or those of a mixture's that number their components alike. */
 #ifndef COMBINE_POOL_REGROUP_H
 #define COMBINE_POOL_REGROUP_H
@@ -9,7 +9,7 @@
 
 #define SOURCE_NONE SIZE_MAX
 
-/* One of the viewers' parameters, and every member that has it. */
+/* One of the targets' parameters, and every member that has it. */
 struct slot {
     const struct block *block;
     size_t count;
@@ -21,35 +21,49 @@ struct slot {
     struct partition partition;
 };
 
-struct view {
+struct grouping {
     struct estimator *estimator;
-    struct instance **viewers;
-    size_t viewer_count;
+    struct instance **targets;
+    size_t target_count;
     const struct evidence *shape;
     struct match *matches; /* for each member, one per block */
     struct slot *slots;    /* one per block */
     double anchor[MATRIX_SIDE];
 };
 
-/* Regroups, and sets the viewers' pooled estimates and relations. Their evidence is current. */
-void view_regroup(struct estimator *estimator, struct instance **viewers, size_t count);
+/* The members from `first` to `last`. Of the estimator's own instances, only those in one circle
+ * are compared with each other. */
+struct circle {
+    size_t first, last;
+};
 
-static inline const struct match *view_matches(const struct view *view, size_t member)
+/* Whether there is anyone to pool with. */
+bool has_company(const struct estimator *estimator);
+struct circle circle_of(const struct instance *instance);
+
+/* Regroups, and sets the targets' pooled estimates and relations. Their evidence is current. */
+void regroup_targets(struct instance **targets, size_t count);
+
+static inline const struct match *matches_of(const struct grouping *grouping, size_t member)
 {
-    return view->matches + member * view->shape->block_count;
+    return grouping->matches + member * grouping->shape->block_count;
 }
 
 /* gather.c: the sources' evidence, and their groups. A noise's slot must be grouped before
  * those it scales, and slopes before their intercept. */
-void slot_group(struct view *view, struct slot *slot);
+void slot_group(struct grouping *grouping, struct slot *slot);
 void slot_free(struct slot *slot);
+/* A factor's values, with its noise as its own evidence estimates it. */
+void factor_alone(double *out, const struct factor *factor);
 /* A source's whole factor, weighted, and scaled by its pooled noise. */
-void slot_evidence(const struct view *view, const struct slot *slot, size_t source, double *h);
+void slot_evidence(const struct grouping *grouping, const struct slot *slot, size_t source,
+                   double *h);
 
-/* estimate.c: every viewer's estimate of a factor whose slots are grouped. */
-void view_estimate(struct view *view, size_t factor);
+/* estimate.c: every target's estimate of a factor whose slots are grouped. */
+void estimate_factor(struct grouping *grouping, size_t factor);
 
-/* Whether the view of `instance` will do for its sibling too. */
-bool view_serves(const struct instance *instance, const struct instance *other);
+/* Offers a mixture the component of some peer that is least like any of its own. Returns whether
+ * its next fit will try it. */
+bool suggest_component(struct instance *target);
 
 #endif

@@ -11,6 +11,9 @@
 #include <stdlib.h>
 
 enum { DEFAULT_WINDOW = 2048, DEFAULT_PASSES = 30 };
+/* A fit ends when a pass gains less log likelihood than this. Rows retire as it leaves them, so
+ * with a looser end the estimates would depend on how often there was a fit. */
+static const double CONVERGED = 0.003;
 
 struct mixture {
     const struct model_spec *spec;
@@ -160,12 +163,12 @@ static size_t fit(struct model *model)
     model_floor(model, floor);
     bool due =
         !mixture->fit.count || mixture->suggested || (double)model->taken >= mixture->next_search;
-    double likelihood = due ? 0 : mixture_iterate(&mixture->fit, &data, passes, 0.01).window;
+    double likelihood = due ? 0 : mixture_iterate(&mixture->fit, &data, passes, CONVERGED).window;
     /* Rows that fit much worse than usual may be a new mode. */
     double surprise = 30 + 3 * sqrt(rows * (double)window->width);
     if (due || mixture->usual * rows - likelihood > surprise) {
         search(mixture, model, floor);
-        likelihood = mixture_iterate(&mixture->fit, &data, passes, 0.01).window;
+        likelihood = mixture_iterate(&mixture->fit, &data, passes, CONVERGED).window;
         mixture->usual = likelihood / rows;
     }
     mixture->usual = fmax(mixture->usual, (likelihood - surprise / 3) / rows);

@@ -85,7 +85,7 @@ static void judge_clusters(const struct plan *plan, size_t node, size_t p,
     for (size_t i = 0; found && i < found->compared; i++)
         if (find_node(&plan->scenario->nodes, found->others[i].name, &other))
             mean_add(final_owner(plan, other, p) == own ? &score->found : &score->confused,
-                     found->others[i].shared);
+                     found->others[i].verdict == VERDICT_SHARED);
 }
 
 static void judge_gaps(const struct parameter *parameter, const struct node_estimates *view,
@@ -156,7 +156,7 @@ static struct target find_target(const struct anatomy *anatomy)
 }
 
 /* Empty if the node cannot predict yet. */
-static void predict(const struct anatomy *anatomy, const double *row, struct node *node, double now,
+static void predict(const struct anatomy *anatomy, const double *row, const struct node *node,
                     struct prediction *prediction)
 {
     struct target target = find_target(anatomy);
@@ -164,13 +164,14 @@ static void predict(const struct anatomy *anatomy, const double *row, struct nod
     struct error error;
     for (size_t column = 0; column < anatomy->row_width; column++)
         given[column] = column < target.from || column >= target.to ? row[column] : NAN;
-    if (!node_predict(node, MODEL_NAME, given, now, prediction, &error))
+    if (!node_predict(node, MODEL_NAME, given, prediction, &error))
         prediction->count = 0;
 }
 
 void judge_predictions(const struct plan *plan, size_t index, struct node *node, double now,
                        struct mean *inside)
 {
+    (void)now;
     const struct anatomy *anatomy = &plan->scenario->anatomy;
     struct texture texture = plan->scenario->texture;
     texture.correlation = texture.common = 0;
@@ -185,7 +186,7 @@ void judge_predictions(const struct plan *plan, size_t index, struct node *node,
         plan->scenario->world->draw(&sampler, plan_truth(plan, index, plan->last_round), row);
         sampler_finish(&sampler);
         if (!probe || target.to - target.from < anatomy->row_width)
-            predict(anatomy, row, node, now, &prediction);
+            predict(anatomy, row, node, &prediction);
         for (size_t i = 0; i < prediction.count; i++) {
             double value =
                 anatomy->spec->categories.count ? row[0] == (double)i : row[target.from + i];

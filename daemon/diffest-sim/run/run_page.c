@@ -167,7 +167,7 @@ static enum bond judge_bond(const void *context, size_t listener, size_t speaker
     const struct estimate_plot *belief = context;
     const struct comparison *other = result_comparison(
         belief->views[listener].parameters[belief->parameter], belief->names->items[speaker]);
-    bool pooled = other && other->shared;
+    bool pooled = other && other->verdict == VERDICT_SHARED;
     if (belief->groups[listener] == belief->groups[speaker])
         return pooled ? BOND_SHARED : BOND_MISSED;
     return pooled ? BOND_WRONG : BOND_APART;

@@ -174,7 +174,7 @@ static bool take_reading(struct control_client *client)
     const char *newline = input->length ? memchr(input->data, '\n', input->length) : NULL;
     size_t length = newline ? (size_t)(newline + 1 - input->data) : input->length;
     struct error error;
-    bool fed = scorer_feed(client->scorer, length ? input->data : "", length, clock_now(), &error);
+    bool fed = scorer_feed(client->scorer, length ? input->data : "", length, &error);
     if (!fed)
         refuse(client, error.text);
     if (fed && length) {

@@ -212,8 +212,8 @@ START_TEST(blocks_are_shared_apart)
                         0.5 * bench_get(fleet, "weather/alone/sd/1"));
     struct error error;
     struct prediction prediction;
-    ck_assert(instance_predict(fleet->instance, (double[]){60, 20, 1.8e9, NAN}, fleet->now,
-                               &prediction, &error));
+    ck_assert(
+        instance_predict(fleet->instance, (double[]){60, 20, 1.8e9, NAN}, &prediction, &error));
     ck_assert_double_eq_tol(prediction.mean[0], 24 + 1.8e5, 0.6);
 }
 END_TEST
@@ -233,8 +233,7 @@ START_TEST(a_newcomer_predicts_before_it_can_fit_alone)
     settle();
     struct error error;
     struct prediction prediction;
-    ck_assert(instance_predict(fleet->instance, (double[]){40, 60, NAN}, fleet->now, &prediction,
-                               &error));
+    ck_assert(instance_predict(fleet->instance, (double[]){40, 60, NAN}, &prediction, &error));
     ck_assert_double_lt(prediction.low[0], 14);
     ck_assert_double_gt(prediction.high[0], 14);
     ck_assert_double_lt(prediction.sd[0], 2.5);
@@ -249,7 +248,8 @@ START_TEST(a_record_fades_and_can_be_withdrawn)
     feed_level(1, &random, 5, 1, 1000);
     bench_tell(&fleet[1], fleet, 1);
     double fresh = bench_get(fleet, "mean/sd/0");
-    fleet->now += 200;
+    fleet->now += 199;
+    bench_step(fleet);
     ck_assert_double_eq_tol(bench_get(fleet, "mean/sd/0") / fresh, 2, 1e-6);
     estimator_forget(fleet->estimator, "n1", "m", "");
     ck_assert_double_nan(bench_get(fleet, "mean/estimate/0"));

@@ -247,8 +247,7 @@ START_TEST(unix_time_is_an_ordinary_regressor)
     ck_assert_double_eq_tol(bench_get(&bench, "noise/estimate/0"), 0.01, 0.001);
     struct error error;
     struct prediction prediction;
-    ck_assert(
-        instance_predict(bench.instance, (double[]){1.8e9 + 3000, NAN}, 0, &prediction, &error));
+    ck_assert(instance_predict(bench.instance, (double[]){1.8e9 + 3000, NAN}, &prediction, &error));
     ck_assert_double_eq_tol(prediction.low[0], 101355 - 0.196, 0.02);
     bench_close(&bench);
 }

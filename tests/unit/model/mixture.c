@@ -116,11 +116,11 @@ START_TEST(a_reading_is_scored_and_a_field_predicted_from_another)
     bench_open(&bench, 0, "type: mixture, fields: [x, y], components: 2");
     feed_modes(&bench, &random, 2, 3000);
     struct score usual;
-    ck_assert(instance_score(bench.instance, (double[]){7, 500}, 0, &usual, &error));
+    ck_assert(instance_score(bench.instance, (double[]){7, 500}, &usual, &error));
     struct score odd;
-    ck_assert(instance_score(bench.instance, (double[]){7, 900}, 0, &odd, &error));
+    ck_assert(instance_score(bench.instance, (double[]){7, 900}, &odd, &error));
     struct prediction prediction;
-    ck_assert(instance_predict(bench.instance, (double[]){7, NAN}, 0, &prediction, &error));
+    ck_assert(instance_predict(bench.instance, (double[]){7, NAN}, &prediction, &error));
     ck_assert_double_eq(usual.component, near(&bench, 7, 0.2));
     ck_assert_double_eq_tol(usual.log_density, log(0.5 / (2 * M_PI * 100)), 0.15);
     ck_assert_double_gt(usual.tail_probability, 0.9);

@@ -14,6 +14,7 @@ void unit_add(Suite *suite)
 {
     suite_add_tcase(suite, control_cases());
     suite_add_tcase(suite, readings_cases());
+    suite_add_tcase(suite, query_cases());
     suite_add_tcase(suite, sharing_cases());
     suite_add_tcase(suite, snapshot_cases());
     suite_add_tcase(suite, timing_cases());

@@ -68,6 +68,7 @@ bool host_has(struct host *host, const char *path);
 
 TCase *control_cases(void);
 TCase *readings_cases(void);
+TCase *query_cases(void);
 TCase *sharing_cases(void);
 TCase *snapshot_cases(void);
 TCase *timing_cases(void);

@@ -142,6 +142,7 @@ START_TEST(why_counts_instead_of_listing_when_instances_are_many)
         host_feed_normal(a, more, "t", i ? 20 : 4, 100);
         free(more);
     }
+    cluster_run(a->cluster, 10);
     const cJSON *reply = host_ask(a, "{'command':'why','model':'fridge'}");
     ck_assert(!item_at(reply, "models fridge/7 mean nodes a/p0"));
     ck_assert_double_eq(number_at(reply, "models fridge/7 mean compared"), LIMIT_EXPLAINED);

@@ -62,7 +62,7 @@ static struct scorer *start_scorer(struct buffer *out)
 static bool feed_scorer(struct scorer *scorer, const char *text)
 {
     struct error error;
-    return scorer_feed(scorer, text, strlen(text), cluster->now, &error);
+    return scorer_feed(scorer, text, strlen(text), &error);
 }
 
 /* `plain` is the same reading written simply, or NULL if the line is to be refused. */

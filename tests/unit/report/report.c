@@ -75,9 +75,10 @@ START_TEST(pooled_stands_beside_alone)
 {
     char *text = render("'mean':{'labels':['t\\u001b'],'estimate':[4.1],'low':[3.9],'high':[4.3],"
                         "'alone':{'estimate':[4.52],'low':[3.5],'high':[5.5]},"
-                        "'shared_with':{'b':0.98,'c':0.03}},"
+                        "'shared_with':{'b':0.98,'c':0.03},'not_shared':{'c':'differs'}},"
                         "'covariance':{'labels':['t,t'],'estimate':[4],'low':[1],'high':[9],"
-                        "'alone':null,'shared_with':{'b':0.01,'c':0}}");
+                        "'alone':null,'shared_with':{'b':0.01,'c':0},"
+                        "'not_shared':{'b':'differs','c':'differs'}}");
     ck_assert_str_eq(
         text, "m on a: normal, 1,440 readings, worth 190 independent\n"
               "  parameter            pooled  95% interval  alone  95% interval  shared with\n"
@@ -87,18 +88,20 @@ START_TEST(pooled_stands_beside_alone)
 }
 END_TEST
 
-static const char *const sharing[][2] = {
-    {"'b':1,'c':1,'d':1,'e':1", "all 4\n"},
-    {"'b':1,'c':1,'d':1,'e':1,'f':0", "all but f\n"},
-    {"'b':1,'c':1,'d':1,'e':1,'f':0,'g':0,'h':0,'i':0", "4 of 8\n"},
-    {"'b':0.3", "undecided\n"}};
+static const char *const sharing[][3] = {
+    {"'b':1,'c':1,'d':1,'e':0.2", "", "all 4\n"},
+    {"'b':1,'c':1,'d':1,'e':1,'f':0", "'f':'differs'", "all but f\n"},
+    {"'b':1,'c':1,'d':1,'e':1,'f':0,'g':0,'h':0,'i':0",
+     "'f':'differs','g':'differs','h':'differs','i':'undecided'", "4 of 8\n"},
+    {"'b':0.9", "'b':'undecided'", "undecided\n"}};
 
 START_TEST(sharing_is_told_in_a_few_words)
 {
     char *mean =
-        memory_format("'mean':{'labels':['t'],'estimate':[1],'shared_with':{%s}}", sharing[_i][0]);
+        memory_format("'mean':{'labels':['t'],'estimate':[1],'shared_with':{%s},'not_shared':{%s}}",
+                      sharing[_i][0], sharing[_i][1]);
     char *text = render(mean);
-    ck_assert_msg(strstr(text, sharing[_i][1]), "%s", text);
+    ck_assert_msg(strstr(text, sharing[_i][2]), "%s", text);
     free(text);
     free(mean);
 }

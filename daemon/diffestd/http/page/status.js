@@ -160,7 +160,7 @@ function verdictBadge(name, parameter) {
   if (!others.length || view.fleet[name]?.nodes.length === 1) return [make("span", "badge", "This node only")];
   if (verdict === "differs") return [make("span", "badge warn", `Differs from ${counted(others.length, "other")}`), since];
   if (verdict !== "shared") return [make("span", "badge", "Undecided"), since];
-  return [make("span", "badge good", `Shared with ${others.filter((p) => p > 0.5).length} of ${others.length}`), since];
+  return [make("span", "badge good", `Shared with ${others.length - Object.keys(parameter.not_shared).length} of ${others.length}`), since];
 }
 
 // A covariance is symmetric, so half its elements are enough, and its variances come first.
