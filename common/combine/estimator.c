@@ -258,7 +258,7 @@ double estimator_step(struct estimator *estimator, const struct step *step)
 {
     estimator_drop_preview(estimator);
     estimator->now = step->now;
-    estimator->interval = step->interval;
+    estimator->interval = step->last ? 0 : step->interval;
     estimator->degree = step->degree;
     double due = estimator->rule->step(estimator);
     for (size_t m = 0; m < estimator->member_count; m++) {

@@ -79,6 +79,7 @@ struct group_event {
 struct step {
     double now, interval;
     unsigned degree; /* how many neighbours this node hears */
+    bool last;       /* nothing more will come, so regroupings and verdicts do not wait */
     void (*on_event)(void *context, const struct group_event *event);
     void *context;
 };

@@ -263,7 +263,7 @@ static uint64_t accepted_lines(const struct node *node)
     return router_tally(node->router)->lines.accepted;
 }
 
-static void step_models(struct node *node, double now)
+static void step_models(struct node *node, double now, bool last)
 {
     double interval = node->config->interval;
     node_advance(node, now);
@@ -275,6 +275,7 @@ static void step_models(struct node *node, double now)
         struct step step = {.now = now,
                             .interval = interval,
                             .degree = node->gossip ? gossip_degree(node->gossip) : 0,
+                            .last = last,
                             .on_event = on_group_event,
                             .context = model};
         node->due = fmin(node->due, estimator_step(model->estimator, &step));
@@ -307,9 +308,14 @@ void node_tick(struct node *node, double now)
 {
     node->now = now;
     if (now >= step_deadline(node) - node->config->interval * slack)
-        step_models(node, now);
+        step_models(node, now, false);
     if (node->gossip)
         gossip_step(node->gossip, now);
+}
+
+void node_conclude(struct node *node, double now)
+{
+    step_models(node, now, true);
 }
 
 double node_deadline(const struct node *node)

@@ -75,6 +75,8 @@ const char *node_receive(struct node *node, const void *packet, size_t length, d
 void node_greet(struct node *node, double now);
 /* No more readings will come: sends the changes that pacing holds back. */
 void node_flush(struct node *node, double now);
+/* Nothing more will come at all, as when a replay ends: gives the verdicts that are waiting. */
+void node_conclude(struct node *node, double now);
 /* Does whatever is due: iterates, publishes, relays. Calling it early is harmless. */
 void node_tick(struct node *node, double now);
 

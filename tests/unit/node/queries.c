@@ -146,6 +146,26 @@ START_TEST(verdicts_follow_a_slight_change_with_no_query)
 }
 END_TEST
 
+START_TEST(get_and_why_give_one_verdict_and_only_steps_move_it)
+{
+    struct cluster *cluster = cluster_new(3);
+    struct host *a = cluster_add(cluster, "a", "models: {m: {type: normal, fields: [x], by: p}}");
+    host_feed_normal(a, "\"p\":1,", "x", 5, 100);
+    host_feed_normal(a, "\"p\":2,", "x", 5, 100);
+    cluster_run(cluster, 100);
+    host_feed_normal(a, "\"p\":2,", "x", 9, 100);
+    ck_assert_double_lt(host_get(a, "m/1 parameters mean shared_with a/2"), 0.05);
+    for (int concluded = 0; concluded < 2; concluded++) {
+        ck_assert_int_eq(host_has(a, "m/1 parameters mean not_shared a/2"), concluded);
+        ck_assert_str_eq(
+            text_at(host_ask(a, "{'command':'why'}"), "models m/1 mean nodes a/2 verdict"),
+            concluded ? "differs" : "shared");
+        node_conclude(a->node, cluster->now);
+    }
+    cluster_free(cluster);
+}
+END_TEST
+
 TCase *query_cases(void)
 {
     TCase *cases = tcase_create("queries");
@@ -153,5 +173,6 @@ TCase *query_cases(void)
                         COUNT_OF(MODELS) * COUNT_OF(RULES) * COUNT_OF(OPTIONS));
     tcase_add_test(cases, a_query_sees_the_row_before_it_and_the_silence_since);
     tcase_add_test(cases, verdicts_follow_a_slight_change_with_no_query);
+    tcase_add_test(cases, get_and_why_give_one_verdict_and_only_steps_move_it);
     return cases;
 }
