@@ -12,14 +12,14 @@ struct element_moments {
     size_t count;
     bool known;
     double mean[MATRIX_CELLS], variance[MATRIX_CELLS];
-    struct caution caution;
+    struct small_sample correction;
 };
 
-static struct caution caution_for(const struct instance *instance, const struct block *block,
-                                  double dof)
+static struct small_sample correction_for(const struct instance *instance,
+                                          const struct block *block, double dof)
 {
     bool pad = instance->model.spec->type->counts && !block->settings.prior;
-    return (struct caution){dof, pad ? 0.5 : 0};
+    return (struct small_sample){dof, pad ? 0.5 : 0};
 }
 
 static size_t element_at(const struct block *block, size_t k)
@@ -33,7 +33,7 @@ static void read_estimate(struct element_moments *reading, const struct instance
     const struct estimate *estimate = &estimates[block->factor - instance->own->factors];
     reading->count = block->factor->family->elements(block->dimension);
     reading->known = estimate->known;
-    reading->caution = caution_for(instance, block, estimate->dof);
+    reading->correction = correction_for(instance, block, estimate->dof);
     for (size_t k = 0; k < reading->count; k++) {
         reading->mean[k] = estimate->mean[element_at(block, k)];
         reading->variance[k] = estimate->variance[element_at(block, k)];
@@ -52,7 +52,7 @@ static void read_member(struct element_moments *reading, const struct instance *
     reading->count = factor->family->elements(block->dimension);
     reading->known = factor->family->moments(marginal, block->dimension, evidence->posterior,
                                              reading->mean, reading->variance);
-    reading->caution = caution_for(
+    reading->correction = correction_for(
         instance, block, factor->noise ? fmax(WISHART_DOF(factor->noise->values), 1) : INFINITY);
     for (size_t k = 0; reading->known && k < reading->count; k++)
         reading->variance[k] *= scale;
@@ -67,7 +67,7 @@ static struct marginals summarise(struct instance_result *result, const struct b
         known = isfinite(reading->mean[k]) && isfinite(reading->variance[k]);
     for (size_t k = 0; known && k < reading->count; k++) {
         struct interval interval = block->factor->family->interval(
-            k, block->dimension, reading->mean[k], reading->variance[k], reading->caution);
+            k, block->dimension, reading->mean[k], reading->variance[k], reading->correction);
         sd[k] = sqrt(reading->variance[k]);
         low[k] = fmin(interval.low, reading->mean[k]);
         high[k] = fmax(interval.high, reading->mean[k]);

@@ -56,13 +56,13 @@ static bool moments(const double *h, size_t d, bool posterior, double *mean, dou
 }
 
 static struct interval interval(size_t element, size_t d, double mean, double variance,
-                                struct caution caution)
+                                struct small_sample correction)
 {
     (void)element, (void)d;
     if (variance <= 0)
         return (struct interval){mean, mean};
     double total = fmax(mean * (1 - mean) / variance - 1, 0.1);
-    double a = total * mean + caution.pad, b = total * (1 - mean) + caution.pad;
+    double a = total * mean + correction.pad, b = total * (1 - mean) + correction.pad;
     return (struct interval){beta_quantile(TAIL_LOW, a, b), beta_quantile(TAIL_HIGH, a, b)};
 }
 

@@ -15,7 +15,7 @@ struct interval {
 };
 
 /* What an interval needs beyond a mean and a variance. */
-struct caution {
+struct small_sample {
     double dof; /* behind the variance of a location */
     double pad; /* added to a count, since intervals from bare small counts are too short */
 };
@@ -55,7 +55,7 @@ struct family {
     bool (*moments)(const double *h, size_t d, bool posterior, double *mean, double *variance);
     /* The 95% interval of the family's member that has these moments in this element. */
     struct interval (*interval)(size_t element, size_t d, double mean, double variance,
-                                struct caution caution);
+                                struct small_sample correction);
     /* Between two estimates, for the paper's tolerance. */
     double (*distance)(const double *a, const double *b, size_t d);
 

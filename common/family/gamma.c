@@ -50,10 +50,10 @@ static bool moments(const double *h, size_t d, bool posterior, double *mean, dou
 }
 
 static struct interval interval(size_t element, size_t d, double mean, double variance,
-                                struct caution caution)
+                                struct small_sample correction)
 {
     (void)element, (void)d;
-    double rate = mean / variance, shape = fmax(mean * rate + caution.pad, 0.05);
+    double rate = mean / variance, shape = fmax(mean * rate + correction.pad, 0.05);
     return (struct interval){gamma_quantile(TAIL_LOW, shape, rate),
                              gamma_quantile(TAIL_HIGH, shape, rate)};
 }

@@ -129,10 +129,10 @@ static bool moments(const double *h, size_t d, bool posterior, double *mean, dou
 }
 
 static struct interval interval(size_t element, size_t d, double mean, double variance,
-                                struct caution caution)
+                                struct small_sample correction)
 {
     (void)element, (void)d;
-    double half = student_quantile(TAIL_HIGH, caution.dof) * sqrt(variance);
+    double half = student_quantile(TAIL_HIGH, correction.dof) * sqrt(variance);
     return (struct interval){mean - half, mean + half};
 }
 

@@ -65,11 +65,11 @@ static bool moments(const double *h, size_t d, bool posterior, double *mean, dou
 }
 
 static struct interval interval(size_t element, size_t d, double mean, double variance,
-                                struct caution caution)
+                                struct small_sample correction)
 {
     if (element % (d + 1)) {
-        caution.dof = INFINITY;
-        return family_normal.interval(element, d, mean, variance, caution);
+        correction.dof = INFINITY;
+        return family_normal.interval(element, d, mean, variance, correction);
     }
     double shape = fmax(mean * mean / variance, 0.25);
     return (struct interval){mean / gamma_quantile(TAIL_HIGH, shape, shape),

@@ -133,7 +133,7 @@ START_TEST(more_evidence_narrows_and_spread_widens)
     for (size_t k = 0; k < family->elements(d); k++) {
         ck_assert_double_eq_tol(variance[1][k] / variance[0][k], 2, 0.01);
         struct interval interval =
-            family->interval(k, d, mean[0][k], variance[0][k], (struct caution){INFINITY, 0});
+            family->interval(k, d, mean[0][k], variance[0][k], (struct small_sample){INFINITY, 0});
         ck_assert_double_eq_tol((interval.high - mean[0][k]) / sqrt(variance[0][k]), 1.96, 0.06);
         ck_assert_double_eq_tol((mean[0][k] - interval.low) / sqrt(variance[0][k]), 1.96, 0.06);
     }
