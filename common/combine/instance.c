@@ -115,10 +115,9 @@ void instance_forget_member(struct instance *instance, size_t member)
 void estimates_copy(struct estimate *to, const struct estimate *from, const struct evidence *shape)
 {
     for (size_t i = 0; i < shape->factor_count; i++) {
-        size_t d = shape->factors[i].dimension, elements = shape->factors[i].family->elements(d);
         to[i].known = from[i].known;
         to[i].dof = from[i].dof;
-        vector_copy(to[i].mean, from[i].mean, 3 * elements + (from[i].anchored ? d + d * d : 0));
+        vector_copy(to[i].mean, from[i].mean, estimate_size(&shape->factors[i]));
     }
 }
 

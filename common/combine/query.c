@@ -22,11 +22,6 @@ static struct small_sample correction_for(const struct instance *instance,
     return (struct small_sample){dof, pad ? 0.5 : 0};
 }
 
-static size_t element_at(const struct block *block, size_t k)
-{
-    return block->factor->family->location ? block->index[k] : k;
-}
-
 static void read_estimate(struct element_moments *reading, const struct instance *instance,
                           const struct block *block, const struct estimate *estimates)
 {
@@ -35,8 +30,8 @@ static void read_estimate(struct element_moments *reading, const struct instance
     reading->known = estimate->known;
     reading->correction = correction_for(instance, block, estimate->dof);
     for (size_t k = 0; k < reading->count; k++) {
-        reading->mean[k] = estimate->mean[element_at(block, k)];
-        reading->variance[k] = estimate->variance[element_at(block, k)];
+        reading->mean[k] = estimate->mean[block_element(block, k)];
+        reading->variance[k] = estimate->variance[block_element(block, k)];
     }
 }
 
@@ -127,7 +122,7 @@ static void add_parameter(struct instance_result *result, const struct instance 
         read_estimate(&reading, instance, block, instance->alone);
     parameter->alone = summarise(result, block, &reading);
     for (size_t k = 0; k < count; k++)
-        reading.mean[k] = pooled->spread[element_at(block, k)];
+        reading.mean[k] = pooled->spread[block_element(block, k)];
     parameter->spread =
         result_numbers(result, pooled->known && result->has_alone ? reading.mean : NULL, count);
 }

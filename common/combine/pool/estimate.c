@@ -264,7 +264,7 @@ static bool estimate_scenario(struct work *work, const struct instance *target, 
 {
     const struct factor *factor = &target->own->factors[work->index];
     size_t d = factor->dimension;
-    double h[FAMILY_SIZE], others[FAMILY_SIZE], wider[MATRIX_SIDE];
+    double h[FAMILY_SIZE], others[FAMILY_SIZE], wider[MATRIX_SIDE] = {0};
     vector_copy(h, own, factor->family->size(d));
     message(work, target, choices, others);
     factor->family->add(h, others, 1, d);
@@ -375,8 +375,7 @@ static void set_spread(struct estimate *estimate, const struct slot *slot, size_
         spread *= family->amount(h, population->unit, block->dimension);
     }
     for (size_t k = 0; k < family->elements(block->dimension); k++)
-        estimate->spread[estimate->anchored ? block->index[k] : k] =
-            known ? sqrt(spread * variance[k]) : 0;
+        estimate->spread[block_element(block, k)] = known ? sqrt(spread * variance[k]) : 0;
 }
 
 /* Own evidence, scaled by the pooled noise, with the prior. */
