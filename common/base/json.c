@@ -8,23 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-cJSON *json_number(double value)
-{
-    if (!isfinite(value))
-        return cJSON_CreateNull();
-    char text[NUMBER_TEXT];
-    number_format(text, value, NUMBER_EXACT);
-    cJSON *item = cJSON_CreateRaw(text);
-    if (item)
-        item->valuedouble = value;
-    return item;
-}
-
-void json_add_number(cJSON *object, const char *key, double value)
-{
-    cJSON_AddItemToObject(object, key, json_number(value));
-}
-
 void json_write_text(struct buffer *out, const char *text)
 {
     buffer_append(out, "\"", 1);

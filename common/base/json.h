@@ -23,10 +23,6 @@ static inline cJSON *json_first(const cJSON *container)
 #define JSON_EACH(item, container)                                                                 \
     for (cJSON * (item) = json_first(container); (item); (item) = (item)->next)
 
-/* A number that prints exactly and can still be read through `valuedouble`; null unless finite. */
-cJSON *json_number(double value);
-void json_add_number(cJSON *object, const char *key, double value);
-
 /* Appends a quoted string. */
 void json_write_text(struct buffer *out, const char *text);
 /* Appends a finite number with at most `digits` significant digits. */

@@ -43,7 +43,7 @@ static bool answer(struct selection *selection, struct inquiry *inquiry,
                    const struct observation *observation, struct buffer *out, struct error *error)
 {
     const struct row *row = inquiry_row(inquiry, observation, error);
-    if (!row || !choose_unit(selection, row, error))
+    if (!row || !choose_unit(selection, row, error) || !selection->unit)
         return false;
     const struct instance *instance = selection->unit->instance;
     struct prediction prediction;

@@ -23,10 +23,9 @@ static const char *text_of(const cJSON *item)
     return item && cJSON_IsString(item) ? item->valuestring : "";
 }
 
-/* json_number() makes raw items. */
 static double number_of(const cJSON *item)
 {
-    return item && (cJSON_IsNumber(item) || cJSON_IsRaw(item)) ? item->valuedouble : NAN;
+    return item && cJSON_IsNumber(item) ? item->valuedouble : NAN;
 }
 
 const char *reply_text(const cJSON *object, const char *key)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,6 +37,14 @@ struct parameter_result *result_parameter(const struct instance_result *result, 
         if (strcmp(result->parameters[i].name, name) == 0)
             return &result->parameters[i];
     return NULL;
+}
+
+const struct parameter_result *result_component(const struct instance_result *result,
+                                                const char *kind, size_t number)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%s.%zu", kind, number);
+    return result_parameter(result, name);
 }
 
 const struct comparison *result_comparison(const struct parameter_result *parameter,

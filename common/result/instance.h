@@ -65,6 +65,9 @@ void result_free(struct instance_result *result);
 double *result_numbers(struct instance_result *result, const double *values, size_t count);
 /* Each takes NULL, and returns it if there is no such name. */
 struct parameter_result *result_parameter(const struct instance_result *result, const char *name);
+/* Such as "mean.2". */
+const struct parameter_result *result_component(const struct instance_result *result,
+                                                const char *kind, size_t number);
 const struct comparison *result_comparison(const struct parameter_result *parameter,
                                            const char *name);
 /* Appends to `others`, which has room. */

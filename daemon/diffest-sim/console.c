@@ -69,15 +69,3 @@ enum status console_print(const struct buffer *text)
     console_message("cannot write the results: %s", strerror(errno));
     return STATUS_FAILED;
 }
-
-enum status console_print_json(const cJSON *json)
-{
-    char *line = cJSON_PrintUnformatted(json);
-    struct buffer text = {0};
-    buffer_text(&text, line ? line : "null");
-    buffer_text(&text, "\n");
-    enum status status = console_print(&text);
-    buffer_free(&text);
-    cJSON_free(line);
-    return status;
-}

@@ -4,7 +4,6 @@
 
 #include "base/buffer.h"
 
-#include <cjson/cJSON.h>
 #include <stdbool.h>
 
 enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
@@ -13,8 +12,7 @@ enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 void console_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* On a terminal, and only once the work has proved long, shows how much of it is done. */
 void console_progress(double fraction);
-/* Both fail if the output cannot be written. */
+/* Fails if the output cannot be written. */
 enum status console_print(const struct buffer *text);
-enum status console_print_json(const cJSON *json);
 
 #endif

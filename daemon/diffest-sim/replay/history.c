@@ -1,59 +1,35 @@
 #include "history.h"
 
-#include "base/buffer.h"
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "report/reply.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 bool history_due(struct replay_history *history)
 {
     return ++history->steps % (UINT64_C(1) << history->halvings) == 0;
 }
 
-cJSON *history_look_aside(cJSON *(*look)(const void *context), const void *context)
+static void look_free(struct look *look)
 {
-    int ends[2];
-    if (pipe(ends) != 0)
-        return NULL;
-    pid_t copy = fork();
-    if (copy == 0) {
-        const char *text = cJSON_PrintUnformatted(look(context));
-        _exit(!text || dprintf(ends[1], "%s", text) < 0);
-    }
-    close(ends[1]);
-    struct buffer text = {0};
-    char chunk[4096];
-    for (ssize_t got; (got = read(ends[0], chunk, sizeof chunk)) > 0;)
-        buffer_append(&text, chunk, (size_t)got);
-    close(ends[0]);
-    if (copy > 0)
-        waitpid(copy, NULL, 0);
-    cJSON *result = cJSON_ParseWithLength(text.data, text.length);
-    buffer_free(&text);
-    return result;
+    for (size_t i = 0; i < look->count; i++)
+        result_list_free(&look->nodes[i]);
+    free(look->nodes);
 }
 
-void history_add(struct replay_history *history, double seconds, cJSON *look)
+void history_add(struct replay_history *history, struct look look)
 {
     /* Full: every other look goes, and the later ones come half as often. */
     if (history->count == HISTORY_LOOKS) {
         history->count /= 2;
         history->halvings++;
         for (size_t i = 0; i < history->count; i++) {
-            cJSON_Delete(history->looks[2 * i]);
+            look_free(&history->looks[2 * i]);
             history->looks[i] = history->looks[2 * i + 1];
-            history->seconds[i] = history->seconds[2 * i + 1];
         }
     }
-    history->seconds[history->count] = seconds;
     history->looks[history->count++] = look;
 }
 
@@ -65,72 +41,78 @@ void history_note(struct replay_history *history, double seconds, const char *no
     *note = (struct note){seconds, node, memory_text(message)};
 }
 
-/* ranks[k] becomes the place of component k + 1 among them. Returns how many there are. */
-static size_t rank_components(const cJSON *parameters, size_t *ranks)
+struct instance_result *history_find(const struct look *look, size_t node, const char *name)
+{
+    for (size_t i = 0; node < look->count && i < look->nodes[node].count; i++)
+        if (strcmp(look->nodes[node].items[i]->name, name) == 0)
+            return look->nodes[node].items[i];
+    return NULL;
+}
+
+/* order[k] becomes the index of the component with the k-th least mean. Returns their number. */
+static size_t order_components(const struct instance_result *result, size_t *order)
 {
     double firsts[LIMIT_COMPONENTS];
     size_t count = 0;
-    for (; count < LIMIT_COMPONENTS; count++) {
-        char name[32];
-        snprintf(name, sizeof name, "mean.%zu", count + 1);
-        if (!reply_item(parameters, name))
-            break;
-        const cJSON *estimate = reply_item(reply_item(parameters, name), "estimate");
-        firsts[count] = estimate && estimate->child ? estimate->child->valuedouble : INFINITY;
-    }
-    for (size_t k = 0; k < count; k++) {
-        ranks[k] = 0;
-        for (size_t j = 0; j < count; j++)
-            ranks[k] += firsts[j] < firsts[k] || (firsts[j] == firsts[k] && j < k);
+    for (const struct parameter_result *mean;
+         count < LIMIT_COMPONENTS && (mean = result_component(result, "mean", count + 1));
+         count++) {
+        firsts[count] = isnan(*mean->pooled.estimate) ? INFINITY : *mean->pooled.estimate;
+        size_t place = count;
+        for (; place && firsts[order[place - 1]] > firsts[count]; place--)
+            order[place] = order[place - 1];
+        order[place] = count;
     }
     return count;
 }
 
-static void reorder_numbers(cJSON *object, const size_t *ranks, size_t count)
+static void reorder(const struct marginals *weights, const size_t *order, size_t count)
 {
-    static const char *const keys[] = {"estimate", "sd", "low", "high"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        cJSON *list = json_get(object, keys[i]), *items[LIMIT_COMPONENTS] = {0};
-        if ((size_t)cJSON_GetArraySize(list) != count)
-            continue;
+    double *lists[] = {weights->estimate, weights->sd, weights->low, weights->high};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        double old[LIMIT_COMPONENTS];
+        memcpy(old, lists[i], count * sizeof *old);
         for (size_t k = 0; k < count; k++)
-            items[ranks[k]] = cJSON_DetachItemFromArray(list, 0);
-        for (size_t k = 0; k < count; k++)
-            cJSON_AddItemToArray(list, items[k]);
+            lists[i][k] = old[order[k]];
     }
 }
 
-static void renumber(cJSON *parameters, const size_t *ranks, size_t count)
+static void renumber(struct instance_result *result, const size_t *order, size_t count)
 {
     static const char *const kinds[] = {"mean", "covariance"};
-    cJSON *items[LIMIT_COMPONENTS][COUNT_OF(kinds)] = {0};
-    char name[32];
+    struct parameter_result *sorted = arena_new(&result->arena, result->count, sizeof *sorted),
+                            *next = sorted;
     for (size_t k = 0; k < count; k++)
         for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            snprintf(name, sizeof name, "%s.%zu", kinds[i], k + 1);
-            items[ranks[k]][i] = cJSON_DetachItemFromObjectCaseSensitive(parameters, name);
+            const struct parameter_result *found = result_component(result, kinds[i], order[k] + 1);
+            if (!found)
+                continue;
+            *next = *found;
+            next++->name = arena_keep(&result->arena, memory_format("%s.%zu", kinds[i], k + 1));
         }
-    for (size_t k = 0; k < count; k++)
-        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-            snprintf(name, sizeof name, "%s.%zu", kinds[i], k + 1);
-            cJSON_AddItemToObject(parameters, name, items[k][i]);
-        }
-    cJSON *weights = cJSON_DetachItemFromObjectCaseSensitive(parameters, "weights");
-    reorder_numbers(weights, ranks, count);
-    reorder_numbers(json_get(weights, "alone"), ranks, count);
-    cJSON_AddItemToObject(parameters, "weights", weights);
+    const struct parameter_result *weights = result_parameter(result, "weights");
+    if (weights && weights->count == count) {
+        reorder(&weights->pooled, order, count);
+        reorder(&weights->alone, order, count);
+    }
+    if (weights)
+        *next++ = *weights;
+    result->parameters = sorted;
+    result->count = (size_t)(next - sorted);
 }
 
 void history_align(struct replay_history *history)
 {
-    for (const cJSON *node = history->looks[history->count - 1]->child; node; node = node->next)
-        for (const cJSON *model = reply_members(node, "models"); model; model = model->next) {
-            size_t ranks[LIMIT_COMPONENTS];
-            size_t count = rank_components(reply_item(model, "parameters"), ranks);
+    const struct look *last = &history->looks[history->count - 1];
+    for (size_t node = 0; node < last->count; node++)
+        for (size_t m = 0; m < last->nodes[node].count; m++) {
+            const struct instance_result *final = last->nodes[node].items[m];
+            size_t order[LIMIT_COMPONENTS], count = order_components(final, order);
             for (size_t i = 0; count > 0 && i < history->count; i++) {
-                const cJSON *models =
-                    reply_item(reply_item(history->looks[i], node->string), "models");
-                renumber(json_get(reply_item(models, model->string), "parameters"), ranks, count);
+                struct instance_result *result =
+                    history_find(&history->looks[i], node, final->name);
+                if (result)
+                    renumber(result, order, count);
             }
         }
 }
@@ -140,5 +122,5 @@ void history_free(struct replay_history *history)
     for (size_t i = 0; i < HISTORY_NOTES; i++)
         free(history->notes[i].message);
     for (size_t i = 0; i < history->count; i++)
-        cJSON_Delete(history->looks[i]);
+        look_free(&history->looks[i]);
 }

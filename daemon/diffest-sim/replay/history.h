@@ -2,9 +2,8 @@
 #ifndef SIM_HISTORY_H
 #define SIM_HISTORY_H
 
-#include <cjson/cJSON.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include "result/instance.h"
+
 #include <stdint.h>
 
 enum { HISTORY_LOOKS = 64, HISTORY_NODES = 60, HISTORY_NOTES = 50 };
@@ -16,10 +15,16 @@ struct note {
     char *message;
 };
 
+/* The results of the first nodes at one time. */
+struct look {
+    double seconds;
+    struct result_list *nodes;
+    size_t count;
+};
+
 /* All zeros is empty. */
 struct replay_history {
-    cJSON *looks[HISTORY_LOOKS]; /* each maps node names to their replies to `get` */
-    double seconds[HISTORY_LOOKS];
+    struct look looks[HISTORY_LOOKS];
     size_t count;
     uint64_t steps;
     unsigned halvings;
@@ -29,11 +34,10 @@ struct replay_history {
 
 /* Counts a step of the replay, and says whether to look after it. */
 bool history_due(struct replay_history *history);
-/* Calls `look` in a copy of this process. A query refines a node's fit, and a report must not
- * change the result. NULL if there can be no copy. */
-cJSON *history_look_aside(cJSON *(*look)(const void *context), const void *context);
 /* Takes over the look. */
-void history_add(struct replay_history *history, double seconds, cJSON *look);
+void history_add(struct replay_history *history, struct look look);
+/* One instance of one node, or NULL if that look does not have it. */
+struct instance_result *history_find(const struct look *look, size_t node, const char *name);
 /* Copies the message. The node's name outlives the history. */
 void history_note(struct replay_history *history, double seconds, const char *node,
                   const char *message);

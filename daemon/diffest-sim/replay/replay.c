@@ -2,14 +2,15 @@
 #include "../commands.h"
 
 #include "../network/network.h"
-#include "base/json.h"
 #include "base/memory.h"
+#include "combine/estimator.h"
 #include "fleet.h"
 #include "node/query.h"
 #include "recording.h"
 #include "replay_page.h"
 #include "report/figure.h"
-#include "report/reply.h"
+#include "report/json.h"
+#include "report/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -165,7 +166,7 @@ static bool relays_evidence(const struct fleet *fleet)
 {
     for (size_t i = 0; i < fleet->loaded_count; i++)
         for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
-            if (fleet->loaded[i]->models[k].rule != RULE_DIFFUSION)
+            if (!rule_blends(&fleet->loaded[i]->models[k]))
                 return true;
     return false;
 }
@@ -179,24 +180,18 @@ static bool fades(const struct fleet *fleet)
     return false;
 }
 
-/* The replies to `get` of the first nodes, by name. */
-static cJSON *look(const struct replay *replay, size_t most)
+static struct look look(const struct replay *replay, size_t most, double seconds)
 {
-    cJSON *nodes = cJSON_CreateObject();
-    for (size_t i = 0; i < replay->fleet.names.count && i < most; i++) {
-        struct buffer text = {0};
-        query_write((struct query){network_node(replay->network, i),
-                                   .now = network_clock(replay->network, i)},
-                    &text, NULL);
-        cJSON_AddItemToObject(nodes, replay->fleet.names.items[i], cJSON_Parse(text.data));
-        buffer_free(&text);
+    size_t count = replay->fleet.names.count < most ? replay->fleet.names.count : most;
+    struct result_list *nodes = memory_new(count, sizeof *nodes);
+    for (size_t i = 0; i < count; i++) {
+        struct query query = {.node = network_node(replay->network, i),
+                              .now = network_clock(replay->network, i)};
+        query_start(&query, NULL);
+        for (struct instance_result *result; (result = query_next(&query));)
+            result_list_add(&nodes[i], result);
     }
-    return nodes;
-}
-
-static cJSON *look_at_some(const void *replay)
-{
-    return look(replay, HISTORY_NODES);
+    return (struct look){seconds, nodes, count};
 }
 
 static void play(struct replay *replay, bool traced)
@@ -205,8 +200,7 @@ static void play(struct replay *replay, bool traced)
     for (int64_t round; (round = next_round(replay)) >= 0;) {
         network_play(replay->network, round);
         if (traced && history_due(&replay->history))
-            history_add(&replay->history, seconds_played(replay),
-                        history_look_aside(look_at_some, replay));
+            history_add(&replay->history, look(replay, HISTORY_NODES, seconds_played(replay)));
         if (round >= shown) {
             console_progress(progress(replay));
             shown = round + PROGRESS_ROUNDS;
@@ -218,7 +212,7 @@ static void play(struct replay *replay, bool traced)
         network_flush(replay->network);
     if (relays_evidence(&replay->fleet) && !network_settle(replay->network))
         console_message("the evidence was still spreading when the replay ended");
-    history_add(&replay->history, seconds, look(replay, SIZE_MAX));
+    history_add(&replay->history, look(replay, SIZE_MAX, seconds));
 }
 
 static bool check_recordings(const struct replay *replay, struct error *error)
@@ -235,34 +229,47 @@ static bool check_recordings(const struct replay *replay, struct error *error)
     return true;
 }
 
-static enum status print_tables(const cJSON *result)
+static void write_tables(struct buffer *out, const struct replay *replay, const struct look *last,
+                         uint64_t bytes)
 {
-    struct buffer out = {0};
-    const cJSON *node = NULL;
-    cJSON_ArrayForEach (node, cJSON_GetObjectItem(result, "nodes")) {
-        reply_table(&out, node);
-        buffer_text(&out, "\n");
+    for (size_t i = 0; i < last->count; i++) {
+        report_table(out, replay->fleet.names.items[i], &last->nodes[i]);
+        buffer_text(out, "\n");
     }
-    buffer_format(&out, "%s sent over all links\n",
-                  figure_bytes(reply_number(result, "bytes_sent")).text);
-    if (reply_number(result, "seconds_skipped") > 0)
-        buffer_format(&out, "%s of silence was skipped, and its heartbeats are not counted\n",
-                      figure_duration(reply_number(result, "seconds_skipped")).text);
-    enum status status = console_print(&out);
-    buffer_free(&out);
-    return status;
+    buffer_format(out, "%s sent over all links\n", figure_bytes((double)bytes).text);
+    if (replay->skipped > 0)
+        buffer_format(out, "%s of silence was skipped, and its heartbeats are not counted\n",
+                      figure_duration(replay->skipped).text);
+}
+
+static void write_json(struct buffer *out, const struct replay *replay, const struct look *last,
+                       uint64_t bytes)
+{
+    json_open(out, NULL, '{');
+    json_open(out, "nodes", '{');
+    for (size_t i = 0; i < last->count; i++) {
+        json_open(out, replay->fleet.names.items[i], '{');
+        json_put_text(out, "node", replay->fleet.names.items[i]);
+        json_open(out, "models", '{');
+        for (size_t m = 0; m < last->nodes[i].count; m++)
+            report_estimates(out, last->nodes[i].items[m]->name, last->nodes[i].items[m]);
+        buffer_text(out, "}}");
+    }
+    buffer_text(out, "}");
+    json_put_count(out, "bytes_sent", bytes);
+    json_put_number(out, "seconds_skipped", replay->skipped);
+    buffer_text(out, "}\n");
 }
 
 static enum status present(struct replay *replay, const struct arguments *arguments)
 {
     struct replay_history *history = &replay->history;
     uint64_t bytes = network_traffic(replay->network).bytes;
-    cJSON *result = cJSON_CreateObject();
-    cJSON_AddItemReferenceToObject(result, "nodes", history->looks[history->count - 1]);
-    json_add_number(result, "bytes_sent", (double)bytes);
-    json_add_number(result, "seconds_skipped", replay->skipped);
-    enum status status = arguments->json ? console_print_json(result) : print_tables(result);
-    cJSON_Delete(result);
+    struct buffer out = {0};
+    (arguments->json ? write_json : write_tables)(&out, replay, &history->looks[history->count - 1],
+                                                  bytes);
+    enum status status = console_print(&out);
+    buffer_free(&out);
     if (!arguments->report)
         return status;
     history_align(history);

@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "math/special.h"
 #include "report/figure.h"
-#include "report/reply.h"
-#include "report/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,8 +14,8 @@ enum { MOST_ELEMENTS = 6, MOST_PARAMETERS = 12 };
 
 /* One instance of a model on one node. */
 struct subject {
-    char *name; /* as it appears in `shared_with` */
-    const char *node, *model;
+    size_t node;
+    const struct instance_result *final;
 };
 
 /* One model's part of the page. */
@@ -38,51 +36,54 @@ struct chapter {
     const char **colours;
 };
 
-static const cJSON *model_at(const struct chapter *chapter, size_t look, size_t subject)
+/* NULL if the look does not have it. */
+static const struct parameter_result *parameter_at(const struct chapter *chapter, size_t look,
+                                                   size_t subject)
 {
-    const cJSON *node = reply_item(chapter->history->looks[look], chapter->subjects[subject].node);
-    return reply_item(reply_item(node, "models"), chapter->subjects[subject].model);
+    const struct subject *whose = &chapter->subjects[subject];
+    return result_parameter(
+        history_find(&chapter->history->looks[look], whose->node, whose->final->name),
+        chapter->parameter);
 }
 
-static const cJSON *parameter_at(const struct chapter *chapter, size_t look, size_t subject)
+static const struct parameter_result *result_of(const struct chapter *chapter, size_t subject)
 {
-    return reply_item(reply_item(model_at(chapter, look, subject), "parameters"),
-                      chapter->parameter);
+    return result_parameter(chapter->subjects[subject].final, chapter->parameter);
 }
 
-static const cJSON *result_of(const struct chapter *chapter, size_t subject)
+/* NULL if the parameter is, or lacks the element. */
+static const struct marginals *marginals_of(const struct parameter_result *parameter,
+                                            size_t element, bool alone)
 {
-    return parameter_at(chapter, chapter->history->count - 1, subject);
+    if (!parameter || element >= parameter->count)
+        return NULL;
+    return alone ? &parameter->alone : &parameter->pooled;
 }
 
-static double number_at(const cJSON *object, const char *key, int element)
+static struct range range_at(const struct parameter_result *parameter, size_t element, bool alone)
 {
-    const cJSON *item = cJSON_GetArrayItem(reply_item(object, key), element);
-    return item && !cJSON_IsNull(item) ? item->valuedouble : NAN;
-}
-
-static struct range range_at(const cJSON *object, int element)
-{
-    return (struct range){number_at(object, "estimate", element), number_at(object, "low", element),
-                          number_at(object, "high", element)};
+    const struct marginals *found = marginals_of(parameter, element, alone);
+    return found
+               ? (struct range){found->estimate[element], found->low[element], found->high[element]}
+               : (struct range){NAN, NAN, NAN};
 }
 
 /* Each subject joins the group of the first before it with which it pools, unless that one says
  * otherwise. */
 static void find_groups(struct chapter *chapter)
 {
-    const cJSON **shared = memory_new(chapter->count, sizeof(cJSON *));
     for (size_t i = 0; i < chapter->count; i++) {
-        shared[i] = reply_item(result_of(chapter, i), "shared_with");
         chapter->groups[i] = i;
         for (size_t j = 0; j < i && chapter->groups[i] == i; j++) {
-            double out = reply_number(shared[i], chapter->subjects[j].name);
-            double back = reply_number(shared[j], chapter->subjects[i].name);
-            if (fmin(out, back) > 0.5)
+            const struct comparison *out =
+                result_comparison(result_of(chapter, i), chapter->subjects[j].final->source);
+            const struct comparison *back =
+                result_comparison(result_of(chapter, j), chapter->subjects[i].final->source);
+            if ((out || back) && (!out || out->verdict == VERDICT_SHARED) &&
+                (!back || back->verdict == VERDICT_SHARED))
                 chapter->groups[i] = chapter->groups[j];
         }
     }
-    free(shared);
 }
 
 static enum bond find_bond(const void *context, size_t listener, size_t speaker)
@@ -91,15 +92,15 @@ static enum bond find_bond(const void *context, size_t listener, size_t speaker)
     return chapter->groups[listener] == chapter->groups[speaker] ? BOND_SHARED : BOND_APART;
 }
 
-static void plot_ends(const struct chapter *chapter, int element, const char *label)
+static void plot_ends(const struct chapter *chapter, size_t element, const char *label)
 {
     struct ranges rows[HISTORY_NODES];
     for (size_t i = 0; i < chapter->shown; i++)
-        rows[i] = (struct ranges){chapter->subjects[i].name,
+        rows[i] = (struct ranges){chapter->subjects[i].final->source,
                                   strcmp(chapter->colours[i], PAGE_GREY) == 0 ? PAGE_INK
                                                                               : chapter->colours[i],
-                                  range_at(result_of(chapter, i), element),
-                                  range_at(reply_item(result_of(chapter, i), "alone"), element)};
+                                  range_at(result_of(chapter, i), element, false),
+                                  range_at(result_of(chapter, i), element, true)};
     char *title = memory_format("%s: at the end", label);
     plot_ranges(chapter->page, title, rows, chapter->shown);
     free(title);
@@ -116,33 +117,35 @@ static void plot_over_time(const struct chapter *chapter, struct plot plot, cons
     free(title);
 }
 
-static void plot_estimates(const struct chapter *chapter, int element, const char *label)
+static void plot_estimates(const struct chapter *chapter, size_t element, const char *label)
 {
     double values[HISTORY_NODES][HISTORY_LOOKS];
     struct curve curves[HISTORY_NODES];
     for (size_t i = 0; i < chapter->shown; i++) {
         for (size_t look = 0; look < chapter->history->count; look++)
-            values[i][look] = number_at(parameter_at(chapter, look, i), "estimate", element);
-        curves[i] = (struct curve){chapter->subjects[i].name, chapter->colours[i], .y = values[i]};
+            values[i][look] = range_at(parameter_at(chapter, look, i), element, false).value;
+        curves[i] =
+            (struct curve){chapter->subjects[i].final->source, chapter->colours[i], .y = values[i]};
     }
     plot_over_time(chapter,
                    (struct plot){.title = "estimates", .curves = curves, .count = chapter->shown},
                    label);
 }
 
-static double median_sd(const struct chapter *chapter, size_t look, int element, bool alone)
+static double median_sd(const struct chapter *chapter, size_t look, size_t element, bool alone)
 {
     double values[HISTORY_NODES];
     size_t count = 0;
     for (size_t i = 0; i < chapter->shown; i++) {
-        const cJSON *object = parameter_at(chapter, look, i);
-        values[count] = number_at(alone ? reply_item(object, "alone") : object, "sd", element);
-        count += !isnan(values[count]);
+        const struct marginals *found =
+            marginals_of(parameter_at(chapter, look, i), element, alone);
+        if (found && !isnan(found->sd[element]))
+            values[count++] = found->sd[element];
     }
     return count ? special_median(values, count) : NAN;
 }
 
-static void plot_uncertainty(const struct chapter *chapter, int element, const char *label)
+static void plot_uncertainty(const struct chapter *chapter, size_t element, const char *label)
 {
     double pooled[HISTORY_LOOKS], alone[HISTORY_LOOKS];
     for (size_t look = 0; look < chapter->history->count; look++) {
@@ -160,48 +163,44 @@ static void plot_uncertainty(const struct chapter *chapter, int element, const c
                    label);
 }
 
-static void add_range(struct sheet *sheet, const cJSON *object, int element)
+static void add_range(struct sheet *sheet, struct range range)
 {
-    struct range range = range_at(object, element);
     double margin = figure_margin(range.value, range.low, range.high);
     sheet_cell(sheet, "%s", figure_value(range.value, margin).text);
     sheet_cell(sheet, "%s", figure_interval(range.low, range.high, margin).text);
 }
 
-static void add_rows(const struct chapter *chapter, int element, const char *label,
+static void add_rows(const struct chapter *chapter, size_t element, const char *label,
                      struct sheet *sheet)
 {
     for (size_t i = 0; i < chapter->shown; i++) {
-        size_t sharers = 0, heard = 0;
-        for (const cJSON *peer = reply_members(result_of(chapter, i), "shared_with"); peer;
-             peer = peer->next, heard++)
-            sharers += peer->valuedouble > 0.5;
+        const struct parameter_result *result = result_of(chapter, i);
         sheet_cell(sheet, "%s", i == 0 ? label : "");
-        sheet_cell(sheet, "%s", chapter->subjects[i].name);
-        add_range(sheet, result_of(chapter, i), element);
-        add_range(sheet, reply_item(result_of(chapter, i), "alone"), element);
-        sheet_cell(sheet, "%zu of %zu", sharers, heard);
+        sheet_cell(sheet, "%s", chapter->subjects[i].final->source);
+        add_range(sheet, range_at(result, element, false));
+        add_range(sheet, range_at(result, element, true));
+        sheet_cell(sheet, "%zu of %zu", result ? result->sharing : 0,
+                   result ? result->compared : 0);
     }
 }
 
-static void write_parameter(struct chapter *chapter, const cJSON *parameter, struct buffer *maps,
-                            struct sheet *sheet)
+static void write_parameter(struct chapter *chapter, const struct parameter_result *parameter,
+                            struct buffer *maps, struct sheet *sheet)
 {
-    chapter->parameter = parameter->string;
+    chapter->parameter = parameter->name;
     find_groups(chapter);
     chapter->colours = map_colours(chapter->groups, chapter->count);
     if (chapter->mapped)
         map_draw(maps,
-                 &(struct map){parameter->string, chapter->fleet->topology, &chapter->fleet->names,
+                 &(struct map){parameter->name, chapter->fleet->topology, &chapter->fleet->names,
                                chapter->places, chapter->colours, find_bond, chapter});
-    const cJSON *labels = reply_item(parameter, "labels");
-    int size = cJSON_GetArraySize(labels);
-    /* Of a covariance, only the variances. */
-    int stride = strncmp(parameter->string, "covariance", 10) == 0 ? (int)sqrt(size) + 1 : 1;
-    for (int element = 0; element < size && element < MOST_ELEMENTS * stride; element += stride) {
-        const char *own = cJSON_GetStringValue(cJSON_GetArrayItem(labels, element));
-        char *label = size > 1 && own ? memory_format("%s (%s)", parameter->string, own)
-                                      : memory_text(parameter->string);
+    size_t size = parameter->count,
+           stride = parameter->side + 1; /* of a covariance, the variances */
+    for (size_t element = 0; element < size && element < MOST_ELEMENTS * stride;
+         element += stride) {
+        char *label = size > 1
+                          ? memory_format("%s (%s)", parameter->name, parameter->labels[element])
+                          : memory_text(parameter->name);
         buffer_text(chapter->page, "<div class=\"plots\">");
         plot_ends(chapter, element, label);
         plot_estimates(chapter, element, label);
@@ -218,17 +217,16 @@ static void gather_subjects(struct chapter *chapter, const char *name)
     size_t length = strlen(name);
     chapter->count = 0;
     chapter->mapped = chapter->fleet->names.count > 1;
-    for (const cJSON *node = chapter->history->looks[chapter->history->count - 1]->child; node;
-         node = node->next)
-        for (const cJSON *model = reply_members(node, "models"); model; model = model->next) {
-            if (strcspn(model->string, "/") != length || strncmp(model->string, name, length) != 0)
+    const struct look *last = &chapter->history->looks[chapter->history->count - 1];
+    for (size_t node = 0; node < last->count; node++)
+        for (size_t m = 0; m < last->nodes[node].count; m++) {
+            const struct instance_result *model = last->nodes[node].items[m];
+            if (strcspn(model->name, "/") != length || strncmp(model->name, name, length) != 0)
                 continue;
             chapter->subjects =
                 memory_resize(chapter->subjects, chapter->count + 1, sizeof *chapter->subjects);
-            chapter->subjects[chapter->count++] =
-                (struct subject){memory_format("%s%s", node->string, model->string + length),
-                                 node->string, model->string};
-            chapter->mapped &= !model->string[length];
+            chapter->subjects[chapter->count++] = (struct subject){node, model};
+            chapter->mapped &= !model->name[length];
         }
     chapter->mapped &= chapter->count == chapter->fleet->names.count;
     chapter->shown = chapter->count < HISTORY_NODES ? chapter->count : HISTORY_NODES;
@@ -249,17 +247,14 @@ static void write_chapter(struct chapter *chapter, const struct model_spec *spec
     chapter->groups = memory_new(chapter->count, sizeof *chapter->groups);
     struct sheet sheet = {.layout = "llrrrrr"};
     sheet_heading(&sheet, "Parameter|Node|Estimate|95% interval|Alone|95% interval|Shared with");
-    const cJSON *parameter =
-        reply_members(model_at(chapter, chapter->history->count - 1, 0), "parameters");
-    for (size_t p = 0; parameter && p < MOST_PARAMETERS; p++, parameter = parameter->next)
-        write_parameter(chapter, parameter, &maps, &sheet);
+    const struct instance_result *first = chapter->subjects[0].final;
+    for (size_t p = 0; p < first->count && p < MOST_PARAMETERS; p++)
+        write_parameter(chapter, &first->parameters[p], &maps, &sheet);
     if (maps.length)
         buffer_format(page, "<h3>Who shares what</h3><div class=\"maps\">%s</div>", maps.data);
     page_element(page, "h3", "Final estimates");
     char *id = memory_format("estimates-%zu", number);
     page_table(page, id, &sheet);
-    for (size_t i = 0; i < chapter->count; i++)
-        free(chapter->subjects[i].name);
     free(id);
     free(chapter->groups);
     buffer_free(&maps);
@@ -274,11 +269,11 @@ static void choose_time_unit(struct chapter *chapter)
     const struct replay_history *history = chapter->history;
     size_t unit = 0;
     while (unit + 1 < COUNT_OF(units) &&
-           history->seconds[history->count - 1] < 5 * units[unit].seconds)
+           history->looks[history->count - 1].seconds < 5 * units[unit].seconds)
         unit++;
     chapter->time_label = units[unit].name;
     for (size_t i = 0; i < history->count; i++)
-        chapter->times[i] = history->seconds[i] / units[unit].seconds;
+        chapter->times[i] = history->looks[i].seconds / units[unit].seconds;
 }
 
 static void write_notes(struct buffer *page, const struct replay_history *history)
@@ -325,7 +320,7 @@ enum status replay_page_save(const char *path, const struct fleet *fleet,
     page_element(&page, "li", "%s node%s", figure_count((double)fleet->names.count).text,
                  fleet->names.count == 1 ? "" : "s");
     page_element(&page, "li", "%s of virtual time",
-                 figure_duration(history->seconds[history->count - 1]).text);
+                 figure_duration(history->looks[history->count - 1].seconds).text);
     page_element(&page, "li", "%s sent per node%s",
                  figure_bytes((double)bytes / (double)fleet->names.count).text,
                  skipped ? ", heartbeats in long silences aside" : "");

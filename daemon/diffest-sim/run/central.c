@@ -12,7 +12,7 @@ void central_spread(const struct central *central, size_t parameter)
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
         if (batch->owners[parameter] != b)
-            parameter_copy(&central->anatomy->parameters[parameter], batch->values,
+            parameter_copy(&central->layout->parameters[parameter], batch->values,
                            central->batches[batch->owners[parameter]].values);
     }
 }
@@ -20,7 +20,7 @@ void central_spread(const struct central *central, size_t parameter)
 /* What a reading keeps of its weight with each later one: the centre forgets as the model does. */
 static double retention(const struct scenario *scenario)
 {
-    const struct model_spec *spec = scenario->anatomy.spec;
+    const struct model_spec *spec = scenario->layout.spec;
     if (spec->half_life_observations > 0)
         return exp2(-1 / spec->half_life_observations);
     return spec->half_life_seconds > 0 ? exp2(-scenario->period / spec->half_life_seconds) : 1;
@@ -42,32 +42,32 @@ static double *weigh(const struct plan *plan, int64_t round, size_t due)
 /* A fit leaves the truth in place where it has no reading, and that must not pass for skill. */
 static void blank_unseen(const struct central *central)
 {
-    const struct anatomy *anatomy = central->anatomy;
-    bool *seen = memory_new(central->count * anatomy->count, sizeof *seen);
+    const struct layout *layout = central->layout;
+    bool *seen = memory_new(central->count * layout->count, sizeof *seen);
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
         size_t first = 0;
         while (first < batch->count && batch->weights[first] == 0)
             first++;
-        for (size_t p = 0; first < batch->count && p < anatomy->count; p++)
-            seen[batch->owners[p] * anatomy->count + p] = true;
+        for (size_t p = 0; first < batch->count && p < layout->count; p++)
+            seen[batch->owners[p] * layout->count + p] = true;
     }
     for (size_t b = 0; b < central->count; b++)
-        for (size_t p = 0; p < anatomy->count; p++)
-            if (!seen[central->batches[b].owners[p] * anatomy->count + p])
-                for (size_t i = 0; i < anatomy->parameters[p].size; i++)
-                    central->batches[b].values[anatomy->parameters[p].offset + i] = NAN;
+        for (size_t p = 0; p < layout->count; p++)
+            if (!seen[central->batches[b].owners[p] * layout->count + p])
+                for (size_t i = 0; i < layout->parameters[p].size; i++)
+                    central->batches[b].values[layout->parameters[p].offset + i] = NAN;
     free(seen);
 }
 
 void central_estimate(const struct plan *plan, int64_t round, double *estimates)
 {
     const struct scenario *scenario = plan->scenario;
-    const struct anatomy *anatomy = &scenario->anatomy;
-    size_t due = scenario_due(scenario, round), width = anatomy->width;
+    const struct layout *layout = &scenario->layout;
+    size_t due = scenario_due(scenario, round), width = layout->width;
     double *weights = weigh(plan, round, due);
     double *values = memory_copy(plan->truths, plan->stretch_count * width, sizeof *values);
-    struct central central = {anatomy, memory_new(plan->stretch_count, sizeof(struct batch)),
+    struct central central = {layout, memory_new(plan->stretch_count, sizeof(struct batch)),
                               plan->stretch_count};
     for (size_t b = 0; b < central.count; b++) {
         const struct stretch *stretch = &plan->stretches[b];
@@ -76,7 +76,7 @@ void central_estimate(const struct plan *plan, int64_t round, double *estimates)
                                             .weights = weights + stretch->node * due + from,
                                             .count = (stretch->to < due ? stretch->to : due) - from,
                                             .values = values + b * width,
-                                            .owners = plan->owners + b * anatomy->count};
+                                            .owners = plan->owners + b * layout->count};
     }
     scenario->world->fit(&central);
     blank_unseen(&central);

@@ -14,7 +14,7 @@ struct batch {
 };
 
 struct central {
-    const struct anatomy *anatomy;
+    const struct layout *layout;
     struct batch *batches;
     size_t count;
 };

@@ -48,14 +48,14 @@ static void judge_element(const struct node_estimates *view, size_t i, double tr
 void judge_estimates(const struct plan *plan, int64_t round, const struct node_estimates *views,
                      struct error_sums *scores)
 {
-    const struct anatomy *anatomy = &plan->scenario->anatomy;
-    for (size_t kind = 0; kind < anatomy->kinds.count; kind++)
+    const struct layout *layout = &plan->scenario->layout;
+    for (size_t kind = 0; kind < layout->kinds.count; kind++)
         scores[kind] = (struct error_sums){.narrowest = NAN, .disagreement = NAN};
     for (size_t node = 0; node < plan->scenario->nodes.count; node++) {
         const double *truth = plan_truth(plan, node, round);
         const double *shift = shift_elsewhere(plan, node, round);
-        for (size_t p = 0; views[node].running && p < anatomy->count; p++) {
-            const struct parameter *parameter = &anatomy->parameters[p];
+        for (size_t p = 0; views[node].running && p < layout->count; p++) {
+            const struct parameter *parameter = &layout->parameters[p];
             for (size_t i = parameter->offset; i < parameter->offset + parameter->size; i++)
                 judge_element(&views[node], i, truth[i], shift ? shift[i] : 0,
                               &scores[parameter->kind]);
@@ -65,7 +65,7 @@ void judge_estimates(const struct plan *plan, int64_t round, const struct node_e
 
 static size_t final_owner(const struct plan *plan, size_t node, size_t parameter)
 {
-    return plan->owners[plan_stretch(plan, node, plan->last_round) * plan->scenario->anatomy.count +
+    return plan->owners[plan_stretch(plan, node, plan->last_round) * plan->scenario->layout.count +
                         parameter];
 }
 
@@ -104,14 +104,14 @@ static void judge_gaps(const struct parameter *parameter, const struct node_esti
 void judge_ending(const struct plan *plan, const struct node_estimates *views,
                   const double *central, struct error_sums *scores)
 {
-    const struct anatomy *anatomy = &plan->scenario->anatomy;
-    for (size_t p = 0; p < anatomy->count; p++) {
-        const struct parameter *parameter = &anatomy->parameters[p];
+    const struct layout *layout = &plan->scenario->layout;
+    for (size_t p = 0; p < layout->count; p++) {
+        const struct parameter *parameter = &layout->parameters[p];
         /* Per owner, the estimate of the first node that has its value. */
         const double **first = memory_new(plan->stretch_count, sizeof *first);
         for (size_t node = 0; node < plan->scenario->nodes.count; node++) {
             const double **fellow = &first[final_owner(plan, node, p)];
-            judge_gaps(parameter, &views[node], central + node * anatomy->width, *fellow,
+            judge_gaps(parameter, &views[node], central + node * layout->width, *fellow,
                        &scores[parameter->kind]);
             judge_clusters(plan, node, p, views[node].parameters[p], &scores[parameter->kind]);
             if (!*fellow)
@@ -148,48 +148,47 @@ struct target {
     size_t from, to;
 };
 
-static struct target find_target(const struct anatomy *anatomy)
+static struct target find_target(const struct layout *layout)
 {
-    size_t fields = anatomy->spec->fields.count;
-    return anatomy->spec->response ? (struct target){fields, fields + 1}
-                                   : (struct target){0, fields};
+    size_t fields = layout->spec->fields.count;
+    return layout->spec->response ? (struct target){fields, fields + 1}
+                                  : (struct target){0, fields};
 }
 
 /* Empty if the node cannot predict yet. */
-static void predict(const struct anatomy *anatomy, const double *row, const struct node *node,
+static void predict(const struct layout *layout, const double *row, const struct node *node,
                     struct prediction *prediction)
 {
-    struct target target = find_target(anatomy);
+    struct target target = find_target(layout);
     double given[LIMIT_FIELDS + 1];
     struct error error;
-    for (size_t column = 0; column < anatomy->row_width; column++)
+    for (size_t column = 0; column < layout->row_width; column++)
         given[column] = column < target.from || column >= target.to ? row[column] : NAN;
     if (!node_predict(node, MODEL_NAME, given, prediction, &error))
         prediction->count = 0;
 }
 
-void judge_predictions(const struct plan *plan, size_t index, struct node *node, double now,
+void judge_predictions(const struct plan *plan, size_t index, const struct node *node,
                        struct mean *inside)
 {
-    (void)now;
-    const struct anatomy *anatomy = &plan->scenario->anatomy;
-    struct texture texture = plan->scenario->texture;
-    texture.correlation = texture.common = 0;
-    struct sampler sampler = {.anatomy = anatomy,
-                              .texture = &texture,
+    const struct layout *layout = &plan->scenario->layout;
+    struct data_settings data = plan->scenario->data;
+    data.correlation = data.common = 0;
+    struct sampler sampler = {.layout = layout,
+                              .data = &data,
                               .node = index,
                               .own = {random_bits(&(struct random){plan->probe_seed + index})}};
-    struct target target = find_target(anatomy);
+    struct target target = find_target(layout);
     struct prediction prediction;
     for (int probe = 0; probe < PROBES; probe++) {
         double row[LIMIT_FIELDS + 1];
         plan->scenario->world->draw(&sampler, plan_truth(plan, index, plan->last_round), row);
         sampler_finish(&sampler);
-        if (!probe || target.to - target.from < anatomy->row_width)
-            predict(anatomy, row, node, &prediction);
+        if (!probe || target.to - target.from < layout->row_width)
+            predict(layout, row, node, &prediction);
         for (size_t i = 0; i < prediction.count; i++) {
             double value =
-                anatomy->spec->categories.count ? row[0] == (double)i : row[target.from + i];
+                layout->spec->categories.count ? row[0] == (double)i : row[target.from + i];
             if (isfinite(prediction.low[i] + prediction.high[i]))
                 mean_add(inside, prediction.low[i] <= value && value <= prediction.high[i]);
         }

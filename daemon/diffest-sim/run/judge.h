@@ -18,7 +18,7 @@ void judge_ending(const struct plan *plan, const struct node_estimates *views,
 bool judge_count(const struct plan *plan, int64_t round, size_t index,
                  const struct node_estimates *view);
 /* Asks a node to predict fresh readings, and notes which fell inside the interval. */
-void judge_predictions(const struct plan *plan, size_t index, struct node *node, double now,
+void judge_predictions(const struct plan *plan, size_t index, const struct node *node,
                        struct mean *inside);
 
 #endif

@@ -13,7 +13,7 @@ struct outcomes {
 
 struct outcomes *outcomes_new(const struct scenario *scenario, struct error *error)
 {
-    size_t kinds = scenario->anatomy.kinds.count;
+    size_t kinds = scenario->layout.kinds.count;
     size_t slot = sizeof(struct outcome) + kinds * (sizeof(struct error_sums) +
                                                     scenario->checkpoints * sizeof(struct moment));
     uint64_t bytes =

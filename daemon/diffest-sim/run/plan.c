@@ -14,13 +14,13 @@ static struct random branch(struct random *random)
 
 static double *draw_truths(const struct scenario *scenario, struct random random)
 {
-    const struct anatomy *anatomy = &scenario->anatomy;
-    double *truths = memory_new(scenario->nodes.count, anatomy->width * sizeof *truths);
+    const struct layout *layout = &scenario->layout;
+    double *truths = memory_new(scenario->nodes.count, layout->width * sizeof *truths);
     uint64_t sets = random_bits(&random);
-    for (size_t p = 0; p < anatomy->count; p++)
-        truth_draw(scenario->truths[p], &anatomy->parameters[p],
+    for (size_t p = 0; p < layout->count; p++)
+        truth_draw(scenario->truths[p], &layout->parameters[p],
                    branch(&(struct random){sets + scenario->sets[p]}), branch(&random), truths,
-                   scenario->nodes.count, anatomy->width);
+                   scenario->nodes.count, layout->width);
     return truths;
 }
 
@@ -30,10 +30,10 @@ static size_t readings_before(const struct scenario *scenario, int64_t round)
     return round == NEVER ? scenario->readings : scenario_due(scenario, round - 1);
 }
 
-static void apply_shift(const struct anatomy *anatomy, const double *shift, double *truth)
+static void apply_shift(const struct layout *layout, const double *shift, double *truth)
 {
-    for (size_t p = 0; p < anatomy->count; p++) {
-        const struct parameter *parameter = &anatomy->parameters[p];
+    for (size_t p = 0; p < layout->count; p++) {
+        const struct parameter *parameter = &layout->parameters[p];
         bool moved = false;
         for (size_t i = parameter->offset; i < parameter->offset + parameter->size; i++) {
             truth[i] += shift[i];
@@ -48,7 +48,7 @@ static void apply_shift(const struct anatomy *anatomy, const double *shift, doub
 static size_t add_stretch(struct plan *plan, size_t node, size_t from, const double *base)
 {
     const struct scenario *scenario = plan->scenario;
-    size_t width = scenario->anatomy.width, to = scenario->readings;
+    size_t width = scenario->layout.width, to = scenario->readings;
     double *truth = memcpy(plan->truths + plan->stretch_count * width, base, width * sizeof *base);
     for (size_t i = 0; i < plan->episode_count; i++) {
         const struct episode *episode = &plan->episodes[i];
@@ -57,7 +57,7 @@ static size_t add_stretch(struct plan *plan, size_t node, size_t from, const dou
         size_t start = readings_before(scenario, episode->from);
         size_t end = readings_before(scenario, episode->to), next = start > from ? start : end;
         if (start <= from && from < end)
-            apply_shift(&scenario->anatomy, episode->event->shift, truth);
+            apply_shift(&scenario->layout, episode->event->shift, truth);
         if (next > from && next < to)
             to = next;
     }
@@ -67,16 +67,16 @@ static size_t add_stretch(struct plan *plan, size_t node, size_t from, const dou
 
 static void find_owners(struct plan *plan)
 {
-    const struct anatomy *anatomy = &plan->scenario->anatomy;
-    plan->owners = memory_new(plan->stretch_count, anatomy->count * sizeof *plan->owners);
+    const struct layout *layout = &plan->scenario->layout;
+    plan->owners = memory_new(plan->stretch_count, layout->count * sizeof *plan->owners);
     for (size_t s = 0; s < plan->stretch_count; s++)
-        for (size_t p = 0; p < anatomy->count; p++) {
+        for (size_t p = 0; p < layout->count; p++) {
             size_t owner = 0;
-            while (!parameter_equal(&anatomy->parameters[p], plan->truths + owner * anatomy->width,
-                                    plan->truths + s * anatomy->width) &&
+            while (!parameter_equal(&layout->parameters[p], plan->truths + owner * layout->width,
+                                    plan->truths + s * layout->width) &&
                    owner < s)
                 owner++;
-            plan->owners[s * anatomy->count + p] = owner;
+            plan->owners[s * layout->count + p] = owner;
         }
 }
 
@@ -86,12 +86,12 @@ static void draw_stretches(struct plan *plan, struct random random)
     size_t nodes = scenario->nodes.count, most = nodes + 2 * plan->episode_count;
     double *bases = draw_truths(scenario, random);
     plan->stretches = memory_new(most, sizeof *plan->stretches);
-    plan->truths = memory_new(most, scenario->anatomy.width * sizeof *plan->truths);
+    plan->truths = memory_new(most, scenario->layout.width * sizeof *plan->truths);
     plan->first_stretch = memory_new(nodes, sizeof *plan->first_stretch);
     for (size_t node = 0; node < nodes; node++) {
         plan->first_stretch[node] = plan->stretch_count;
         for (size_t from = 0; from < scenario->readings;)
-            from = add_stretch(plan, node, from, bases + node * scenario->anatomy.width);
+            from = add_stretch(plan, node, from, bases + node * scenario->layout.width);
     }
     free(bases);
     find_owners(plan);
@@ -100,21 +100,21 @@ static void draw_stretches(struct plan *plan, struct random random)
 static void draw_rows(struct plan *plan, struct random random)
 {
     const struct scenario *scenario = plan->scenario;
-    const struct anatomy *anatomy = &scenario->anatomy;
+    const struct layout *layout = &scenario->layout;
     double *row = plan->rows =
-        memory_new(scenario->nodes.count * scenario->readings, anatomy->row_width * sizeof *row);
+        memory_new(scenario->nodes.count * scenario->readings, layout->row_width * sizeof *row);
     struct random weather = branch(&random);
     struct sampler sampler = {0};
     for (size_t s = 0; s < plan->stretch_count; s++) {
         const struct stretch *stretch = &plan->stretches[s];
         if (stretch->from == 0)
-            sampler = (struct sampler){.anatomy = anatomy,
-                                       .texture = &scenario->texture,
+            sampler = (struct sampler){.layout = layout,
+                                       .data = &scenario->data,
                                        .node = stretch->node,
                                        .own = branch(&random),
                                        .weather = weather};
-        for (size_t r = stretch->from; r < stretch->to; r++, row += anatomy->row_width) {
-            scenario->world->draw(&sampler, plan->truths + s * anatomy->width, row);
+        for (size_t r = stretch->from; r < stretch->to; r++, row += layout->row_width) {
+            scenario->world->draw(&sampler, plan->truths + s * layout->width, row);
             sampler_finish(&sampler);
         }
     }
@@ -178,7 +178,7 @@ void plan_free(struct plan *plan)
 const double *plan_row(const struct plan *plan, size_t node, size_t reading)
 {
     const struct scenario *scenario = plan->scenario;
-    return plan->rows + (node * scenario->readings + reading) * scenario->anatomy.row_width;
+    return plan->rows + (node * scenario->readings + reading) * scenario->layout.row_width;
 }
 
 bool plan_holds(const struct plan *plan, size_t node, size_t reading, int64_t round)
@@ -196,5 +196,5 @@ size_t plan_stretch(const struct plan *plan, size_t node, int64_t round)
 
 const double *plan_truth(const struct plan *plan, size_t node, int64_t round)
 {
-    return plan->truths + plan_stretch(plan, node, round) * plan->scenario->anatomy.width;
+    return plan->truths + plan_stretch(plan, node, round) * plan->scenario->layout.width;
 }

@@ -56,12 +56,10 @@ static struct scenario *prepare(const struct arguments *arguments, uint64_t *pro
     return scenario;
 }
 
-static enum status present(const struct arguments *arguments, const cJSON *summary)
+static enum status present(const struct arguments *arguments, const struct summary *summary)
 {
-    if (arguments->json)
-        return console_print_json(summary);
     struct buffer text = {0};
-    summary_print(summary, &text);
+    (arguments->json ? summary_write_json : summary_print)(summary, &text);
     enum status status = console_print(&text);
     buffer_free(&text);
     return status;
@@ -77,19 +75,20 @@ enum status run_command(const struct arguments *arguments)
         return STATUS_USAGE;
     }
     enum status status = STATUS_FAILED;
-    struct exhibit exhibit = {0};
+    struct first_run first_run = {0};
     struct outcomes *outcomes = outcomes_new(scenario, &error);
     if (outcomes && workers_play(scenario, (size_t)processes, outcomes,
-                                 arguments->report ? &exhibit : NULL, &error)) {
-        cJSON *summary = summary_new(scenario, outcomes);
-        status = present(arguments, summary);
-        if (arguments->report && run_page_save(arguments->report, summary, &exhibit) != STATUS_DONE)
+                                 arguments->report ? &first_run : NULL, &error)) {
+        struct summary summary = summary_of(scenario, outcomes);
+        status = present(arguments, &summary);
+        if (arguments->report &&
+            run_page_save(arguments->report, &summary, &first_run) != STATUS_DONE)
             status = STATUS_FAILED;
-        cJSON_Delete(summary);
+        arena_free(&summary.arena);
     } else {
         console_message("%s", error.text);
     }
-    exhibit_free(&exhibit);
+    first_run_free(&first_run);
     outcomes_free(outcomes);
     scenario_free(scenario);
     return status;

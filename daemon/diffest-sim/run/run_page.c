@@ -4,8 +4,6 @@
 #include "../page/plot.h"
 #include "base/memory.h"
 #include "report/figure.h"
-#include "report/reply.h"
-#include "summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +31,7 @@ static void write_facts(struct buffer *page, const struct scenario *scenario)
                                          "a changing parameter"};
     const struct faults *faults = &scenario->faults;
     buffer_text(page, "<ul class=\"facts\">");
-    page_element(page, "li", "%s model", model_type_name(scenario->anatomy.spec->type));
+    page_element(page, "li", "%s model", model_type_name(scenario->layout.spec->type));
     page_element(page, "li", "%s nodes, %s topology",
                  figure_count((double)scenario->nodes.count).text,
                  scenario->links ? "listed" : shape_names[scenario->shape]);
@@ -59,86 +57,68 @@ static void write_facts(struct buffer *page, const struct scenario *scenario)
     buffer_text(page, "</ul>");
 }
 
-static void write_cards(struct buffer *page, const struct scenario *scenario, const cJSON *summary)
+static void write_cards(struct buffer *page, const struct summary *summary)
 {
-    const cJSON *rule = reply_members(summary, "rules");
-    const cJSON *best =
-        reply_members(reply_item(reply_item(summary, "rules"), CENTRAL_NAME), "parameters");
+    const struct scenario *scenario = summary->scenario;
     buffer_text(page, "<div class=\"cards\">");
-    for (size_t i = 0; best && scenario->contenders[i].config; i++, rule = rule->next) {
-        const cJSON *score = reply_members(rule, "parameters");
-        double ratio = reply_number(score, "rmse") / reply_number(best, "rmse");
+    for (size_t i = 0; summary->kind_count && scenario->contenders[i].config; i++) {
+        const struct rule_summary *rule = &summary->rules[i];
+        const struct accuracy *score = rule->kinds;
+        double ratio = score->rmse / summary->central->kinds->rmse;
         buffer_format(page, "<div class=\"card\" style=\"border-top-color:%s\">",
                       rule_colour(scenario, i));
-        page_element(page, "h3", "%s", rule->string);
-        if (isfinite(ratio) && reply_number(score, "missing") == 0) {
+        page_element(page, "h3", "%s", rule->name);
+        if (isfinite(ratio) && score->missing == 0) {
             page_element(page, "strong", ratio < 100 ? "%#.3g×" : "%.0f×", ratio);
-            page_element(page, "p", "a central server's error in %s", score->string);
+            page_element(page, "p", "a central server's error in %s", score->kind);
             page_element(page, "p", "95%% intervals hold the truth %.0f%% of the time",
-                         100 * reply_number(score, "coverage"));
+                         100 * score->coverage);
         } else {
             page_element(page, "strong", "No answer");
-            page_element(page, "p", "for %.3g%% of the values of %s",
-                         100 * reply_number(score, "missing"), score->string);
+            page_element(page, "p", "for %.3g%% of the values of %s", 100 * score->missing,
+                         score->kind);
         }
-        page_element(page, "p", "%s sent per node",
-                     figure_bytes(reply_number(rule, "bytes_per_node")).text);
+        page_element(page, "p", "%s sent per node", figure_bytes(rule->bytes_per_node).text);
         buffer_text(page, "</div>");
     }
     buffer_text(page, "</div>");
 }
 
-static double *read_series(const cJSON *object, const char *key, double *values)
+static void write_error_plot(struct buffer *page, const struct summary *summary, size_t kind)
 {
-    size_t count = 0;
-    for (const cJSON *item = reply_item(object, key)->child; item; item = item->next)
-        values[count++] = cJSON_IsNull(item) ? NAN : item->valuedouble;
-    return values;
-}
-
-static void write_error_plot(struct buffer *page, const struct scenario *scenario,
-                             const cJSON *summary, const char *kind)
-{
-    size_t points = scenario->checkpoints;
-    double *numbers = memory_new(3 * scenario->contender_count + 1, points * sizeof *numbers);
+    const struct scenario *scenario = summary->scenario;
     struct curve curves[MOST_RULES + 1];
-    const cJSON *rule = reply_members(summary, "rules");
-    for (size_t i = 0; i < scenario->contender_count; i++, rule = rule->next) {
-        const cJSON *series =
-            reply_item(reply_item(reply_item(rule, "parameters"), kind), "over_time");
-        double *own = numbers + (3 * i + 1) * points;
-        curves[i] = (struct curve){rule->string, rule_colour(scenario, i), .y = own,
-                                   .dashed = !scenario->contenders[i].config};
-        read_series(series, "median_rmse", own);
+    for (size_t i = 0; i < scenario->contender_count; i++) {
+        const struct accuracy *accuracy = &summary->rules[i].kinds[kind];
+        curves[i] =
+            (struct curve){summary->rules[i].name, rule_colour(scenario, i), .y = accuracy->median,
+                           .dashed = !scenario->contenders[i].config};
         if (!curves[i].dashed) {
-            curves[i].low = read_series(series, "lower_quartile", own + points);
-            curves[i].high = read_series(series, "upper_quartile", own + 2 * points);
+            curves[i].low = accuracy->lower_quartile;
+            curves[i].high = accuracy->upper_quartile;
         }
     }
-    char *title = memory_format("RMSE of %s", kind);
+    char *title = memory_format("RMSE of %s", summary->central->kinds[kind].kind);
     plot_curves(page, &(struct plot){.title = title,
                                      .x_label = "readings per node",
                                      .logarithmic = true,
                                      .legend = true,
-                                     .x = read_series(summary, "checkpoints", numbers),
-                                     .points = points,
+                                     .x = summary->checkpoints,
+                                     .points = scenario->checkpoints,
                                      .curves = curves,
                                      .count = scenario->contender_count});
     free(title);
-    free(numbers);
 }
 
-static void write_results(struct buffer *page, const struct scenario *scenario,
-                          const cJSON *summary)
+static void write_results(struct buffer *page, const struct summary *summary)
 {
     page_section(page, "Error against time",
                  "The root mean squared error over all nodes, on a log scale. Lines are the median "
                  "run, and bands hold the middle half of the runs. The central estimator has every "
                  "reading in one place and is told who shares what.");
     buffer_text(page, "<div class=\"plots\">");
-    for (const cJSON *kind = reply_members(reply_members(summary, "rules"), "parameters"); kind;
-         kind = kind->next)
-        write_error_plot(page, scenario, summary, kind->string);
+    for (size_t kind = 0; kind < summary->kind_count; kind++)
+        write_error_plot(page, summary, kind);
     buffer_text(page, "</div>");
     page_section(
         page, "At the end",
@@ -177,7 +157,7 @@ static void write_map(struct buffer *page, const struct plan *plan,
                       const struct node_estimates *views, size_t p, const struct point *places)
 {
     const struct scenario *scenario = plan->scenario;
-    const struct parameter *parameter = &scenario->anatomy.parameters[p];
+    const struct parameter *parameter = &scenario->layout.parameters[p];
     size_t count = scenario->nodes.count, *groups = memory_new(count, sizeof *groups);
     for (size_t i = 0; i < count; i++)
         while (groups[i] < i && !parameter_equal(parameter, plan_truth(plan, i, plan->last_round),
@@ -191,16 +171,16 @@ static void write_map(struct buffer *page, const struct plan *plan,
     free(groups);
 }
 
-static void write_maps(struct buffer *page, const struct exhibit *exhibit)
+static void write_maps(struct buffer *page, const struct first_run *first_run)
 {
-    const struct scenario *scenario = exhibit->plan->scenario;
-    const struct anatomy *anatomy = &scenario->anatomy;
+    const struct scenario *scenario = first_run->plan->scenario;
+    const struct layout *layout = &scenario->layout;
     struct point *places = NULL;
     for (size_t i = scenario->contender_count; i-- > 0;) {
         if (!scenario->contenders[i].config || scenario->contenders[i].silent)
             continue;
         if (!places) {
-            places = map_places(exhibit->plan->topology);
+            places = map_places(first_run->plan->topology);
             page_section(page, "Who shares what",
                          "The first run. Nodes of one colour have the same true value, and grey "
                          "ones a value of their own. A coloured link joins neighbours that found "
@@ -209,9 +189,9 @@ static void write_maps(struct buffer *page, const struct exhibit *exhibit)
         }
         page_element(page, "h3", "%s", scenario->contenders[i].name);
         buffer_text(page, "<div class=\"maps\">");
-        for (size_t p = 0; p < anatomy->count && p < MOST_MAPS; p++)
-            if (!anatomy->parameters[p].known)
-                write_map(page, exhibit->plan, exhibit->views[i], p, places);
+        for (size_t p = 0; p < layout->count && p < MOST_MAPS; p++)
+            if (!layout->parameters[p].known)
+                write_map(page, first_run->plan, first_run->views[i], p, places);
         buffer_text(page, "</div>");
     }
     free(places);
@@ -237,47 +217,48 @@ static void add_values(struct sheet *sheet, const struct parameter *parameter, c
     buffer_free(&text);
 }
 
-static void write_estimates(struct buffer *page, const struct exhibit *exhibit)
+static void write_estimates(struct buffer *page, const struct first_run *first_run)
 {
-    const struct scenario *scenario = exhibit->plan->scenario;
-    const struct anatomy *anatomy = &scenario->anatomy;
+    const struct scenario *scenario = first_run->plan->scenario;
+    const struct layout *layout = &scenario->layout;
     page_section(page, "Final estimates",
                  "Up to three nodes of the first run, beside the truth. Matrices go row by row.");
-    char layout[MOST_RULES + 5] = "ll";
-    memset(layout + 2, 'r', scenario->contender_count + 1);
-    struct sheet sheet = {.layout = layout};
+    char alignments[MOST_RULES + 5] = "ll";
+    memset(alignments + 2, 'r', scenario->contender_count + 1);
+    struct sheet sheet = {.layout = alignments};
     sheet_heading(&sheet, "Node|Parameter|True");
     for (size_t i = 0; i < scenario->contender_count; i++)
         sheet_cell(&sheet, "%s", scenario->contenders[i].name);
     /* Of fifteen, these are the nodes of the paper's Table I. */
     const size_t shown[] = {0, scenario->nodes.count / 3, scenario->nodes.count * 8 / 15};
     for (size_t n = 0; n < COUNT_OF(shown); n++) {
-        const double *truth = plan_truth(exhibit->plan, shown[n], exhibit->plan->last_round);
-        for (size_t p = 0; p < anatomy->count && (n == 0 || shown[n] != shown[n - 1]); p++) {
-            const struct parameter *parameter = &anatomy->parameters[p];
+        const double *truth = plan_truth(first_run->plan, shown[n], first_run->plan->last_round);
+        for (size_t p = 0; p < layout->count && (n == 0 || shown[n] != shown[n - 1]); p++) {
+            const struct parameter *parameter = &layout->parameters[p];
             if (parameter->known)
                 continue;
             sheet_cell(&sheet, "%s", p == 0 ? scenario->nodes.items[shown[n]] : "");
             sheet_cell(&sheet, "%s", parameter->name);
             add_values(&sheet, parameter, truth, truth);
             for (size_t i = 0; i < scenario->contender_count; i++)
-                add_values(&sheet, parameter, exhibit->views[i][shown[n]].estimate, truth);
+                add_values(&sheet, parameter, first_run->views[i][shown[n]].estimate, truth);
         }
     }
     page_table(page, "estimates", &sheet);
 }
 
-enum status run_page_save(const char *path, const cJSON *summary, const struct exhibit *exhibit)
+enum status run_page_save(const char *path, const struct summary *summary,
+                          const struct first_run *first_run)
 {
-    const struct scenario *scenario = exhibit->plan->scenario;
+    const struct scenario *scenario = first_run->plan->scenario;
     struct buffer page = {0};
     page_begin(&page, scenario->title);
     if (scenario->description)
         page_element(&page, "p", "%s", scenario->description);
     write_facts(&page, scenario);
-    write_cards(&page, scenario, summary);
-    write_results(&page, scenario, summary);
-    write_maps(&page, exhibit);
-    write_estimates(&page, exhibit);
+    write_cards(&page, summary);
+    write_results(&page, summary);
+    write_maps(&page, first_run);
+    write_estimates(&page, first_run);
     return page_save(&page, path);
 }

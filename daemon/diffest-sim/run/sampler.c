@@ -5,12 +5,12 @@
 
 double sampler_normal(struct sampler *sampler)
 {
-    const struct texture *texture = sampler->texture;
+    const struct data_settings *data = sampler->data;
     double shock = random_normal(&sampler->own), *last = &sampler->shocks[sampler->used++];
-    if (texture->common > 0)
-        shock = sqrt(1 - texture->common) * shock +
-                sqrt(texture->common) * random_normal(&sampler->weather);
-    double kept = sampler->started ? texture->correlation : 0;
+    if (data->common > 0)
+        shock =
+            sqrt(1 - data->common) * shock + sqrt(data->common) * random_normal(&sampler->weather);
+    double kept = sampler->started ? data->correlation : 0;
     return *last = kept * *last + sqrt(1 - kept * kept) * shock;
 }
 

@@ -6,11 +6,11 @@
 #ifndef SIM_SAMPLER_H
 #define SIM_SAMPLER_H
 
-#include "anatomy.h"
 #include "base/random.h"
+#include "layout.h"
 
 /* A scenario's `data`. */
-struct texture {
+struct data_settings {
     double correlation; /* of each shock with the one before */
     double common;      /* the share of a shock's variance that all nodes have in common */
     double dispersion;  /* a count's or a duration's variance over the model's own */
@@ -20,8 +20,8 @@ struct texture {
 };
 
 struct sampler {
-    const struct anatomy *anatomy;
-    const struct texture *texture;
+    const struct layout *layout;
+    const struct data_settings *data;
     size_t node;
     struct random own, weather; /* `weather` starts in the same state on every node */
     bool started;

@@ -75,7 +75,7 @@ static bool read_length(struct scenario *scenario, const struct tree *root, stru
         return tree_fail_key(duration, error, "give either \"readings\" or \"duration\"");
     double count = duration ? round(seconds / scenario->period) : (double)scenario->readings;
     const struct tree *given = duration ? duration : readings ? readings : root;
-    if (count * (double)(scenario->nodes.count * scenario->anatomy.row_width) > MOST_NUMBERS)
+    if (count * (double)(scenario->nodes.count * scenario->layout.row_width) > MOST_NUMBERS)
         return tree_fail(given, error, "more than %.0f numbers over all nodes and fields",
                          MOST_NUMBERS);
     if (count * scenario->period / scenario->interval > MOST_ROUNDS)
@@ -203,12 +203,12 @@ void scenario_free(struct scenario *scenario)
         free(scenario->events[i].nodes);
         free(scenario->events[i].shift);
     }
-    for (size_t i = 0; scenario->truths && i < scenario->anatomy.count; i++)
+    for (size_t i = 0; scenario->truths && i < scenario->layout.count; i++)
         truth_free(scenario->truths[i]);
     free(scenario->events);
     free(scenario->truths);
     free(scenario->sets);
-    anatomy_free(&scenario->anatomy);
+    layout_free(&scenario->layout);
     config_free(scenario->base);
     topology_free(scenario->links);
     names_free(&scenario->nodes);

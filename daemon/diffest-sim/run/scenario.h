@@ -53,12 +53,12 @@ struct scenario {
     struct event *events;
     size_t event_count;
 
-    struct config *base; /* the model as given, which the anatomy describes */
+    struct config *base; /* the model as given, which the layout describes */
     const struct world *world;
-    struct anatomy anatomy;
+    struct layout layout;
     struct truth **truths; /* per parameter */
     size_t *sets;          /* per parameter: equal for those that one entry covers */
-    struct texture texture;
+    struct data_settings data;
 
     struct contender contenders[MOST_RULES + 1];
     size_t contender_count;

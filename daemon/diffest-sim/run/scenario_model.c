@@ -52,15 +52,15 @@ static size_t count_components(const struct model_spec *spec, const struct tree 
     return count ? count : 1;
 }
 
-static bool check_truth_keys(const struct anatomy *anatomy, const struct tree *map,
+static bool check_truth_keys(const struct layout *layout, const struct tree *map,
                              struct error *error)
 {
-    const char **keys = memory_new(anatomy->count + anatomy->kinds.count + 1, sizeof *keys);
+    const char **keys = memory_new(layout->count + layout->kinds.count + 1, sizeof *keys);
     size_t count = 0;
-    for (size_t p = 0; p < anatomy->count; p++) {
-        keys[count++] = anatomy->parameters[p].name;
-        if (anatomy->parameters[p].component == 1)
-            keys[count++] = anatomy->kinds.items[anatomy->parameters[p].kind];
+    for (size_t p = 0; p < layout->count; p++) {
+        keys[count++] = layout->parameters[p].name;
+        if (layout->parameters[p].component == 1)
+            keys[count++] = layout->kinds.items[layout->parameters[p].kind];
     }
     bool ok = value_map(map, keys, error);
     free(keys);
@@ -69,17 +69,17 @@ static bool check_truth_keys(const struct anatomy *anatomy, const struct tree *m
 
 static bool read_truth(struct scenario *scenario, const struct tree *map, struct error *error)
 {
-    const struct anatomy *anatomy = &scenario->anatomy;
-    if (!check_truth_keys(anatomy, map, error))
+    const struct layout *layout = &scenario->layout;
+    if (!check_truth_keys(layout, map, error))
         return false;
-    scenario->truths = memory_new(anatomy->count, sizeof(struct truth *));
-    scenario->sets = memory_new(anatomy->count, sizeof(size_t));
-    for (size_t p = 0; p < anatomy->count; p++) {
-        const struct parameter *parameter = &anatomy->parameters[p];
+    scenario->truths = memory_new(layout->count, sizeof(struct truth *));
+    scenario->sets = memory_new(layout->count, sizeof(size_t));
+    for (size_t p = 0; p < layout->count; p++) {
+        const struct parameter *parameter = &layout->parameters[p];
         const struct tree *entry = tree_get(map, parameter->name);
         scenario->sets[p] = entry ? MOST_KINDS + p : parameter->kind;
         if (!entry)
-            entry = tree_get(map, anatomy->kinds.items[parameter->kind]);
+            entry = tree_get(map, layout->kinds.items[parameter->kind]);
         if (!entry && isnan(parameter->standard))
             return value_require(map, parameter->name, error);
         scenario->truths[p] = truth_read(entry, parameter, error);
@@ -101,34 +101,33 @@ static bool read_data(struct scenario *scenario, const struct tree *map, struct 
 {
     const struct world *world = scenario->world;
     const char *keys[8] = {"correlation", "common"};
-    size_t count = 2, fields = scenario->anatomy.spec->fields.count;
+    size_t count = 2, fields = scenario->layout.spec->fields.count;
     if (world == &world_poisson || world == &world_exponential)
         keys[count++] = "dispersion";
-    if (scenario->anatomy.spec->exposure)
+    if (scenario->layout.spec->exposure)
         keys[count++] = "exposure";
-    if (scenario->anatomy.coefficients && fields) {
+    if (scenario->layout.coefficients && fields) {
         keys[count++] = "regressor_mean";
         keys[count++] = "regressor_sd";
         keys[count] = "visible";
     }
-    struct texture *texture = &scenario->texture;
-    *texture = (struct texture){.dispersion = 1, .exposure = {1, 1}, .visible = fields};
+    struct data_settings *data = &scenario->data;
+    *data = (struct data_settings){.dispersion = 1, .exposure = {1, 1}, .visible = fields};
     for (size_t i = 0; i < fields; i++)
-        texture->regressor_sd[i] = 1;
+        data->regressor_sd[i] = 1;
     const struct tree *exposure = tree_get(map, "exposure");
     return value_map(map, keys, error) &&
-           value_number(tree_get(map, "correlation"), -0.9999, 0.9999, &texture->correlation,
-                        error) &&
-           value_number(tree_get(map, "common"), 0, 1, &texture->common, error) &&
-           value_number(tree_get(map, "dispersion"), 1, 1e4, &texture->dispersion, error) &&
-           read_list(exposure, "a range", 2, texture->exposure, error) &&
-           (fmin(texture->exposure[0], texture->exposure[1]) > 0 ||
+           value_number(tree_get(map, "correlation"), -0.9999, 0.9999, &data->correlation, error) &&
+           value_number(tree_get(map, "common"), 0, 1, &data->common, error) &&
+           value_number(tree_get(map, "dispersion"), 1, 1e4, &data->dispersion, error) &&
+           read_list(exposure, "a range", 2, data->exposure, error) &&
+           (fmin(data->exposure[0], data->exposure[1]) > 0 ||
             tree_fail(exposure, error, "expected numbers above 0")) &&
-           read_list(tree_get(map, "regressor_mean"), "the list", fields, texture->regressor_mean,
+           read_list(tree_get(map, "regressor_mean"), "the list", fields, data->regressor_mean,
                      error) &&
-           read_list(tree_get(map, "regressor_sd"), "the list", fields, texture->regressor_sd,
+           read_list(tree_get(map, "regressor_sd"), "the list", fields, data->regressor_sd,
                      error) &&
-           value_count(tree_get(map, "visible"), 1, fields, &texture->visible, error);
+           value_count(tree_get(map, "visible"), 1, fields, &data->visible, error);
 }
 
 /* A scenario has one instance of the model, and a rule may not change what is estimated. */
@@ -163,21 +162,21 @@ bool scenario_read_model(struct scenario *scenario, const struct tree *root, str
             scenario->world = WORLDS[i];
     if (!scenario->world)
         return tree_fail(tree_get(model, "type"), error, "scenarios cannot generate this type");
-    scenario->anatomy = (struct anatomy){.spec = spec,
-                                         .row_width = model_row_width(spec),
-                                         .components = count_components(spec, truth)};
-    scenario->world->describe(&scenario->anatomy);
+    scenario->layout = (struct layout){.spec = spec,
+                                       .row_width = model_row_width(spec),
+                                       .components = count_components(spec, truth)};
+    scenario->world->describe(&scenario->layout);
     return read_truth(scenario, truth, error) && read_data(scenario, tree_get(root, "data"), error);
 }
 
 /* The paper's tolerances, so that `diffusion` can be compared without being tuned first. */
-static const struct tree *paper_tolerances(struct overlay *overlay, const struct anatomy *anatomy,
+static const struct tree *paper_tolerances(struct overlay *overlay, const struct layout *layout,
                                            const struct tree *at)
 {
     const struct tree *entries = NULL;
-    for (size_t p = 0; p < anatomy->count; p++) {
-        const struct parameter *parameter = &anatomy->parameters[p];
-        const char *kind = anatomy->kinds.items[parameter->kind];
+    for (size_t p = 0; p < layout->count; p++) {
+        const struct parameter *parameter = &layout->parameters[p];
+        const char *kind = layout->kinds.items[parameter->kind];
         bool spread = parameter->domain == DOMAIN_COVARIANCE || strcmp(kind, "noise") == 0;
         if (parameter->known || parameter->by_component)
             continue;
@@ -189,14 +188,14 @@ static const struct tree *paper_tolerances(struct overlay *overlay, const struct
     return overlay_wrap(overlay, "parameters", entries);
 }
 
-static bool shares_nothing(const struct anatomy *anatomy, const struct model_spec *spec)
+static bool shares_nothing(const struct layout *layout, const struct model_spec *spec)
 {
-    for (size_t p = 0; p < anatomy->count && spec->rule != RULE_NONE; p++) {
-        const struct parameter *parameter = &anatomy->parameters[p];
+    for (size_t p = 0; p < layout->count && spec->rule != RULE_NONE; p++) {
+        const struct parameter *parameter = &layout->parameters[p];
         bool never = parameter->known;
         for (size_t i = 0; i < spec->parameter_count; i++) {
             const struct parameter_spec *entry = &spec->parameters[i];
-            if (!entry->share || !anatomy_names(anatomy, parameter, entry->parameter))
+            if (!entry->share || !layout_names(layout, parameter, entry->parameter))
                 continue;
             if (entry->share != SHARE_NEVER)
                 return false;
@@ -226,13 +225,13 @@ static bool add_rule(struct scenario *scenario, const struct tree *root, const c
         model = overlay_merge(&overlay, model, changes, LIMIT_CONFIG_DEPTH);
     const struct tree *rule = tree_get(model, "combine");
     if (rule && strcmp(rule->text, "diffusion") == 0)
-        model = overlay_merge(&overlay, paper_tolerances(&overlay, &scenario->anatomy, rule), model,
+        model = overlay_merge(&overlay, paper_tolerances(&overlay, &scenario->layout, rule), model,
                               LIMIT_CONFIG_DEPTH);
     struct config *config = configure(&overlay, root, model, error);
     overlay_free(&overlay);
     if (config)
         scenario->contenders[scenario->contender_count++] = (struct contender){
-            memory_text(name), config, shares_nothing(&scenario->anatomy, &config->models[0])};
+            memory_text(name), config, shares_nothing(&scenario->layout, &config->models[0])};
     return config;
 }
 

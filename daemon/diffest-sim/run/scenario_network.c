@@ -101,17 +101,17 @@ static bool read_subjects(const struct scenario *scenario, const struct tree *tr
 }
 
 /* {PARAMETER: amount} */
-static bool read_shift(const struct anatomy *anatomy, const struct tree *map, struct event *event,
+static bool read_shift(const struct layout *layout, const struct tree *map, struct event *event,
                        struct error *error)
 {
-    const char **keys = memory_new(anatomy->count + 1, sizeof *keys);
-    for (size_t p = 0; p < anatomy->count; p++)
-        keys[p] = anatomy->parameters[p].name;
+    const char **keys = memory_new(layout->count + 1, sizeof *keys);
+    for (size_t p = 0; p < layout->count; p++)
+        keys[p] = layout->parameters[p].name;
     bool ok = value_map(map, keys, error);
-    event->shift = memory_new(anatomy->width, sizeof *event->shift);
-    for (size_t p = 0; ok && p < anatomy->count; p++) {
+    event->shift = memory_new(layout->width, sizeof *event->shift);
+    for (size_t p = 0; ok && p < layout->count; p++) {
         const struct tree *amount = tree_get(map, keys[p]);
-        const struct parameter *parameter = &anatomy->parameters[p];
+        const struct parameter *parameter = &layout->parameters[p];
         ok = !amount ||
              truth_read_values(amount, parameter, event->shift + parameter->offset, error);
     }
@@ -152,7 +152,7 @@ static bool read_event(const struct scenario *scenario, const struct tree *map, 
                read_span(tree_get(map, "by"), 100 * YEAR, &event->length, error);
     if (type == EVENT_CHANGE)
         return ok && value_require(map, "add", error) &&
-               read_shift(&scenario->anatomy, tree_get(map, "add"), event, error);
+               read_shift(&scenario->layout, tree_get(map, "add"), event, error);
     return ok;
 }
 

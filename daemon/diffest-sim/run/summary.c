@@ -1,6 +1,5 @@
 #include "summary.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -11,6 +10,7 @@ struct summary_series {
     const struct outcomes *outcomes;
     size_t contender;
     double *values; /* room for one per run */
+    struct arena *arena;
 };
 
 static const struct outcome *outcome_of(const struct summary_series *series, size_t run)
@@ -46,19 +46,16 @@ static struct moment moment_of(const struct summary_series *series, size_t run, 
                                size_t kind)
 {
     return outcome_of(series, run)
-        ->moments[checkpoint * series->scenario->anatomy.kinds.count + kind];
+        ->moments[checkpoint * series->scenario->layout.kinds.count + kind];
 }
 
-static void add_curves(const struct summary_series *series, size_t kind, cJSON *object)
+static void add_curves(const struct summary_series *series, size_t kind, struct accuracy *accuracy)
 {
-    static const struct {
-        const char *key;
-        double share;
-    } quantiles[] = {{"median_rmse", 0.5}, {"lower_quartile", 0.25}, {"upper_quartile", 0.75}};
-    cJSON *curves = cJSON_AddObjectToObject(object, "over_time"), *lists[COUNT_OF(quantiles)];
-    for (size_t i = 0; i < COUNT_OF(quantiles); i++)
-        lists[i] = cJSON_AddArrayToObject(curves, quantiles[i].key);
-    cJSON *narrowest = cJSON_AddArrayToObject(curves, "least_sd");
+    size_t points = series->scenario->checkpoints;
+    accuracy->median = arena_new(series->arena, 4 * points, sizeof(double));
+    accuracy->lower_quartile = accuracy->median + points;
+    accuracy->upper_quartile = accuracy->median + 2 * points;
+    accuracy->least_sd = accuracy->median + 3 * points;
     for (size_t checkpoint = 0; checkpoint < series->scenario->checkpoints; checkpoint++) {
         double least = NAN;
         for (size_t run = 0; run < series->scenario->runs; run++) {
@@ -66,13 +63,15 @@ static void add_curves(const struct summary_series *series, size_t kind, cJSON *
             series->values[run] = moment.rmse;
             least = fmin(least, moment.narrowest);
         }
-        for (size_t i = 0; i < COUNT_OF(quantiles); i++)
-            cJSON_AddItemToArray(lists[i], json_number(quantile(series, quantiles[i].share)));
-        cJSON_AddItemToArray(narrowest, json_number(least));
+        accuracy->median[checkpoint] = quantile(series, 0.5);
+        accuracy->lower_quartile[checkpoint] = quantile(series, 0.25);
+        accuracy->upper_quartile[checkpoint] = quantile(series, 0.75);
+        accuracy->least_sd[checkpoint] = least;
     }
 }
 
-static cJSON *summarise_kind(const struct summary_series *series, size_t kind)
+static void summarise_kind(const struct summary_series *series, size_t kind,
+                           struct accuracy *accuracy)
 {
     struct error_sums total = {.disagreement = NAN};
     for (size_t run = 0; run < series->scenario->runs; run++) {
@@ -87,18 +86,17 @@ static cJSON *summarise_kind(const struct summary_series *series, size_t kind)
         total.disagreement = fmax(total.disagreement, score->disagreement);
         series->values[run] = sqrt(mean_value(score->squared_error));
     }
-    cJSON *object = cJSON_CreateObject();
-    json_add_number(object, "rmse", sqrt(mean_value(total.squared_error)));
-    json_add_number(object, "median_rmse", quantile(series, 0.5));
-    json_add_number(object, "sd", sqrt(mean_value(total.variance)));
-    json_add_number(object, "coverage", mean_value(total.covered));
-    json_add_number(object, "missing", total.missing / (total.missing + total.squared_error.count));
-    json_add_number(object, "sharers_found", mean_value(total.found));
-    json_add_number(object, "strangers_joined", mean_value(total.confused));
-    json_add_number(object, "gap_to_central", sqrt(mean_value(total.squared_gap)));
-    json_add_number(object, "disagreement", total.disagreement);
-    add_curves(series, kind, object);
-    return object;
+    accuracy->kind = series->scenario->layout.kinds.items[kind];
+    accuracy->rmse = sqrt(mean_value(total.squared_error));
+    accuracy->median_rmse = quantile(series, 0.5);
+    accuracy->sd = sqrt(mean_value(total.variance));
+    accuracy->coverage = mean_value(total.covered);
+    accuracy->missing = total.missing / (total.missing + total.squared_error.count);
+    accuracy->sharers_found = mean_value(total.found);
+    accuracy->strangers_joined = mean_value(total.confused);
+    accuracy->gap_to_central = sqrt(mean_value(total.squared_gap));
+    accuracy->disagreement = total.disagreement;
+    add_curves(series, kind, accuracy);
 }
 
 /* The most that unchanged nodes followed the change at any checkpoint, averaged over the runs. */
@@ -106,7 +104,7 @@ static double largest_pull(const struct summary_series *series)
 {
     double largest = NAN;
     for (size_t checkpoint = 0; checkpoint < series->scenario->checkpoints; checkpoint++)
-        for (size_t kind = 0; kind < series->scenario->anatomy.kinds.count; kind++) {
+        for (size_t kind = 0; kind < series->scenario->layout.kinds.count; kind++) {
             struct mean pull = {0};
             for (size_t run = 0; run < series->scenario->runs; run++)
                 if (!isnan(moment_of(series, run, checkpoint, kind).pull))
@@ -116,7 +114,7 @@ static double largest_pull(const struct summary_series *series)
     return largest;
 }
 
-static void add_changes(const struct summary_series *series, cJSON *object)
+static void add_changes(const struct summary_series *series, struct rule_summary *rule)
 {
     struct mean noticed = {0}, rejoined = {0};
     for (size_t run = 0; run < series->scenario->runs; run++) {
@@ -125,17 +123,15 @@ static void add_changes(const struct summary_series *series, cJSON *object)
         merge(&rejoined, outcome->rejoined);
         series->values[run] = outcome->delay;
     }
-    if (noticed.count == 0)
-        return;
-    cJSON *changes = cJSON_AddObjectToObject(object, "changes");
-    json_add_number(changes, "noticed", mean_value(noticed));
-    json_add_number(changes, "median_delay", quantile(series, 0.5));
-    json_add_number(changes, "delay_95", quantile(series, 0.95));
-    json_add_number(changes, "rejoined", mean_value(rejoined));
-    json_add_number(changes, "pull", largest_pull(series));
+    rule->changed = noticed.count > 0;
+    rule->noticed = mean_value(noticed);
+    rule->median_delay = quantile(series, 0.5);
+    rule->delay_95 = quantile(series, 0.95);
+    rule->rejoined = mean_value(rejoined);
+    rule->pull = largest_pull(series);
 }
 
-static void add_network(const struct summary_series *series, cJSON *object)
+static void add_network(const struct summary_series *series, struct rule_summary *rule)
 {
     struct outcome total = {0};
     double unsettled = 0;
@@ -154,54 +150,41 @@ static void add_network(const struct summary_series *series, cJSON *object)
         unsettled += outcome->unsettled;
     }
     double nodes = (double)(series->scenario->runs * series->scenario->nodes.count);
-    json_add_number(object, "predictive_coverage", mean_value(total.predicted));
-    json_add_number(object, "bytes_per_node", (double)total.traffic.bytes / nodes);
-    json_add_number(object, "busiest_node_bytes", (double)total.traffic.busiest);
-    json_add_number(object, "packets_per_node", (double)total.traffic.packets / nodes);
-    cJSON *events = cJSON_AddObjectToObject(object, "events_per_node");
-    json_add_number(events, "joined", total.joined / nodes);
-    json_add_number(events, "left", total.left / nodes);
-    json_add_number(events, "left_unchanged", total.false_left / nodes);
-    add_changes(series, object);
-    cJSON *audit = cJSON_AddObjectToObject(object, "audit");
-    json_add_number(audit, "miscounted", total.miscounted);
-    json_add_number(audit, "estimates_lost", total.relapses);
-    json_add_number(audit, "unsettled", unsettled);
+    rule->predictive_coverage = mean_value(total.predicted);
+    rule->bytes_per_node = (double)total.traffic.bytes / nodes;
+    rule->busiest_node_bytes = (double)total.traffic.busiest;
+    rule->packets_per_node = (double)total.traffic.packets / nodes;
+    rule->joined = total.joined / nodes;
+    rule->left = total.left / nodes;
+    rule->left_unchanged = total.false_left / nodes;
+    add_changes(series, rule);
+    rule->audit[0] = (struct fault_count){"miscounted", total.miscounted};
+    rule->audit[1] = (struct fault_count){"estimates_lost", total.relapses};
+    rule->audit[2] = (struct fault_count){"unsettled", unsettled};
 }
 
-static cJSON *summarise_contender(const struct summary_series *series)
+struct summary summary_of(const struct scenario *scenario, const struct outcomes *outcomes)
 {
-    const struct anatomy *anatomy = &series->scenario->anatomy;
-    cJSON *object = cJSON_CreateObject(), *kinds = cJSON_AddObjectToObject(object, "parameters");
-    for (size_t p = 0; p < anatomy->count; p++) {
-        const struct parameter *parameter = &anatomy->parameters[p];
-        if (!parameter->known && parameter->component <= 1)
-            cJSON_AddItemToObject(kinds, anatomy->kinds.items[parameter->kind],
-                                  summarise_kind(series, parameter->kind));
-    }
-    if (series->scenario->contenders[series->contender].config)
-        add_network(series, object);
-    return object;
-}
-
-cJSON *summary_new(const struct scenario *scenario, const struct outcomes *outcomes)
-{
-    cJSON *summary = cJSON_CreateObject();
-    cJSON_AddStringToObject(summary, "title", scenario->title);
-    json_add_number(summary, "nodes", (double)scenario->nodes.count);
-    json_add_number(summary, "readings", (double)scenario->readings);
-    json_add_number(summary, "runs", (double)scenario->runs);
-    json_add_number(summary, "seed", (double)scenario->seed);
-    cJSON *checkpoints = cJSON_AddArrayToObject(summary, "checkpoints");
+    struct summary summary = {.scenario = scenario};
+    summary.checkpoints = arena_new(&summary.arena, scenario->checkpoints, sizeof(double));
     for (size_t i = 0; i < scenario->checkpoints; i++)
-        cJSON_AddItemToArray(checkpoints, json_number((double)scenario_due(
-                                              scenario, scenario_checkpoint(scenario, i))));
-    cJSON *rules = cJSON_AddObjectToObject(summary, "rules");
+        summary.checkpoints[i] = (double)scenario_due(scenario, scenario_checkpoint(scenario, i));
+    summary.rules = arena_new(&summary.arena, scenario->contender_count, sizeof *summary.rules);
+    summary.central = &summary.rules[scenario->contender_count - 1];
     struct summary_series series = {scenario, outcomes, 0,
-                                    memory_new(scenario->runs, sizeof(double))};
-    for (; series.contender < scenario->contender_count; series.contender++)
-        cJSON_AddItemToObject(rules, scenario->contenders[series.contender].name,
-                              summarise_contender(&series));
-    free(series.values);
+                                    arena_new(&summary.arena, scenario->runs, sizeof(double)),
+                                    &summary.arena};
+    for (; series.contender < scenario->contender_count; series.contender++) {
+        struct rule_summary *rule = &summary.rules[series.contender];
+        rule->name = scenario->contenders[series.contender].name;
+        summary.kind_count = 0;
+        for (size_t p = 0; p < scenario->layout.count; p++) {
+            const struct parameter *parameter = &scenario->layout.parameters[p];
+            if (!parameter->known && parameter->component <= 1)
+                summarise_kind(&series, parameter->kind, &rule->kinds[summary.kind_count++]);
+        }
+        if (rule != summary.central)
+            add_network(&series, rule);
+    }
     return summary;
 }

@@ -1,19 +1,52 @@
-/* The outcomes of all runs as one JSON object, which docs/simulator.md describes. */
+/* The outcomes of all runs summed up, as docs/simulator.md describes. */
 #ifndef SIM_SUMMARY_H
 #define SIM_SUMMARY_H
 
 #include "outcome.h"
 #include "report/sheet.h"
+#include "result/arena.h"
 
-#include <cjson/cJSON.h>
+/* Of one kind of parameter under one rule. */
+struct accuracy {
+    const char *kind;
+    double rmse, median_rmse, sd, coverage, missing;
+    double sharers_found, strangers_joined, gap_to_central, disagreement;
+    double *median, *lower_quartile, *upper_quartile, *least_sd; /* per checkpoint */
+};
 
-cJSON *summary_new(const struct scenario *scenario, const struct outcomes *outcomes);
+struct rule_summary {
+    const char *name;
+    struct accuracy kinds[MOST_KINDS];
+    /* The central estimator has none of the rest. */
+    double predictive_coverage, bytes_per_node, busiest_node_bytes, packets_per_node;
+    double joined, left, left_unchanged; /* events per node */
+    bool changed;                        /* whether there was a change to notice */
+    double noticed, median_delay, delay_95, rejoined, pull;
+    struct fault_count {
+        const char *fault;
+        double count;
+    } audit[3];
+};
+
+struct summary {
+    const struct scenario *scenario;
+    double *checkpoints;        /* in readings per node */
+    struct rule_summary *rules; /* ending with `central` */
+    const struct rule_summary *central;
+    size_t kind_count;
+    struct arena arena;
+};
+
+/* The caller frees its arena. */
+struct summary summary_of(const struct scenario *scenario, const struct outcomes *outcomes);
+/* Appends one line. */
+void summary_write_json(const struct summary *summary, struct buffer *out);
 
 /* Each fills a zeroed sheet, headings first. The last returns false if nothing changed. */
-void summary_accuracy(const cJSON *summary, struct sheet *sheet);
-void summary_costs(const cJSON *summary, struct sheet *sheet);
-bool summary_changes(const cJSON *summary, struct sheet *sheet);
+void summary_accuracy(const struct summary *summary, struct sheet *sheet);
+void summary_costs(const struct summary *summary, struct sheet *sheet);
+bool summary_changes(const struct summary *summary, struct sheet *sheet);
 /* All of them as text, with whatever the audit found. */
-void summary_print(const cJSON *summary, struct buffer *out);
+void summary_print(const struct summary *summary, struct buffer *out);
 
 #endif

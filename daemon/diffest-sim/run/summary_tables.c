@@ -1,98 +1,86 @@
 /* A summary as tables, for the terminal and the page alike. */
 #include "summary.h"
 
+#include "base/memory.h"
 #include "report/figure.h"
-#include "report/reply.h"
 
 static void add_number(struct sheet *sheet, const char *format, double value)
 {
     sheet_cell(sheet, isfinite(value) ? format : "-", value);
 }
 
-static void add_share(struct sheet *sheet, const cJSON *object, const char *key)
+static void add_share(struct sheet *sheet, double share)
 {
-    add_number(sheet, "%.1f%%", 100 * reply_number(object, key));
+    add_number(sheet, "%.1f%%", 100 * share);
 }
 
-static const cJSON *score_of(const cJSON *rule, const char *kind)
+void summary_accuracy(const struct summary *summary, struct sheet *sheet)
 {
-    return reply_item(reply_item(rule, "parameters"), kind);
-}
-
-void summary_accuracy(const cJSON *summary, struct sheet *sheet)
-{
-    const cJSON *first = reply_members(summary, "rules");
-    const cJSON *central = reply_item(reply_item(summary, "rules"), CENTRAL_NAME);
     sheet->layout = "llrrrrrr";
     sheet_heading(sheet, "Parameter|Rule|RMSE|/ central|Median RMSE|95% covers|Sharers found|"
                          "Strangers joined");
-    for (const cJSON *kind = reply_members(first, "parameters"); kind; kind = kind->next)
-        for (const cJSON *rule = first; rule; rule = rule->next) {
-            const cJSON *score = score_of(rule, kind->string);
-            double rmse = reply_number(score, "rmse"), missing = reply_number(score, "missing");
-            sheet_cell(sheet, "%s", rule == first ? kind->string : "");
-            if (missing > 0)
-                sheet_cell(sheet, "%s (%.3g%% unknown)", rule->string, 100 * missing);
+    for (size_t k = 0; k < summary->kind_count; k++)
+        for (const struct rule_summary *rule = summary->rules; rule <= summary->central; rule++) {
+            const struct accuracy *score = &rule->kinds[k];
+            sheet_cell(sheet, "%s", rule == summary->rules ? score->kind : "");
+            if (score->missing > 0)
+                sheet_cell(sheet, "%s (%.3g%% unknown)", rule->name, 100 * score->missing);
             else
-                sheet_cell(sheet, "%s", rule->string);
-            add_number(sheet, "%#.3g", rmse);
-            add_number(sheet, "%.2f", rmse / reply_number(score_of(central, kind->string), "rmse"));
-            add_number(sheet, "%#.3g", reply_number(score, "median_rmse"));
-            add_share(sheet, score, "coverage");
-            add_share(sheet, score, "sharers_found");
-            add_share(sheet, score, "strangers_joined");
+                sheet_cell(sheet, "%s", rule->name);
+            add_number(sheet, "%#.3g", score->rmse);
+            add_number(sheet, "%.2f", score->rmse / summary->central->kinds[k].rmse);
+            add_number(sheet, "%#.3g", score->median_rmse);
+            add_share(sheet, score->coverage);
+            add_share(sheet, score->sharers_found);
+            add_share(sheet, score->strangers_joined);
         }
 }
 
-void summary_costs(const cJSON *summary, struct sheet *sheet)
+void summary_costs(const struct summary *summary, struct sheet *sheet)
 {
     sheet->layout = "lrrrr";
     sheet_heading(sheet, "Rule|Sent per node|Busiest node|Predictions cover|False alarms per node");
-    for (const cJSON *rule = reply_members(summary, "rules"); rule; rule = rule->next) {
-        if (!reply_item(rule, "audit"))
-            continue;
-        sheet_cell(sheet, "%s", rule->string);
-        sheet_cell(sheet, "%s", figure_bytes(reply_number(rule, "bytes_per_node")).text);
-        sheet_cell(sheet, "%s", figure_bytes(reply_number(rule, "busiest_node_bytes")).text);
-        add_share(sheet, rule, "predictive_coverage");
-        add_number(sheet, "%.2f",
-                   reply_number(reply_item(rule, "events_per_node"), "left_unchanged"));
+    for (const struct rule_summary *rule = summary->rules; rule < summary->central; rule++) {
+        sheet_cell(sheet, "%s", rule->name);
+        sheet_cell(sheet, "%s", figure_bytes(rule->bytes_per_node).text);
+        sheet_cell(sheet, "%s", figure_bytes(rule->busiest_node_bytes).text);
+        add_share(sheet, rule->predictive_coverage);
+        add_number(sheet, "%.2f", rule->left_unchanged);
     }
 }
 
-bool summary_changes(const cJSON *summary, struct sheet *sheet)
+bool summary_changes(const struct summary *summary, struct sheet *sheet)
 {
-    const cJSON *rule = reply_members(summary, "rules");
-    if (!reply_item(rule, "changes"))
+    if (!summary->rules->changed)
         return false;
     sheet->layout = "lrrrrr";
     sheet_heading(sheet, "Rule|Changes noticed|Median delay|95% within|Rejoined|Others moved by");
-    for (const cJSON *changes; (changes = reply_item(rule, "changes")); rule = rule->next) {
-        sheet_cell(sheet, "%s", rule->string);
-        add_share(sheet, changes, "noticed");
-        sheet_cell(sheet, "%s", figure_duration(reply_number(changes, "median_delay")).text);
-        sheet_cell(sheet, "%s", figure_duration(reply_number(changes, "delay_95")).text);
-        add_share(sheet, changes, "rejoined");
-        add_share(sheet, changes, "pull");
+    for (const struct rule_summary *rule = summary->rules; rule->changed; rule++) {
+        sheet_cell(sheet, "%s", rule->name);
+        add_share(sheet, rule->noticed);
+        sheet_cell(sheet, "%s", figure_duration(rule->median_delay).text);
+        sheet_cell(sheet, "%s", figure_duration(rule->delay_95).text);
+        add_share(sheet, rule->rejoined);
+        add_share(sheet, rule->pull);
     }
     return true;
 }
 
-static void print_audit(const cJSON *summary, struct buffer *out)
+static void print_audit(const struct summary *summary, struct buffer *out)
 {
-    for (const cJSON *rule = reply_members(summary, "rules"); rule; rule = rule->next)
-        for (const cJSON *fault = reply_members(rule, "audit"); fault; fault = fault->next)
-            if (fault->valuedouble > 0)
-                sheet_line(out, "Audit of %s: %s %.0f times", rule->string, fault->string,
-                           fault->valuedouble);
+    for (const struct rule_summary *rule = summary->rules; rule < summary->central; rule++)
+        for (size_t i = 0; i < COUNT_OF(rule->audit); i++)
+            if (rule->audit[i].count > 0)
+                sheet_line(out, "Audit of %s: %s %.0f times", rule->name, rule->audit[i].fault,
+                           rule->audit[i].count);
 }
 
-void summary_print(const cJSON *summary, struct buffer *out)
+void summary_print(const struct summary *summary, struct buffer *out)
 {
-    sheet_line(out, "%s", reply_text(summary, "title"));
-    sheet_line(out, "nodes %.0f, readings %.0f each, runs %.0f, seed %.0f",
-               reply_number(summary, "nodes"), reply_number(summary, "readings"),
-               reply_number(summary, "runs"), reply_number(summary, "seed"));
+    const struct scenario *scenario = summary->scenario;
+    sheet_line(out, "%s", scenario->title);
+    sheet_line(out, "nodes %zu, readings %zu each, runs %zu, seed %.0f", scenario->nodes.count,
+               scenario->readings, scenario->runs, (double)scenario->seed);
     struct sheet sheet = {0};
     summary_accuracy(summary, &sheet);
     buffer_text(out, "\n");

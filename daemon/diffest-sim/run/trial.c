@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "central.h"
+#include "combine/estimator.h"
 #include "judge.h"
 #include "node/query.h"
 #include "row/row.h"
@@ -13,7 +14,7 @@
 enum { PROGRESS_ROUNDS = 64 };
 
 /* What has become of an episode in this trial. */
-struct course {
+struct episode_state {
     struct buffer snapshot;
     int64_t noticed; /* the round in which a changed node left its group, or NEVER */
     bool outside;    /* and it has not joined one since */
@@ -25,9 +26,9 @@ struct trial {
     struct outcome *outcome;
     struct network *network; /* NULL for the central estimator */
     struct node_estimates *views;
-    struct course *courses; /* per episode */
-    size_t *known;          /* per node: the estimates that it had at the last checkpoint */
-    size_t from, to;        /* the readings of the round being played */
+    struct episode_state *states; /* per episode */
+    size_t *known;                /* per node: the estimates that it had at the last checkpoint */
+    size_t from, to;              /* the readings of the round being played */
 };
 
 static bool feed(void *context, size_t index, struct node *node, double now)
@@ -41,11 +42,11 @@ static bool feed(void *context, size_t index, struct node *node, double now)
 }
 
 /* A node numbers its components as it likes, so only the kind of parameter is compared. */
-static bool is_shifted(const struct anatomy *anatomy, const double *shift, const char *name)
+static bool is_shifted(const struct layout *layout, const double *shift, const char *name)
 {
-    for (size_t p = 0; p < anatomy->count; p++) {
-        const struct parameter *parameter = &anatomy->parameters[p];
-        const char *kind = anatomy->kinds.items[parameter->kind];
+    for (size_t p = 0; p < layout->count; p++) {
+        const struct parameter *parameter = &layout->parameters[p];
+        const char *kind = layout->kinds.items[parameter->kind];
         if (parameter->component ? strncmp(name, kind, strlen(kind)) : strcmp(name, kind))
             continue;
         for (size_t i = 0; i < parameter->size; i++)
@@ -64,15 +65,15 @@ static void on_event(void *context, size_t index, const struct node_event *event
     int64_t round = network_round(trial->network);
     for (size_t i = 0; i < trial->plan->episode_count; i++) {
         const struct episode *episode = &trial->plan->episodes[i];
-        struct course *course = &trial->courses[i];
+        struct episode_state *state = &trial->states[i];
         if (episode->node != index || episode->event->type != EVENT_CHANGE || round < episode->from)
             continue;
         changed = true;
-        if (!is_shifted(&trial->scenario->anatomy, episode->event->shift, event->parameter))
+        if (!is_shifted(&trial->scenario->layout, episode->event->shift, event->parameter))
             continue;
-        course->outside = left;
-        if (left && course->noticed == NEVER)
-            course->noticed = round;
+        state->outside = left;
+        if (left && state->noticed == NEVER)
+            state->noticed = round;
     }
     trial->outcome->left += left;
     trial->outcome->joined += !left;
@@ -100,7 +101,7 @@ static int64_t apply_episodes(struct trial *trial, int64_t round)
         const struct episode *episode = &trial->plan->episodes[i];
         enum event_type type = episode->event->type;
         if (type == EVENT_RESTART || type == EVENT_JOIN)
-            apply_outage(trial, episode, &trial->courses[i].snapshot, round);
+            apply_outage(trial, episode, &trial->states[i].snapshot, round);
         if (type == EVENT_PARTITION && (round == episode->from) != (round == episode->to))
             network_cut(trial->network, episode->node,
                         (unsigned)(episode->event - trial->scenario->events));
@@ -116,14 +117,14 @@ static int64_t apply_episodes(struct trial *trial, int64_t round)
 
 static void look_at_node(struct trial *trial, size_t index, int64_t round)
 {
-    const struct anatomy *anatomy = &trial->scenario->anatomy;
+    const struct layout *layout = &trial->scenario->layout;
     struct node *node = network_node(trial->network, index);
     struct node_estimates *view = &trial->views[index];
     struct query query = {.node = node, .now = network_clock(trial->network, index)};
-    view_read(view, anatomy, node && query_start(&query, NULL) ? query_next(&query) : NULL,
+    view_read(view, layout, node && query_start(&query, NULL) ? query_next(&query) : NULL,
               plan_truth(trial->plan, index, round));
     size_t known = 0;
-    for (size_t i = 0; i < anatomy->width; i++)
+    for (size_t i = 0; i < layout->width; i++)
         known += !isnan(view->estimate[i] + view->sd[i] + view->low[i] + view->high[i]);
     trial->outcome->relapses += known < trial->known[index];
     trial->outcome->miscounted += node && !judge_count(trial->plan, round, index, view);
@@ -132,7 +133,7 @@ static void look_at_node(struct trial *trial, size_t index, int64_t round)
 
 static void show_central(struct trial *trial, const double *estimates)
 {
-    size_t width = trial->scenario->anatomy.width;
+    size_t width = trial->scenario->layout.width;
     for (size_t i = 0; i < trial->scenario->nodes.count; i++) {
         memcpy(trial->views[i].estimate, estimates + i * width, width * sizeof *estimates);
         trial->views[i].running = true;
@@ -147,7 +148,7 @@ static void look_at_nodes(struct trial *trial, int64_t round)
 
 static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t round)
 {
-    size_t kinds = trial->scenario->anatomy.kinds.count;
+    size_t kinds = trial->scenario->layout.kinds.count;
     struct error_sums scores[MOST_KINDS];
     judge_estimates(trial->plan, round, trial->views, scores);
     for (size_t kind = 0; kind < kinds; kind++)
@@ -159,7 +160,7 @@ static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t ro
 static void play_central(struct trial *trial, const double *last)
 {
     const struct scenario *scenario = trial->scenario;
-    double *estimates = memory_new(scenario->nodes.count, scenario->anatomy.width * sizeof(double));
+    double *estimates = memory_new(scenario->nodes.count, scenario->layout.width * sizeof(double));
     for (size_t checkpoint = 0; checkpoint < scenario->checkpoints; checkpoint++) {
         int64_t round = scenario_checkpoint(scenario, checkpoint);
         central_estimate(trial->plan, round, estimates);
@@ -202,7 +203,7 @@ static void start_nodes(struct trial *trial)
         bool late = false;
         for (; i < plan->episode_count && plan->episodes[i].node == node; i++) {
             late |= plan->episodes[i].event->type == EVENT_JOIN;
-            trial->courses[i].noticed = NEVER;
+            trial->states[i].noticed = NEVER;
         }
         if (!late)
             network_start(trial->network, node, NULL);
@@ -214,15 +215,15 @@ static void record_changes(struct trial *trial)
     struct outcome *outcome = trial->outcome;
     for (size_t i = 0; i < trial->plan->episode_count; i++) {
         const struct episode *episode = &trial->plan->episodes[i];
-        const struct course *course = &trial->courses[i];
+        const struct episode_state *state = &trial->states[i];
         if (episode->event->type != EVENT_CHANGE)
             continue;
-        bool noticed = course->noticed != NEVER;
-        double rounds = noticed ? (double)(course->noticed - episode->from + 1) : INFINITY;
+        bool noticed = state->noticed != NEVER;
+        double rounds = noticed ? (double)(state->noticed - episode->from + 1) : INFINITY;
         outcome->delay = fmax(outcome->delay, rounds * trial->scenario->interval);
         mean_add(&outcome->noticed, noticed);
         if (noticed && episode->to <= trial->plan->last_round)
-            mean_add(&outcome->rejoined, !course->outside);
+            mean_add(&outcome->rejoined, !state->outside);
     }
 }
 
@@ -233,7 +234,7 @@ static void play_ending(struct trial *trial, const struct model_spec *spec)
         return;
     network_wait(trial->network,
                  trial->plan->last_round + 1 + (int64_t)(quiet / trial->scenario->interval));
-    if (spec->rule != RULE_DIFFUSION)
+    if (!rule_blends(spec))
         trial->outcome->unsettled = !network_settle(trial->network);
 }
 
@@ -262,8 +263,7 @@ static void play_network(struct trial *trial, const struct contender *contender,
     record_changes(trial);
     look_at_nodes(trial, plan->last_round);
     for (size_t i = 0; i < scenario->nodes.count; i++)
-        judge_predictions(plan, i, network_node(trial->network, i),
-                          network_clock(trial->network, i), &trial->outcome->predicted);
+        judge_predictions(plan, i, network_node(trial->network, i), &trial->outcome->predicted);
     network_free(trial->network);
     free(configs);
 }
@@ -276,8 +276,9 @@ struct node_estimates *trial_play(const struct plan *plan, const struct contende
     struct trial trial = {.plan = plan,
                           .scenario = scenario,
                           .outcome = outcome,
-                          .views = views_new(&scenario->anatomy, scenario->nodes.count),
-                          .courses = memory_new(plan->episode_count + 1, sizeof(struct course)),
+                          .views = views_new(&scenario->layout, scenario->nodes.count),
+                          .states =
+                              memory_new(plan->episode_count + 1, sizeof(struct episode_state)),
                           .known = memory_new(scenario->nodes.count, sizeof(size_t))};
     if (contender->config)
         play_network(&trial, contender, progress);
@@ -286,8 +287,8 @@ struct node_estimates *trial_play(const struct plan *plan, const struct contende
     judge_estimates(plan, plan->last_round, trial.views, outcome->scores);
     judge_ending(plan, trial.views, central, outcome->scores);
     for (size_t i = 0; i < plan->episode_count; i++)
-        buffer_free(&trial.courses[i].snapshot);
-    free(trial.courses);
+        buffer_free(&trial.states[i].snapshot);
+    free(trial.states);
     free(trial.known);
     return trial.views;
 }

@@ -2,9 +2,9 @@
 #ifndef SIM_TRUTH_H
 #define SIM_TRUTH_H
 
-#include "anatomy.h"
 #include "base/random.h"
 #include "config/tree.h"
+#include "layout.h"
 
 struct truth;
 

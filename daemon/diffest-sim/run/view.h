@@ -2,7 +2,7 @@
 #ifndef SIM_VIEW_H
 #define SIM_VIEW_H
 
-#include "anatomy.h"
+#include "layout.h"
 #include "result/instance.h"
 
 struct node_estimates {
@@ -13,12 +13,12 @@ struct node_estimates {
 };
 
 /* All are empty, and not running. */
-struct node_estimates *views_new(const struct anatomy *anatomy, size_t count);
+struct node_estimates *views_new(const struct layout *layout, size_t count);
 void views_free(struct node_estimates *views, size_t count);
 
 /* Takes over the result, which may be NULL. A mixture's numbering means nothing, so its components
  * are matched to the nearest true means. */
-void view_read(struct node_estimates *view, const struct anatomy *anatomy,
+void view_read(struct node_estimates *view, const struct layout *layout,
                struct instance_result *result, const double *truth);
 
 #endif

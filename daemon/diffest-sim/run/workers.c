@@ -1,4 +1,4 @@
-/* Workers are processes rather than threads because cJSON keeps state of its own. */
+/* Plays the runs in worker processes. */
 #include "workers.h"
 
 #include "../console.h"
@@ -74,14 +74,14 @@ static bool await_helpers(struct error *error)
 }
 
 bool workers_play(const struct scenario *scenario, size_t processes, struct outcomes *outcomes,
-                  struct exhibit *exhibit, struct error *error)
+                  struct first_run *first_run, struct error *error)
 {
     struct worker worker = {
         .scenario = scenario,
         .outcomes = outcomes,
         .jobs = scenario->runs * scenario->contender_count,
-        .central = memory_new(scenario->nodes.count, scenario->anatomy.width * sizeof(double))};
-    size_t kept = exhibit ? scenario->contender_count : 0;
+        .central = memory_new(scenario->nodes.count, scenario->layout.width * sizeof(double))};
+    size_t kept = first_run ? scenario->contender_count : 0;
     for (size_t job = 0; job < kept; job++)
         outcomes_claim(outcomes);
     /* An inherited SIG_IGN would hide how the helpers ended. */
@@ -89,9 +89,9 @@ bool workers_play(const struct scenario *scenario, size_t processes, struct outc
     start_helpers(&worker, processes - 1);
     worker.leader = true;
     for (size_t job = 0; job < kept; job++)
-        exhibit->views[job] = play_job(&worker, job);
-    if (exhibit) {
-        exhibit->plan = worker.plan;
+        first_run->views[job] = play_job(&worker, job);
+    if (first_run) {
+        first_run->plan = worker.plan;
         worker.plan = NULL;
     }
     work(&worker);
@@ -99,9 +99,9 @@ bool workers_play(const struct scenario *scenario, size_t processes, struct outc
     return await_helpers(error);
 }
 
-void exhibit_free(struct exhibit *exhibit)
+void first_run_free(struct first_run *first_run)
 {
-    for (size_t i = 0; exhibit->plan && i < exhibit->plan->scenario->contender_count; i++)
-        views_free(exhibit->views[i], exhibit->plan->scenario->nodes.count);
-    plan_free(exhibit->plan);
+    for (size_t i = 0; first_run->plan && i < first_run->plan->scenario->contender_count; i++)
+        views_free(first_run->views[i], first_run->plan->scenario->nodes.count);
+    plan_free(first_run->plan);
 }

@@ -8,14 +8,14 @@
 #include "view.h"
 
 /* Run 0 in full, for a report. */
-struct exhibit {
+struct first_run {
     struct plan *plan;
     struct node_estimates *views[MOST_RULES + 1]; /* per contender, each node's */
 };
 
-/* `exhibit` may be NULL. Fails if a worker process died. */
+/* `first_run` may be NULL. Fails if a worker process died. */
 bool workers_play(const struct scenario *scenario, size_t processes, struct outcomes *outcomes,
-                  struct exhibit *exhibit, struct error *error);
-void exhibit_free(struct exhibit *exhibit);
+                  struct first_run *first_run, struct error *error);
+void first_run_free(struct first_run *first_run);
 
 #endif

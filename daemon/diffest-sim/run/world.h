@@ -9,8 +9,8 @@ struct central;
 
 struct world {
     const char *type;
-    /* Adds the parameters to an anatomy that has its spec and components. */
-    void (*describe)(struct anatomy *anatomy);
+    /* Adds the parameters to a layout that has its spec and components. */
+    void (*describe)(struct layout *layout);
     void (*draw)(struct sampler *sampler, const double *truth, double *row);
     /* Turns the sources' vectors from the truth into the estimate. */
     void (*fit)(struct central *central);

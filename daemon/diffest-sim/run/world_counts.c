@@ -12,19 +12,19 @@
 static const double NEARLY_NORMAL = 1e9;
 
 /* Adds one reading to the sums above the line, and returns what it adds below. */
-typedef double add_reading(const struct anatomy *anatomy, const double *row, double weight,
+typedef double add_reading(const struct layout *layout, const double *row, double weight,
                            double *above);
 
 static void fit_ratio(struct central *central, add_reading *add)
 {
-    const struct anatomy *anatomy = central->anatomy;
-    size_t size = anatomy->width;
+    const struct layout *layout = central->layout;
+    size_t size = layout->width;
     double *sums = memory_new(central->count, (size + 1) * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
         double *sum = sums + batch->owners[0] * (size + 1);
         for (size_t r = 0; r < batch->count; r++)
-            sum[size] += add(anatomy, batch->rows + r * anatomy->row_width, batch->weights[r], sum);
+            sum[size] += add(layout, batch->rows + r * layout->row_width, batch->weights[r], sum);
     }
     for (size_t b = 0; b < central->count; b++) {
         const double *sum = sums + central->batches[b].owners[0] * (size + 1);
@@ -34,31 +34,31 @@ static void fit_ratio(struct central *central, add_reading *add)
     free(sums);
 }
 
-static void describe_rate(struct anatomy *anatomy)
+static void describe_rate(struct layout *layout)
 {
-    anatomy_add(anatomy, "rate", 0, DOMAIN_POSITIVE, 1);
+    layout_add(layout, "rate", 0, DOMAIN_POSITIVE, 1);
 }
 
 static void draw_poisson(struct sampler *sampler, const double *truth, double *row)
 {
-    const struct texture *texture = sampler->texture;
+    const struct data_settings *data = sampler->data;
     double mean = truth[0];
-    if (sampler->anatomy->spec->exposure) {
-        row[1] = texture->exposure[0] +
-                 (texture->exposure[1] - texture->exposure[0]) * random_uniform(&sampler->own);
+    if (sampler->layout->spec->exposure) {
+        row[1] = data->exposure[0] +
+                 (data->exposure[1] - data->exposure[0]) * random_uniform(&sampler->own);
         mean *= row[1];
     }
     /* Poisson is the negative binomial's limit. */
-    double variance = mean * fmax(texture->dispersion, 1 + 1e-9);
+    double variance = mean * fmax(data->dispersion, 1 + 1e-9);
     row[0] = mean < NEARLY_NORMAL ? count_quantile(sampler_uniform(sampler), mean, variance)
                                   : round(mean + sqrt(variance) * sampler_normal(sampler));
 }
 
-static double add_count(const struct anatomy *anatomy, const double *row, double weight,
+static double add_count(const struct layout *layout, const double *row, double weight,
                         double *above)
 {
     *above += weight * row[0];
-    return anatomy->spec->exposure ? weight * row[1] : weight;
+    return layout->spec->exposure ? weight * row[1] : weight;
 }
 
 static void fit_counts(struct central *central)
@@ -68,14 +68,14 @@ static void fit_counts(struct central *central)
 
 static void draw_exponential(struct sampler *sampler, const double *truth, double *row)
 {
-    double shape = 1 / sampler->texture->dispersion, u = sampler_uniform(sampler);
+    double shape = 1 / sampler->data->dispersion, u = sampler_uniform(sampler);
     row[0] = shape == 1 ? -log1p(-u) / truth[0] : gamma_quantile(u, shape, shape * truth[0]);
 }
 
-static double add_duration(const struct anatomy *anatomy, const double *row, double weight,
+static double add_duration(const struct layout *layout, const double *row, double weight,
                            double *above)
 {
-    (void)anatomy;
+    (void)layout;
     *above += weight;
     return weight * row[0];
 }
@@ -85,9 +85,9 @@ static void fit_durations(struct central *central)
     fit_ratio(central, add_duration);
 }
 
-static void describe_bernoulli(struct anatomy *anatomy)
+static void describe_bernoulli(struct layout *layout)
 {
-    anatomy_add(anatomy, "probability", 0, DOMAIN_PROBABILITY, 1);
+    layout_add(layout, "probability", 0, DOMAIN_PROBABILITY, 1);
 }
 
 static void draw_bernoulli(struct sampler *sampler, const double *truth, double *row)
@@ -95,20 +95,20 @@ static void draw_bernoulli(struct sampler *sampler, const double *truth, double 
     row[0] = sampler_uniform(sampler) < truth[0];
 }
 
-static void describe_categorical(struct anatomy *anatomy)
+static void describe_categorical(struct layout *layout)
 {
-    anatomy_add(anatomy, "probabilities", 0, DOMAIN_SIMPLEX, anatomy->spec->categories.count);
+    layout_add(layout, "probabilities", 0, DOMAIN_SIMPLEX, layout->spec->categories.count);
 }
 
 static void draw_categorical(struct sampler *sampler, const double *truth, double *row)
 {
-    row[0] = (double)sampler_choice(sampler, truth, sampler->anatomy->width);
+    row[0] = (double)sampler_choice(sampler, truth, sampler->layout->width);
 }
 
-static double add_category(const struct anatomy *anatomy, const double *row, double weight,
+static double add_category(const struct layout *layout, const double *row, double weight,
                            double *above)
 {
-    (void)anatomy;
+    (void)layout;
     above[(size_t)row[0]] += weight;
     return weight;
 }

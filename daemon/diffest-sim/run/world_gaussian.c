@@ -14,41 +14,41 @@ enum { MOST_PASSES = 25 };
 /* The fit ends when a pass gains less log likelihood than this: a tenth of a standard error. */
 static const double LEAST_GAIN = 0.005;
 
-static void describe_normal(struct anatomy *anatomy)
+static void describe_normal(struct layout *layout)
 {
-    anatomy_add(anatomy, "mean", 0, DOMAIN_REAL, anatomy->row_width);
-    anatomy_add(anatomy, "covariance", 0, DOMAIN_COVARIANCE, anatomy->row_width);
+    layout_add(layout, "mean", 0, DOMAIN_REAL, layout->row_width);
+    layout_add(layout, "covariance", 0, DOMAIN_COVARIANCE, layout->row_width);
 }
 
-static void describe_mixture(struct anatomy *anatomy)
+static void describe_mixture(struct layout *layout)
 {
-    for (size_t k = 1; k <= anatomy->components; k++) {
-        anatomy_add(anatomy, "mean", k, DOMAIN_REAL, anatomy->row_width);
-        anatomy_add(anatomy, "covariance", k, DOMAIN_COVARIANCE, anatomy->row_width);
+    for (size_t k = 1; k <= layout->components; k++) {
+        layout_add(layout, "mean", k, DOMAIN_REAL, layout->row_width);
+        layout_add(layout, "covariance", k, DOMAIN_COVARIANCE, layout->row_width);
     }
     struct parameter *weights =
-        anatomy_add(anatomy, "weights", 0, DOMAIN_SIMPLEX, anatomy->components);
-    weights->standard = 1 / (double)anatomy->components;
+        layout_add(layout, "weights", 0, DOMAIN_SIMPLEX, layout->components);
+    weights->standard = 1 / (double)layout->components;
     weights->by_component = true;
 }
 
-static size_t component_width(const struct anatomy *anatomy)
+static size_t component_width(const struct layout *layout)
 {
-    return anatomy->row_width * (anatomy->row_width + 1);
+    return layout->row_width * (layout->row_width + 1);
 }
 
-static size_t weights_offset(const struct anatomy *anatomy)
+static size_t weights_offset(const struct layout *layout)
 {
-    return anatomy->components * component_width(anatomy);
+    return layout->components * component_width(layout);
 }
 
 static void draw(struct sampler *sampler, const double *truth, double *row)
 {
-    const struct anatomy *anatomy = sampler->anatomy;
-    size_t side = anatomy->row_width, k = 0;
-    if (anatomy->components > 1)
-        k = sampler_choice(sampler, truth + weights_offset(anatomy), anatomy->components);
-    const double *mean = truth + k * component_width(anatomy);
+    const struct layout *layout = sampler->layout;
+    size_t side = layout->row_width, k = 0;
+    if (layout->components > 1)
+        k = sampler_choice(sampler, truth + weights_offset(layout), layout->components);
+    const double *mean = truth + k * component_width(layout);
     double root[MATRIX_CELLS], shocks[LIMIT_FIELDS];
     matrix_root(root, mean + side, side);
     for (size_t i = 0; i < side; i++) {
@@ -65,17 +65,17 @@ struct true_moments {
     double *centre, *sum, *scatter, *precision;
 };
 
-static void prepare(const struct anatomy *anatomy, const struct batch *batch, size_t k,
+static void prepare(const struct layout *layout, const struct batch *batch, size_t k,
                     struct true_moments *moments)
 {
-    size_t side = anatomy->row_width;
-    const double *mean = batch->values + k * component_width(anatomy);
+    size_t side = layout->row_width;
+    const double *mean = batch->values + k * component_width(layout);
     double root[MATRIX_CELLS];
     matrix_root(root, mean + side, side);
     matrix_invert(moments->precision, root, side);
     moments->log_scale = -matrix_log_determinant(root, side) / 2;
-    if (anatomy->components > 1)
-        moments->log_scale += log(batch->values[weights_offset(anatomy) + k]);
+    if (layout->components > 1)
+        moments->log_scale += log(batch->values[weights_offset(layout) + k]);
     moments->count = 0;
     memcpy(moments->centre, mean, side * sizeof *mean);
     memset(moments->sum, 0, side * sizeof(double));
@@ -83,22 +83,22 @@ static void prepare(const struct anatomy *anatomy, const struct batch *batch, si
 }
 
 /* The expectation step for one reading. Returns its log density, up to a constant. */
-static double assign(const struct anatomy *anatomy, const double *row, double weight,
+static double assign(const struct layout *layout, const double *row, double weight,
                      struct true_moments *moments)
 {
-    size_t side = anatomy->row_width;
+    size_t side = layout->row_width;
     double offsets[LIMIT_COMPONENTS][LIMIT_FIELDS], shares[LIMIT_COMPONENTS];
     double largest = -INFINITY, total = 0;
-    for (size_t k = 0; k < anatomy->components; k++) {
+    for (size_t k = 0; k < layout->components; k++) {
         for (size_t i = 0; i < side; i++)
             offsets[k][i] = row[i] - moments[k].centre[i];
         shares[k] =
             moments[k].log_scale - matrix_quadratic(moments[k].precision, offsets[k], side) / 2;
         largest = shares[k] > largest ? shares[k] : largest;
     }
-    for (size_t k = 0; k < anatomy->components; k++)
+    for (size_t k = 0; k < layout->components; k++)
         total += shares[k] = shares[k] == largest ? 1 : exp(shares[k] - largest);
-    for (size_t k = 0; k < anatomy->components; k++) {
+    for (size_t k = 0; k < layout->components; k++) {
         double share = weight * shares[k] / total;
         moments[k].count += share;
         for (size_t i = 0; i < side; i++) {
@@ -114,11 +114,11 @@ static double assign(const struct anatomy *anatomy, const double *row, double we
 static void fit_means(struct central *central, const struct true_moments *all, size_t k,
                       double *sums)
 {
-    const struct anatomy *anatomy = central->anatomy;
-    size_t side = anatomy->row_width, width = component_width(anatomy);
+    const struct layout *layout = central->layout;
+    size_t side = layout->row_width, width = component_width(layout);
     memset(sums, 0, central->count * width * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
-        const struct true_moments *moments = &all[b * anatomy->components + k];
+        const struct true_moments *moments = &all[b * layout->components + k];
         double *shift = sums + central->batches[b].owners[2 * k] * width;
         for (size_t cell = 0; cell < side * side; cell++) {
             shift[cell / side] += moments->precision[cell] * moments->sum[cell % side];
@@ -138,11 +138,11 @@ static void fit_means(struct central *central, const struct true_moments *all, s
 static void fit_covariances(struct central *central, const struct true_moments *all, size_t k,
                             double *sums)
 {
-    const struct anatomy *anatomy = central->anatomy;
-    size_t side = anatomy->row_width, width = component_width(anatomy);
+    const struct layout *layout = central->layout;
+    size_t side = layout->row_width, width = component_width(layout);
     memset(sums, 0, central->count * width * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
-        const struct true_moments *moments = &all[b * anatomy->components + k];
+        const struct true_moments *moments = &all[b * layout->components + k];
         const double *mean = central->batches[b].values + k * width;
         double *sum = sums + central->batches[b].owners[2 * k + 1] * width;
         sum[0] += moments->count;
@@ -162,7 +162,7 @@ static void fit_covariances(struct central *central, const struct true_moments *
 
 static void fit_weights(struct central *central, const struct true_moments *all)
 {
-    size_t count = central->anatomy->components, parameter = 2 * count;
+    size_t count = central->layout->components, parameter = 2 * count;
     double *sums = memory_new(central->count, (count + 1) * sizeof *sums);
     for (size_t b = 0; b < central->count; b++)
         for (size_t k = 0; k < count; k++) {
@@ -173,7 +173,7 @@ static void fit_weights(struct central *central, const struct true_moments *all)
     for (size_t b = 0; b < central->count; b++) {
         const double *sum = sums + b * (count + 1);
         for (size_t k = 0; k < count && sum[count] > 0; k++)
-            central->batches[b].values[weights_offset(central->anatomy) + k] = sum[k] / sum[count];
+            central->batches[b].values[weights_offset(central->layout) + k] = sum[k] / sum[count];
     }
     central_spread(central, parameter);
     free(sums);
@@ -181,15 +181,15 @@ static void fit_weights(struct central *central, const struct true_moments *all)
 
 static double assign_all(const struct central *central, struct true_moments *all)
 {
-    const struct anatomy *anatomy = central->anatomy;
+    const struct layout *layout = central->layout;
     double likelihood = 0;
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
-        struct true_moments *moments = all + b * anatomy->components;
-        for (size_t k = 0; k < anatomy->components; k++)
-            prepare(anatomy, batch, k, &moments[k]);
+        struct true_moments *moments = all + b * layout->components;
+        for (size_t k = 0; k < layout->components; k++)
+            prepare(layout, batch, k, &moments[k]);
         for (size_t r = 0; r < batch->count; r++)
-            likelihood += batch->weights[r] * assign(anatomy, batch->rows + r * anatomy->row_width,
+            likelihood += batch->weights[r] * assign(layout, batch->rows + r * layout->row_width,
                                                      batch->weights[r], moments);
     }
     return likelihood;
@@ -198,9 +198,9 @@ static double assign_all(const struct central *central, struct true_moments *all
 /* Expectation-maximisation, started at the truth. */
 static void fit(struct central *central)
 {
-    const struct anatomy *anatomy = central->anatomy;
-    size_t side = anatomy->row_width, width = component_width(anatomy);
-    size_t count = central->count * anatomy->components;
+    const struct layout *layout = central->layout;
+    size_t side = layout->row_width, width = component_width(layout);
+    size_t count = central->count * layout->components;
     struct true_moments *all = memory_new(count, sizeof *all);
     double *storage = memory_new(count, 2 * width * sizeof *storage);
     double *sums = memory_new(central->count, width * sizeof *sums);
@@ -214,11 +214,11 @@ static void fit(struct central *central)
     double last = -INFINITY;
     for (int pass = 0; pass < MOST_PASSES; pass++) {
         double likelihood = assign_all(central, all);
-        for (size_t k = 0; k < anatomy->components; k++) {
+        for (size_t k = 0; k < layout->components; k++) {
             fit_means(central, all, k, sums);
             fit_covariances(central, all, k, sums);
         }
-        if (anatomy->components > 1)
+        if (layout->components > 1)
             fit_weights(central, all);
         if (likelihood - last < LEAST_GAIN)
             break;

@@ -15,50 +15,49 @@ enum { NEWTON_STEPS = 6, MOST_GRADIENT_STEPS = 2000 };
 static const double LOGISTIC_PRECISION = 1e-2, REGRESSION_PRECISION = 1e-9;
 static const double GRADIENT_TOLERANCE = 1e-18;
 
-static void add_coefficients(struct anatomy *anatomy, const char *name, const struct names *fields,
+static void add_coefficients(struct layout *layout, const char *name, const struct names *fields,
                              bool *placed)
 {
-    const struct names *all = &anatomy->spec->fields;
-    size_t first = anatomy->coefficients;
+    const struct names *all = &layout->spec->fields;
+    size_t first = layout->coefficients;
     for (size_t i = 0; i < fields->count; i++)
         for (size_t column = 0; column < all->count; column++)
             if (!placed[column] && strcmp(all->items[column], fields->items[i]) == 0) {
                 placed[column] = true;
-                anatomy->columns[anatomy->coefficients++] = column;
+                layout->columns[layout->coefficients++] = column;
             }
-    if (anatomy->coefficients > first)
-        anatomy_add(anatomy, name, 0, DOMAIN_REAL, anatomy->coefficients - first);
+    if (layout->coefficients > first)
+        layout_add(layout, name, 0, DOMAIN_REAL, layout->coefficients - first);
 }
 
-static void describe_logistic(struct anatomy *anatomy)
+static void describe_logistic(struct layout *layout)
 {
-    const struct model_spec *spec = anatomy->spec;
+    const struct model_spec *spec = layout->spec;
     bool placed[LIMIT_FIELDS] = {0};
     if (spec->intercept) {
-        anatomy->columns[anatomy->coefficients++] = spec->fields.count;
-        anatomy_add(anatomy, "intercept", 0, DOMAIN_REAL, 1);
+        layout->columns[layout->coefficients++] = spec->fields.count;
+        layout_add(layout, "intercept", 0, DOMAIN_REAL, 1);
     }
     for (size_t i = 0; i < spec->block_count; i++)
-        add_coefficients(anatomy, spec->blocks[i].name, &spec->blocks[i].fields, placed);
-    add_coefficients(anatomy, "slopes", &spec->fields, placed);
+        add_coefficients(layout, spec->blocks[i].name, &spec->blocks[i].fields, placed);
+    add_coefficients(layout, "slopes", &spec->fields, placed);
 }
 
-static void describe_regression(struct anatomy *anatomy)
+static void describe_regression(struct layout *layout)
 {
-    describe_logistic(anatomy);
-    struct parameter *noise = anatomy_add(anatomy, "noise", 0, DOMAIN_POSITIVE, 1);
-    noise->known = anatomy->spec->noise_variance > 0;
-    noise->standard = noise->known ? anatomy->spec->noise_variance : 1;
+    describe_logistic(layout);
+    struct parameter *noise = layout_add(layout, "noise", 0, DOMAIN_POSITIVE, 1);
+    noise->known = layout->spec->noise_variance > 0;
+    noise->standard = noise->known ? layout->spec->noise_variance : 1;
 }
 
 /* Fills the design row, and returns its product with the coefficients. */
-static double predictor(const struct anatomy *anatomy, const double *coefficients,
-                        const double *row, double *design)
+static double predictor(const struct layout *layout, const double *coefficients, const double *row,
+                        double *design)
 {
     double sum = 0;
-    for (size_t i = 0; i < anatomy->coefficients; i++) {
-        design[i] =
-            anatomy->columns[i] < anatomy->spec->fields.count ? row[anatomy->columns[i]] : 1;
+    for (size_t i = 0; i < layout->coefficients; i++) {
+        design[i] = layout->columns[i] < layout->spec->fields.count ? row[layout->columns[i]] : 1;
         sum += design[i] * coefficients[i];
     }
     return sum;
@@ -66,15 +65,15 @@ static double predictor(const struct anatomy *anatomy, const double *coefficient
 
 static double draw_predictor(struct sampler *sampler, const double *truth, double *row)
 {
-    const struct texture *texture = sampler->texture;
-    size_t count = sampler->anatomy->spec->fields.count;
+    const struct data_settings *data = sampler->data;
+    size_t count = sampler->layout->spec->fields.count;
     for (size_t i = 0; i < count; i++) {
-        row[i] = texture->regressor_mean[i] + texture->regressor_sd[i] * sampler_normal(sampler);
-        if ((i + count - sampler->node % count) % count >= texture->visible)
+        row[i] = data->regressor_mean[i] + data->regressor_sd[i] * sampler_normal(sampler);
+        if ((i + count - sampler->node % count) % count >= data->visible)
             row[i] = 0;
     }
     double design[MATRIX_SIDE];
-    return predictor(sampler->anatomy, truth, row, design);
+    return predictor(sampler->layout, truth, row, design);
 }
 
 static double logistic(double x)
@@ -84,16 +83,15 @@ static double logistic(double x)
 
 static void draw_regression(struct sampler *sampler, const double *truth, double *row)
 {
-    const struct anatomy *anatomy = sampler->anatomy;
+    const struct layout *layout = sampler->layout;
     double mean = draw_predictor(sampler, truth, row);
-    row[anatomy->row_width - 1] =
-        mean + sqrt(truth[anatomy->coefficients]) * sampler_normal(sampler);
+    row[layout->row_width - 1] = mean + sqrt(truth[layout->coefficients]) * sampler_normal(sampler);
 }
 
 static void draw_logistic(struct sampler *sampler, const double *truth, double *row)
 {
     double chance = logistic(draw_predictor(sampler, truth, row));
-    row[sampler->anatomy->row_width - 1] = sampler_uniform(sampler) < chance;
+    row[sampler->layout->row_width - 1] = sampler_uniform(sampler) < chance;
 }
 
 /* One Newton step, over all batches at once. Coefficient i of batch b is unknown number
@@ -108,22 +106,22 @@ struct system {
 
 static void linearise(const struct central *central, size_t b, struct system *system)
 {
-    const struct anatomy *anatomy = central->anatomy;
+    const struct layout *layout = central->layout;
     const struct batch *batch = &central->batches[b];
     size_t size = system->size;
-    bool binary = anatomy->width == size;
+    bool binary = layout->width == size;
     double *curvature =
         memset(system->curvature + b * size * size, 0, size * size * sizeof(double));
     double design[MATRIX_SIDE];
     for (size_t r = 0; r < batch->count; r++) {
-        const double *row = batch->rows + r * anatomy->row_width;
-        double mean = predictor(anatomy, batch->values, row, design);
+        const double *row = batch->rows + r * layout->row_width;
+        double mean = predictor(layout, batch->values, row, design);
         mean = binary ? logistic(mean) : mean;
         double weight = binary ? batch->weights[r] : batch->weights[r] / batch->values[size];
         double bend = binary ? weight * mean * (1 - mean) : weight;
         for (size_t i = 0; i < size; i++) {
             system->residual[system->slots[b * size + i]] +=
-                weight * design[i] * (row[anatomy->row_width - 1] - mean);
+                weight * design[i] * (row[layout->row_width - 1] - mean);
             for (size_t j = 0; j < size; j++)
                 curvature[i * size + j] += bend * design[i] * design[j];
         }
@@ -190,31 +188,31 @@ static void fit_coefficients(struct central *central, struct system *system)
 
 static void fit_noise(struct central *central)
 {
-    const struct anatomy *anatomy = central->anatomy;
-    size_t noise = anatomy->count - 1;
+    const struct layout *layout = central->layout;
+    size_t noise = layout->count - 1;
     double(*sums)[2] = memory_new(central->count, sizeof *sums), design[MATRIX_SIDE];
     for (size_t b = 0; b < central->count; b++) {
         const struct batch *batch = &central->batches[b];
         for (size_t r = 0; r < batch->count; r++) {
-            const double *row = batch->rows + r * anatomy->row_width;
+            const double *row = batch->rows + r * layout->row_width;
             double miss =
-                row[anatomy->row_width - 1] - predictor(anatomy, batch->values, row, design);
+                row[layout->row_width - 1] - predictor(layout, batch->values, row, design);
             sums[batch->owners[noise]][0] += batch->weights[r];
             sums[batch->owners[noise]][1] += batch->weights[r] * miss * miss;
         }
     }
     for (size_t b = 0; b < central->count; b++)
-        if (sums[b][0] > (double)anatomy->coefficients + 1)
-            central->batches[b].values[anatomy->coefficients] = sums[b][1] / sums[b][0];
+        if (sums[b][0] > (double)layout->coefficients + 1)
+            central->batches[b].values[layout->coefficients] = sums[b][1] / sums[b][0];
     central_spread(central, noise);
     free(sums);
 }
 
 static void fit(struct central *central)
 {
-    const struct anatomy *anatomy = central->anatomy;
-    size_t size = anatomy->coefficients, unknowns = central->count * size;
-    bool binary = anatomy->width == size;
+    const struct layout *layout = central->layout;
+    size_t size = layout->coefficients, unknowns = central->count * size;
+    bool binary = layout->width == size;
     double *storage = memory_new(unknowns, (size + 5) * sizeof *storage);
     struct system system = {.size = size,
                             .unknowns = unknowns,
@@ -228,12 +226,12 @@ static void fit(struct central *central)
                             .curvature = storage + 5 * unknowns};
     for (size_t b = 0; b < central->count; b++)
         for (size_t p = 0, i = 0; i < size; i++) {
-            p += i == anatomy->parameters[p].offset + anatomy->parameters[p].size;
+            p += i == layout->parameters[p].offset + layout->parameters[p].size;
             system.slots[b * size + i] = central->batches[b].owners[p] * size + i;
         }
     for (int step = 0; step < NEWTON_STEPS; step++) {
         fit_coefficients(central, &system);
-        if (!binary && !anatomy->parameters[anatomy->count - 1].known)
+        if (!binary && !layout->parameters[layout->count - 1].known)
             fit_noise(central);
     }
     free(system.slots);

@@ -1,6 +1,6 @@
 /* A model's true parameters, laid end to end in one vector of numbers. */
-#ifndef SIM_ANATOMY_H
-#define SIM_ANATOMY_H
+#ifndef SIM_LAYOUT_H
+#define SIM_LAYOUT_H
 
 #include "base/limits.h"
 #include "model/spec.h"
@@ -22,7 +22,7 @@ struct parameter {
     bool by_component; /* its elements follow the components, as a mixture's weights do */
 };
 
-struct anatomy {
+struct layout {
     const struct model_spec *spec;
     struct parameter *parameters;
     size_t count;
@@ -35,13 +35,12 @@ struct anatomy {
 };
 
 /* `size` is a covariance's side. The result is valid until the next call. */
-struct parameter *anatomy_add(struct anatomy *anatomy, const char *kind, size_t component,
-                              enum domain domain, size_t size);
-void anatomy_free(struct anatomy *anatomy);
+struct parameter *layout_add(struct layout *layout, const char *kind, size_t component,
+                             enum domain domain, size_t size);
+void layout_free(struct layout *layout);
 
 /* Whether a name, whole or covering, stands for the parameter. */
-bool anatomy_names(const struct anatomy *anatomy, const struct parameter *parameter,
-                   const char *name);
+bool layout_names(const struct layout *layout, const struct parameter *parameter, const char *name);
 /* Each copies one parameter's worth of numbers from or compares it between two whole vectors. */
 void parameter_copy(const struct parameter *parameter, double *to, const double *from);
 bool parameter_equal(const struct parameter *parameter, const double *a, const double *b);

@@ -1,4 +1,4 @@
-#include "anatomy.h"
+#include "layout.h"
 
 #include "base/memory.h"
 #include "config/value.h"
@@ -17,39 +17,38 @@ static size_t kind_index(struct names *kinds, const char *kind)
     return kinds->count++;
 }
 
-struct parameter *anatomy_add(struct anatomy *anatomy, const char *kind, size_t component,
-                              enum domain domain, size_t size)
+struct parameter *layout_add(struct layout *layout, const char *kind, size_t component,
+                             enum domain domain, size_t size)
 {
-    anatomy->parameters =
-        memory_resize(anatomy->parameters, anatomy->count + 1, sizeof *anatomy->parameters);
-    struct parameter *parameter = &anatomy->parameters[anatomy->count++];
+    layout->parameters =
+        memory_resize(layout->parameters, layout->count + 1, sizeof *layout->parameters);
+    struct parameter *parameter = &layout->parameters[layout->count++];
     *parameter = (struct parameter){
         .name = component ? memory_format("%s.%zu", kind, component) : memory_text(kind),
-        .kind = kind_index(&anatomy->kinds, kind),
+        .kind = kind_index(&layout->kinds, kind),
         .component = component,
         .domain = domain,
-        .offset = anatomy->width,
+        .offset = layout->width,
         .size = domain == DOMAIN_COVARIANCE ? size * size : size,
         .side = size,
         .standard = domain == DOMAIN_COVARIANCE ? 1 : NAN,
     };
-    anatomy->width += parameter->size;
+    layout->width += parameter->size;
     return parameter;
 }
 
-void anatomy_free(struct anatomy *anatomy)
+void layout_free(struct layout *layout)
 {
-    for (size_t i = 0; i < anatomy->count; i++)
-        free(anatomy->parameters[i].name);
-    free(anatomy->parameters);
-    names_free(&anatomy->kinds);
+    for (size_t i = 0; i < layout->count; i++)
+        free(layout->parameters[i].name);
+    free(layout->parameters);
+    names_free(&layout->kinds);
 }
 
-bool anatomy_names(const struct anatomy *anatomy, const struct parameter *parameter,
-                   const char *name)
+bool layout_names(const struct layout *layout, const struct parameter *parameter, const char *name)
 {
     return strcmp(name, parameter->name) == 0 ||
-           strcmp(name, anatomy->kinds.items[parameter->kind]) == 0;
+           strcmp(name, layout->kinds.items[parameter->kind]) == 0;
 }
 
 void parameter_copy(const struct parameter *parameter, double *to, const double *from)
