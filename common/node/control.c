@@ -28,15 +28,15 @@ static const char *request_text(const struct request *request, enum key key)
 
 static bool run_get(const struct request *request, struct error *error)
 {
-    struct query query = {request->node, request->now, .only = request_text(request, KEY_MODEL)};
-    return query_write(query, request->out, error);
+    struct query query = {request->node, .now = request->now};
+    return query_write(query, request_text(request, KEY_MODEL), request->out, error);
 }
 
 static bool run_why(const struct request *request, struct error *error)
 {
-    struct query query = {request->node, request->now, .only = request_text(request, KEY_MODEL),
-                          .explain = true, .other = request_text(request, KEY_NODE)};
-    return query_write(query, request->out, error);
+    struct query query = {request->node, .now = request->now, .explain = true,
+                          .other = request_text(request, KEY_NODE)};
+    return query_write(query, request_text(request, KEY_MODEL), request->out, error);
 }
 
 static bool run_predict(const struct request *request, struct error *error)

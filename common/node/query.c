@@ -56,22 +56,19 @@ bool query_select(const struct node *node, const char *name, struct selection *s
     return selection->model && (!*slash || query_unit(selection, slash + 1, error));
 }
 
-bool query_start(struct query *query, struct error *error)
+bool query_narrow(struct query *query, const char *name, struct error *error)
 {
-    const struct node *node = query->node;
-    struct selection selection = {0};
-    if (query->only && !query_select(node, query->only, &selection, error))
-        return false;
-    query->model = query->only ? (size_t)(selection.model - node->models) : 0;
-    query->models_end = query->only ? query->model + 1 : node->model_count;
+    struct selection selection;
+    if (!name || !query_select(query->node, name, &selection, error))
+        return !name;
+    query->model = (size_t)(selection.model - query->node->models);
     query->unit = selection.unit;
-    query->place = 0;
-    return true;
+    return query->narrowed = true;
 }
 
 struct instance_result *query_next(struct query *query)
 {
-    for (; query->model < query->models_end; query->model++, query->place = 0) {
+    for (; query->model < query->node->model_count; query->model++, query->place = 0) {
         const struct configured *model = &query->node->models[query->model];
         for (const struct unit *unit; (unit = units_at(model->units, query->place++));) {
             if (query->unit && unit != query->unit)
@@ -84,6 +81,8 @@ struct instance_result *query_next(struct query *query)
             result->abridged = abridged;
             return result;
         }
+        if (query->narrowed)
+            query->model = query->node->model_count - 1;
     }
     return NULL;
 }
@@ -97,9 +96,9 @@ static bool explains_any(const struct instance_result *result)
     return false;
 }
 
-bool query_write(struct query query, struct buffer *out, struct error *error)
+bool query_write(struct query query, const char *name, struct buffer *out, struct error *error)
 {
-    if (!query_start(&query, error))
+    if (!query_narrow(&query, name, error))
         return false;
     bool found = !query.other;
     json_open(out, NULL, '{');

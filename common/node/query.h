@@ -6,24 +6,24 @@
 #include "result/instance.h"
 #include "result/status.h"
 
+/* With only its node and time set, it covers every instance. */
 struct query {
     const struct node *node;
     double now;
-    const char *only;  /* MODEL, MODEL/VALUE, or NULL for all */
     bool explain;      /* other sources' own estimates too, as for `why` */
     const char *other; /* only that of this NODE or NODE/VALUE, if not NULL */
 
-    /* Set by query_start(). */
-    size_t model, models_end, place;
+    size_t model, place; /* of the next instance */
+    bool narrowed;       /* to that model */
     const struct unit *unit;
 };
 
-/* Fails only if `only` names nothing. */
-bool query_start(struct query *query, struct error *error);
+/* To MODEL or MODEL/VALUE, before the first result. NULL leaves it as it is. */
+bool query_narrow(struct query *query, const char *name, struct error *error);
 /* NULL after the last. The caller frees each with result_free(). */
 struct instance_result *query_next(struct query *query);
 /* Appends the reply to `get`, or with `explain` to `why`. On error, discard the text. */
-bool query_write(struct query query, struct buffer *out, struct error *error);
+bool query_write(struct query query, const char *name, struct buffer *out, struct error *error);
 
 struct prediction;
 /* `name` is one instance: MODEL, or under `by` MODEL/VALUE. The row has NAN where no value is

@@ -187,7 +187,6 @@ static struct look look(const struct replay *replay, size_t most, double seconds
     for (size_t i = 0; i < count; i++) {
         struct query query = {.node = network_node(replay->network, i),
                               .now = network_clock(replay->network, i)};
-        query_start(&query, NULL);
         for (struct instance_result *result; (result = query_next(&query));)
             result_list_add(&nodes[i], result);
     }
@@ -212,6 +211,8 @@ static void play(struct replay *replay, bool traced)
         network_flush(replay->network);
     if (relays_evidence(&replay->fleet) && !network_settle(replay->network))
         console_message("the evidence was still spreading when the replay ended");
+    for (size_t i = 0; i < replay->fleet.names.count; i++)
+        node_conclude(network_node(replay->network, i), network_clock(replay->network, i));
     history_add(&replay->history, look(replay, SIZE_MAX, seconds));
 }
 

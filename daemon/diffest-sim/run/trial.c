@@ -121,7 +121,7 @@ static void look_at_node(struct trial *trial, size_t index, int64_t round)
     struct node *node = network_node(trial->network, index);
     struct node_estimates *view = &trial->views[index];
     struct query query = {.node = node, .now = network_clock(trial->network, index)};
-    view_read(view, layout, node && query_start(&query, NULL) ? query_next(&query) : NULL,
+    view_read(view, layout, node ? query_next(&query) : NULL,
               plan_truth(trial->plan, index, round));
     size_t known = 0;
     for (size_t i = 0; i < layout->width; i++)

@@ -72,7 +72,6 @@ void http_sample(struct http *http)
     double now = http_now(http);
     uint64_t started = uv_hrtime();
     struct query query = {.node = http->source.node, .now = now};
-    query_start(&query, NULL);
     for (struct instance_result *result; (result = query_next(&query)); result_free(result))
         history_add(http->history, result);
     double gap = history_finish(http->history, now);
@@ -122,7 +121,6 @@ static void write_view(struct buffer *out, const struct http *http, const char *
     json_open(out, NULL, '{');
     json_put_text(out, "node", node_name(query.node));
     json_open(out, "models", '{');
-    query_start(&query, NULL);
     for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
         report_why(out, result->name, result);
         if (!chosen || (wanted && strcmp(wanted, result->name) == 0)) {
@@ -135,9 +133,8 @@ static void write_view(struct buffer *out, const struct http *http, const char *
     http->source.write_peers(http->source.context, out, "peers");
     write_events(out, http, query.now);
     struct error error;
-    query.only = chosen;
-    query.explain = true;
-    if (chosen && query_start(&query, &error)) {
+    query = (struct query){query.node, query.now, .explain = true};
+    if (chosen && query_narrow(&query, chosen, &error)) {
         struct instance_result *result = query_next(&query);
         json_put_text(out, "model", chosen);
         report_estimates(out, "report", result);
@@ -209,7 +206,6 @@ static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection 
     metrics_add_status(&metrics, &status);
     status_free(&status);
     struct query query = {.node = http->source.node, .now = http_now(http)};
-    query_start(&query, NULL);
     for (struct instance_result *result; (result = query_next(&query)); result_free(result))
         metrics_add_instance(&metrics, result);
     struct buffer out = {0};
@@ -223,7 +219,7 @@ static bool write_json(struct buffer *out, const struct http *http, const char *
 {
     bool why = strcmp(path, "/why") == 0;
     if (why || strcmp(path, "/get") == 0)
-        return query_write((struct query){http->source.node, http_now(http), model, .explain = why},
+        return query_write((struct query){http->source.node, http_now(http), .explain = why}, model,
                            out, error);
     if (strcmp(path, "/status") == 0)
         write_status(out, NULL, http);

@@ -68,7 +68,6 @@ static void on_publication_due(uv_timer_t *timer)
 {
     struct broker *broker = timer->data;
     struct query query = {.node = broker->node, .now = clock_now()};
-    query_start(&query, NULL);
     for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
         struct buffer json = {0};
         report_estimates(&json, NULL, result);
