@@ -92,9 +92,10 @@ double estimator_step(struct estimator *estimator, const struct step *step);
  * later answer. Verdicts move only in steps. */
 
 /* Has no `name` yet. `only` names the one NODE or NODE/VALUE to explain; NULL means all, and ""
- * none. The caller frees it with result_free(). */
+ * none. `fleet` adds their `own` estimates, whose intervals are slow to find. The caller frees it
+ * with result_free(). */
 struct instance_result *instance_result(const struct instance *instance, const char *only,
-                                        double now);
+                                        bool fleet, double now);
 
 /* Of the next reading. Values not given are NAN in the row: regressors are required, exposure
  * defaults to 1, and given fields of a `normal` or `mixture` model condition the others. */

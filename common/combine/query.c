@@ -129,13 +129,14 @@ static void add_parameter(struct instance_result *result, const struct instance 
 
 static void explain(struct instance_result *result, struct comparison *other,
                     const struct instance *instance, const struct block *block,
-                    const struct evidence *evidence, const struct match *match)
+                    const struct evidence *evidence, const struct match *match, bool fleet)
 {
     struct element_moments ours, theirs;
     read_estimate(&ours, instance, block, result->has_alone ? instance->alone : instance->pooled);
     read_member(&theirs, instance, block, evidence, match);
     other->explained = true;
-    other->own = summarise(result, block, &theirs);
+    if (fleet)
+        other->own = summarise(result, block, &theirs);
     double most = 0;
     bool known = ours.known && theirs.known;
     for (size_t k = 0; known && k < ours.count; k++) {
@@ -147,7 +148,7 @@ static void explain(struct instance_result *result, struct comparison *other,
 }
 
 static void add_member(struct instance_result *result, const struct instance *instance, size_t m,
-                       const char *only, double now)
+                       const char *only, bool fleet, double now)
 {
     const struct member *member = &instance->estimator->members[m];
     const char *name = arena_text(&result->arena, member->name);
@@ -165,12 +166,12 @@ static void add_member(struct instance_result *result, const struct instance *in
         other->seconds = standing_for(relation, now);
         other->group = group_of(relation);
         if (wanted && matches[b].block)
-            explain(result, other, instance, block, member->evidence, &matches[b]);
+            explain(result, other, instance, block, member->evidence, &matches[b], fleet);
     }
 }
 
 struct instance_result *instance_result(const struct instance *instance, const char *only,
-                                        double now)
+                                        bool fleet, double now)
 {
     instance = instance_current(instance);
     const struct estimator *estimator = instance->estimator;
@@ -187,7 +188,7 @@ struct instance_result *instance_result(const struct instance *instance, const c
         add_parameter(result, instance, &own->blocks[b], now);
     for (size_t m = 0; m < estimator->member_count; m++)
         if (compared(instance, m))
-            add_member(result, instance, m, only, now);
+            add_member(result, instance, m, only, fleet, now);
     return result;
 }
 

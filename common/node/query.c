@@ -75,8 +75,9 @@ struct instance_result *query_next(struct query *query)
                 continue;
             bool abridged = query->explain && !query->other && !query->unit &&
                             units_at(model->units, LIMIT_EXPLAINED);
-            struct instance_result *result = instance_result(
-                unit->instance, query->explain && !abridged ? query->other : "", query->now);
+            struct instance_result *result =
+                instance_result(unit->instance, query->explain && !abridged ? query->other : "",
+                                query->fleet, query->now);
             result->name = arena_keep(&result->arena, query_name(model->spec, unit->value));
             result->abridged = abridged;
             return result;

@@ -10,8 +10,9 @@
 struct query {
     const struct node *node;
     double now;
-    bool explain;      /* other sources' own estimates too, as for `why` */
-    const char *other; /* only that of this NODE or NODE/VALUE, if not NULL */
+    bool explain;      /* by how much other sources differ, as for `why` */
+    const char *other; /* only this NODE or NODE/VALUE, if not NULL */
+    bool fleet;        /* and their own estimates, for report_fleet() */
 
     size_t model, place; /* of the next instance */
     bool narrowed;       /* to that model */

@@ -26,8 +26,8 @@ struct comparison {
 
     /* Whether the source was asked about and has the parameter. If not, the rest is unset. */
     bool explained;
-    struct marginals own;
-    double *difference; /* its own estimate less ours */
+    struct marginals own; /* only if the fleet was asked for */
+    double *difference;   /* its own estimate less ours */
     double standard_errors;
 };
 

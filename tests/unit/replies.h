@@ -22,7 +22,7 @@ static inline cJSON *instance_json(struct instance *instance, result_writer *wri
                                    const char *only, double now)
 {
     struct buffer text = {0};
-    struct instance_result *result = instance_result(instance, only, now);
+    struct instance_result *result = instance_result(instance, only, write == report_fleet, now);
     write(&text, NULL, result);
     result_free(result);
     return read_back(&text);

@@ -133,7 +133,7 @@ static void write_view(struct buffer *out, const struct http *http, const char *
     http->source.write_peers(http->source.context, out, "peers");
     write_events(out, http, query.now);
     struct error error;
-    query = (struct query){query.node, query.now, .explain = true};
+    query = (struct query){query.node, query.now, .explain = true, .fleet = true};
     if (chosen && query_narrow(&query, chosen, &error)) {
         struct instance_result *result = query_next(&query);
         json_put_text(out, "model", chosen);

@@ -49,7 +49,7 @@ static void check_posterior(struct instance *instance, struct sums sums, double 
     ck_assert_uint_eq(matrix_root(sums.p, sums.p, SIDE), SIDE);
     matrix_solve(sums.p, sums.z, SIDE);
     matrix_invert(inverse, sums.p, SIDE);
-    struct instance_result *result = instance_result(instance, "", t);
+    struct instance_result *result = instance_result(instance, "", false, t);
     const struct marginals *found = &result_parameter(result, "slopes")->pooled;
     for (size_t a = 0; a < SIDE; a++) {
         ck_assert_double_eq_tol(found->estimate[a], sums.z[a], 1e-7);
