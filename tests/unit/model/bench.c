@@ -35,8 +35,8 @@ static void count_event(void *context, const struct group_event *event)
 
 void bench_step(struct bench *bench)
 {
-    estimator_step(bench->estimator,
-                   &(struct step){++bench->now, 1, bench->degree, count_event, bench});
+    estimator_step(bench->estimator, &(struct step){++bench->now, 1, bench->degree,
+                                                    .on_event = count_event, .context = bench});
 }
 
 enum hearing bench_tell(struct bench *from, struct bench *others, size_t count)
