@@ -265,7 +265,7 @@ double estimator_step(struct estimator *estimator, const struct step *step)
         struct instance *instance = estimator->members[m].instance;
         if (!instance)
             continue;
-        if (instance->verdicts_due <= step->now)
+        if (step->last || instance->verdicts_due <= step->now)
             verdict_review(instance);
         verdict_announce(instance, step);
         due = fmin(due, instance->verdicts_due);

@@ -69,6 +69,13 @@ def test_last_evidence_reaches_the_far_end(folder):
     assert abs(near["estimate"][0] - far["estimate"][0]) < 0.01 * near["sd"][0]
 
 
+def test_a_failure_in_the_last_rows_gets_its_verdict(folder):
+    tables = readings("abcdef", 200)
+    tables["f"]["y"][186:] += 8
+    result = sim_json(*write_replay(folder, NORMAL, tables))
+    assert parameter(result, "a", "mean")["not_shared"] == {"f": "differs"}
+
+
 def test_a_node_with_no_readings_relays(folder):
     arguments = write_replay(folder, ALWAYS, readings("ab"))
     result = sim_json(*arguments[:3], "hub=/dev/null", *arguments[3:], "--topology", "star")

@@ -44,8 +44,8 @@ static const char *const QUERIES[] = {
     "{'command':'predict','model':'m','values':{}}",
     "{'command':'predict','model':'m','values':{'x':1}}",
     "{'command':'predict','model':'m/left','values':{'x':1}}",
-    "{'command':'score','model':'m','values':{'probe':'left','x':1,'y':2,'modes':9,'flag':1,"
-    "'count':2,'wait':0.5}}",
+    ("{'command':'score','model':'m','values':{'probe':'left','x':1,'y':2,'modes':9,'flag':1,"
+     "'count':2,'wait':0.5}}"),
 };
 
 /* Runs two nodes, and appends all that they show in the end. Returns the digest of their packets.
