@@ -1,20 +1,14 @@
 #include "report/reply.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "report/report.h"
 
 #include <math.h>
 #include <string.h>
 
-const cJSON *reply_item(const cJSON *object, const char *key)
-{
-    return json_get(object, key);
-}
-
 const cJSON *reply_members(const cJSON *object, const char *key)
 {
-    const cJSON *item = reply_item(object, key);
+    const cJSON *item = json_get(object, key);
     return cJSON_IsObject(item) ? item->child : NULL;
 }
 
@@ -30,30 +24,21 @@ static double number_of(const cJSON *item)
 
 const char *reply_text(const cJSON *object, const char *key)
 {
-    return text_of(reply_item(object, key));
+    return text_of(json_get(object, key));
 }
 
 double reply_number(const cJSON *object, const char *key)
 {
-    return number_of(reply_item(object, key));
+    return number_of(json_get(object, key));
 }
 
-struct element *reply_elements(const cJSON *object, const char *key, size_t count)
+struct element reply_element(const cJSON *object, const char *key, int index)
 {
-    const char *const keys[] = {"labels", key, "sd", "low", "high"};
-    const cJSON *at[COUNT_OF(keys)];
-    for (size_t k = 0; k < COUNT_OF(keys); k++) {
-        const cJSON *array = reply_item(object, keys[k]);
-        at[k] = array ? array->child : NULL;
-    }
-    struct element *elements = memory_new(count + 1, sizeof *elements);
-    for (size_t i = 0; i < count; i++) {
-        elements[i] = (struct element){text_of(at[0]), number_of(at[1]), number_of(at[2]),
-                                       number_of(at[3]), number_of(at[4])};
-        for (size_t k = 0; k < COUNT_OF(keys); k++)
-            at[k] = at[k] ? at[k]->next : NULL;
-    }
-    return elements;
+    return (struct element){text_of(cJSON_GetArrayItem(json_get(object, "labels"), index)),
+                            number_of(cJSON_GetArrayItem(json_get(object, key), index)),
+                            number_of(cJSON_GetArrayItem(json_get(object, "sd"), index)),
+                            number_of(cJSON_GetArrayItem(json_get(object, "low"), index)),
+                            number_of(cJSON_GetArrayItem(json_get(object, "high"), index))};
 }
 
 static double *read_numbers(struct instance_result *result, const cJSON *object, const char *key,

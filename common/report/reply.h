@@ -3,27 +3,22 @@
 #ifndef REPORT_REPLY_H
 #define REPORT_REPLY_H
 
-#include "base/buffer.h"
+#include "base/json.h"
 #include "result/instance.h"
 
-#include <cjson/cJSON.h>
-#include <stddef.h>
-
-const cJSON *reply_item(const cJSON *object, const char *key);
 /* The first member of the object under the key, or NULL. Every member has a name in `string`. */
 const cJSON *reply_members(const cJSON *object, const char *key);
 const char *reply_text(const cJSON *object, const char *key);
 double reply_number(const cJSON *object, const char *key);
 
-/* The elements of an estimate or a prediction. cJSON's own indexing walks the list each time. */
+/* One element of an estimate or a prediction. */
 struct element {
     const char *label;
     double value, sd, low, high;
 };
 
-/* Reads `count` elements from "labels", "sd", "low", "high" and the array under `key`. The caller
- * frees the result, which borrows the labels. */
-struct element *reply_elements(const cJSON *object, const char *key, size_t count);
+/* From "labels", "sd", "low", "high" and the array under `key`. It borrows the label. */
+struct element reply_element(const cJSON *object, const char *key, int index);
 
 /* Reads one entry of `get`, whose texts it borrows. The caller frees it with result_free(). */
 struct instance_result *reply_instance(const cJSON *entry);

@@ -41,6 +41,11 @@ void console_progress(double fraction)
     bar.next = seconds_now() + REDRAWN;
 }
 
+void console_hide_progress(void)
+{
+    bar.begun = true;
+}
+
 static void erase_progress(void)
 {
     if (bar.shown)
@@ -59,11 +64,12 @@ void console_message(const char *format, ...)
     fprintf(stderr, "diffest-sim: %s\n", text);
 }
 
-enum status console_print(const struct buffer *text)
+enum status console_print(struct buffer *text)
 {
     erase_progress();
     if (text->length)
         fwrite(text->data, 1, text->length, stdout);
+    buffer_free(text);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return STATUS_DONE;
     console_message("cannot write the results: %s", strerror(errno));

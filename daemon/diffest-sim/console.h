@@ -12,7 +12,9 @@ enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 void console_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* On a terminal, and only once the work has proved long, shows how much of it is done. */
 void console_progress(double fraction);
-/* Fails if the output cannot be written. */
-enum status console_print(const struct buffer *text);
+/* For a worker process, which leaves the terminal to its parent. */
+void console_hide_progress(void);
+/* Frees the text. Fails if it cannot be written. */
+enum status console_print(struct buffer *text);
 
 #endif

@@ -57,52 +57,18 @@ static enum status print_text(const char *text)
 {
     struct buffer out = {0};
     buffer_text(&out, text);
-    enum status status = console_print(&out);
-    buffer_free(&out);
-    return status;
+    return console_print(&out);
 }
 
-static void add_text(struct names *list, char *text)
+/* Of an option given more than once, the last counts. */
+static const char *last(struct names values)
 {
-    list->items = memory_resize(list->items, list->count + 1, sizeof *list->items);
-    list->items[list->count++] = text;
+    return values.count ? values.items[values.count - 1] : NULL;
 }
 
-static void take_option(struct arguments *arguments, int letter)
-{
-    switch (letter) {
-    case 'j':
-        arguments->json = true;
-        break;
-    case 'o':
-        arguments->report = optarg;
-        break;
-    case 'c':
-        add_text(&arguments->configs, optarg);
-        break;
-    case 't':
-        arguments->topology = optarg;
-        break;
-    case 's':
-        arguments->seed = optarg;
-        break;
-    case 'n':
-        arguments->runs = optarg;
-        break;
-    case 'e':
-        add_text(&arguments->settings, optarg);
-        break;
-    case 'r':
-        add_text(&arguments->rules, optarg);
-        break;
-    default:
-        arguments->jobs = optarg;
-        break;
-    }
-}
-
-/* `given` has a bit for each of OPTIONS. */
-static const struct sim_command *find_command(const char *name, unsigned given, struct error *error)
+/* `given` holds the values of each option, under its letter. */
+static const struct sim_command *find_command(const char *name, const struct names *given,
+                                              struct error *error)
 {
     const char *names[COUNT_OF(COMMANDS)];
     const struct sim_command *command = NULL;
@@ -116,17 +82,16 @@ static const struct sim_command *find_command(const char *name, unsigned given, 
     else if (!command)
         suggest_unknown(error, "command", name, names, COUNT_OF(names));
     for (size_t i = 0; command && OPTIONS[i].name; i++)
-        if ((given >> i & 1) && !strchr(command->options, OPTIONS[i].val)) {
+        if (given[OPTIONS[i].val].count && !strchr(command->options, OPTIONS[i].val)) {
             error_set(error, "%s does not take --%s", name, OPTIONS[i].name);
             return NULL;
         }
     return command;
 }
 
-static enum status dispatch(int count, char **words, struct arguments *arguments)
+static enum status dispatch(int count, char **words, struct names *given)
 {
-    unsigned given = 0;
-    for (int letter, at = 0; (letter = getopt_long(count, words, "h", OPTIONS, &at)) != -1;) {
+    for (int letter; (letter = getopt_long(count, words, "h", OPTIONS, NULL)) != -1;) {
         if (letter == 'h')
             return print_text(HELP);
         if (letter == 'V')
@@ -135,25 +100,34 @@ static enum status dispatch(int count, char **words, struct arguments *arguments
             console_message("see --help");
             return STATUS_USAGE;
         }
-        given |= 1U << at;
-        take_option(arguments, letter);
+        struct names *values = &given[letter];
+        values->items = memory_resize(values->items, values->count + 1, sizeof optarg);
+        values->items[values->count++] = optarg;
     }
+    struct arguments arguments = {.json = given['j'].count,
+                                  .report = last(given['o']),
+                                  .topology = last(given['t']),
+                                  .seed = last(given['s']),
+                                  .runs = last(given['n']),
+                                  .jobs = last(given['p']),
+                                  .configs = given['c'],
+                                  .settings = given['e'],
+                                  .rules = given['r']};
     struct error error;
     const struct sim_command *command = find_command(words[optind], given, &error);
-    if (!command || (arguments->report && !files_check_page(arguments->report, &error))) {
+    if (!command || (arguments.report && !files_check_page(arguments.report, &error))) {
         console_message("%s", error.text);
         return STATUS_USAGE;
     }
-    arguments->operands = (struct names){words + optind + 1, (size_t)(count - optind - 1)};
-    return command->run(arguments);
+    arguments.operands = (struct names){words + optind + 1, (size_t)(count - optind - 1)};
+    return command->run(&arguments);
 }
 
 int main(int count, char **words)
 {
-    struct arguments arguments = {0};
-    enum status status = dispatch(count, words, &arguments);
-    free(arguments.configs.items);
-    free(arguments.settings.items);
-    free(arguments.rules.items);
+    struct names given['z' + 1] = {0};
+    enum status status = dispatch(count, words, given);
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        free(given[i].items);
     return (int)status;
 }

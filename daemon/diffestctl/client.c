@@ -57,8 +57,7 @@ static cJSON *exchange(const struct client *client, cJSON *request, bool json)
     return reply;
 }
 
-int client_ask(const struct client *client, cJSON *request,
-               void (*render)(struct buffer *out, const cJSON *reply))
+int client_ask(const struct client *client, cJSON *request, renderer *render)
 {
     cJSON *reply = exchange(client, request, client->output == OUTPUT_JSON);
     if (!reply)
@@ -68,7 +67,7 @@ int client_ask(const struct client *client, cJSON *request,
         render(&out, reply);
         client_print(&out);
     }
-    bool unhealthy = cJSON_IsFalse(reply_item(reply, "healthy"));
+    bool unhealthy = cJSON_IsFalse(json_get(reply, "healthy"));
     cJSON_Delete(reply);
     return unhealthy ? EXIT_FAILED : EXIT_DONE;
 }
@@ -86,7 +85,7 @@ static bool add_values(const struct client *client, cJSON *request)
         if (!equals || equals == argument || !equals[1])
             return client_say("expected FIELD=VALUE, with no spaces, not \"%s\"", argument);
         char *field = memory_format("%.*s", (int)(equals - argument), argument);
-        bool repeated = reply_item(values, field);
+        bool repeated = json_get(values, field);
         if (repeated)
             client_say("\"%s\" is given twice", field);
         cJSON_AddStringToObject(values, field, equals + 1);
@@ -97,8 +96,7 @@ static bool add_values(const struct client *client, cJSON *request)
     return true;
 }
 
-int client_ask_values(const struct client *client,
-                      void (*render)(struct buffer *out, const cJSON *reply))
+int client_ask_values(const struct client *client, renderer *render)
 {
     cJSON *request = client_request(client, client->command);
     if (add_values(client, request))

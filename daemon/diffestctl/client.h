@@ -27,27 +27,25 @@ bool client_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void client_print(struct buffer *out);
 void client_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+typedef void renderer(struct buffer *out, const cJSON *reply);
+renderer render_status, render_peers, render_manage; /* the last for save, reload and reset */
+
 /* {"command": command}, and the first argument, if any, as "model". */
 cJSON *client_request(const struct client *client, const char *command);
 /* Sends the request and deletes it. Prints the reply through `render`, or as it is under --json.
  * A reply with "healthy": false counts as a failure. */
-int client_ask(const struct client *client, cJSON *request,
-               void (*render)(struct buffer *out, const cJSON *reply));
+int client_ask(const struct client *client, cJSON *request, renderer *render);
 /* The same for the command, with the FIELD=VALUE arguments as "values". */
-int client_ask_values(const struct client *client,
-                      void (*render)(struct buffer *out, const cJSON *reply));
+int client_ask_values(const struct client *client, renderer *render);
 /* The reply to `status`, which the caller deletes. NULL after a message. */
 cJSON *client_status(const struct client *client);
 
 int command_get(const struct client *client);
-int command_status(const struct client *client);
-int command_peers(const struct client *client);
 int command_why(const struct client *client);
 int command_send(const struct client *client);
 int command_predict(const struct client *client);
 int command_score(const struct client *client);
 int command_watch(const struct client *client);
-int command_manage(const struct client *client); /* save, reload and reset */
 int command_keygen(const struct client *client);
 
 #endif

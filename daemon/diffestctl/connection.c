@@ -93,7 +93,7 @@ cJSON *connection_result(struct daemon_link *connection, bool json)
     cJSON *reply = connection_read(connection);
     if (reply && json)
         client_format("%s", connection->line);
-    if (!reply_item(reply, "error"))
+    if (!json_get(reply, "error"))
         return reply;
     client_say("%s", reply_text(reply, "error"));
     cJSON_Delete(reply);

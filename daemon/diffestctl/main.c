@@ -16,21 +16,24 @@ static const struct client_command {
     const char *name, *arguments, *summary;
     size_t least, most;
     int (*run)(const struct client *client);
+    renderer *render; /* in place of `run`, where the command is one plain request */
 } commands[] = {
-    {"get", "[MODEL]", "estimates, and who shares them (the default)", 0, 1, command_get},
-    {"status", "", "inputs, counts and problems; exit 1 if unhealthy", 0, 0, command_status},
-    {"peers", "", "each link and each known node", 0, 0, command_peers},
-    {"why", "MODEL [NODE]", "who differs, by how much and since when", 1, 2, command_why},
-    {"send", "[FILE]", "feed lines from a file or standard input", 0, 1, command_send},
+    {"get", "[MODEL]", "estimates, and who shares them (the default)", 0, 1, .run = command_get},
+    {"status", "", "inputs, counts and problems; exit 1 if unhealthy", 0, 0,
+     .render = render_status},
+    {"peers", "", "each link and each known node", 0, 0, .render = render_peers},
+    {"why", "MODEL [NODE]", "who differs, by how much and since when", 1, 2, .run = command_why},
+    {"send", "[FILE]", "feed lines from a file or standard input", 0, 1, .run = command_send},
     {"predict", "MODEL [FIELD=VALUE...]", "the next reading, with its interval", 1, SIZE_MAX,
-     command_predict},
+     .run = command_predict},
     {"score", "MODEL FIELD=VALUE...|FILE", "how surprising a reading is; - reads a stream", 1,
-     SIZE_MAX, command_score},
-    {"watch", "", "print events as they happen", 0, 0, command_watch},
-    {"save", "", "write the state now", 0, 0, command_manage},
-    {"reload", "", "read the configuration again", 0, 0, command_manage},
-    {"reset", "MODEL", "forget this node's evidence, and withdraw it", 1, 1, command_manage},
-    {"keygen", "", "print a new network key", 0, 0, command_keygen},
+     SIZE_MAX, .run = command_score},
+    {"watch", "", "print events as they happen", 0, 0, .run = command_watch},
+    {"save", "", "write the state now", 0, 0, .render = render_manage},
+    {"reload", "", "read the configuration again", 0, 0, .render = render_manage},
+    {"reset", "MODEL", "forget this node's evidence, and withdraw it", 1, 1,
+     .render = render_manage},
+    {"keygen", "", "print a new network key", 0, 0, .run = command_keygen},
 };
 
 static int print_help(void)
@@ -126,7 +129,9 @@ static int run(const struct client *client, const struct client_command *command
         return fail_usage("only `get` writes csv or influx");
     if (client->to && command->run != command_send)
         return fail_usage("only `send` takes --to");
-    return command->run(client);
+    return command->run
+               ? command->run(client)
+               : client_ask(client, client_request(client, command->name), command->render);
 }
 
 static int dispatch(const struct client *client, const char *name)

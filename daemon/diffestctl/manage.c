@@ -4,17 +4,12 @@
 #include "report/reply.h"
 #include "report/sheet.h"
 
-static void render(struct buffer *out, const cJSON *reply)
+void render_manage(struct buffer *out, const cJSON *reply)
 {
-    if (reply_item(reply, "reset"))
+    if (json_get(reply, "reset"))
         sheet_line(out, "reset %s", reply_text(reply, "reset"));
     else
-        sheet_line(out, "%s", reply_item(reply, "saved") ? "saved" : "reloaded");
-}
-
-int command_manage(const struct client *client)
-{
-    return client_ask(client, client_request(client, client->command), render);
+        sheet_line(out, "%s", json_get(reply, "saved") ? "saved" : "reloaded");
 }
 
 int command_keygen(const struct client *client)

@@ -18,8 +18,7 @@ static void write_links(struct buffer *out, const cJSON *links)
 {
     struct sheet sheet = {.layout = "llllrrr"};
     sheet_heading(&sheet, "address|direction|state|node|last heard|sent|received");
-    const cJSON *link;
-    cJSON_ArrayForEach (link, links) {
+    JSON_EACH (link, links) {
         sheet_cell(&sheet, "%s", reply_text(link, "address"));
         sheet_cell(&sheet, "%s", reply_text(link, "direction"));
         sheet_cell(&sheet, "%s", reply_text(link, "state"));
@@ -35,22 +34,21 @@ static void write_nodes(struct buffer *out, const cJSON *nodes)
 {
     struct sheet sheet = {.layout = "llrrrrl"};
     sheet_heading(&sheet, "node|state|last heard|hops|records|received|");
-    const cJSON *node;
-    cJSON_ArrayForEach (node, nodes) {
+    JSON_EACH (node, nodes) {
         sheet_cell(&sheet, "%s", reply_text(node, "node"));
         sheet_cell(&sheet, "%s", reply_text(node, "state"));
         add_last_heard(&sheet, node);
         sheet_cell(&sheet, "%s", figure_count(reply_number(node, "hops")).text);
         sheet_cell(&sheet, "%s", figure_count(reply_number(node, "records")).text);
         sheet_cell(&sheet, "%s", figure_bytes(reply_number(node, "bytes")).text);
-        sheet_cell(&sheet, "%s", cJSON_IsFalse(reply_item(node, "trusted")) ? "not trusted" : "");
+        sheet_cell(&sheet, "%s", cJSON_IsFalse(json_get(node, "trusted")) ? "not trusted" : "");
     }
     sheet_finish(&sheet, out);
 }
 
-static void render(struct buffer *out, const cJSON *reply)
+void render_peers(struct buffer *out, const cJSON *reply)
 {
-    const cJSON *links = reply_item(reply, "links"), *nodes = reply_item(reply, "nodes");
+    const cJSON *links = json_get(reply, "links"), *nodes = json_get(reply, "nodes");
     sheet_line(out, "Links of %s%s", reply_text(reply, "node"),
                cJSON_GetArraySize(links) ? "" : ": none");
     if (cJSON_GetArraySize(links))
@@ -58,9 +56,4 @@ static void render(struct buffer *out, const cJSON *reply)
     buffer_format(out, "\nKnown nodes%s\n", cJSON_GetArraySize(nodes) ? "" : ": none");
     if (cJSON_GetArraySize(nodes))
         write_nodes(out, nodes);
-}
-
-int command_peers(const struct client *client)
-{
-    return client_ask(client, client_request(client, "peers"), render);
 }

@@ -4,7 +4,6 @@
 #include "report/sheet.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static bool is_whole(struct element element)
 {
@@ -34,15 +33,12 @@ static void add_element(struct sheet *sheet, struct element element, bool chance
 
 static void render(struct buffer *out, const cJSON *reply)
 {
-    size_t count = (size_t)cJSON_GetArraySize(reply_item(reply, "labels"));
-    struct element *elements = reply_elements(reply, "mean", count);
-    bool chance = is_yes_or_no(elements[0]);
+    bool chance = is_yes_or_no(reply_element(reply, "mean", 0));
     struct sheet sheet = {.layout = chance ? "lr" : "lrl"};
     sheet_heading(&sheet, chance ? "|chance" : "|expected|95% of readings");
-    for (size_t i = 0; i < count; i++)
-        add_element(&sheet, elements[i], chance);
+    for (int i = 0; i < cJSON_GetArraySize(json_get(reply, "labels")); i++)
+        add_element(&sheet, reply_element(reply, "mean", i), chance);
     sheet_finish(&sheet, out);
-    free(elements);
 }
 
 int command_predict(const struct client *client)

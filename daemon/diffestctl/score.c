@@ -40,7 +40,7 @@ struct listing {
 static bool list_score(void *context, struct daemon_link *connection, const cJSON *reply)
 {
     struct listing *listing = context;
-    const char *error = cJSON_GetStringValue(reply_item(reply, "error"));
+    const char *error = cJSON_GetStringValue(json_get(reply, "error"));
     const char *reading = strstr(connection->line, ",\"reading\":");
     if (!reading) {
         listing->failed = error && !client_say("%s", error);

@@ -17,9 +17,8 @@ static char *find_ingest(const struct client *client)
     if (!client->socket_given && access(client->socket, W_OK) != 0)
         return memory_text(CONFIG_DEFAULT_INGEST);
     cJSON *status = client_status(client);
-    const cJSON *input;
     char *path = NULL;
-    cJSON_ArrayForEach (input, reply_item(status, "inputs"))
+    JSON_EACH (input, json_get(status, "inputs"))
         if (!path && strcmp(reply_text(input, "kind"), "socket") == 0)
             path = memory_text(reply_text(input, "path"));
     if (status && !path)
@@ -37,7 +36,7 @@ static bool report(void *context, struct daemon_link *connection, const cJSON *c
     struct delivery *delivery = context;
     if (delivery->json)
         client_format("%s", connection->line);
-    if (reply_item(counts, "error"))
+    if (json_get(counts, "error"))
         return client_say("%s", reply_text(counts, "error"));
     double rejected = reply_number(counts, "rejected");
     if (!delivery->json)

@@ -16,10 +16,9 @@ static struct figure count_at(const cJSON *object, const char *key)
 static void write_health(struct buffer *out, const cJSON *reply)
 {
     sheet_line(out, "%s is %s (diffestd %s, up %s)", reply_text(reply, "node"),
-               cJSON_IsFalse(reply_item(reply, "healthy")) ? "UNHEALTHY" : "healthy",
+               cJSON_IsFalse(json_get(reply, "healthy")) ? "UNHEALTHY" : "healthy",
                reply_text(reply, "version"), figure_duration(reply_number(reply, "uptime")).text);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, reply_item(reply, "problems"))
+    JSON_EACH (item, json_get(reply, "problems"))
         sheet_line(out, "  %s", cJSON_IsString(item) ? item->valuestring : "");
 }
 
@@ -44,8 +43,8 @@ static void write_reasons(struct buffer *out, const cJSON *counts, const char *k
         sheet_cell(&sheet, "%s", figure_count(reason->valuedouble).text);
         sheet_cell(&sheet, "%s", words);
         free(words);
-        add_note(&sheet, "last", reply_text(reply_item(counts, "last_rejected"), reason->string));
-        add_note(&sheet, "why", reply_text(reply_item(counts, "causes"), reason->string));
+        add_note(&sheet, "last", reply_text(json_get(counts, "last_rejected"), reason->string));
+        add_note(&sheet, "why", reply_text(json_get(counts, "causes"), reason->string));
     }
     sheet_finish(&sheet, out);
 }
@@ -88,8 +87,7 @@ static void write_inputs(struct buffer *out, const cJSON *reply)
 {
     struct sheet sheet = {.layout = "llrrl"};
     sheet_heading(&sheet, "input||accepted|rejected|");
-    const cJSON *input;
-    cJSON_ArrayForEach (input, reply_item(reply, "inputs")) {
+    JSON_EACH (input, json_get(reply, "inputs")) {
         struct buffer notes = {0};
         describe_input(&notes, input);
         sheet_cell(&sheet, "%s", reply_text(input, "kind"));
@@ -99,7 +97,7 @@ static void write_inputs(struct buffer *out, const cJSON *reply)
         sheet_cell(&sheet, "%s", notes.length ? notes.data + 2 : "");
         buffer_free(&notes);
     }
-    const cJSON *lines = reply_item(reply, "lines");
+    const cJSON *lines = json_get(reply, "lines");
     buffer_format(out, "\nLines: %s accepted, %s rejected\n", count_at(lines, "accepted").text,
                   count_at(lines, "rejected").text);
     sheet_finish(&sheet, out);
@@ -107,7 +105,7 @@ static void write_inputs(struct buffer *out, const cJSON *reply)
         buffer_text(out, "\nRejected lines\n");
         write_reasons(out, lines, "reasons");
     }
-    write_partly_used(out, reply_item(lines, "partly_used"));
+    write_partly_used(out, json_get(lines, "partly_used"));
 }
 
 static void write_models(struct buffer *out, const cJSON *reply)
@@ -144,8 +142,8 @@ static void write_models(struct buffer *out, const cJSON *reply)
 
 static void write_gossip(struct buffer *out, const cJSON *reply)
 {
-    const cJSON *gossip = reply_item(reply, "gossip"), *mismatch;
-    if (!cJSON_IsTrue(reply_item(gossip, "enabled"))) {
+    const cJSON *gossip = json_get(reply, "gossip");
+    if (!cJSON_IsTrue(json_get(gossip, "enabled"))) {
         buffer_text(out, "\nGossip: off; this node works alone\n");
     } else {
         double peers = reply_number(gossip, "peers"), nodes = reply_number(gossip, "nodes");
@@ -157,7 +155,7 @@ static void write_gossip(struct buffer *out, const cJSON *reply)
         buffer_text(out, reply_number(gossip, "rejected") > 0 ? "; messages rejected:\n" : "\n");
         write_reasons(out, gossip, "rejected_by_reason");
     }
-    cJSON_ArrayForEach (mismatch, reply_item(reply, "mismatches"))
+    JSON_EACH (mismatch, json_get(reply, "mismatches"))
         sheet_line(out, "  %s is not pooled with %s: %s", reply_text(mismatch, "model"),
                    reply_text(mismatch, "node"), reply_text(mismatch, "reason"));
 }
@@ -168,25 +166,19 @@ static void write_state(struct buffer *out, const cJSON *state)
     sheet_line(out, "State: %s%s%s in %s%s", isnan(age) ? "not written since the start," : "saved ",
                isnan(age) ? "" : figure_duration(age).text, isnan(age) ? "" : " ago",
                reply_text(state, "path"),
-               cJSON_IsTrue(reply_item(state, "unsaved")) ? "; there are unsaved changes" : "");
+               cJSON_IsTrue(json_get(state, "unsaved")) ? "; there are unsaved changes" : "");
     if (*reply_text(state, "note"))
         sheet_line(out, "  %s", reply_text(state, "note"));
 }
 
-static void render(struct buffer *out, const cJSON *reply)
+void render_status(struct buffer *out, const cJSON *reply)
 {
     write_health(out, reply);
     write_inputs(out, reply);
     write_models(out, reply);
     write_gossip(out, reply);
-    write_state(out, reply_item(reply, "state"));
-    const cJSON *name;
-    cJSON_ArrayForEach (name, reply_item(reply, "shelved"))
+    write_state(out, json_get(reply, "state"));
+    JSON_EACH (name, json_get(reply, "shelved"))
         sheet_line(out, "  it keeps the evidence of an earlier definition of %s",
                    cJSON_IsString(name) ? name->valuestring : "a model");
-}
-
-int command_status(const struct client *client)
-{
-    return client_ask(client, client_request(client, "status"), render);
 }

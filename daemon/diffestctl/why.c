@@ -5,7 +5,6 @@
 #include "report/sheet.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_DIFFERENCES = 3 };
@@ -13,25 +12,23 @@ enum { MOST_DIFFERENCES = 3 };
 /* Every element if there are few, else the largest. */
 static void add_difference(struct sheet *sheet, const cJSON *parameter, const cJSON *node)
 {
-    size_t count = (size_t)cJSON_GetArraySize(reply_item(node, "difference")), largest = 0;
-    struct element *names = reply_elements(parameter, "", count);
-    struct element *elements = reply_elements(node, "difference", count);
-    for (size_t i = 0; i < count; i++)
-        if (fabs(elements[i].value) > fabs(elements[largest].value))
-            largest = i;
+    const cJSON *differences = json_get(node, "difference"), *largest = json_first(differences);
+    int count = cJSON_GetArraySize(differences), index = 0;
+    JSON_EACH (item, differences)
+        if (fabs(item->valuedouble) > fabs(largest->valuedouble))
+            largest = item;
     struct buffer text = {0};
-    for (size_t i = 0; i < count; i++) {
-        double value = elements[i].value;
-        if (count <= MOST_DIFFERENCES || i == largest)
+    for (const cJSON *item = json_first(differences); item; item = item->next, index++) {
+        double value = cJSON_GetNumberValue(item);
+        if (count <= MOST_DIFFERENCES || item == largest)
             buffer_format(&text, "%s%s%s%s%s", text.length ? ", " : "",
-                          count > 1 ? names[i].label : "", count > 1 ? " " : "",
-                          value > 0 ? "+" : "", figure_value(value, fabs(value)).text);
+                          count > 1 ? reply_element(parameter, "", index).label : "",
+                          count > 1 ? " " : "", value > 0 ? "+" : "",
+                          figure_value(value, fabs(value)).text);
     }
     sheet_cell(sheet, "%s%s", text.length ? text.data : "-",
                count > MOST_DIFFERENCES ? " (the largest)" : "");
     buffer_free(&text);
-    free(names);
-    free(elements);
 }
 
 static void add_verdict(struct sheet *sheet, const cJSON *item)

@@ -71,17 +71,6 @@ static void join(struct topology *topology, size_t a, size_t b)
     add_listener(topology, b, a);
 }
 
-struct topology *topology_copy(const struct topology *topology)
-{
-    struct topology *copy = topology_new(topology->count);
-    for (size_t i = 0; i < topology->count; i++)
-        for (size_t k = 0; k < topology->listeners[i].count; k++)
-            add_listener(copy, i, topology->listeners[i].nodes[k]);
-    if (topology->places)
-        copy->places = memory_copy(topology->places, topology->count, sizeof *copy->places);
-    return copy;
-}
-
 static void shape_grid(struct topology *topology, size_t columns)
 {
     size_t rows = (topology->count + columns - 1) / columns;

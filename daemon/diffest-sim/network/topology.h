@@ -27,7 +27,6 @@ struct topology {
 
 /* No links yet. */
 struct topology *topology_new(size_t count);
-struct topology *topology_copy(const struct topology *topology);
 void topology_free(struct topology *topology);
 
 /* Fails if the shape would give a node more neighbours than it can hear. */

@@ -3,6 +3,7 @@
 #include "../files.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "config/value.h"
 
 #include <stdlib.h>
@@ -77,13 +78,13 @@ static bool read_configs(struct fleet *fleet, const struct names *options, struc
 static bool read_topology(struct fleet *fleet, const char *option, struct error *error)
 {
     fleet->topology = topology_new(fleet->names.count);
-    for (size_t shape = 0; shape_names[shape]; shape++)
-        if (strcmp(option, shape_names[shape]) == 0) {
-            if (!topology_shape_fits((enum shape)shape, fleet->names.count, error))
-                return false;
-            topology_shape(fleet->topology, (enum shape)shape, 0, &(struct random){1});
-            return true;
-        }
+    int shape = text_index(option, shape_names);
+    if (shape >= 0) {
+        if (!topology_shape_fits((enum shape)shape, fleet->names.count, error))
+            return false;
+        topology_shape(fleet->topology, (enum shape)shape, 0, &(struct random){1});
+        return true;
+    }
     if (access(option, F_OK) == 0)
         return topology_read(fleet->topology, option, &fleet->names, error);
     return error_set(error, "--topology %s: neither a file nor %s", option,

@@ -270,7 +270,6 @@ static enum status present(struct replay *replay, const struct arguments *argume
     (arguments->json ? write_json : write_tables)(&out, replay, &history->looks[history->count - 1],
                                                   bytes);
     enum status status = console_print(&out);
-    buffer_free(&out);
     if (!arguments->report)
         return status;
     history_align(history);

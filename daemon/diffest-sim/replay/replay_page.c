@@ -239,7 +239,7 @@ static void write_chapter(struct chapter *chapter, const struct model_spec *spec
     if (!chapter->count)
         return;
     page_element(page, "h2", "%s (%s)", spec->name, model_type_name(spec->type));
-    if (spec->components != 1 && strcmp(model_type_name(spec->type), "mixture") == 0)
+    if (spec->components != 1 && result_component(chapter->subjects[0].final, "mean", 1))
         page_element(page, "p", "Components are numbered by the first field of their means.");
     if (chapter->shown < chapter->count)
         page_element(page, "p", "Plots and the table show the first %zu of %zu.", chapter->shown,

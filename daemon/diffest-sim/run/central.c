@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-void central_spread(const struct central *central, size_t parameter)
+void central_divide(const struct central *central, size_t parameter, const double *sums,
+                    double least)
 {
+    const struct parameter *place = &central->layout->parameters[parameter];
     for (size_t b = 0; b < central->count; b++) {
-        const struct batch *batch = &central->batches[b];
-        if (batch->owners[parameter] != b)
-            parameter_copy(&central->layout->parameters[parameter], batch->values,
-                           central->batches[batch->owners[parameter]].values);
+        const double *sum = sums + central->batches[b].owners[parameter] * (place->size + 1);
+        for (size_t i = 0; sum[place->size] > least && i < place->size; i++)
+            central->batches[b].values[place->offset + i] = sum[i] / sum[place->size];
     }
 }
 

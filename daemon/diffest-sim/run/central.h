@@ -19,8 +19,10 @@ struct central {
     size_t count;
 };
 
-/* Copies one parameter from each owner to the batches that share it. */
-void central_spread(const struct central *central, size_t parameter);
+/* Sets a parameter in each batch from its owner's sums: one for each element, and then the one that
+ * divides them. Leaves it as it is unless that is above `least`. */
+void central_divide(const struct central *central, size_t parameter, const double *sums,
+                    double least);
 
 /* Fills one vector per node from the readings held after a round. NAN where there are none. */
 void central_estimate(const struct plan *plan, int64_t round, double *estimates);

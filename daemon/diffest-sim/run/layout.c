@@ -51,11 +51,6 @@ bool layout_names(const struct layout *layout, const struct parameter *parameter
            strcmp(name, layout->kinds.items[parameter->kind]) == 0;
 }
 
-void parameter_copy(const struct parameter *parameter, double *to, const double *from)
-{
-    memcpy(to + parameter->offset, from + parameter->offset, parameter->size * sizeof *to);
-}
-
 bool parameter_equal(const struct parameter *parameter, const double *a, const double *b)
 {
     for (size_t i = parameter->offset; i < parameter->offset + parameter->size; i++)

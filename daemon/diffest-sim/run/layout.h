@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "model/spec.h"
+#include "result/arena.h"
 
 /* A block per field, an intercept and the noise. */
 enum { MOST_KINDS = LIMIT_FIELDS + 2 };
@@ -41,8 +42,7 @@ void layout_free(struct layout *layout);
 
 /* Whether a name, whole or covering, stands for the parameter. */
 bool layout_names(const struct layout *layout, const struct parameter *parameter, const char *name);
-/* Each copies one parameter's worth of numbers from or compares it between two whole vectors. */
-void parameter_copy(const struct parameter *parameter, double *to, const double *from);
+/* Whether two whole vectors agree on the parameter. */
 bool parameter_equal(const struct parameter *parameter, const double *a, const double *b);
 
 #endif

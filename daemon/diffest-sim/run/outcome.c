@@ -7,7 +7,7 @@
 
 struct outcomes {
     atomic_size_t claimed;
-    size_t bytes, slot_bytes, contenders, kinds;
+    size_t bytes, slot_bytes;
     double slots[];
 };
 
@@ -27,13 +27,12 @@ struct outcomes *outcomes_new(const struct scenario *scenario, struct error *err
         error_set(error, "no room for the results: %s", strerror(errno));
         return NULL;
     }
-    *outcomes = (struct outcomes){0, (size_t)bytes, slot, scenario->contender_count, kinds};
-    for (size_t run = 0; run < scenario->runs; run++)
-        for (size_t contender = 0; contender < outcomes->contenders; contender++) {
-            struct outcome *outcome = outcomes_at(outcomes, run, contender);
-            outcome->scores = (struct error_sums *)(outcome + 1);
-            outcome->moments = (struct moment *)(outcome->scores + kinds);
-        }
+    *outcomes = (struct outcomes){0, (size_t)bytes, slot};
+    for (size_t job = 0; job < scenario->runs * scenario->contender_count; job++) {
+        struct outcome *outcome = outcomes_at(outcomes, job);
+        outcome->scores = (struct error_sums *)(outcome + 1);
+        outcome->moments = (struct moment *)(outcome->scores + kinds);
+    }
     return outcomes;
 }
 
@@ -43,9 +42,8 @@ void outcomes_free(struct outcomes *outcomes)
         munmap(outcomes, outcomes->bytes);
 }
 
-struct outcome *outcomes_at(const struct outcomes *outcomes, size_t run, size_t contender)
+struct outcome *outcomes_at(const struct outcomes *outcomes, size_t job)
 {
-    size_t job = run * outcomes->contenders + contender;
     return (struct outcome *)((char *)outcomes->slots + job * outcomes->slot_bytes);
 }
 

@@ -58,7 +58,7 @@ struct outcomes;
 /* NULL on error. */
 struct outcomes *outcomes_new(const struct scenario *scenario, struct error *error);
 void outcomes_free(struct outcomes *outcomes);
-struct outcome *outcomes_at(const struct outcomes *outcomes, size_t run, size_t contender);
+struct outcome *outcomes_at(const struct outcomes *outcomes, size_t job);
 
 /* Hands each job, a run of one contender, to exactly one caller. Run 0 comes first. */
 size_t outcomes_claim(struct outcomes *outcomes);

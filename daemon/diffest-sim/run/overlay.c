@@ -4,28 +4,23 @@
 
 #include <stdlib.h>
 
-static struct tree *keep(struct tree ***list, size_t *count, struct tree *tree)
-{
-    *list = memory_resize(*list, *count + 1, sizeof(struct tree *));
-    return (*list)[(*count)++] = tree;
-}
-
 const struct tree *overlay_parse(struct overlay *overlay, const char *text, size_t length,
                                  const char *file, struct error *error)
 {
-    return keep(&overlay->parsed, &overlay->parsed_count, tree_parse(text, length, file, error));
+    overlay->parsed = memory_resize(overlay->parsed, overlay->count + 1, sizeof(struct tree *));
+    return overlay->parsed[overlay->count++] = tree_parse(text, length, file, error);
 }
 
 /* A shallow copy, with room for `items` of its own if that is not 0. */
 static struct tree *make(struct overlay *overlay, const struct tree *like, size_t items)
 {
-    struct tree *tree = memory_new(1, sizeof *tree + items * sizeof(struct tree *));
+    struct tree *tree = arena_new(&overlay->made, 1, sizeof *tree + items * sizeof(struct tree *));
     *tree = *like;
     if (items) {
         tree->items = (struct tree **)(tree + 1);
         tree->count = 0;
     }
-    return keep(&overlay->made, &overlay->made_count, tree);
+    return tree;
 }
 
 const struct tree *overlay_merge(struct overlay *overlay, const struct tree *bottom,
@@ -68,10 +63,8 @@ const struct tree *overlay_scalar(struct overlay *overlay, const char *text, con
 
 void overlay_free(struct overlay *overlay)
 {
-    for (size_t i = 0; i < overlay->parsed_count; i++)
+    for (size_t i = 0; i < overlay->count; i++)
         tree_free(overlay->parsed[i]);
-    for (size_t i = 0; i < overlay->made_count; i++)
-        free(overlay->made[i]);
     free(overlay->parsed);
-    free(overlay->made);
+    arena_free(&overlay->made);
 }

@@ -4,11 +4,13 @@
 #define SIM_OVERLAY_H
 
 #include "config/tree.h"
+#include "result/arena.h"
 
 /* Owns what it parses and what it makes. All zeros is empty. */
 struct overlay {
-    struct tree **parsed, **made;
-    size_t parsed_count, made_count;
+    struct tree **parsed;
+    size_t count;
+    struct arena made;
 };
 
 /* NULL on error. */

@@ -68,7 +68,8 @@ static size_t add_stretch(struct plan *plan, size_t node, size_t from, const dou
 static void find_owners(struct plan *plan)
 {
     const struct layout *layout = &plan->scenario->layout;
-    plan->owners = memory_new(plan->stretch_count, layout->count * sizeof *plan->owners);
+    plan->owners =
+        arena_new(&plan->arena, plan->stretch_count, layout->count * sizeof *plan->owners);
     for (size_t s = 0; s < plan->stretch_count; s++)
         for (size_t p = 0; p < layout->count; p++) {
             size_t owner = 0;
@@ -85,9 +86,9 @@ static void draw_stretches(struct plan *plan, struct random random)
     const struct scenario *scenario = plan->scenario;
     size_t nodes = scenario->nodes.count, most = nodes + 2 * plan->episode_count;
     double *bases = draw_truths(scenario, random);
-    plan->stretches = memory_new(most, sizeof *plan->stretches);
-    plan->truths = memory_new(most, scenario->layout.width * sizeof *plan->truths);
-    plan->first_stretch = memory_new(nodes, sizeof *plan->first_stretch);
+    plan->stretches = arena_new(&plan->arena, most, sizeof *plan->stretches);
+    plan->truths = arena_new(&plan->arena, most, scenario->layout.width * sizeof *plan->truths);
+    plan->first_stretch = arena_new(&plan->arena, nodes, sizeof *plan->first_stretch);
     for (size_t node = 0; node < nodes; node++) {
         plan->first_stretch[node] = plan->stretch_count;
         for (size_t from = 0; from < scenario->readings;)
@@ -101,8 +102,8 @@ static void draw_rows(struct plan *plan, struct random random)
 {
     const struct scenario *scenario = plan->scenario;
     const struct layout *layout = &scenario->layout;
-    double *row = plan->rows =
-        memory_new(scenario->nodes.count * scenario->readings, layout->row_width * sizeof *row);
+    double *row = plan->rows = arena_new(&plan->arena, scenario->nodes.count * scenario->readings,
+                                         layout->row_width * sizeof *row);
     struct random weather = branch(&random);
     struct sampler sampler = {0};
     for (size_t s = 0; s < plan->stretch_count; s++) {
@@ -126,7 +127,7 @@ static void mark_forgotten(struct plan *plan, const struct episode *outage)
     const struct scenario *scenario = plan->scenario;
     if (!plan->forgotten) {
         size_t count = scenario->nodes.count * scenario->readings;
-        plan->forgotten = memory_new(count, sizeof *plan->forgotten);
+        plan->forgotten = arena_new(&plan->arena, count, sizeof *plan->forgotten);
         for (size_t i = 0; i < count; i++)
             plan->forgotten[i] = NEVER;
     }
@@ -146,8 +147,7 @@ struct plan *plan_new(const struct scenario *scenario, size_t run)
     plan->network_seed = random_bits(&random);
     plan->probe_seed = random_bits(&random);
     struct random places = branch(&random);
-    plan->topology =
-        scenario->links ? topology_copy(scenario->links) : topology_new(scenario->nodes.count);
+    plan->topology = scenario->links ? scenario->links : topology_new(scenario->nodes.count);
     if (!scenario->links)
         topology_shape(plan->topology, scenario->shape, scenario->shape_size, &places);
     plan_draw_episodes(plan, branch(&random));
@@ -164,14 +164,10 @@ void plan_free(struct plan *plan)
 {
     if (!plan)
         return;
-    topology_free(plan->topology);
+    if (!plan->scenario->links)
+        topology_free(plan->topology);
     free(plan->episodes);
-    free(plan->stretches);
-    free(plan->first_stretch);
-    free(plan->truths);
-    free(plan->owners);
-    free(plan->rows);
-    free(plan->forgotten);
+    arena_free(&plan->arena);
     free(plan);
 }
 

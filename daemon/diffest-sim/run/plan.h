@@ -25,8 +25,8 @@ struct plan {
     const struct scenario *scenario;
     size_t run;
     uint64_t network_seed, probe_seed;
-    struct topology *topology;
-    struct episode *episodes; /* by node, then by start; a node's outages do not overlap */
+    struct topology *topology; /* the scenario's own, if it lists the links */
+    struct episode *episodes;  /* by node, then by start; a node's outages do not overlap */
     size_t episode_count;
     int64_t last_round; /* of readings and episodes */
 
@@ -37,6 +37,7 @@ struct plan {
 
     double *rows;
     int64_t *forgotten; /* per node and reading, the round in which it is lost; NULL: none is */
+    struct arena arena;
 };
 
 struct plan *plan_new(const struct scenario *scenario, size_t run);

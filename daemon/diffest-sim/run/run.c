@@ -1,7 +1,6 @@
 /* `run`: the rules compared on generated readings. */
 #include "../commands.h"
 
-#include "run_page.h"
 #include "summary.h"
 #include "workers.h"
 
@@ -56,15 +55,6 @@ static struct scenario *prepare(const struct arguments *arguments, uint64_t *pro
     return scenario;
 }
 
-static enum status present(const struct arguments *arguments, const struct summary *summary)
-{
-    struct buffer text = {0};
-    (arguments->json ? summary_write_json : summary_print)(summary, &text);
-    enum status status = console_print(&text);
-    buffer_free(&text);
-    return status;
-}
-
 enum status run_command(const struct arguments *arguments)
 {
     struct error error;
@@ -80,7 +70,9 @@ enum status run_command(const struct arguments *arguments)
     if (outcomes && workers_play(scenario, (size_t)processes, outcomes,
                                  arguments->report ? &first_run : NULL, &error)) {
         struct summary summary = summary_of(scenario, outcomes);
-        status = present(arguments, &summary);
+        struct buffer text = {0};
+        (arguments->json ? summary_write_json : summary_print)(&summary, &text);
+        status = console_print(&text);
         if (arguments->report &&
             run_page_save(arguments->report, &summary, &first_run) != STATUS_DONE)
             status = STATUS_FAILED;

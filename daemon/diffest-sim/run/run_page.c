@@ -1,9 +1,11 @@
-#include "run_page.h"
+/* A summary as a page. */
+#include "summary.h"
 
 #include "../page/map.h"
 #include "../page/plot.h"
 #include "base/memory.h"
 #include "report/figure.h"
+#include "workers.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -6,7 +6,6 @@
 #include "config/suggest.h"
 #include "config/value.h"
 #include "overlay.h"
-#include "truth.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -163,24 +162,16 @@ struct scenario *scenario_load(const char *path, const struct names *settings, s
     return scenario;
 }
 
-static void contender_free(struct contender *contender)
-{
-    free(contender->name);
-    config_free(contender->config);
-}
-
 bool scenario_select(struct scenario *scenario, const struct names *names, struct error *error)
 {
-    const char *valid[MOST_RULES + 1];
+    const char *valid[MOST_RULES + 2] = {0};
     bool chosen[MOST_RULES + 1] = {0};
     size_t count = scenario->contender_count;
     for (size_t i = 0; i < count; i++)
         valid[i] = scenario->contenders[i].name;
     for (size_t n = 0; n < names->count; n++) {
-        size_t i = 0;
-        while (i < count && strcmp(valid[i], names->items[n]) != 0)
-            i++;
-        if (i == count)
+        int i = text_index(names->items[n], valid);
+        if (i < 0)
             return suggest_unknown(error, "rule", names->items[n], valid, count);
         chosen[i] = true;
     }
@@ -189,7 +180,7 @@ bool scenario_select(struct scenario *scenario, const struct names *names, struc
         if (chosen[i] || !names->count)
             scenario->contenders[scenario->contender_count++] = scenario->contenders[i];
         else
-            contender_free(&scenario->contenders[i]);
+            config_free(scenario->contenders[i].config);
     return true;
 }
 
@@ -198,16 +189,8 @@ void scenario_free(struct scenario *scenario)
     if (!scenario)
         return;
     for (size_t i = 0; i < scenario->contender_count; i++)
-        contender_free(&scenario->contenders[i]);
-    for (size_t i = 0; i < scenario->event_count; i++) {
-        free(scenario->events[i].nodes);
-        free(scenario->events[i].shift);
-    }
-    for (size_t i = 0; scenario->truths && i < scenario->layout.count; i++)
-        truth_free(scenario->truths[i]);
-    free(scenario->events);
-    free(scenario->truths);
-    free(scenario->sets);
+        config_free(scenario->contenders[i].config);
+    arena_free(&scenario->arena);
     layout_free(&scenario->layout);
     config_free(scenario->base);
     topology_free(scenario->links);

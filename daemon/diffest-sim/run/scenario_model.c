@@ -2,7 +2,7 @@
 #include "scenario.h"
 
 #include "base/memory.h"
-#include "config/suggest.h"
+#include "base/text.h"
 #include "config/value.h"
 #include "overlay.h"
 #include "truth.h"
@@ -33,12 +33,6 @@ static struct config *configure(struct overlay *overlay, const struct tree *root
     return config_read(config, error);
 }
 
-static const struct tree *combining(struct overlay *overlay, const char *rule,
-                                    const struct tree *at)
-{
-    return overlay_wrap(overlay, "combine", overlay_scalar(overlay, rule, at));
-}
-
 /* Under `components: auto` the truth says how many there are. */
 static size_t count_components(const struct model_spec *spec, const struct tree *truth)
 {
@@ -52,28 +46,19 @@ static size_t count_components(const struct model_spec *spec, const struct tree 
     return count ? count : 1;
 }
 
-static bool check_truth_keys(const struct layout *layout, const struct tree *map,
-                             struct error *error)
+static bool read_truth(struct scenario *scenario, const struct tree *map, struct error *error)
 {
-    const char **keys = memory_new(layout->count + layout->kinds.count + 1, sizeof *keys);
-    size_t count = 0;
-    for (size_t p = 0; p < layout->count; p++) {
+    const struct layout *layout = &scenario->layout;
+    const char **keys = arena_new(&scenario->arena, 2 * layout->count + 1, sizeof *keys);
+    for (size_t p = 0, count = 0; p < layout->count; p++) {
         keys[count++] = layout->parameters[p].name;
         if (layout->parameters[p].component == 1)
             keys[count++] = layout->kinds.items[layout->parameters[p].kind];
     }
-    bool ok = value_map(map, keys, error);
-    free(keys);
-    return ok;
-}
-
-static bool read_truth(struct scenario *scenario, const struct tree *map, struct error *error)
-{
-    const struct layout *layout = &scenario->layout;
-    if (!check_truth_keys(layout, map, error))
+    if (!value_map(map, keys, error))
         return false;
-    scenario->truths = memory_new(layout->count, sizeof(struct truth *));
-    scenario->sets = memory_new(layout->count, sizeof(size_t));
+    scenario->truths = arena_new(&scenario->arena, layout->count, sizeof(struct truth *));
+    scenario->sets = arena_new(&scenario->arena, layout->count, sizeof(size_t));
     for (size_t p = 0; p < layout->count; p++) {
         const struct parameter *parameter = &layout->parameters[p];
         const struct tree *entry = tree_get(map, parameter->name);
@@ -82,7 +67,7 @@ static bool read_truth(struct scenario *scenario, const struct tree *map, struct
             entry = tree_get(map, layout->kinds.items[parameter->kind]);
         if (!entry && isnan(parameter->standard))
             return value_require(map, parameter->name, error);
-        scenario->truths[p] = truth_read(entry, parameter, error);
+        scenario->truths[p] = truth_read(&scenario->arena, entry, parameter, error);
         if (!scenario->truths[p])
             return false;
     }
@@ -218,9 +203,10 @@ static bool add_rule(struct scenario *scenario, const struct tree *root, const c
         return false;
     struct overlay overlay = {0};
     const struct tree *model = tree_get(root, "model");
-    for (size_t i = 0; RULES[i]; i++)
-        if (strcmp(name, RULES[i]) == 0)
-            model = overlay_merge(&overlay, model, combining(&overlay, name, model), 1);
+    if (text_index(name, RULES) >= 0)
+        model = overlay_merge(
+            &overlay, model,
+            overlay_wrap(&overlay, "combine", overlay_scalar(&overlay, name, model)), 1);
     if (changes && changes->kind == TREE_MAP)
         model = overlay_merge(&overlay, model, changes, LIMIT_CONFIG_DEPTH);
     const struct tree *rule = tree_get(model, "combine");
@@ -230,8 +216,9 @@ static bool add_rule(struct scenario *scenario, const struct tree *root, const c
     struct config *config = configure(&overlay, root, model, error);
     overlay_free(&overlay);
     if (config)
-        scenario->contenders[scenario->contender_count++] = (struct contender){
-            memory_text(name), config, shares_nothing(&scenario->layout, &config->models[0])};
+        scenario->contenders[scenario->contender_count++] =
+            (struct contender){arena_text(&scenario->arena, name), config,
+                               shares_nothing(&scenario->layout, &config->models[0])};
     return config;
 }
 
@@ -243,10 +230,7 @@ static bool add_named_rule(struct scenario *scenario, const struct tree *root,
                              CENTRAL_NAME);
     if (!config_name_check(entry->key, error))
         return tree_locate(entry->key_place, error);
-    size_t known = 0;
-    while (RULES[known] && strcmp(RULES[known], entry->key) != 0)
-        known++;
-    if (!RULES[known] && !tree_get(entry, "combine"))
+    if (text_index(entry->key, RULES) < 0 && !tree_get(entry, "combine"))
         return tree_fail_key(entry, error, "a rule not named none, diffusion or pool needs %s",
                              "\"combine\"");
     return add_rule(scenario, root, entry->key, entry, error);
@@ -281,6 +265,7 @@ bool scenario_read_rules(struct scenario *scenario, const struct tree *root, str
                !add_listed_rules(scenario, root, rules, error)) {
         return false;
     }
-    scenario->contenders[scenario->contender_count++].name = memory_text(CENTRAL_NAME);
+    scenario->contenders[scenario->contender_count++].name =
+        arena_text(&scenario->arena, CENTRAL_NAME);
     return true;
 }

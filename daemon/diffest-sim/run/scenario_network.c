@@ -1,13 +1,10 @@
 /* A scenario's `topology`, `faults` and `events`. */
 #include "scenario.h"
 
-#include "base/memory.h"
-#include "config/suggest.h"
 #include "config/value.h"
 #include "truth.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const double YEAR = 365.25 * 86400;
 /* In intervals: time for heartbeats to find and repair what a bad network lost. */
@@ -81,8 +78,8 @@ static bool read_span(const struct tree *tree, double most, struct step_range *s
 }
 
 /* Names, or {random: N}. */
-static bool read_subjects(const struct scenario *scenario, const struct tree *tree,
-                          struct event *event, struct error *error)
+static bool read_subjects(struct scenario *scenario, const struct tree *tree, struct event *event,
+                          struct error *error)
 {
     static const char *const keys[] = {"random", NULL};
     if (tree->kind == TREE_MAP)
@@ -91,7 +88,7 @@ static bool read_subjects(const struct scenario *scenario, const struct tree *tr
                            error);
     struct names names = {0};
     bool ok = value_names(tree, LIMIT_NODES, &names, error);
-    event->nodes = memory_new(names.count + 1, sizeof *event->nodes);
+    event->nodes = arena_new(&scenario->arena, names.count + 1, sizeof *event->nodes);
     for (; ok && event->node_count < names.count; event->node_count++)
         ok = topology_find_node(&scenario->nodes, names.items[event->node_count],
                                 &event->nodes[event->node_count], error) ||
@@ -101,25 +98,25 @@ static bool read_subjects(const struct scenario *scenario, const struct tree *tr
 }
 
 /* {PARAMETER: amount} */
-static bool read_shift(const struct layout *layout, const struct tree *map, struct event *event,
+static bool read_shift(struct scenario *scenario, const struct tree *map, struct event *event,
                        struct error *error)
 {
-    const char **keys = memory_new(layout->count + 1, sizeof *keys);
+    const struct layout *layout = &scenario->layout;
+    const char **keys = arena_new(&scenario->arena, layout->count + 1, sizeof *keys);
     for (size_t p = 0; p < layout->count; p++)
         keys[p] = layout->parameters[p].name;
     bool ok = value_map(map, keys, error);
-    event->shift = memory_new(layout->width, sizeof *event->shift);
+    event->shift = arena_new(&scenario->arena, layout->width, sizeof *event->shift);
     for (size_t p = 0; ok && p < layout->count; p++) {
         const struct tree *amount = tree_get(map, keys[p]);
         const struct parameter *parameter = &layout->parameters[p];
         ok = !amount ||
              truth_read_values(amount, parameter, event->shift + parameter->offset, error);
     }
-    free(keys);
     return ok;
 }
 
-static bool read_event(const struct scenario *scenario, const struct tree *map, struct event *event,
+static bool read_event(struct scenario *scenario, const struct tree *map, struct event *event,
                        struct error *error)
 {
     static const char *const types[] = {"partition",  "restart", "join",
@@ -152,7 +149,7 @@ static bool read_event(const struct scenario *scenario, const struct tree *map, 
                read_span(tree_get(map, "by"), 100 * YEAR, &event->length, error);
     if (type == EVENT_CHANGE)
         return ok && value_require(map, "add", error) &&
-               read_shift(&scenario->layout, tree_get(map, "add"), event, error);
+               read_shift(scenario, tree_get(map, "add"), event, error);
     return ok;
 }
 
@@ -161,7 +158,7 @@ bool scenario_read_events(struct scenario *scenario, const struct tree *root, st
     const struct tree *list = tree_get(root, "events");
     if (!list || !value_list(list, MOST_EVENTS, error))
         return !list;
-    scenario->events = memory_new(list->count + 1, sizeof *scenario->events);
+    scenario->events = arena_new(&scenario->arena, list->count + 1, sizeof *scenario->events);
     for (size_t i = 0; i < list->count; i++) {
         struct event *event = &scenario->events[scenario->event_count++];
         if (!read_event(scenario, list->items[i], event, error))

@@ -15,7 +15,8 @@ struct summary_series {
 
 static const struct outcome *outcome_of(const struct summary_series *series, size_t run)
 {
-    return outcomes_at(series->outcomes, run, series->contender);
+    return outcomes_at(series->outcomes,
+                       run * series->scenario->contender_count + series->contender);
 }
 
 static void merge(struct mean *total, struct mean part)

@@ -2,9 +2,9 @@
 #ifndef SIM_SUMMARY_H
 #define SIM_SUMMARY_H
 
+#include "../console.h"
 #include "outcome.h"
 #include "report/sheet.h"
-#include "result/arena.h"
 
 /* Of one kind of parameter under one rule. */
 struct accuracy {
@@ -48,5 +48,9 @@ void summary_costs(const struct summary *summary, struct sheet *sheet);
 bool summary_changes(const struct summary *summary, struct sheet *sheet);
 /* All of them as text, with whatever the audit found. */
 void summary_print(const struct summary *summary, struct buffer *out);
+
+struct first_run;
+enum status run_page_save(const char *path, const struct summary *summary,
+                          const struct first_run *first_run);
 
 #endif

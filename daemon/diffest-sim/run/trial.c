@@ -1,5 +1,6 @@
 #include "trial.h"
 
+#include "../console.h"
 #include "base/memory.h"
 #include "central.h"
 #include "combine/estimator.h"
@@ -23,6 +24,7 @@ struct episode_state {
 struct trial {
     const struct plan *plan;
     const struct scenario *scenario;
+    size_t job;
     struct outcome *outcome;
     struct network *network; /* NULL for the central estimator */
     struct node_estimates *views;
@@ -171,7 +173,14 @@ static void play_central(struct trial *trial, const double *last)
     free(estimates);
 }
 
-static void play_rounds(struct trial *trial, const struct trial_progress *progress)
+static void show_progress(const struct trial *trial)
+{
+    const struct scenario *scenario = trial->scenario;
+    double jobs = (double)trial->job + (double)trial->to / (double)scenario->readings;
+    console_progress(jobs / (double)(scenario->runs * scenario->contender_count));
+}
+
+static void play_rounds(struct trial *trial)
 {
     const struct scenario *scenario = trial->scenario;
     size_t checkpoint = 0, played = 0;
@@ -189,7 +198,7 @@ static void play_rounds(struct trial *trial, const struct trial_progress *progre
             record_checkpoint(trial, checkpoint, round);
         }
         if (++played % PROGRESS_ROUNDS == 0)
-            progress->report(progress->context, (double)trial->to / (double)scenario->readings);
+            show_progress(trial);
         round = trial->to < scenario->readings ? scenario_round(scenario, trial->to) : NEVER;
         if (episode_round < round)
             round = episode_round;
@@ -238,8 +247,7 @@ static void play_ending(struct trial *trial, const struct model_spec *spec)
         trial->outcome->unsettled = !network_settle(trial->network);
 }
 
-static void play_network(struct trial *trial, const struct contender *contender,
-                         const struct trial_progress *progress)
+static void play_network(struct trial *trial, const struct contender *contender)
 {
     const struct scenario *scenario = trial->scenario;
     const struct plan *plan = trial->plan;
@@ -257,7 +265,7 @@ static void play_network(struct trial *trial, const struct contender *contender,
                                                          .event = on_event,
                                                          .context = trial});
     start_nodes(trial);
-    play_rounds(trial, progress);
+    play_rounds(trial);
     play_ending(trial, &contender->config->models[0]);
     trial->outcome->traffic = network_traffic(trial->network);
     record_changes(trial);
@@ -268,20 +276,22 @@ static void play_network(struct trial *trial, const struct contender *contender,
     free(configs);
 }
 
-struct node_estimates *trial_play(const struct plan *plan, const struct contender *contender,
-                                  const double *central, struct outcome *outcome,
-                                  const struct trial_progress *progress)
+struct node_estimates *trial_play(const struct plan *plan, size_t job, const double *central,
+                                  struct outcome *outcome)
 {
     const struct scenario *scenario = plan->scenario;
+    const struct contender *contender = &scenario->contenders[job % scenario->contender_count];
     struct trial trial = {.plan = plan,
+                          .job = job,
                           .scenario = scenario,
                           .outcome = outcome,
                           .views = views_new(&scenario->layout, scenario->nodes.count),
                           .states =
                               memory_new(plan->episode_count + 1, sizeof(struct episode_state)),
                           .known = memory_new(scenario->nodes.count, sizeof(size_t))};
+    show_progress(&trial);
     if (contender->config)
-        play_network(&trial, contender, progress);
+        play_network(&trial, contender);
     else
         play_central(&trial, central);
     judge_estimates(plan, plan->last_round, trial.views, outcome->scores);

@@ -6,15 +6,9 @@
 #include "plan.h"
 #include "view.h"
 
-struct trial_progress {
-    void (*report)(void *context, double fraction);
-    void *context;
-};
-
 /* Fills a fresh outcome, and returns each node's last view. `central` is the central estimate at
  * the plan's last round. */
-struct node_estimates *trial_play(const struct plan *plan, const struct contender *contender,
-                                  const double *central, struct outcome *outcome,
-                                  const struct trial_progress *progress);
+struct node_estimates *trial_play(const struct plan *plan, size_t job, const double *central,
+                                  struct outcome *outcome);
 
 #endif

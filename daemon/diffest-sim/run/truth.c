@@ -115,24 +115,22 @@ void truth_confine(const struct parameter *parameter, double *values)
             values[i] /= sum;
 }
 
-static bool read_members(struct truth *truth, const struct tree *list,
+static bool read_members(struct arena *arena, struct truth *truth, const struct tree *list,
                          const struct parameter *parameter, struct error *error)
 {
     if (!value_list(list, LIMIT_LISTED, error))
         return false;
     if (!list->count)
         return tree_fail(list, error, "expected at least one value");
-    truth->members = memory_new(list->count, sizeof(struct truth *));
-    for (; truth->member_count < list->count; truth->member_count++) {
-        struct truth *member = truth_read(list->items[truth->member_count], parameter, error);
-        if (!member)
+    truth->members = arena_new(arena, list->count, sizeof(struct truth *));
+    truth->member_count = list->count;
+    for (size_t i = 0; i < list->count; i++)
+        if (!(truth->members[i] = truth_read(arena, list->items[i], parameter, error)))
             return false;
-        truth->members[truth->member_count] = member;
-    }
     return true;
 }
 
-static bool read_form(struct truth *truth, const struct tree *map,
+static bool read_form(struct arena *arena, struct truth *truth, const struct tree *map,
                       const struct parameter *parameter, struct error *error)
 {
     static const char *const keys[] = {"choose",  "cycle", "around", "dirichlet",
@@ -155,7 +153,7 @@ static bool read_form(struct truth *truth, const struct tree *map,
         (form == FORM_WISHART && parameter->domain != DOMAIN_COVARIANCE))
         return tree_fail_key(value, error, "%s cannot give %s", keys[form], parameter->name);
     if (form == FORM_CHOOSE || form == FORM_CYCLE)
-        return read_members(truth, value, parameter, error);
+        return read_members(arena, truth, value, parameter, error);
     return read_within(value, parameter,
                        form == FORM_DIRICHLET ? DOMAIN_POSITIVE : parameter->domain, truth->values,
                        error) &&
@@ -164,33 +162,20 @@ static bool read_form(struct truth *truth, const struct tree *map,
             truth_read_values(tree_get(map, "sd"), parameter, truth->sd, error));
 }
 
-struct truth *truth_read(const struct tree *tree, const struct parameter *parameter,
-                         struct error *error)
+struct truth *truth_read(struct arena *arena, const struct tree *tree,
+                         const struct parameter *parameter, struct error *error)
 {
-    struct truth *truth = memory_new(1, sizeof *truth);
+    struct truth *truth = arena_new(arena, 1, sizeof *truth);
     truth->form = FORM_FIXED;
-    truth->values = memory_new(2 * parameter->size, sizeof(double));
+    truth->values = arena_new(arena, 2 * parameter->size, sizeof(double));
     truth->sd = truth->values + parameter->size;
     if (!tree)
         broadcast(parameter, parameter->standard, truth->values);
     else if (tree->kind == TREE_MAP
-                 ? !read_form(truth, tree, parameter, error)
-                 : !read_within(tree, parameter, parameter->domain, truth->values, error)) {
-        truth_free(truth);
+                 ? !read_form(arena, truth, tree, parameter, error)
+                 : !read_within(tree, parameter, parameter->domain, truth->values, error))
         return NULL;
-    }
     return truth;
-}
-
-void truth_free(struct truth *truth)
-{
-    if (!truth)
-        return;
-    for (size_t i = 0; i < truth->member_count; i++)
-        truth_free(truth->members[i]);
-    free(truth->members);
-    free(truth->values);
-    free(truth);
 }
 
 static double draw_gamma(struct random *random, double shape)

@@ -9,9 +9,8 @@
 struct truth;
 
 /* With a NULL tree the parameter has its standard value. NULL on error. */
-struct truth *truth_read(const struct tree *tree, const struct parameter *parameter,
-                         struct error *error);
-void truth_free(struct truth *truth);
+struct truth *truth_read(struct arena *arena, const struct tree *tree,
+                         const struct parameter *parameter, struct error *error);
 
 /* Sets the parameter in `count` vectors of `width` numbers. The members of a set come from
  * `members`, so that parameters given the same state of it choose from the same set. */

@@ -16,33 +16,21 @@
 struct worker {
     const struct scenario *scenario;
     struct outcomes *outcomes;
-    bool leader;
-    size_t job, jobs;
+    size_t jobs;
     struct plan *plan; /* of the last job, which the next may share */
     double *central;
 };
 
-static void show_progress(void *context, double fraction)
-{
-    const struct worker *worker = context;
-    if (worker->leader)
-        console_progress(((double)worker->job + fraction) / (double)worker->jobs);
-}
-
 static struct node_estimates *play_job(struct worker *worker, size_t job)
 {
     const struct scenario *scenario = worker->scenario;
-    size_t run = job / scenario->contender_count, contender = job % scenario->contender_count;
-    worker->job = job;
-    show_progress(worker, 0);
+    size_t run = job / scenario->contender_count;
     if (!worker->plan || worker->plan->run != run) {
         plan_free(worker->plan);
         worker->plan = plan_new(scenario, run);
         central_estimate(worker->plan, worker->plan->last_round, worker->central);
     }
-    return trial_play(worker->plan, &scenario->contenders[contender], worker->central,
-                      outcomes_at(worker->outcomes, run, contender),
-                      &(struct trial_progress){show_progress, worker});
+    return trial_play(worker->plan, job, worker->central, outcomes_at(worker->outcomes, job));
 }
 
 static void work(struct worker *worker)
@@ -58,6 +46,7 @@ static void start_helpers(struct worker *worker, size_t count)
     for (size_t i = 0; i < count && i + 1 < worker->jobs; i++)
         if (fork() == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
+            console_hide_progress();
             work(worker);
             _exit(0);
         }
@@ -87,7 +76,6 @@ bool workers_play(const struct scenario *scenario, size_t processes, struct outc
     /* An inherited SIG_IGN would hide how the helpers ended. */
     signal(SIGCHLD, SIG_DFL);
     start_helpers(&worker, processes - 1);
-    worker.leader = true;
     for (size_t job = 0; job < kept; job++)
         first_run->views[job] = play_job(&worker, job);
     if (first_run) {

@@ -26,11 +26,7 @@ static void fit_ratio(struct central *central, add_reading *add)
         for (size_t r = 0; r < batch->count; r++)
             sum[size] += add(layout, batch->rows + r * layout->row_width, batch->weights[r], sum);
     }
-    for (size_t b = 0; b < central->count; b++) {
-        const double *sum = sums + central->batches[b].owners[0] * (size + 1);
-        for (size_t i = 0; sum[size] > 0 && i < size; i++)
-            central->batches[b].values[i] = sum[i] / sum[size];
-    }
+    central_divide(central, 0, sums, 0);
     free(sums);
 }
 

@@ -130,9 +130,9 @@ static void fit_means(struct central *central, const struct true_moments *all, s
         matrix_root(shift + side, shift + side, side);
         matrix_solve(shift + side, shift, side);
         for (size_t i = 0; i < side; i++)
-            central->batches[b].values[k * width + i] += shift[i];
+            central->batches[b].values[k * width + i] +=
+                sums[central->batches[b].owners[2 * k] * width + i];
     }
-    central_spread(central, 2 * k);
 }
 
 static void fit_covariances(struct central *central, const struct true_moments *all, size_t k,
@@ -144,20 +144,17 @@ static void fit_covariances(struct central *central, const struct true_moments *
     for (size_t b = 0; b < central->count; b++) {
         const struct true_moments *moments = &all[b * layout->components + k];
         const double *mean = central->batches[b].values + k * width;
-        double *sum = sums + central->batches[b].owners[2 * k + 1] * width;
-        sum[0] += moments->count;
+        double *sum = sums + central->batches[b].owners[2 * k + 1] * (side * side + 1);
+        sum[side * side] += moments->count;
         for (size_t cell = 0; cell < side * side; cell++) {
             size_t i = cell / side, j = cell % side;
             double down = mean[i] - moments->centre[i], across = mean[j] - moments->centre[j];
-            sum[side + cell] += moments->scatter[cell] - down * moments->sum[j] -
-                                moments->sum[i] * across + moments->count * down * across;
+            sum[cell] += moments->scatter[cell] - down * moments->sum[j] -
+                         moments->sum[i] * across + moments->count * down * across;
         }
     }
     /* Too few readings would give a singular matrix, and the next pass nothing to work with. */
-    for (size_t b = 0; b < central->count; b++)
-        for (size_t i = side; i < width && sums[b * width] > (double)side + 1; i++)
-            central->batches[b].values[k * width + i] = sums[b * width + i] / sums[b * width];
-    central_spread(central, 2 * k + 1);
+    central_divide(central, 2 * k + 1, sums, (double)side + 1);
 }
 
 static void fit_weights(struct central *central, const struct true_moments *all)
@@ -170,12 +167,7 @@ static void fit_weights(struct central *central, const struct true_moments *all)
             sum[k] += all[b * count + k].count;
             sum[count] += all[b * count + k].count;
         }
-    for (size_t b = 0; b < central->count; b++) {
-        const double *sum = sums + b * (count + 1);
-        for (size_t k = 0; k < count && sum[count] > 0; k++)
-            central->batches[b].values[weights_offset(central->layout) + k] = sum[k] / sum[count];
-    }
-    central_spread(central, parameter);
+    central_divide(central, parameter, sums, 0);
     free(sums);
 }
 

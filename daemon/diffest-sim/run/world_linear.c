@@ -197,14 +197,11 @@ static void fit_noise(struct central *central)
             const double *row = batch->rows + r * layout->row_width;
             double miss =
                 row[layout->row_width - 1] - predictor(layout, batch->values, row, design);
-            sums[batch->owners[noise]][0] += batch->weights[r];
-            sums[batch->owners[noise]][1] += batch->weights[r] * miss * miss;
+            sums[batch->owners[noise]][0] += batch->weights[r] * miss * miss;
+            sums[batch->owners[noise]][1] += batch->weights[r];
         }
     }
-    for (size_t b = 0; b < central->count; b++)
-        if (sums[b][0] > (double)layout->coefficients + 1)
-            central->batches[b].values[layout->coefficients] = sums[b][1] / sums[b][0];
-    central_spread(central, noise);
+    central_divide(central, noise, *sums, (double)layout->coefficients + 1);
     free(sums);
 }
 
