@@ -1,9 +1,9 @@
 /* One entry under `models`, as a checked spec. */
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "config/sections.h"
-#include "config/suggest.h"
 #include "config/value.h"
 
 #include <stdlib.h>

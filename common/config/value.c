@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/suggest.h"
 #include "base/text.h"
-#include "config/suggest.h"
 #include "input/lookup.h"
 
 #include <math.h>

@@ -13,11 +13,6 @@ static size_t freedom(size_t d)
     return d - 1;
 }
 
-static void add(double *total, const double *h, double weight, size_t d)
-{
-    vector_add(total, h, weight, d);
-}
-
 static bool read_prior(double *h, size_t d, const struct prior_spec *prior, const char *parameter,
                        struct error *error)
 {
@@ -87,7 +82,7 @@ const struct family family_dirichlet = {
     .elements = family_each,
     .freedom = freedom,
     .prior = read_prior,
-    .add = add,
+    .add = vector_add,
     .reorder = reorder,
     .moments = moments,
     .interval = interval,
@@ -129,7 +124,7 @@ const struct family family_beta = {
     .elements = family_one,
     .freedom = freedom,
     .prior = read_prior,
-    .add = add,
+    .add = vector_add,
     .reorder = reorder,
     .moments = beta_moments,
     .interval = interval,

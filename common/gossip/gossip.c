@@ -5,7 +5,6 @@
 
 #include <sodium.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,8 +29,7 @@ void gossip_reject(struct gossip *gossip, enum gossip_rejection reason, const ch
     text_vformat(gossip->last_rejection.text, sizeof gossip->last_rejection.text, format,
                  arguments);
     va_end(arguments);
-    if (gossip->counts.rejected[reason]++ &&
-        gossip->now < gossip->told[reason] + gossip->timing.refresh)
+    if (gossip->rejected[reason]++ && gossip->now < gossip->told[reason] + gossip->timing.refresh)
         return;
     gossip->told[reason] = gossip->now;
     gossip_notice(gossip, GOSSIP_REFUSED, node, "%s", gossip->last_rejection.text);

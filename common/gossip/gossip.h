@@ -141,7 +141,7 @@ bool gossip_settled(const struct gossip *gossip);
 struct node_status;
 /* Fills the status's `gossip`, and adds any problems. */
 void gossip_status(const struct gossip *gossip, double now, struct node_status *status);
-/* Nearest first. The caller frees them. */
+/* One for each name, nearest first. The caller frees them. */
 struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t *count);
 
 #endif

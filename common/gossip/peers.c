@@ -90,7 +90,7 @@ void peers_mark_sent(struct gossip *gossip)
         return;
     if (count == MARKS)
         memmove(gossip->marks, gossip->marks + 1, --count * sizeof *gossip->marks);
-    gossip->marks[count] = (struct mark){gossip->nonce.sequence, gossip->now};
+    gossip->marks[count] = (struct sent_mark){gossip->nonce.sequence, gossip->now};
     gossip->mark_count = count + 1;
 }
 

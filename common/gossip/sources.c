@@ -6,7 +6,6 @@
 #include "gossip/pacing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Far enough to clear every version that an earlier session may have left about. */
 enum { LEAP = 1024 };
@@ -140,7 +139,8 @@ void sources_contest(struct gossip *gossip, uint64_t id, const struct entry *ent
     bool known = gossip->now < gossip->clash_until && source->leaps > 2 * INNOCENT_LEAPS;
     double wait = known ? gossip->timing.patience : 0;
     source->leapt = fmax(gossip->now, fmin(source->leapt, gossip->now) + wait);
-    /* Just after a start, the evidence may be on its way; withdrawing it would only make a stir. */
+    /* Just after a start, the evidence may be on its way; withdrawing it would only cause traffic.
+     */
     double earliest = source->withdrawn ? gossip->started + 2 * gossip->timing.interval : -INFINITY;
     source->forced = fmin(source->forced, fmax(source->leapt, earliest));
     schedule(gossip, source);

@@ -64,7 +64,7 @@ struct gossip {
 
     struct nonce nonce; /* of the last message sent */
     uint64_t tag, news;
-    struct mark {
+    struct sent_mark {
         uint64_t sequence;
         double time;
     } marks[MARKS]; /* when recent messages were sent, to date their echoes */
@@ -84,10 +84,8 @@ struct gossip {
     double sent, beat_sent, digest_sent;
     double lossy_until, clash_until;
 
-    struct {
-        uint64_t messages_sent, bytes_sent, messages_received, bytes_received;
-        uint64_t duplicates, unproven, rejected[REJECTIONS];
-    } counts;
+    struct gossip_status counts; /* only those of messages and bytes */
+    uint64_t rejected[REJECTIONS];
     double told[REJECTIONS];
     struct error last_rejection;
 

@@ -55,8 +55,7 @@ static size_t merge_rows(struct peer_status *rows, size_t count)
     return merged;
 }
 
-/* One row for each name. The caller frees them. */
-static struct peer_status *gather(const struct gossip *gossip, double now, size_t *count)
+struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t *count)
 {
     struct peer_status *rows =
         memory_new(gossip->peers.count + gossip->store.count + 1, sizeof *rows);
@@ -75,12 +74,7 @@ static struct peer_status *gather(const struct gossip *gossip, double now, size_
                 record->node, PEER_RELAYED, record->hops, now - record->born, 1, 0, false};
     }
     *count = merge_rows(rows, filled);
-    return rows;
-}
 
-struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t *count)
-{
-    struct peer_status *rows = gather(gossip, now, count);
     qsort(rows, *count, sizeof *rows, by_distance);
     for (size_t i = 0; i < *count; i++)
         rows[i].trusted = gossip_trusts(gossip, rows[i].node);
@@ -108,28 +102,21 @@ static void add_problems(const struct gossip *gossip, double now, struct node_st
 void gossip_status(const struct gossip *gossip, double now, struct node_status *status)
 {
     struct gossip_status *own = &status->gossip;
-    *own = (struct gossip_status){.enabled = true,
-                                  .name_clash = now < gossip->clash_until,
-                                  .peers = gossip->degree,
-                                  .record_bytes = gossip->store.bytes,
-                                  .messages_sent = gossip->counts.messages_sent,
-                                  .bytes_sent = gossip->counts.bytes_sent,
-                                  .messages_received = gossip->counts.messages_received,
-                                  .bytes_received = gossip->counts.bytes_received,
-                                  .duplicates = gossip->counts.duplicates,
-                                  .unproven = gossip->counts.unproven,
-                                  .reasons =
-                                      arena_new(&status->arena, REJECTIONS, sizeof *own->reasons)};
+    *own = gossip->counts;
+    own->enabled = true;
+    own->name_clash = now < gossip->clash_until;
+    own->peers = gossip->degree;
+    own->record_bytes = gossip->store.bytes;
+    own->reasons = arena_new(&status->arena, REJECTIONS, sizeof *own->reasons);
     for (size_t i = 0; i < REJECTIONS; i++) {
-        if (!gossip->counts.rejected[i])
+        if (!gossip->rejected[i])
             continue;
-        own->reasons[own->reason_count++] =
-            (struct reason_count){reasons[i], gossip->counts.rejected[i]};
-        own->rejected += gossip->counts.rejected[i];
+        own->reasons[own->reason_count++] = (struct reason_count){reasons[i], gossip->rejected[i]};
+        own->rejected += gossip->rejected[i];
         own->last_rejection = gossip->last_rejection.text;
     }
     size_t count;
-    struct peer_status *rows = gather(gossip, now, &count);
+    struct peer_status *rows = gossip_peers(gossip, now, &count);
     for (size_t i = 0; i < count; i++) {
         own->nodes += rows[i].records > 0;
         own->records += rows[i].records;

@@ -2,12 +2,11 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "config/suggest.h"
+#include "base/suggest.h"
 #include "node/internal.h"
 #include "node/query.h"
 #include "report/json.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum key { KEY_COMMAND, KEY_MODEL, KEY_NODE, KEY_VALUES, KEY_COUNT };

@@ -32,6 +32,5 @@ void event_send(struct node *node, struct node_event event, enum notice level, c
     event.message = message;
     if (node->outputs.event)
         node->outputs.event(node->outputs.context, &event);
-    if (node->outputs.notice)
-        node->outputs.notice(node->outputs.context, level, message);
+    event_notice(node, level, "%s", message);
 }

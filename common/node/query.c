@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "config/suggest.h"
+#include "base/suggest.h"
 #include "node/internal.h"
 #include "report/json.h"
 

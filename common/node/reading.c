@@ -2,7 +2,6 @@
 #include "node/internal.h"
 
 #include "base/memory.h"
-#include "config/suggest.h"
 #include "input/reader.h"
 #include "node/control.h"
 #include "report/json.h"

@@ -343,7 +343,6 @@ void sharing_stop(struct node *node)
         free(model->publications);
         model->publications = NULL;
     }
-    if (node->gossip)
-        gossip_free(node->gossip);
+    gossip_free(node->gossip);
     node->gossip = NULL;
 }

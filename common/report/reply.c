@@ -1,7 +1,6 @@
 #include "report/reply.h"
 
 #include "base/memory.h"
-#include "report/report.h"
 
 #include <math.h>
 #include <string.h>

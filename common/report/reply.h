@@ -4,18 +4,12 @@
 #define REPORT_REPLY_H
 
 #include "base/json.h"
-#include "result/instance.h"
+#include "report/report.h"
 
 /* The first member of the object under the key, or NULL. Every member has a name in `string`. */
 const cJSON *reply_members(const cJSON *object, const char *key);
 const char *reply_text(const cJSON *object, const char *key);
 double reply_number(const cJSON *object, const char *key);
-
-/* One element of an estimate or a prediction. */
-struct element {
-    const char *label;
-    double value, sd, low, high;
-};
 
 /* From "labels", "sd", "low", "high" and the array under `key`. It borrows the label. */
 struct element reply_element(const cJSON *object, const char *key, int index);

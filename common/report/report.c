@@ -1,12 +1,10 @@
 #include "report/report.h"
 
 #include "report/figure.h"
-#include "report/reply.h"
 #include "report/sheet.h"
 
 #include <math.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_NAMED = 3, MOST_CORRELATED = 4 };

@@ -5,6 +5,12 @@
 #include "base/buffer.h"
 #include "result/instance.h"
 
+/* One element of an estimate or a prediction. */
+struct element {
+    const char *label;
+    double value, sd, low, high;
+};
+
 /* Appends the table of `get`, with names made safe for a terminal. */
 void report_table(struct buffer *out, const char *node, const struct result_list *list);
 

@@ -3,7 +3,7 @@
 #ifndef RESULT_INSTANCE_H
 #define RESULT_INSTANCE_H
 
-#include "result/arena.h"
+#include "base/arena.h"
 
 #include <stdbool.h>
 

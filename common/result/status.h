@@ -3,9 +3,9 @@
 #ifndef RESULT_STATUS_H
 #define RESULT_STATUS_H
 
+#include "base/arena.h"
 #include "input/tally.h"
 #include "model/spec.h"
-#include "result/arena.h"
 #include "result/gossip.h"
 
 struct model_status {

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "config/suggest.h"
+#include "base/suggest.h"
 #include "input/json_line.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #include "commands.h"
 
 #include "base/memory.h"
-#include "config/suggest.h"
+#include "base/suggest.h"
 #include "files.h"
 
 #include <getopt.h>

@@ -1,8 +1,8 @@
 #include "base/memory.h"
+#include "base/suggest.h"
 #include "base/text.h"
 #include "client.h"
 #include "config/config.h"
-#include "config/suggest.h"
 
 #include <getopt.h>
 #include <stdint.h>
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_TIMEOUT = 60, LONGEST_TIMEOUT = 86400, PROCEED = -1 };
+enum { DEFAULT_TIMEOUT = 60, LONGEST_TIMEOUT = 86400 };
 
 static const struct client_command {
     const char *name, *arguments, *summary;
@@ -57,20 +57,21 @@ static int print_help(void)
     return EXIT_DONE;
 }
 
-static int fail_usage(const char *message)
+static _Noreturn void fail_usage(const char *message)
 {
     client_say("%s", message);
-    return EXIT_USAGE;
+    exit(EXIT_USAGE);
 }
 
-static int fail_unknown(const char *kind, const char *name, const char *const *valid, size_t count)
+static _Noreturn void fail_unknown(const char *kind, const char *name, const char *const *valid,
+                                   size_t count)
 {
     struct error error;
     suggest_unknown(&error, kind, name, valid, count);
-    return fail_usage(error.text);
+    fail_usage(error.text);
 }
 
-static int read_format(struct client *client, const char *text)
+static void read_format(struct client *client, const char *text)
 {
     static const char *const formats[] = {[OUTPUT_TABLE] = "table",
                                           [OUTPUT_JSON] = "json",
@@ -79,43 +80,43 @@ static int read_format(struct client *client, const char *text)
                                           NULL};
     int format = text_index(text, formats);
     if (format < 0)
-        return fail_unknown("format", text, formats, SIZE_MAX);
+        fail_unknown("format", text, formats, SIZE_MAX);
     client->output = (enum output)format;
-    return PROCEED;
 }
 
-static int read_timeout(struct client *client, const char *text)
+static void read_timeout(struct client *client, const char *text)
 {
     char *end;
     client->timeout = strtod(text, &end);
     if (*end || !(client->timeout >= 0.001 && client->timeout <= LONGEST_TIMEOUT))
-        return fail_usage("--timeout takes seconds, up to a day");
-    return PROCEED;
+        fail_usage("--timeout takes seconds, up to a day");
 }
 
-static int read_option(struct client *client, int option)
+static void read_option(struct client *client, int option)
 {
     switch (option) {
     case 's':
         client->socket = optarg;
-        return PROCEED;
+        break;
     case 'j':
         client->output = OUTPUT_JSON;
-        return PROCEED;
+        break;
     case 'f':
-        return read_format(client, optarg);
+        read_format(client, optarg);
+        break;
     case 'o':
         client->to = optarg;
-        return PROCEED;
+        break;
     case 't':
-        return read_timeout(client, optarg);
+        read_timeout(client, optarg);
+        break;
     case 'h':
-        return print_help();
+        exit(print_help());
     case 'V':
         puts("diffestctl " PACKAGE_VERSION);
-        return EXIT_DONE;
+        exit(EXIT_DONE);
     default:
-        return fail_usage("`diffestctl --help` lists the options");
+        fail_usage("`diffestctl --help` lists the options");
     }
 }
 
@@ -126,9 +127,9 @@ static int run(const struct client *client, const struct client_command *command
         return EXIT_USAGE;
     }
     if (client->output > OUTPUT_JSON && command->run != command_get)
-        return fail_usage("only `get` writes csv or influx");
+        fail_usage("only `get` writes csv or influx");
     if (client->to && command->run != command_send)
-        return fail_usage("only `send` takes --to");
+        fail_usage("only `send` takes --to");
     return command->run
                ? command->run(client)
                : client_ask(client, client_request(client, command->name), command->render);
@@ -144,7 +145,7 @@ static int dispatch(const struct client *client, const char *name)
             return run(client, &commands[i]);
         names[i] = commands[i].name;
     }
-    return fail_unknown("command", name, names, COUNT_OF(names));
+    fail_unknown("command", name, names, COUNT_OF(names));
 }
 
 int main(int argc, char **argv)
@@ -155,11 +156,8 @@ int main(int argc, char **argv)
         {"timeout", required_argument, NULL, 't'}, {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},       {0}};
     struct client client = {.socket = getenv("DIFFESTD_SOCKET"), .timeout = DEFAULT_TIMEOUT};
-    for (int option; (option = getopt_long(argc, argv, "s:jhV", options, NULL)) != -1;) {
-        int status = read_option(&client, option);
-        if (status != PROCEED)
-            return status;
-    }
+    for (int option; (option = getopt_long(argc, argv, "s:jhV", options, NULL)) != -1;)
+        read_option(&client, option);
     client.socket_given = client.socket && *client.socket;
     if (!client.socket_given)
         client.socket = CONFIG_DEFAULT_CONTROL;

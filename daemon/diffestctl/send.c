@@ -27,25 +27,25 @@ static char *find_ingest(const struct client *client)
     return path;
 }
 
-struct delivery {
+struct receipt {
     bool json, done;
 };
 
 static bool report(void *context, struct daemon_link *connection, const cJSON *counts)
 {
-    struct delivery *delivery = context;
-    if (delivery->json)
+    struct receipt *receipt = context;
+    if (receipt->json)
         client_format("%s", connection->line);
     if (json_get(counts, "error"))
         return client_say("%s", reply_text(counts, "error"));
     double rejected = reply_number(counts, "rejected");
-    if (!delivery->json)
+    if (!receipt->json)
         client_format("%s accepted, %s rejected\n",
                       figure_count(reply_number(counts, "accepted")).text,
                       figure_count(rejected).text);
-    if (!delivery->json && rejected > 0)
+    if (!receipt->json && rejected > 0)
         client_say("`diffestctl status` shows why lines were rejected");
-    delivery->done = true;
+    receipt->done = true;
     return false;
 }
 
@@ -54,10 +54,10 @@ int command_send(const struct client *client)
     const char *file = client->argument_count ? client->arguments[0] : "-";
     char *path = find_ingest(client);
     struct daemon_link connection = {0};
-    struct delivery delivery = {.json = client->output == OUTPUT_JSON};
+    struct receipt receipt = {.json = client->output == OUTPUT_JSON};
     if (path && connection_open(&connection, path, client->timeout))
-        connection_converse(&connection, file, report, &delivery);
+        connection_converse(&connection, file, report, &receipt);
     connection_close(&connection);
     free(path);
-    return delivery.done ? EXIT_DONE : EXIT_FAILED;
+    return receipt.done ? EXIT_DONE : EXIT_FAILED;
 }

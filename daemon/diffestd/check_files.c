@@ -20,24 +20,24 @@ struct file_check {
     struct router *router;
 };
 
-static struct file_check trial_new(const struct config *config)
+static struct file_check file_check_new(const struct config *config)
 {
-    struct file_check trial = {.config = config, .router = router_new()};
-    router_restart(trial.router, config->fields, config->field_count);
+    struct file_check check = {.config = config, .router = router_new()};
+    router_restart(check.router, config->fields, config->field_count);
     for (size_t i = 0; i < config->model_count; i++) {
-        trial.estimators[i] = estimator_new(&config->models[i], "check");
-        trial.tables[i] = units_new(&config->models[i], trial.estimators[i], NULL, NULL);
-        router_add(trial.router, units_sink(trial.tables[i]));
+        check.estimators[i] = estimator_new(&config->models[i], "check");
+        check.tables[i] = units_new(&config->models[i], check.estimators[i], NULL, NULL);
+        router_add(check.router, units_sink(check.tables[i]));
     }
-    return trial;
+    return check;
 }
 
-static void trial_free(struct file_check *trial)
+static void file_check_free(struct file_check *check)
 {
-    router_free(trial->router);
-    for (size_t i = 0; i < trial->config->model_count; i++) {
-        units_free(trial->tables[i]);
-        estimator_free(trial->estimators[i]);
+    router_free(check->router);
+    for (size_t i = 0; i < check->config->model_count; i++) {
+        units_free(check->tables[i]);
+        estimator_free(check->estimators[i]);
     }
 }
 
@@ -85,12 +85,12 @@ static void print_kind(const char *label, const char *reason, const struct rejec
                kind->count, reason, kind->cause, kind->line_number, kind->line);
 }
 
-static void print_model(const struct file_check *trial, size_t index)
+static void print_model(const struct file_check *check, size_t index)
 {
-    const struct model_spec *spec = &trial->config->models[index];
+    const struct model_spec *spec = &check->config->models[index];
     uint64_t rows = 0, set_aside = 0;
     size_t count = 0;
-    for (const struct unit *unit; (unit = units_at(trial->tables[index], count)); count++) {
+    for (const struct unit *unit; (unit = units_at(check->tables[index], count)); count++) {
         rows += instance_rows(unit->instance);
         set_aside += instance_set_aside(unit->instance, NULL);
     }
@@ -101,8 +101,8 @@ static void print_model(const struct file_check *trial, size_t index)
         printf("%s%s", i ? " | " : "; it needs ", model_row_field(spec, i));
     if (set_aside)
         printf(", %" PRIu64 " set aside as wild", set_aside);
-    const struct refusal *refusal = router_refusal(trial->router, index);
-    if (refusal && rows < router_tally(trial->router)->lines.accepted) {
+    const struct refusal *refusal = router_refusal(check->router, index);
+    if (refusal && rows < router_tally(check->router)->lines.accepted) {
         char cause[TALLY_TEXT];
         refusal_show(cause, refusal);
         printf("; last passed over (%s)", cause);
@@ -110,29 +110,29 @@ static void print_model(const struct file_check *trial, size_t index)
     putchar('\n');
 }
 
-static void print_report(const struct file_check *trial, struct stream *stream)
+static void print_report(const struct file_check *check, struct stream *stream)
 {
     struct buffer form = {0};
     stream_describe(stream, &form);
     fputs(form.data, stdout);
     buffer_free(&form);
-    const struct tally *tally = router_tally(trial->router);
+    const struct tally *tally = router_tally(check->router);
     printf("  rows       %" PRIu64 " used, %" PRIu64 " rejected\n", tally->lines.accepted,
            tally->lines.rejected);
     for (enum rejection kind = 0; kind < REJECTION_KINDS; kind++)
         print_kind("rejected", rejection_name(kind), &tally->kinds[kind]);
     print_kind("in part", "used by one model and bad for another", &tally->partly);
-    for (size_t i = 0; i < trial->config->model_count; i++)
-        print_model(trial, i);
+    for (size_t i = 0; i < check->config->model_count; i++)
+        print_model(check, i);
 }
 
 static bool check_file(const struct config *config, const char *path)
 {
     char name[PATH_MAX];
     span_show(name, sizeof name, span_of(path));
-    struct file_check trial = trial_new(config);
+    struct file_check check = file_check_new(config);
     const struct input_config *input = choose_input(config, path);
-    struct stream *stream = stream_new(trial.router, input ? &input->reader : NULL, NULL);
+    struct stream *stream = stream_new(check.router, input ? &input->reader : NULL, NULL);
     bool read = feed_file(stream, path), used = stream_counts(stream).accepted;
     if (read) {
         printf("%s\n", name);
@@ -140,12 +140,12 @@ static bool check_file(const struct config *config, const char *path)
             span_show(name, sizeof name, span_of(input->path));
             printf("  input      %s\n", name);
         }
-        print_report(&trial, stream);
+        print_report(&check, stream);
     } else {
         fprintf(stderr, "diffestd: cannot read %s: %s\n", name, strerror(errno));
     }
     stream_free(stream);
-    trial_free(&trial);
+    file_check_free(&check);
     return read && used;
 }
 

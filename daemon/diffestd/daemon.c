@@ -156,13 +156,13 @@ static int run(struct daemon *daemon, struct settings *settings)
         log_error("%s", error.text);
         return EXIT_USAGE;
     }
-    struct process *process = process_start(daemon);
+    process_start(daemon);
     daemon->scheduler = scheduler_new(daemon->loop);
     bool opened = open_parts(daemon, settings, &error);
     if (!opened)
         log_error("%s", error.text);
     int status = opened && serve(daemon, settings) ? EXIT_SUCCESS : EXIT_FAILURE;
-    process_wind_down(process, status);
+    process_wind_down(status);
     close_parts(daemon);
     scheduler_close(daemon->scheduler);
     return status;
@@ -213,7 +213,7 @@ static bool prepare(struct daemon *daemon, const struct config *config, struct e
             return true;
         network_set_http(daemon, config, daemon->config, &unused);
     }
-    ingest_settle(daemon->ingest);
+    ingest_settle(daemon->ingest, daemon->config);
     return false;
 }
 
@@ -222,7 +222,7 @@ static void commit(struct daemon *daemon, struct settings *settings)
     struct config *old = daemon->config;
     daemon->config = settings->config;
     /* A socket that is going away delivers its last lines to the models they were meant for. */
-    ingest_settle(daemon->ingest);
+    ingest_settle(daemon->ingest, daemon->config);
     node_reload(daemon->node, daemon->config, keys_of(settings), clock_now());
     /* The addresses are in place, but only now does the node know its heartbeat. */
     struct error unused;

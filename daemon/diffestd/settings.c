@@ -3,7 +3,7 @@
 #include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "config/suggest.h"
+#include "base/suggest.h"
 #include "input/lookup.h"
 #include "mqtt/mqtt.h"
 #include "socket/acceptor.h"

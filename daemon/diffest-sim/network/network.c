@@ -153,8 +153,7 @@ void network_start(struct network *network, size_t index, const struct buffer *s
 void network_stop(struct network *network, size_t index)
 {
     struct host *host = &network->hosts[index];
-    if (host->node)
-        node_free(host->node);
+    node_free(host->node);
     host->node = NULL;
     host->deadline = INFINITY;
 }

@@ -2,7 +2,7 @@
 
 #include "../files.h"
 #include "base/memory.h"
-#include "config/suggest.h"
+#include "base/suggest.h"
 #include "gossip/gossip.h"
 
 #include <ctype.h>

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { WIDTH = 300, HEIGHT = 240, MARGIN = 26, TOP = 52, MOST_LINKS = 4000, MOST_LABELLED = 40 };

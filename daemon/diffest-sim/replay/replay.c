@@ -14,7 +14,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 
 enum { PROGRESS_ROUNDS = 256, MOST_WARNINGS = 20 };
@@ -35,6 +34,7 @@ struct replay {
     double interval, slowest; /* the shortest and longest of the nodes' intervals */
     double epoch;             /* the Unix time of the first reading */
     double skipped;           /* seconds of silence that were not played */
+    bool fades, relays;       /* whether any model has a half-life in time, or relays evidence */
     unsigned warnings;
     struct replay_history history;
 };
@@ -97,6 +97,10 @@ static bool start(struct replay *replay, struct error *error)
     for (size_t i = 0; i < fleet->loaded_count; i++) {
         replay->interval = fmin(replay->interval, fleet->loaded[i]->interval);
         replay->slowest = fmax(replay->slowest, fleet->loaded[i]->interval);
+        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++) {
+            replay->fades |= fleet->loaded[i]->models[k].half_life_seconds > 0;
+            replay->relays |= !rule_blends(&fleet->loaded[i]->models[k]);
+        }
     }
     replay->network = network_new(&(struct network_setup){.topology = fleet->topology,
                                                           .names = &fleet->names,
@@ -161,25 +165,6 @@ static double progress(const struct replay *replay)
     return sum / (double)replay->fleet.names.count;
 }
 
-/* Under `diffusion` the last round's messages are combined by the query itself. */
-static bool relays_evidence(const struct fleet *fleet)
-{
-    for (size_t i = 0; i < fleet->loaded_count; i++)
-        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
-            if (!rule_blends(&fleet->loaded[i]->models[k]))
-                return true;
-    return false;
-}
-
-static bool fades(const struct fleet *fleet)
-{
-    for (size_t i = 0; i < fleet->loaded_count; i++)
-        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
-            if (fleet->loaded[i]->models[k].half_life_seconds > 0)
-                return true;
-    return false;
-}
-
 static struct look look(const struct replay *replay, size_t most, double seconds)
 {
     size_t count = replay->fleet.names.count < most ? replay->fleet.names.count : most;
@@ -207,9 +192,10 @@ static void play(struct replay *replay, bool traced)
     }
     double seconds = seconds_played(replay);
     /* Pacing may hold the last change for an hour, in which the rest would fade. */
-    if (fades(&replay->fleet))
+    if (replay->fades)
         network_flush(replay->network);
-    if (relays_evidence(&replay->fleet) && !network_settle(replay->network))
+    /* Under `diffusion` the last round's messages are combined by the query itself. */
+    if (replay->relays && !network_settle(replay->network))
         console_message("the evidence was still spreading when the replay ended");
     for (size_t i = 0; i < replay->fleet.names.count; i++)
         node_conclude(network_node(replay->network, i), network_clock(replay->network, i));

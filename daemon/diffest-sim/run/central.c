@@ -68,7 +68,8 @@ void central_estimate(const struct plan *plan, int64_t round, double *estimates)
     size_t due = scenario_due(scenario, round), width = layout->width;
     double *weights = weigh(plan, round, due);
     double *values = memory_copy(plan->truths, plan->stretch_count * width, sizeof *values);
-    struct central central = {layout, memory_new(plan->stretch_count, sizeof(struct batch)),
+    struct central central = {scenario->world, layout,
+                              memory_new(plan->stretch_count, sizeof(struct batch)),
                               plan->stretch_count};
     for (size_t b = 0; b < central.count; b++) {
         const struct stretch *stretch = &plan->stretches[b];

@@ -14,6 +14,7 @@ struct batch {
 };
 
 struct central {
+    const struct world *world;
     const struct layout *layout;
     struct batch *batches;
     size_t count;

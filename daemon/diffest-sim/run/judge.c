@@ -144,22 +144,22 @@ bool judge_count(const struct plan *plan, int64_t round, size_t index,
 }
 
 /* Columns `from` up to `to` of a row are predicted from the rest. */
-struct target {
+struct column_range {
     size_t from, to;
 };
 
-static struct target find_target(const struct layout *layout)
+static struct column_range find_target(const struct layout *layout)
 {
     size_t fields = layout->spec->fields.count;
-    return layout->spec->response ? (struct target){fields, fields + 1}
-                                  : (struct target){0, fields};
+    return layout->spec->response ? (struct column_range){fields, fields + 1}
+                                  : (struct column_range){0, fields};
 }
 
 /* Empty if the node cannot predict yet. */
 static void predict(const struct layout *layout, const double *row, const struct node *node,
                     struct prediction *prediction)
 {
-    struct target target = find_target(layout);
+    struct column_range target = find_target(layout);
     double given[LIMIT_FIELDS + 1];
     struct error error;
     for (size_t column = 0; column < layout->row_width; column++)
@@ -178,7 +178,7 @@ void judge_predictions(const struct plan *plan, size_t index, const struct node 
                               .data = &data,
                               .node = index,
                               .own = {random_bits(&(struct random){plan->probe_seed + index})}};
-    struct target target = find_target(layout);
+    struct column_range target = find_target(layout);
     struct prediction prediction;
     for (int probe = 0; probe < PROBES; probe++) {
         double row[LIMIT_FIELDS + 1];

@@ -2,9 +2,9 @@
 #ifndef SIM_LAYOUT_H
 #define SIM_LAYOUT_H
 
+#include "base/arena.h"
 #include "base/limits.h"
 #include "model/spec.h"
-#include "result/arena.h"
 
 /* A block per field, an intercept and the noise. */
 enum { MOST_KINDS = LIMIT_FIELDS + 2 };

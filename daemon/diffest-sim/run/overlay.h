@@ -3,8 +3,8 @@
 #ifndef SIM_OVERLAY_H
 #define SIM_OVERLAY_H
 
+#include "base/arena.h"
 #include "config/tree.h"
-#include "result/arena.h"
 
 /* Owns what it parses and what it makes. All zeros is empty. */
 struct overlay {

@@ -50,7 +50,4 @@ bool plan_holds(const struct plan *plan, size_t node, size_t reading, int64_t ro
 size_t plan_stretch(const struct plan *plan, size_t node, int64_t round);
 const double *plan_truth(const struct plan *plan, size_t node, int64_t round);
 
-/* Fills in the episodes and the last round. */
-void plan_draw_episodes(struct plan *plan, struct random random);
-
 #endif

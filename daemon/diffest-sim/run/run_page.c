@@ -137,7 +137,7 @@ static void write_results(struct buffer *page, const struct summary *summary)
 }
 
 /* One parameter under one rule, in the first run. */
-struct estimate_plot {
+struct pooling_map {
     const struct names *names;
     const struct node_estimates *views;
     size_t parameter;
@@ -146,7 +146,7 @@ struct estimate_plot {
 
 static enum bond judge_bond(const void *context, size_t listener, size_t speaker)
 {
-    const struct estimate_plot *belief = context;
+    const struct pooling_map *belief = context;
     const struct comparison *other = result_comparison(
         belief->views[listener].parameters[belief->parameter], belief->names->items[speaker]);
     bool pooled = other && other->verdict == VERDICT_SHARED;
@@ -166,9 +166,9 @@ static void write_map(struct buffer *page, const struct plan *plan,
                                                  plan_truth(plan, groups[i], plan->last_round)))
             groups[i]++;
     const char **colours = map_colours(groups, count);
-    map_draw(page, &(struct map){parameter->name, plan->topology, &scenario->nodes, places, colours,
-                                 judge_bond,
-                                 &(struct estimate_plot){&scenario->nodes, views, p, groups}});
+    map_draw(page,
+             &(struct map){parameter->name, plan->topology, &scenario->nodes, places, colours,
+                           judge_bond, &(struct pooling_map){&scenario->nodes, views, p, groups}});
     free(colours);
     free(groups);
 }

@@ -2,8 +2,8 @@
 
 #include "../files.h"
 #include "base/memory.h"
+#include "base/suggest.h"
 #include "base/text.h"
-#include "config/suggest.h"
 #include "config/value.h"
 #include "overlay.h"
 

@@ -21,7 +21,7 @@ struct contender {
 
 enum event_type { EVENT_PARTITION, EVENT_RESTART, EVENT_JOIN, EVENT_CLOCK_JUMP, EVENT_CHANGE };
 /* What a restarted node finds. Drawn afresh each time under STATE_ANY. */
-enum state { STATE_KEPT, STATE_STALE, STATE_LOST, STATE_ANY };
+enum restart_state { STATE_KEPT, STATE_STALE, STATE_LOST, STATE_ANY };
 
 /* Each run draws a value between the two. */
 struct step_range {
@@ -33,7 +33,7 @@ struct event {
     struct step_range at, length; /* a length may be INFINITY; a clock jump's is its size */
     size_t *nodes;                /* NULL: drawn in each run */
     size_t node_count;
-    enum state state;
+    enum restart_state state;
     double *shift; /* of a change: a whole vector to add to the truth */
 };
 

@@ -143,7 +143,7 @@ static bool read_event(struct scenario *scenario, const struct tree *map, struct
         read_subjects(scenario, tree_get(map, "nodes"), event, error) &&
         read_span(tree_get(map, "for"), end + 1e6 * scenario->interval, &event->length, error) &&
         value_choice(tree_get(map, "state"), states, &state, error);
-    event->state = (enum state)state;
+    event->state = (enum restart_state)state;
     if (type == EVENT_CLOCK_JUMP)
         return ok && value_require(map, "by", error) &&
                read_span(tree_get(map, "by"), 100 * YEAR, &event->length, error);

@@ -142,12 +142,6 @@ static void show_central(struct trial *trial, const double *estimates)
     }
 }
 
-static void look_at_nodes(struct trial *trial, int64_t round)
-{
-    for (size_t i = 0; i < trial->scenario->nodes.count; i++)
-        look_at_node(trial, i, round);
-}
-
 static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t round)
 {
     size_t kinds = trial->scenario->layout.kinds.count;
@@ -194,7 +188,8 @@ static void play_rounds(struct trial *trial)
         for (; checkpoint < scenario->checkpoints &&
                scenario_checkpoint(scenario, checkpoint) == round;
              checkpoint++) {
-            look_at_nodes(trial, round);
+            for (size_t i = 0; i < scenario->nodes.count; i++)
+                look_at_node(trial, i, round);
             record_checkpoint(trial, checkpoint, round);
         }
         if (++played % PROGRESS_ROUNDS == 0)
@@ -269,9 +264,10 @@ static void play_network(struct trial *trial, const struct contender *contender)
     play_ending(trial, &contender->config->models[0]);
     trial->outcome->traffic = network_traffic(trial->network);
     record_changes(trial);
-    look_at_nodes(trial, plan->last_round);
-    for (size_t i = 0; i < scenario->nodes.count; i++)
+    for (size_t i = 0; i < scenario->nodes.count; i++) {
+        look_at_node(trial, i, plan->last_round);
         judge_predictions(plan, i, network_node(trial->network, i), &trial->outcome->predicted);
+    }
     network_free(trial->network);
     free(configs);
 }

@@ -12,10 +12,20 @@
 static const double NEARLY_NORMAL = 1e9;
 
 /* Adds one reading to the sums above the line, and returns what it adds below. */
-typedef double add_reading(const struct layout *layout, const double *row, double weight,
-                           double *above);
+static double add(const struct central *central, const double *row, double weight, double *above)
+{
+    if (central->world == &world_exponential) {
+        *above += weight;
+        return weight * row[0];
+    }
+    if (central->world == &world_categorical)
+        above[(size_t)row[0]] += weight;
+    else
+        *above += weight * row[0];
+    return central->layout->spec->exposure ? weight * row[1] : weight;
+}
 
-static void fit_ratio(struct central *central, add_reading *add)
+static void fit_ratio(struct central *central)
 {
     const struct layout *layout = central->layout;
     size_t size = layout->width;
@@ -24,7 +34,7 @@ static void fit_ratio(struct central *central, add_reading *add)
         const struct batch *batch = &central->batches[b];
         double *sum = sums + batch->owners[0] * (size + 1);
         for (size_t r = 0; r < batch->count; r++)
-            sum[size] += add(layout, batch->rows + r * layout->row_width, batch->weights[r], sum);
+            sum[size] += add(central, batch->rows + r * layout->row_width, batch->weights[r], sum);
     }
     central_divide(central, 0, sums, 0);
     free(sums);
@@ -50,35 +60,10 @@ static void draw_poisson(struct sampler *sampler, const double *truth, double *r
                                   : round(mean + sqrt(variance) * sampler_normal(sampler));
 }
 
-static double add_count(const struct layout *layout, const double *row, double weight,
-                        double *above)
-{
-    *above += weight * row[0];
-    return layout->spec->exposure ? weight * row[1] : weight;
-}
-
-static void fit_counts(struct central *central)
-{
-    fit_ratio(central, add_count);
-}
-
 static void draw_exponential(struct sampler *sampler, const double *truth, double *row)
 {
     double shape = 1 / sampler->data->dispersion, u = sampler_uniform(sampler);
     row[0] = shape == 1 ? -log1p(-u) / truth[0] : gamma_quantile(u, shape, shape * truth[0]);
-}
-
-static double add_duration(const struct layout *layout, const double *row, double weight,
-                           double *above)
-{
-    (void)layout;
-    *above += weight;
-    return weight * row[0];
-}
-
-static void fit_durations(struct central *central)
-{
-    fit_ratio(central, add_duration);
 }
 
 static void describe_bernoulli(struct layout *layout)
@@ -101,22 +86,8 @@ static void draw_categorical(struct sampler *sampler, const double *truth, doubl
     row[0] = (double)sampler_choice(sampler, truth, sampler->layout->width);
 }
 
-static double add_category(const struct layout *layout, const double *row, double weight,
-                           double *above)
-{
-    (void)layout;
-    above[(size_t)row[0]] += weight;
-    return weight;
-}
-
-static void fit_categories(struct central *central)
-{
-    fit_ratio(central, add_category);
-}
-
-const struct world world_poisson = {"poisson", describe_rate, draw_poisson, fit_counts};
-const struct world world_exponential = {"exponential", describe_rate, draw_exponential,
-                                        fit_durations};
-const struct world world_bernoulli = {"bernoulli", describe_bernoulli, draw_bernoulli, fit_counts};
+const struct world world_poisson = {"poisson", describe_rate, draw_poisson, fit_ratio};
+const struct world world_exponential = {"exponential", describe_rate, draw_exponential, fit_ratio};
+const struct world world_bernoulli = {"bernoulli", describe_bernoulli, draw_bernoulli, fit_ratio};
 const struct world world_categorical = {"categorical", describe_categorical, draw_categorical,
-                                        fit_categories};
+                                        fit_ratio};

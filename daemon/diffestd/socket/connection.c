@@ -1,6 +1,6 @@
 #include "socket/connection.h"
 
-#include "base/json.h"
+#include "report/json.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -59,9 +59,8 @@ bool connection_shows(const struct connection *connection, short event)
 void connection_send_error(int socket, const char *text)
 {
     struct buffer line = {0};
-    buffer_text(&line, "{\"error\":");
-    json_write_text(&line, text);
-    buffer_text(&line, "}\n");
+    report_error(&line, text);
+    buffer_text(&line, "\n");
     send(socket, line.data, line.length, MSG_NOSIGNAL);
     buffer_free(&line);
 }

@@ -247,7 +247,7 @@ static const struct input_config *find_input(const struct config *config, const 
     return NULL;
 }
 
-static void keep_only(struct ingest *ingest, const struct config *config)
+void ingest_settle(struct ingest *ingest, const struct config *config)
 {
     for (struct inlet *next, *inlet = TAILQ_FIRST(&ingest->inlets); inlet; inlet = next) {
         next = TAILQ_NEXT(inlet, link);
@@ -264,11 +264,6 @@ static void keep_only(struct ingest *ingest, const struct config *config)
     }
 }
 
-void ingest_settle(struct ingest *ingest)
-{
-    keep_only(ingest, ingest->daemon->config);
-}
-
 struct ingest *ingest_new(struct daemon *daemon)
 {
     struct ingest *ingest = memory_new(1, sizeof *ingest);
@@ -279,7 +274,7 @@ struct ingest *ingest_new(struct daemon *daemon)
 
 void ingest_close(struct ingest *ingest)
 {
-    keep_only(ingest, NULL);
+    ingest_settle(ingest, NULL);
     free(ingest);
 }
 

@@ -11,9 +11,9 @@ struct ingest *ingest_new(struct daemon *daemon);
 void ingest_close(struct ingest *ingest);
 
 /* A change of configuration has two steps. ingest_prepare() opens the sockets that are new.
- * ingest_settle() then closes those that the daemon's configuration, old or new, does not name. */
+ * ingest_settle() then closes those that the configuration in force, old or new, does not name. */
 bool ingest_prepare(struct ingest *ingest, const struct config *config, struct error *error);
-void ingest_settle(struct ingest *ingest);
+void ingest_settle(struct ingest *ingest, const struct config *config);
 
 /* Gives the models all that clients have written so far. */
 void ingest_catch_up(struct ingest *ingest);

@@ -264,13 +264,10 @@ static bool serve(void *owner)
 /* The client that has been quiet the longest; a watcher only if all are. */
 static struct control_client *find_idlest(struct server *server)
 {
-    struct control_client *client;
-    TAILQ_FOREACH(client, &server->clients, link)
-    {
-        if (!client->watching)
-            return client;
-    }
-    return TAILQ_FIRST(&server->clients);
+    struct control_client *client = TAILQ_FIRST(&server->clients);
+    while (client && client->watching)
+        client = TAILQ_NEXT(client, link);
+    return client ? client : TAILQ_FIRST(&server->clients);
 }
 
 static void on_client(void *context, int socket)

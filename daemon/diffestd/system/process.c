@@ -1,7 +1,7 @@
 #include "system/process.h"
 
 #include "base/limits.h"
-#include "system/handle.h"
+#include "base/memory.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -22,10 +22,7 @@ enum {
 
 static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
 
-struct process {
-    uv_signal_t *signals[COUNT_OF(SIGNALS)];
-};
-
+static uv_signal_t handles[COUNT_OF(SIGNALS)];
 static volatile sig_atomic_t exit_status;
 
 static void limit_memory(void)
@@ -60,19 +57,17 @@ static void on_signal(uv_signal_t *handle, int number)
         uv_stop(daemon->loop);
 }
 
-struct process *process_start(struct daemon *daemon)
+void process_start(struct daemon *daemon)
 {
     limit_memory();
     allow_clients();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    struct process *process = memory_new(1, sizeof *process);
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
-        process->signals[i] = handle_new(UV_SIGNAL, daemon);
-        uv_signal_init(daemon->loop, process->signals[i]);
-        uv_signal_start(process->signals[i], on_signal, SIGNALS[i]);
+        handles[i].data = daemon;
+        uv_signal_init(daemon->loop, &handles[i]);
+        uv_signal_start(&handles[i], on_signal, SIGNALS[i]);
     }
-    return process;
 }
 
 static void give_up(int number)
@@ -81,13 +76,12 @@ static void give_up(int number)
     _exit(exit_status);
 }
 
-void process_wind_down(struct process *process, int status)
+void process_wind_down(int status)
 {
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
-        handle_close(process->signals[i]);
+        uv_close((uv_handle_t *)&handles[i], NULL);
         signal(SIGNALS[i], SIG_IGN);
     }
-    free(process);
     exit_status = status;
     signal(SIGALRM, give_up);
     alarm(CLOSING_SECONDS);

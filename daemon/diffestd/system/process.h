@@ -6,8 +6,8 @@
 
 /* Sets up the process, before it has any other thread. From now on SIGHUP reloads the daemon, and
  * SIGTERM and SIGINT stop its loop. */
-struct process *process_start(struct daemon *daemon);
+void process_start(struct daemon *daemon);
 /* From now on those signals are ignored, and if closing down hangs the process exits anyway. */
-void process_wind_down(struct process *process, int status);
+void process_wind_down(int status);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "config/suggest.h"
+#include "base/suggest.h"
 #include "config/value.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* What to say of a name that is not among the valid ones. */
-#ifndef CONFIG_SUGGEST_H
-#define CONFIG_SUGGEST_H
+#ifndef BASE_SUGGEST_H
+#define BASE_SUGGEST_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
 /* Blocks of memory that are freed together. A zeroed arena is empty. */
-#ifndef RESULT_ARENA_H
-#define RESULT_ARENA_H
+#ifndef BASE_ARENA_H
+#define BASE_ARENA_H
 
 #include <stddef.h>
 

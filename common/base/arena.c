@@ -1,4 +1,4 @@
-#include "result/arena.h"
+#include "base/arena.h"
 
 #include "base/memory.h"
 
@@ -12,7 +12,7 @@ void *arena_keep(struct arena *arena, void *block)
 
 void *arena_new(struct arena *arena, size_t count, size_t size)
 {
-    return arena_keep(arena, memory_new(count ? count : 1, size));
+    return arena_keep(arena, memory_new(count, size));
 }
 
 char *arena_text(struct arena *arena, const char *text)
