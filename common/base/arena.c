@@ -25,4 +25,5 @@ void arena_free(struct arena *arena)
     while (arena->count)
         free(arena->blocks[--arena->count]);
     free(arena->blocks);
+    *arena = (struct arena){0};
 }

@@ -1,11 +1,9 @@
 #include "config/config.h"
 
 #include "base/limits.h"
-#include "base/memory.h"
 #include "config/sections.h"
 #include "config/value.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { DAY = 86400 };
@@ -47,9 +45,9 @@ struct config *config_read(const struct tree *root, struct error *error)
     static const char *const keys[] = {"node",          "control", "state",  "interval",
                                        "save_interval", "http",    "inputs", "fields",
                                        "models",        "gossip",  NULL};
-    struct config *config = memory_new(1, sizeof *config);
-    config->control = memory_text(CONFIG_DEFAULT_CONTROL);
-    config->state = memory_text(CONFIG_DEFAULT_STATE);
+    struct config *config = arena_new(root->arena, 1, sizeof *config);
+    config->control = CONFIG_DEFAULT_CONTROL;
+    config->state = CONFIG_DEFAULT_STATE;
     config->interval = 1;
     config->save_interval = 300;
     if (value_map(root, keys, error) && read_node(tree_get(root, "node"), config, error) &&
@@ -59,36 +57,31 @@ struct config *config_read(const struct tree *root, struct error *error)
         value_duration(tree_get(root, "save_interval"), 0.001, 365.0 * DAY, &config->save_interval,
                        error) &&
         config_http_read(tree_get(root, "http"), config, error) &&
-        config_inputs_read(tree_get(root, "inputs"), config, error) &&
+        config_inputs_read(root->arena, tree_get(root, "inputs"), config, error) &&
         config_fields_read(tree_get(root, "fields"), config, error) &&
         value_require(root, "models", error) &&
         read_models(tree_get(root, "models"), config, error) &&
         config_gossip_read(tree_get(root, "gossip"), &config->gossip, error))
         return config;
-    config_free(config);
     return NULL;
 }
 
 struct config *config_parse(const char *text, size_t length, const char *file, struct error *error)
 {
-    struct tree *root = tree_parse(text, length, file, error);
+    struct arena nodes = {0}, values = {0};
+    struct tree *root = tree_parse(&nodes, &values, text, length, file, error);
     struct config *config = root ? config_read(root, error) : NULL;
-    tree_free(root);
+    arena_free(&nodes);
+    if (config)
+        config->arena = values;
+    else
+        arena_free(&values);
     return config;
 }
 
 void config_free(struct config *config)
 {
-    if (!config)
-        return;
-    for (size_t i = 0; i < config->model_count; i++)
-        config_model_free(&config->models[i]);
-    config_inputs_free(config);
-    config_gossip_free(&config->gossip);
-    free(config->models);
-    free(config->node);
-    free(config->control);
-    free(config->state);
-    free(config->http_host);
-    free(config);
+    /* The arena holds the configuration itself. */
+    struct arena arena = config ? config->arena : (struct arena){0};
+    arena_free(&arena);
 }

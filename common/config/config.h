@@ -62,13 +62,15 @@ struct config {
     struct model_spec *models; /* none only for `models: {}`, a hub */
     size_t model_count;
     struct gossip_config gossip;
+    struct arena arena;
 };
 
-/* Both return NULL on error, which reads "FILE:LINE:COLUMN: cause". The result borrows nothing.
+/* Returns NULL on error, which reads "FILE:LINE:COLUMN: cause". The result borrows nothing.
  * Text longer than LIMIT_CONFIG_BYTES is refused, so a caller reads at most one byte more. */
 struct config *config_parse(const char *text, size_t length, const char *file, struct error *error);
-struct config *config_read(const struct tree *root, struct error *error);
 void config_free(struct config *config);
+/* The same from a tree, whose arena owns the result. */
+struct config *config_read(const struct tree *root, struct error *error);
 
 /* Whether text may name a node or a model: 1 to LIMIT_NAME bytes, no `/`, no control characters. */
 bool config_name_check(const char *name, struct error *error);

@@ -112,14 +112,15 @@ static bool check_distinct(const struct tree *list, const struct config *config,
     return true;
 }
 
-bool config_inputs_read(const struct tree *tree, struct config *config, struct error *error)
+bool config_inputs_read(struct arena *arena, const struct tree *tree, struct config *config,
+                        struct error *error)
 {
     if (!value_list(tree, LIMIT_INPUTS, error))
         return false;
-    config->inputs = memory_new(1 + (tree ? tree->count : 0), sizeof *config->inputs);
+    config->inputs = arena_new(arena, 1 + (tree ? tree->count : 0), sizeof *config->inputs);
     if (!tree || tree->kind == TREE_EMPTY) {
         config->inputs[config->input_count++] = (struct input_config){
-            .kind = INPUT_SOCKET, .path = memory_text(CONFIG_DEFAULT_INGEST), .mode = DEFAULT_MODE};
+            .kind = INPUT_SOCKET, .path = CONFIG_DEFAULT_INGEST, .mode = DEFAULT_MODE};
         return true;
     }
     while (config->input_count < tree->count) {
@@ -135,7 +136,7 @@ static bool read_field(const struct tree *tree, struct field_settings *field, st
 {
     static const char *const keys[] = {"missing", "range", NULL};
     const struct tree *missing = tree_get(tree, "missing"), *range = tree_get(tree, "range");
-    field->name = memory_text(tree->key);
+    field->name = arena_text(tree->arena, tree->key);
     if (!value_map(tree, keys, error) || !value_numbers(missing, &field->missing, error) ||
         !value_numbers(range, &field->range, error))
         return false;
@@ -156,24 +157,4 @@ bool config_fields_read(const struct tree *tree, struct config *config, struct e
         if (!read_field(tree->items[i], &config->fields[i], error))
             return false;
     return config->fields != NULL;
-}
-
-void config_inputs_free(struct config *config)
-{
-    for (size_t i = 0; i < config->input_count; i++) {
-        struct input_config *input = &config->inputs[i];
-        free(input->path);
-        free(input->group);
-        names_free(&input->reader.columns);
-        free(input->reader.time);
-        free(input->reader.time_format);
-        config_mqtt_free(&input->mqtt);
-    }
-    for (size_t i = 0; i < config->field_count; i++) {
-        free(config->fields[i].name);
-        free(config->fields[i].missing.items);
-        free(config->fields[i].range.items);
-    }
-    free(config->inputs);
-    free(config->fields);
 }

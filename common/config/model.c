@@ -64,7 +64,7 @@ static bool read_blocks(const struct tree *tree, struct model_spec *spec, struct
     spec->blocks =
         value_entries(tree, LIMIT_FIELDS, sizeof *spec->blocks, &spec->block_count, error);
     for (size_t i = 0; i < spec->block_count; i++) {
-        spec->blocks[i].name = memory_text(tree->items[i]->key);
+        spec->blocks[i].name = arena_text(tree->arena, tree->items[i]->key);
         if (!value_names(tree->items[i], LIMIT_FIELDS, &spec->blocks[i].fields, error))
             return false;
     }
@@ -77,7 +77,7 @@ static bool read_where(const struct tree *tree, struct model_spec *spec, struct 
         return true;
     spec->where = value_entries(tree, LIMIT_FIELDS, sizeof *spec->where, &spec->where_count, error);
     for (size_t i = 0; i < spec->where_count; i++) {
-        spec->where[i].field = memory_text(tree->items[i]->key);
+        spec->where[i].field = arena_text(tree->arena, tree->items[i]->key);
         if (!value_names(tree->items[i], LIMIT_INSTANCES, &spec->where[i].values, error))
             return false;
     }
@@ -127,7 +127,7 @@ static bool read_parameter(const struct tree *tree, struct parameter_spec *param
     static const char *const keys[] = {"share", "tolerance", "name", "prior", NULL};
     static const char *const shares[] = {"auto", "always", "never", NULL};
     int share = -1;
-    parameter->parameter = memory_text(tree->key);
+    parameter->parameter = arena_text(tree->arena, tree->key);
     bool ok = value_map(tree, keys, error) &&
               value_choice(tree_get(tree, "share"), shares, &share, error) &&
               value_positive(tree_get(tree, "tolerance"), &parameter->tolerance, error) &&
@@ -160,7 +160,7 @@ static bool read_parameters(const struct tree *tree, struct model_spec *spec, st
         return true;
     if (!value_map(tree, NULL, error) || !check_parameter_names(tree, spec, error))
         return false;
-    spec->parameters = memory_new(tree->count + 1, sizeof *spec->parameters);
+    spec->parameters = arena_new(tree->arena, tree->count + 1, sizeof *spec->parameters);
     while (spec->parameter_count < tree->count) {
         size_t at = spec->parameter_count++;
         if (!read_parameter(tree->items[at], &spec->parameters[at], error))
@@ -239,48 +239,11 @@ static bool check_spec(const struct tree *tree, const struct model_spec *spec, s
 
 bool config_model_read(const struct tree *tree, struct model_spec *spec, struct error *error)
 {
-    spec->name = memory_text(tree->key);
+    spec->name = arena_text(tree->arena, tree->key);
     /* Checked twice, because only a sound model can list its parameters. */
     return check_keys(tree, error) && read_type(tree, spec, error) &&
            read_own_keys(tree, spec, error) && check_spec(tree, spec, error) &&
            read_common_keys(tree, spec, error) &&
            read_parameters(tree_get(tree, "parameters"), spec, error) &&
            check_spec(tree, spec, error);
-}
-
-static void parameter_free(struct parameter_spec *parameter)
-{
-    free(parameter->parameter);
-    free(parameter->name);
-    free(parameter->prior.mean.items);
-    free(parameter->prior.variance.items);
-    free(parameter->prior.scale.items);
-    free(parameter->prior.dof.items);
-    free(parameter->prior.shape.items);
-    free(parameter->prior.rate.items);
-    free(parameter->prior.concentration.items);
-}
-
-void config_model_free(struct model_spec *spec)
-{
-    for (size_t i = 0; i < spec->block_count; i++) {
-        free(spec->blocks[i].name);
-        names_free(&spec->blocks[i].fields);
-    }
-    for (size_t i = 0; i < spec->where_count; i++) {
-        free(spec->where[i].field);
-        names_free(&spec->where[i].values);
-    }
-    for (size_t i = 0; i < spec->parameter_count; i++)
-        parameter_free(&spec->parameters[i]);
-    names_free(&spec->fields);
-    names_free(&spec->categories);
-    free(spec->name);
-    free(spec->response);
-    free(spec->exposure);
-    free(spec->by);
-    free(spec->blocks);
-    free(spec->where);
-    free(spec->parameters);
-    *spec = (struct model_spec){0};
 }

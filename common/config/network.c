@@ -52,7 +52,7 @@ bool config_http_read(const struct tree *tree, struct config *config, struct err
         return tree_fail(tree, error,
                          "expected an IP address and a port, such as 127.0.0.1:7371 for this "
                          "machine alone or 0.0.0.0:7371 for everyone who can reach it");
-    config->http_host = memory_text(host);
+    config->http_host = arena_text(tree->arena, host);
     config->http_port = endpoint.port;
     return true;
 }
@@ -63,10 +63,7 @@ static bool check_address(const struct tree *tree, bool listening, char **addres
 {
     const char *path = after(tree->text, "ipc://");
     if (path && *path) {
-        char *resolved = value_resolve(tree, path);
-        free(*address);
-        *address = memory_format("ipc://%s", resolved);
-        free(resolved);
+        *address = arena_keep(tree->arena, memory_format("ipc://%s", value_resolve(tree, path)));
         return true;
     }
     static const char *const schemes[] = {"tcp://", "tcp4://", "tcp6://"};
@@ -119,14 +116,6 @@ bool config_gossip_read(const struct tree *tree, struct gossip_config *gossip, s
            value_names(tree_get(tree, "trust"), LIMIT_LISTED, &gossip->trust, error) &&
            value_count(tree_get(tree, "horizon"), 1, LIMIT_HORIZON, &gossip->horizon, error) &&
            value_duration(tree_get(tree, "heartbeat"), 0.01, 3600, &gossip->heartbeat, error);
-}
-
-void config_gossip_free(struct gossip_config *gossip)
-{
-    free(gossip->listen);
-    free(gossip->key_file);
-    names_free(&gossip->peers);
-    names_free(&gossip->trust);
 }
 
 /* A wildcard fills a whole level, and `#` only the last. */
@@ -190,8 +179,7 @@ static bool read_broker(const struct tree *tree, struct mqtt_config *mqtt, struc
     if (!value_count(port, 1, MOST_PORT, &number, error))
         return false;
     mqtt->port = endpoint.port ? endpoint.port : (unsigned)number;
-    free(mqtt->host);
-    mqtt->host = memory_text(endpoint.host);
+    mqtt->host = arena_text(tree->arena, endpoint.host);
     return true;
 }
 
@@ -211,17 +199,4 @@ bool config_mqtt_read(const struct tree *tree, struct mqtt_config *mqtt, struct 
               value_needs(tree, "publish_interval", "publish", error);
     mqtt->qos = (int)qos;
     return ok;
-}
-
-void config_mqtt_free(struct mqtt_config *mqtt)
-{
-    free(mqtt->host);
-    names_free(&mqtt->topics);
-    free(mqtt->client_id);
-    free(mqtt->username);
-    free(mqtt->password_file);
-    free(mqtt->ca_file);
-    free(mqtt->cert_file);
-    free(mqtt->key_file);
-    free(mqtt->publish);
 }

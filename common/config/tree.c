@@ -4,20 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-void tree_free(struct tree *tree)
-{
-    if (!tree)
-        return;
-    for (size_t i = 0; i < tree->count; i++)
-        tree_free(tree->items[i]);
-    free(tree->items);
-    free(tree->text);
-    free(tree->key);
-    free(tree);
-}
 
 const struct tree *tree_get(const struct tree *map, const char *key)
 {

@@ -4,6 +4,7 @@
 #ifndef CONFIG_TREE_H
 #define CONFIG_TREE_H
 
+#include "base/arena.h"
 #include "base/error.h"
 
 #include <stddef.h>
@@ -23,11 +24,13 @@ struct tree {
     size_t count;
     char *key; /* NULL unless this is a value in a mapping */
     struct tree_place place, key_place;
+    struct arena *arena; /* owns the values that are read from it */
 };
 
-/* Returns the root, or NULL on error. `file` names the text in errors and outlives the tree. */
-struct tree *tree_parse(const char *text, size_t length, const char *file, struct error *error);
-void tree_free(struct tree *tree);
+/* Returns the root, or NULL on error. `file` names the text in errors and outlives the tree.
+ * `nodes` owns the tree, and `values` whatever is read from it. */
+struct tree *tree_parse(struct arena *nodes, struct arena *values, const char *text, size_t length,
+                        const char *file, struct error *error);
 
 /* The value under a key; NULL if there is none, or if `map` is NULL or no mapping. */
 const struct tree *tree_get(const struct tree *map, const char *key);

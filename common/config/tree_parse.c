@@ -5,7 +5,6 @@
 #include "config/tree.h"
 #include "input/lookup.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -13,7 +12,7 @@
 enum { MOST_BYTES = 16 * LIMIT_CONFIG_BYTES };
 
 struct anchor {
-    char *name;
+    const char *name;
     struct tree *tree;
 };
 
@@ -24,6 +23,7 @@ struct parser {
     size_t length, bytes;
     struct anchor anchors[LIMIT_CONFIG_ANCHORS];
     size_t anchor_count;
+    struct arena *nodes, *values;
     struct error *error;
 };
 
@@ -101,18 +101,23 @@ static struct tree *tree_new(struct parser *parser, const char *text, unsigned d
     if (parser->bytes > MOST_BYTES)
         return fail_here(parser, "too many values: they take over %d MB with aliases expanded",
                          MOST_BYTES >> 20);
-    struct tree *tree = memory_new(1, sizeof *tree);
-    tree->text = memory_text(text);
+    struct tree *tree = arena_new(parser->nodes, 1, sizeof *tree);
+    tree->text = arena_text(parser->nodes, text);
+    tree->arena = parser->values;
     tree->place = place_of(parser, parser->event.start_mark);
     return tree;
 }
 
-static void append(struct tree *parent, struct tree *item)
+static void append(struct parser *parser, struct tree *parent, struct tree *item)
 {
     /* The capacity is the next power of two. */
-    if ((parent->count & (parent->count - 1)) == 0)
-        parent->items = memory_resize(parent->items, parent->count ? 2 * parent->count : 1,
-                                      sizeof(struct tree *));
+    if ((parent->count & (parent->count - 1)) == 0) {
+        struct tree **items =
+            arena_new(parser->nodes, 2 * parent->count + 1, sizeof(struct tree *));
+        for (size_t i = 0; i < parent->count; i++)
+            items[i] = parent->items[i];
+        parent->items = items;
+    }
     parent->items[parent->count++] = item;
 }
 
@@ -126,16 +131,14 @@ static struct tree *copy(struct parser *parser, const struct tree *original, uns
     tree->place = original->place;
     if (original->key) {
         parser->bytes += strlen(original->key);
-        tree->key = memory_text(original->key);
+        tree->key = original->key;
         tree->key_place = original->key_place;
     }
     for (size_t i = 0; i < original->count; i++) {
         struct tree *item = copy(parser, original->items[i], depth + 1);
-        if (!item) {
-            tree_free(tree);
+        if (!item)
             return NULL;
-        }
-        append(tree, item);
+        append(parser, tree, item);
     }
     return tree;
 }
@@ -147,7 +150,7 @@ static bool remember(struct parser *parser, const char *name, const struct tree 
         return tree_fail(tree, parser->error, "more than %d anchors", LIMIT_CONFIG_ANCHORS);
     struct tree *kept = copy(parser, tree, 1);
     if (kept)
-        parser->anchors[parser->anchor_count++] = (struct anchor){memory_text(name), kept};
+        parser->anchors[parser->anchor_count++] = (struct anchor){name, kept};
     return kept != NULL;
 }
 
@@ -199,24 +202,22 @@ static bool read_list(struct parser *parser, struct tree *list, unsigned depth)
         struct tree *item = read_value(parser, depth + 1);
         if (!item)
             return false;
-        append(list, item);
+        append(parser, list, item);
     }
     return true;
 }
 
 static bool read_entry(struct parser *parser, struct tree *map, unsigned depth)
 {
-    struct tree *key = read_value(parser, depth + 1), *value = NULL;
+    struct tree *key = read_value(parser, depth + 1);
     if (key && (key->kind == TREE_LIST || key->kind == TREE_MAP))
-        tree_fail(key, parser->error, "a key must be plain text");
-    else if (key)
-        value = read_value(parser, depth + 1);
+        return tree_fail(key, parser->error, "a key must be plain text");
+    struct tree *value = key ? read_value(parser, depth + 1) : NULL;
     if (value) {
-        value->key = memory_text(key->text);
+        value->key = key->text;
         value->key_place = key->place;
-        append(map, value);
+        append(parser, map, value);
     }
-    tree_free(key);
     return value != NULL;
 }
 
@@ -237,7 +238,6 @@ static bool drop_repeats(struct parser *parser, struct tree *map, size_t written
         if (ok && i < written)
             ok = tree_fail_key(item, parser->error, "\"%.80s\" is already given on line %u",
                                item->key, map->items[first]->key_place.line);
-        tree_free(item);
     }
     lookup_free(&keys);
     map->count = kept;
@@ -249,7 +249,7 @@ static bool take_entries(struct parser *parser, struct tree *map, struct tree *s
     if (source->kind != TREE_MAP)
         return tree_fail(source, parser->error, "only mappings can be merged");
     for (size_t i = 0; i < source->count; i++)
-        append(map, source->items[i]);
+        append(parser, map, source->items[i]);
     source->count = 0;
     return true;
 }
@@ -268,7 +268,6 @@ static bool merge(struct parser *parser, struct tree *map)
     bool ok = source->kind == TREE_LIST || take_entries(parser, map, source);
     for (size_t i = 0; i < source->count && ok; i++)
         ok = take_entries(parser, map, source->items[i]);
-    tree_free(source);
     return ok && drop_repeats(parser, map, written);
 }
 
@@ -286,10 +285,9 @@ static struct tree *read_collection(struct parser *parser, unsigned depth)
     if (!tree)
         return NULL;
     tree->kind = parser->event.type == YAML_MAPPING_START_EVENT ? TREE_MAP : TREE_LIST;
-    if (advance(parser) && (tree->kind == TREE_MAP ? read_map : read_list)(parser, tree, depth))
-        return tree;
-    tree_free(tree);
-    return NULL;
+    bool ok =
+        advance(parser) && (tree->kind == TREE_MAP ? read_map : read_list)(parser, tree, depth);
+    return ok ? tree : NULL;
 }
 
 struct properties {
@@ -318,7 +316,8 @@ static struct tree *read_value(struct parser *parser, unsigned depth)
     /* Ignoring a tag would read `!secret name` as the text "name". */
     if (properties.tag)
         return fail_here(parser, "tags such as %.80s are not supported", properties.tag);
-    char *anchor = properties.anchor ? memory_text((const char *)properties.anchor) : NULL;
+    char *anchor =
+        properties.anchor ? arena_text(parser->nodes, (const char *)properties.anchor) : NULL;
     struct tree *tree;
     if (parser->event.type == YAML_ALIAS_EVENT)
         tree = read_alias(parser, depth);
@@ -326,12 +325,7 @@ static struct tree *read_value(struct parser *parser, unsigned depth)
         tree = read_scalar(parser, depth);
     else
         tree = read_collection(parser, depth);
-    if (tree && !((!anchor || remember(parser, anchor, tree)) && advance(parser))) {
-        tree_free(tree);
-        tree = NULL;
-    }
-    free(anchor);
-    return tree;
+    return tree && (!anchor || remember(parser, anchor, tree)) && advance(parser) ? tree : NULL;
 }
 
 /* A stray `---` makes an empty document, which does no harm. */
@@ -340,16 +334,11 @@ static bool read_document(struct parser *parser, struct tree **root)
     struct tree *tree = advance(parser) ? read_value(parser, 1) : NULL;
     if (!tree)
         return false;
-    bool ok = true;
-    if ((*root)->kind == TREE_EMPTY) {
-        struct tree *empty = *root;
+    if ((*root)->kind == TREE_EMPTY)
         *root = tree;
-        tree = empty;
-    } else if (tree->kind != TREE_EMPTY) {
-        ok = tree_fail(tree, parser->error, "a second document starts here; remove the \"---\"");
-    }
-    tree_free(tree);
-    return ok && advance(parser);
+    else if (tree->kind != TREE_EMPTY)
+        return tree_fail(tree, parser->error, "a second document starts here; remove the \"---\"");
+    return advance(parser);
 }
 
 static struct tree *read_stream(struct parser *parser)
@@ -359,31 +348,29 @@ static struct tree *read_stream(struct parser *parser)
     ok = ok && advance(parser);
     while (ok && parser->event.type == YAML_DOCUMENT_START_EVENT)
         ok = read_document(parser, &root);
-    if (ok)
-        return root;
-    tree_free(root);
-    return NULL;
+    return ok ? root : NULL;
 }
 
-struct tree *tree_parse(const char *text, size_t length, const char *file, struct error *error)
+struct tree *tree_parse(struct arena *nodes, struct arena *values, const char *text, size_t length,
+                        const char *file, struct error *error)
 {
     if (length > LIMIT_CONFIG_BYTES) {
         error_set(error, "the file is larger than the limit of %d bytes", LIMIT_CONFIG_BYTES);
         tree_locate((struct tree_place){file, 1, 1}, error);
         return NULL;
     }
-    struct parser parser = {.text = text ? text : "", .length = length, .file = file};
-    parser.error = error;
+    struct parser parser = {.text = text ? text : "",
+                            .length = length,
+                            .file = file,
+                            .nodes = nodes,
+                            .values = values,
+                            .error = error};
     if (!yaml_parser_initialize(&parser.yaml)) {
         fail_syntax(&parser);
         return NULL;
     }
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)parser.text, length);
     struct tree *root = read_stream(&parser);
-    for (size_t i = 0; i < parser.anchor_count; i++) {
-        free(parser.anchors[i].name);
-        tree_free(parser.anchors[i].tree);
-    }
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);
     return root;

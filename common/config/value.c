@@ -70,7 +70,7 @@ void *value_entries(const struct tree *map, size_t most, size_t size, size_t *co
         return NULL;
     }
     *count = map->count;
-    return memory_new(map->count + 1, size);
+    return arena_new(map->arena, map->count + 1, size);
 }
 
 bool value_list(const struct tree *tree, size_t most, struct error *error)
@@ -100,8 +100,7 @@ bool value_text(const struct tree *tree, char **text, struct error *error)
         return fail_expected(tree, "text", error);
     if (!text_is_printable(tree->text))
         return tree_fail(tree, error, "the text has a line break or a control character");
-    free(*text);
-    *text = memory_text(tree->text);
+    *text = arena_text(tree->arena, tree->text);
     return true;
 }
 
@@ -115,7 +114,7 @@ char *value_resolve(const struct tree *tree, const char *path)
 {
     const char *file = tree->place.file, *slash = strrchr(file, '/');
     int folder = slash && *path != '/' ? (int)(slash + 1 - file) : 0;
-    return memory_format("%.*s%s", folder, file, path);
+    return arena_keep(tree->arena, memory_format("%.*s%s", folder, file, path));
 }
 
 bool value_path(const struct tree *tree, char **path, struct error *error)
@@ -126,7 +125,6 @@ bool value_path(const struct tree *tree, char **path, struct error *error)
         return false;
     if (strncmp(*path, "~/", 2) == 0 || **path == '$')
         return tree_fail(tree, error, "~ and $VARIABLES are not expanded; write the path in full");
-    free(*path);
     *path = value_resolve(tree, tree->text);
     return true;
 }
@@ -154,9 +152,8 @@ bool value_names(const struct tree *tree, size_t most, struct names *names, stru
         return false;
     if (!single && !tree->count)
         return tree_fail(tree, error, "needs at least one name");
-    names_free(names);
     names->count = single ? 1 : tree->count;
-    names->items = memory_new(names->count, sizeof *names->items);
+    names->items = arena_new(tree->arena, names->count, sizeof *names->items);
     for (size_t i = 0; i < names->count; i++)
         if (!value_name(single ? tree : tree->items[i], &names->items[i], error))
             return false;
@@ -280,8 +277,7 @@ bool value_numbers(const struct tree *tree, struct numbers *numbers, struct erro
         if (tree->items[i]->kind != TREE_LIST || tree->items[i]->count != columns)
             return tree_fail(tree->items[i], error, "expected a list of %zu, like the first row",
                              columns);
-    free(numbers->items);
-    *numbers = (struct numbers){memory_new(rows * columns, sizeof(double)), 0};
+    *numbers = (struct numbers){arena_new(tree->arena, rows * columns, sizeof(double)), 0};
     for (size_t i = 0; i < rows; i++)
         if (!append_row(nested ? tree->items[i] : tree, numbers, error))
             return false;

@@ -4,8 +4,8 @@
  *     value_map(map, keys, error) && value_require(map, "nodes", error) &&
  *     value_count(tree_get(map, "nodes"), 1, 1000, &nodes, error)
  *
- * Lists of keys and choices end with NULL. Bounds are inclusive. The caller frees what a reader
- * allocates, also after a failure. */
+ * Lists of keys and choices end with NULL. Bounds are inclusive. The tree's arena owns what a
+ * reader allocates. */
 #ifndef CONFIG_VALUE_H
 #define CONFIG_VALUE_H
 
@@ -26,7 +26,7 @@ void *value_entries(const struct tree *map, size_t most, size_t size, size_t *co
 /* A list of at most `most` items. An empty value is an empty list. */
 bool value_list(const struct tree *tree, size_t most, struct error *error);
 
-/* Text that is not empty and has no control characters. Replaces and frees `*text`. */
+/* Text that is not empty and has no control characters. */
 bool value_text(const struct tree *tree, char **text, struct error *error);
 /* The same, of at most LIMIT_NAME bytes. */
 bool value_name(const struct tree *tree, char **name, struct error *error);
@@ -38,6 +38,7 @@ bool value_path(const struct tree *tree, char **path, struct error *error);
 char *value_resolve(const struct tree *tree, const char *path);
 /* One name or a list of 1 to `most` distinct names. */
 bool value_names(const struct tree *tree, size_t most, struct names *names, struct error *error);
+/* For names that are not in an arena. */
 void names_free(struct names *names);
 
 bool value_flag(const struct tree *tree, bool *flag, struct error *error);

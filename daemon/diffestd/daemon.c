@@ -192,10 +192,8 @@ static bool check_unchanged(const struct config *old, struct settings *settings,
 {
     struct config *config = settings->config;
     /* DHCP may rename the host at any time, and that should not block a reload. */
-    if (settings->named_by_host) {
-        free(config->node);
-        config->node = memory_text(old->node);
-    }
+    if (settings->named_by_host)
+        config->node = arena_text(&config->arena, old->node);
     const char *changed = strcmp(old->node, config->node) != 0         ? "node"
                           : strcmp(old->state, config->state) != 0     ? "state"
                           : strcmp(old->control, config->control) != 0 ? "control"

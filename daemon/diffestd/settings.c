@@ -24,7 +24,7 @@ static bool name_by_host(struct config *config, struct error *error)
 {
     struct utsname host;
     uname(&host);
-    config->node = memory_text(host.nodename);
+    config->node = arena_text(&config->arena, host.nodename);
     return config_name_check(config->node, error) ||
            error_prefix(error, "set `node`, since the host's name will not do");
 }

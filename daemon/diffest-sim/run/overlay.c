@@ -1,20 +1,9 @@
 #include "overlay.h"
 
-#include "base/memory.h"
-
-#include <stdlib.h>
-
-const struct tree *overlay_parse(struct overlay *overlay, const char *text, size_t length,
-                                 const char *file, struct error *error)
-{
-    overlay->parsed = memory_resize(overlay->parsed, overlay->count + 1, sizeof(struct tree *));
-    return overlay->parsed[overlay->count++] = tree_parse(text, length, file, error);
-}
-
 /* A shallow copy, with room for `items` of its own if that is not 0. */
-static struct tree *make(struct overlay *overlay, const struct tree *like, size_t items)
+static struct tree *make(const struct tree *like, size_t items)
 {
-    struct tree *tree = arena_new(&overlay->made, 1, sizeof *tree + items * sizeof(struct tree *));
+    struct tree *tree = arena_new(like->arena, 1, sizeof *tree + items * sizeof(struct tree *));
     *tree = *like;
     if (items) {
         tree->items = (struct tree **)(tree + 1);
@@ -23,48 +12,41 @@ static struct tree *make(struct overlay *overlay, const struct tree *like, size_
     return tree;
 }
 
-const struct tree *overlay_merge(struct overlay *overlay, const struct tree *bottom,
-                                 const struct tree *top, unsigned depth)
+const struct tree *overlay_merge(const struct tree *bottom, const struct tree *top, unsigned depth)
 {
     if (!top || !bottom)
         return top ? top : bottom;
     if (depth == 0 || bottom->kind != TREE_MAP || top->kind != TREE_MAP)
         return top;
-    struct tree *map = make(overlay, bottom, bottom->count + top->count + 1);
+    struct tree *map = make(bottom, bottom->count + top->count + 1);
     for (size_t i = 0; i < bottom->count; i++)
         map->items[map->count++] = (struct tree *)overlay_merge(
-            overlay, bottom->items[i], tree_get(top, bottom->items[i]->key), depth - 1);
+            bottom->items[i], tree_get(top, bottom->items[i]->key), depth - 1);
     for (size_t i = 0; i < top->count; i++)
         if (!tree_get(bottom, top->items[i]->key))
             map->items[map->count++] = top->items[i];
     return map;
 }
 
-const struct tree *overlay_wrap(struct overlay *overlay, const char *key, const struct tree *value)
+const struct tree *overlay_wrap(const char *key, const struct tree *value)
 {
-    struct tree *item = make(overlay, value, 0);
+    struct tree *item = make(value, 0);
     item->key = (char *)key;
     if (!value->key)
         item->key_place = value->place;
-    struct tree *map =
-        make(overlay, &(struct tree){.kind = TREE_MAP, .text = "", .place = item->key_place}, 1);
+    struct tree *map = make(
+        &(struct tree){
+            .kind = TREE_MAP, .text = "", .place = item->key_place, .arena = value->arena},
+        1);
     map->items[map->count++] = item;
     return map;
 }
 
-const struct tree *overlay_scalar(struct overlay *overlay, const char *text, const struct tree *at)
+const struct tree *overlay_scalar(const char *text, const struct tree *at)
 {
-    return make(overlay,
-                &(struct tree){.kind = TREE_SCALAR,
+    return make(&(struct tree){.kind = TREE_SCALAR,
                                .text = (char *)text,
-                               .place = at->key ? at->key_place : at->place},
+                               .place = at->key ? at->key_place : at->place,
+                               .arena = at->arena},
                 0);
-}
-
-void overlay_free(struct overlay *overlay)
-{
-    for (size_t i = 0; i < overlay->count; i++)
-        tree_free(overlay->parsed[i]);
-    free(overlay->parsed);
-    arena_free(&overlay->made);
 }

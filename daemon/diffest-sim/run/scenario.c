@@ -41,7 +41,8 @@ int64_t scenario_checkpoint(const struct scenario *scenario, size_t checkpoint)
     return scenario_round(scenario, (size_t)fmax(readings, (double)checkpoint + 1) - 1);
 }
 
-static bool read_nodes(const struct tree *tree, struct names *nodes, struct error *error)
+static bool read_nodes(struct arena *arena, const struct tree *tree, struct names *nodes,
+                       struct error *error)
 {
     if (tree && tree->kind == TREE_LIST) {
         if (!value_names(tree, LIMIT_NODES, nodes, error))
@@ -54,9 +55,9 @@ static bool read_nodes(const struct tree *tree, struct names *nodes, struct erro
     size_t count = DEFAULT_NODES;
     if (!value_count(tree, 1, LIMIT_NODES, &count, error))
         return false;
-    nodes->items = memory_new(count, sizeof(char *));
+    nodes->items = arena_new(arena, count, sizeof(char *));
     for (; nodes->count < count; nodes->count++)
-        nodes->items[nodes->count] = memory_format("%zu", nodes->count + 1);
+        nodes->items[nodes->count] = arena_keep(arena, memory_format("%zu", nodes->count + 1));
     return true;
 }
 
@@ -92,7 +93,7 @@ static bool read_description(const struct tree *tree, char **description, struct
         return true;
     if (tree->kind != TREE_SCALAR)
         return tree_fail(tree, error, "expected text");
-    *description = memory_text(tree->text);
+    *description = arena_text(tree->arena, tree->text);
     for (char *at = *description; (at = strpbrk(at, "\n\t"));)
         *at = at[1] ? ' ' : '\0';
     text_make_printable(*description);
@@ -110,7 +111,7 @@ static bool read_scenario(struct scenario *scenario, const struct tree *root, st
     bool ok = value_map(root, keys, error) &&
               value_text(tree_get(root, "title"), &scenario->title, error) &&
               read_description(tree_get(root, "description"), &scenario->description, error) &&
-              read_nodes(tree_get(root, "nodes"), &scenario->nodes, error) &&
+              read_nodes(root->arena, tree_get(root, "nodes"), &scenario->nodes, error) &&
               value_count(tree_get(root, "runs"), 1, MOST_RUNS, &scenario->runs, error) &&
               value_count(tree_get(root, "seed"), 0, UINT32_MAX, &seed, error) &&
               value_count(tree_get(root, "checkpoints"), 1, MOST_CHECKPOINTS,
@@ -125,20 +126,20 @@ static bool read_scenario(struct scenario *scenario, const struct tree *root, st
     return ok;
 }
 
-static const struct tree *parse_layers(struct overlay *overlay, const char *path,
+static const struct tree *parse_layers(struct arena *arena, const char *path,
                                        const struct names *settings, struct error *error)
 {
     struct buffer text = {0};
     const struct tree *root = NULL;
     if (files_read(path, LIMIT_CONFIG_BYTES, &text, error))
-        root = overlay_parse(overlay, text.data, text.length, path, error);
+        root = tree_parse(arena, arena, text.data, text.length, path, error);
     buffer_free(&text);
     for (size_t i = 0; root && i < settings->count; i++) {
         const char *setting = settings->items[i];
-        const struct tree *top = overlay_parse(overlay, setting, strlen(setting), "--set", error);
+        const struct tree *top = tree_parse(arena, arena, setting, strlen(setting), "--set", error);
         if (top && top->kind != TREE_MAP)
             error_set(error, "--set %s: expected 'KEY: VALUE'", setting);
-        root = top && top->kind == TREE_MAP ? overlay_merge(overlay, root, top, 1) : NULL;
+        root = top && top->kind == TREE_MAP ? overlay_merge(root, top, 1) : NULL;
     }
     return root;
 }
@@ -147,18 +148,16 @@ struct scenario *scenario_load(const char *path, const struct names *settings, s
 {
     struct scenario *scenario = memory_new(1, sizeof *scenario);
     const char *slash = strrchr(path, '/');
-    scenario->title = memory_text(slash ? slash + 1 : path);
+    scenario->title = arena_text(&scenario->arena, slash ? slash + 1 : path);
     text_make_printable(scenario->title);
     scenario->runs = DEFAULT_RUNS;
     scenario->readings = DEFAULT_READINGS;
     scenario->checkpoints = DEFAULT_CHECKPOINTS;
-    struct overlay overlay = {0};
-    const struct tree *root = parse_layers(&overlay, path, settings, error);
+    const struct tree *root = parse_layers(&scenario->arena, path, settings, error);
     if (!root || !read_scenario(scenario, root, error)) {
         scenario_free(scenario);
         scenario = NULL;
     }
-    overlay_free(&overlay);
     return scenario;
 }
 
@@ -179,8 +178,6 @@ bool scenario_select(struct scenario *scenario, const struct names *names, struc
     for (size_t i = 0; i < count; i++)
         if (chosen[i] || !names->count)
             scenario->contenders[scenario->contender_count++] = scenario->contenders[i];
-        else
-            config_free(scenario->contenders[i].config);
     return true;
 }
 
@@ -188,14 +185,8 @@ void scenario_free(struct scenario *scenario)
 {
     if (!scenario)
         return;
-    for (size_t i = 0; i < scenario->contender_count; i++)
-        config_free(scenario->contenders[i].config);
     arena_free(&scenario->arena);
     layout_free(&scenario->layout);
-    config_free(scenario->base);
     topology_free(scenario->links);
-    names_free(&scenario->nodes);
-    free(scenario->title);
-    free(scenario->description);
     free(scenario);
 }

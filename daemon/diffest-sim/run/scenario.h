@@ -62,7 +62,7 @@ struct scenario {
 
     struct contender contenders[MOST_RULES + 1];
     size_t contender_count;
-    struct arena arena; /* of the events, the truths and the contenders' names */
+    struct arena arena; /* owns all but `links` and `layout` */
 };
 
 /* Each of `settings` is YAML that replaces top-level keys. NULL on error. */

@@ -19,16 +19,14 @@ static const struct world *const WORLDS[] = {
 static const char *const RULES[] = {"none", "diffusion", "pool", NULL};
 
 /* The daemon's configuration for one model, with the scenario's `interval` and `gossip`. */
-static struct config *configure(struct overlay *overlay, const struct tree *root,
-                                const struct tree *model, struct error *error)
+static struct config *configure(const struct tree *root, const struct tree *model,
+                                struct error *error)
 {
     static const char *const passed[] = {"interval", "gossip"};
-    const struct tree *config =
-        overlay_wrap(overlay, "models", overlay_wrap(overlay, MODEL_NAME, model));
+    const struct tree *config = overlay_wrap("models", overlay_wrap(MODEL_NAME, model));
     for (size_t i = 0; i < COUNT_OF(passed); i++)
         if (tree_get(root, passed[i]))
-            config = overlay_merge(overlay, config,
-                                   overlay_wrap(overlay, passed[i], tree_get(root, passed[i])), 1);
+            config = overlay_merge(config, overlay_wrap(passed[i], tree_get(root, passed[i])), 1);
     return config_read(config, error);
 }
 
@@ -135,9 +133,7 @@ bool scenario_read_model(struct scenario *scenario, const struct tree *root, str
         !refuse_keys(model, chosen, "belongs under \"rules\"", error) ||
         !value_map(tree_get(root, "gossip"), gossip_keys, error))
         return false;
-    struct overlay overlay = {0};
-    scenario->base = configure(&overlay, root, model, error);
-    overlay_free(&overlay);
+    scenario->base = configure(root, model, error);
     if (!scenario->base)
         return false;
     const struct model_spec *spec = &scenario->base->models[0];
@@ -154,8 +150,7 @@ bool scenario_read_model(struct scenario *scenario, const struct tree *root, str
 }
 
 /* The paper's tolerances, so that `diffusion` can be compared without being tuned first. */
-static const struct tree *paper_tolerances(struct overlay *overlay, const struct layout *layout,
-                                           const struct tree *at)
+static const struct tree *paper_tolerances(const struct layout *layout, const struct tree *at)
 {
     const struct tree *entries = NULL;
     for (size_t p = 0; p < layout->count; p++) {
@@ -164,12 +159,11 @@ static const struct tree *paper_tolerances(struct overlay *overlay, const struct
         bool spread = parameter->domain == DOMAIN_COVARIANCE || strcmp(kind, "noise") == 0;
         if (parameter->known || parameter->by_component)
             continue;
-        const struct tree *tolerance = overlay_scalar(overlay, spread ? "0.05" : "1", at);
-        entries = overlay_merge(
-            overlay, entries,
-            overlay_wrap(overlay, kind, overlay_wrap(overlay, "tolerance", tolerance)), 1);
+        const struct tree *tolerance = overlay_scalar(spread ? "0.05" : "1", at);
+        entries =
+            overlay_merge(entries, overlay_wrap(kind, overlay_wrap("tolerance", tolerance)), 1);
     }
-    return overlay_wrap(overlay, "parameters", entries);
+    return overlay_wrap("parameters", entries);
 }
 
 static bool shares_nothing(const struct layout *layout, const struct model_spec *spec)
@@ -200,20 +194,15 @@ static bool add_rule(struct scenario *scenario, const struct tree *root, const c
     if (!value_map(changes, NULL, error) ||
         !refuse_keys(changes, fixed, "is the same for every rule; give it under \"model\"", error))
         return false;
-    struct overlay overlay = {0};
     const struct tree *model = tree_get(root, "model");
     if (text_index(name, RULES) >= 0)
-        model = overlay_merge(
-            &overlay, model,
-            overlay_wrap(&overlay, "combine", overlay_scalar(&overlay, name, model)), 1);
+        model = overlay_merge(model, overlay_wrap("combine", overlay_scalar(name, model)), 1);
     if (changes && changes->kind == TREE_MAP)
-        model = overlay_merge(&overlay, model, changes, LIMIT_CONFIG_DEPTH);
+        model = overlay_merge(model, changes, LIMIT_CONFIG_DEPTH);
     const struct tree *rule = tree_get(model, "combine");
     if (rule && strcmp(rule->text, "diffusion") == 0)
-        model = overlay_merge(&overlay, paper_tolerances(&overlay, &scenario->layout, rule), model,
-                              LIMIT_CONFIG_DEPTH);
-    struct config *config = configure(&overlay, root, model, error);
-    overlay_free(&overlay);
+        model = overlay_merge(paper_tolerances(&scenario->layout, rule), model, LIMIT_CONFIG_DEPTH);
+    struct config *config = configure(root, model, error);
     if (config)
         scenario->contenders[scenario->contender_count++] =
             (struct contender){arena_text(&scenario->arena, name), config,

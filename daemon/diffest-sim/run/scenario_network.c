@@ -93,7 +93,6 @@ static bool read_subjects(struct scenario *scenario, const struct tree *tree, st
         ok = topology_find_node(&scenario->nodes, names.items[event->node_count],
                                 &event->nodes[event->node_count], error) ||
              tree_locate(tree->place, error);
-    names_free(&names);
     return ok;
 }
 

@@ -47,7 +47,6 @@ bool truth_read_values(const struct tree *tree, const struct parameter *paramete
     else if (ok)
         ok = tree_fail(tree, error, "%s has %zu number%s, not %zu", parameter->name,
                        parameter->size, parameter->size == 1 ? "" : "s", given.count);
-    free(given.items);
     return ok;
 }
 

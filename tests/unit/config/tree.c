@@ -7,10 +7,12 @@
 
 #include <string.h>
 
+static struct arena arena;
+
 static struct tree *parse(const char *text)
 {
     struct error error = {""};
-    struct tree *tree = tree_parse(text, strlen(text), "f", &error);
+    struct tree *tree = tree_parse(&arena, &arena, text, strlen(text), "f", &error);
     ck_assert_msg(tree, "%s", error.text);
     return tree;
 }
@@ -18,7 +20,8 @@ static struct tree *parse(const char *text)
 static void assert_refused(const struct mistake *mistake)
 {
     struct error error;
-    ck_assert_ptr_null(tree_parse(mistake->text, strlen(mistake->text), "f", &error));
+    ck_assert_ptr_null(
+        tree_parse(&arena, &arena, mistake->text, strlen(mistake->text), "f", &error));
     assert_mistake(mistake, error.text);
 }
 
@@ -33,7 +36,7 @@ START_TEST(values_remember_their_place)
     ck_assert_str_eq(b->items[1]->text, "2");
     ck_assert_int_eq(tree_get(tree_get(tree, "a"), "c")->kind, TREE_EMPTY);
     ck_assert_ptr_null(tree_get(b, "1"));
-    tree_free(tree);
+    arena_free(&arena);
 }
 END_TEST
 
@@ -45,7 +48,7 @@ START_TEST(a_merge_yields_to_own_keys_and_to_earlier_sources)
     ck_assert_str_eq(tree_get(c, "x")->text, "3");
     ck_assert_str_eq(tree_get(c, "y")->text, "1");
     ck_assert_str_eq(tree_get(c, "z")->text, "2");
-    tree_free(tree);
+    arena_free(&arena);
 }
 END_TEST
 
@@ -57,7 +60,7 @@ START_TEST(the_way_a_file_was_saved_does_not_matter)
 {
     struct tree *tree = parse(savings[_i]);
     ck_assert_str_eq(tree_get(tree, "a")->text, "1");
-    tree_free(tree);
+    arena_free(&arena);
 }
 END_TEST
 
