@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void *arena_keep(struct arena *arena, void *block)
 {
@@ -13,6 +14,15 @@ void *arena_keep(struct arena *arena, void *block)
 void *arena_new(struct arena *arena, size_t count, size_t size)
 {
     return arena_keep(arena, memory_new(count, size));
+}
+
+void *arena_grow(struct arena *arena, void *list, size_t count, size_t size)
+{
+    /* The capacity is the next power of two. */
+    if (count & (count - 1))
+        return list;
+    void *larger = arena_new(arena, count ? 2 * count : 1, size);
+    return count ? memcpy(larger, list, count * size) : larger;
 }
 
 char *arena_text(struct arena *arena, const char *text)

@@ -13,6 +13,8 @@ struct arena {
 void *arena_keep(struct arena *arena, void *block);
 /* Zeroed. The count may be 0. */
 void *arena_new(struct arena *arena, size_t count, size_t size);
+/* Makes room for one more than `count` items, in a list that only this function has allocated. */
+void *arena_grow(struct arena *arena, void *list, size_t count, size_t size);
 char *arena_text(struct arena *arena, const char *text);
 void arena_free(struct arena *arena);
 

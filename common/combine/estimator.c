@@ -1,7 +1,6 @@
 #include "base/memory.h"
 #include "combine/instance.h"
 #include "combine/match.h"
-#include "combine/record.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -43,6 +43,8 @@ enum change instance_change(struct instance *instance);
 /* Appends the body to send. Returns false, and appends nothing, if there is nothing to share. */
 bool instance_publish(struct instance *instance, struct buffer *body);
 
+/* Appends the factors that are shared, and those needed to read them. */
+void record_encode(const struct evidence *evidence, struct buffer *out);
 /* Validates a body whole. The result has one reference; NULL on error. */
 struct evidence *evidence_decode(const char *body, size_t length, struct error *error);
 

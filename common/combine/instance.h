@@ -3,7 +3,6 @@
 #define COMBINE_INSTANCE_H
 
 #include "combine/estimator.h"
-#include "combine/verdict.h"
 #include "model/model.h"
 
 /* A source of evidence: a record, or one of the estimator's own instances. A free place has no
@@ -17,6 +16,17 @@ struct member {
     double published, heard_at_rows;
     uint64_t arrival;
     unsigned degree;
+};
+
+/* How one of an instance's parameters stands to a member's. Zeroed, nothing is known. */
+struct relation {
+    double since, leaning_since;
+    float probability; /* of being in one group */
+    uint16_t group;    /* the member's, from 1; 0 if it has no such parameter */
+    unsigned verdict : 2, leaning : 2;
+    bool faint : 1;            /* the member says too little, or too long ago, to be found alike */
+    bool noticed : 1;          /* `since` is set */
+    bool joined : 1, left : 1; /* on the instance's own entry: events not yet announced */
 };
 
 struct instance {
@@ -92,6 +102,10 @@ const struct relation *instance_relation_to(const struct instance *instance, siz
 /* Frees what an instance and its preview both own. */
 void instance_release(struct instance *instance);
 void instance_forget_member(struct instance *instance, size_t member);
+
+/* Moves the instance's verdicts on, and sets when to do so next. */
+void verdict_review(struct instance *instance);
+void verdict_announce(struct instance *instance, const struct step *step);
 
 void estimates_copy(struct estimate *to, const struct estimate *from, const struct evidence *shape);
 /* The largest difference in any element, in standard errors of `now`. */

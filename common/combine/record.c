@@ -1,5 +1,4 @@
-#include "combine/record.h"
-
+/* Evidence as the body of a gossip record; docs/records.md has the format. */
 #include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"

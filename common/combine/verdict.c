@@ -1,5 +1,4 @@
-#include "combine/verdict.h"
-
+/* Steady decisions from wavering probabilities. */
 #include "combine/instance.h"
 
 #include <math.h>

@@ -150,7 +150,9 @@ static bool check_parameter_names(const struct tree *tree, const struct model_sp
             ok = tree_locate(item->key_place, error);
         }
     }
-    names_free(&valid);
+    while (valid.count)
+        free(valid.items[--valid.count]);
+    free(valid.items);
     return ok;
 }
 

@@ -110,14 +110,7 @@ static struct tree *tree_new(struct parser *parser, const char *text, unsigned d
 
 static void append(struct parser *parser, struct tree *parent, struct tree *item)
 {
-    /* The capacity is the next power of two. */
-    if ((parent->count & (parent->count - 1)) == 0) {
-        struct tree **items =
-            arena_new(parser->nodes, 2 * parent->count + 1, sizeof(struct tree *));
-        for (size_t i = 0; i < parent->count; i++)
-            items[i] = parent->items[i];
-        parent->items = items;
-    }
+    parent->items = arena_grow(parser->nodes, parent->items, parent->count, sizeof(struct tree *));
     parent->items[parent->count++] = item;
 }
 

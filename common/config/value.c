@@ -160,14 +160,6 @@ bool value_names(const struct tree *tree, size_t most, struct names *names, stru
     return single || check_distinct(tree, error);
 }
 
-void names_free(struct names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->items[i]);
-    free(names->items);
-    *names = (struct names){0};
-}
-
 bool value_flag(const struct tree *tree, bool *flag, struct error *error)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};

@@ -38,8 +38,6 @@ bool value_path(const struct tree *tree, char **path, struct error *error);
 char *value_resolve(const struct tree *tree, const char *path);
 /* One name or a list of 1 to `most` distinct names. */
 bool value_names(const struct tree *tree, size_t most, struct names *names, struct error *error);
-/* For names that are not in an arena. */
-void names_free(struct names *names);
 
 bool value_flag(const struct tree *tree, bool *flag, struct error *error);
 /* The index of one of the choices. */

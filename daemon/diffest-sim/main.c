@@ -1,12 +1,12 @@
 /* diffest-sim: many nodes in one process, in virtual time. */
 #include "commands.h"
 
+#include "base/arena.h"
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "files.h"
 
 #include <getopt.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char HELP[] =
@@ -89,8 +89,9 @@ static const struct sim_command *find_command(const char *name, const struct nam
     return command;
 }
 
-static enum status dispatch(int count, char **words, struct names *given)
+static enum status dispatch(int count, char **words, struct arena *arena)
 {
+    struct names given['z' + 1] = {0};
     for (int letter; (letter = getopt_long(count, words, "h", OPTIONS, NULL)) != -1;) {
         if (letter == 'h')
             return print_text(HELP);
@@ -101,7 +102,7 @@ static enum status dispatch(int count, char **words, struct names *given)
             return STATUS_USAGE;
         }
         struct names *values = &given[letter];
-        values->items = memory_resize(values->items, values->count + 1, sizeof optarg);
+        values->items = arena_grow(arena, values->items, values->count, sizeof optarg);
         values->items[values->count++] = optarg;
     }
     struct arguments arguments = {.json = given['j'].count,
@@ -125,9 +126,8 @@ static enum status dispatch(int count, char **words, struct names *given)
 
 int main(int count, char **words)
 {
-    struct names given['z' + 1] = {0};
-    enum status status = dispatch(count, words, given);
-    for (size_t i = 0; i < COUNT_OF(given); i++)
-        free(given[i].items);
+    struct arena arena = {0};
+    enum status status = dispatch(count, words, &arena);
+    arena_free(&arena);
     return (int)status;
 }

@@ -49,7 +49,7 @@ cJSON *client_request(const struct client *client, const char *command)
     return request;
 }
 
-static cJSON *exchange(const struct client *client, cJSON *request, bool json)
+cJSON *client_exchange(const struct client *client, cJSON *request, bool json)
 {
     struct daemon_link connection;
     cJSON *reply = connection_ask(&connection, client, request, json);
@@ -59,7 +59,7 @@ static cJSON *exchange(const struct client *client, cJSON *request, bool json)
 
 int client_ask(const struct client *client, cJSON *request, renderer *render)
 {
-    cJSON *reply = exchange(client, request, client->output == OUTPUT_JSON);
+    cJSON *reply = client_exchange(client, request, client->output == OUTPUT_JSON);
     if (!reply)
         return EXIT_FAILED;
     if (client->output != OUTPUT_JSON) {
@@ -72,11 +72,6 @@ int client_ask(const struct client *client, cJSON *request, renderer *render)
     return unhealthy ? EXIT_FAILED : EXIT_DONE;
 }
 
-cJSON *client_status(const struct client *client)
-{
-    return exchange(client, client_request(&(struct client){0}, "status"), false);
-}
-
 static bool add_values(const struct client *client, cJSON *request)
 {
     cJSON *values = cJSON_AddObjectToObject(request, "values");
@@ -86,12 +81,10 @@ static bool add_values(const struct client *client, cJSON *request)
             return client_say("expected FIELD=VALUE, with no spaces, not \"%s\"", argument);
         char *field = memory_format("%.*s", (int)(equals - argument), argument);
         bool repeated = json_get(values, field);
-        if (repeated)
-            client_say("\"%s\" is given twice", field);
         cJSON_AddStringToObject(values, field, equals + 1);
         free(field);
         if (repeated)
-            return false;
+            return client_say("\"%.*s\" is given twice", (int)(equals - argument), argument);
     }
     return true;
 }

@@ -37,8 +37,8 @@ cJSON *client_request(const struct client *client, const char *command);
 int client_ask(const struct client *client, cJSON *request, renderer *render);
 /* The same for the command, with the FIELD=VALUE arguments as "values". */
 int client_ask_values(const struct client *client, renderer *render);
-/* The reply to `status`, which the caller deletes. NULL after a message. */
-cJSON *client_status(const struct client *client);
+/* Sends the request and deletes it. The caller deletes the reply, which is NULL after a message. */
+cJSON *client_exchange(const struct client *client, cJSON *request, bool json);
 
 int command_get(const struct client *client);
 int command_why(const struct client *client);

@@ -16,7 +16,7 @@ static char *find_ingest(const struct client *client)
     /* The right to feed does not need the right to query. */
     if (!client->socket_given && access(client->socket, W_OK) != 0)
         return memory_text(CONFIG_DEFAULT_INGEST);
-    cJSON *status = client_status(client);
+    cJSON *status = client_exchange(client, client_request(&(struct client){0}, "status"), false);
     char *path = NULL;
     JSON_EACH (input, json_get(status, "inputs"))
         if (!path && strcmp(reply_text(input, "kind"), "socket") == 0)

@@ -4,7 +4,6 @@
 #include "follow/follow.h"
 #include "http/http.h"
 #include "mqtt/mqtt.h"
-#include "network.h"
 #include "rejections.h"
 #include "row/stream.h"
 #include "settings.h"

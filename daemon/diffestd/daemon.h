@@ -5,7 +5,7 @@
 #define DIFFESTD_DAEMON_H
 
 #include "config/config.h"
-#include "node/node.h"
+#include "node/query.h"
 
 #include <uv.h>
 
@@ -41,5 +41,17 @@ struct daemon {
 int daemon_run(const char *config_file, struct settings *settings);
 /* Reads the configuration and the keys again. On error the old ones stay. */
 bool daemon_reload(struct daemon *daemon, struct error *error);
+
+/* network.c: connects the node to the bus and to the web server. */
+/* Each opens, changes or closes its part to suit the configuration; NULL closes it. */
+bool network_set_bus(struct daemon *daemon, const struct config *config, struct error *error);
+/* `old` is the configuration that the server runs under, if it runs. */
+bool network_set_http(struct daemon *daemon, const struct config *old, const struct config *config,
+                      struct error *error);
+
+/* status.c: `status` and `peers`, with the daemon's part. */
+/* Both take the daemon. The caller frees the status with status_free(). */
+struct node_status status_gather(void *context);
+void status_write_peers(void *context, struct buffer *out, const char *key);
 
 #endif

@@ -1,8 +1,7 @@
-#include "network.h"
+#include "daemon.h"
 
 #include "bus/bus.h"
 #include "http/http.h"
-#include "status.h"
 #include "system/clock.h"
 #include "system/log.h"
 

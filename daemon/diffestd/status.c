@@ -1,7 +1,6 @@
-#include "status.h"
+#include "daemon.h"
 
 #include "bus/bus.h"
-#include "daemon.h"
 #include "follow/follow.h"
 #include "mqtt/mqtt.h"
 #include "report/json.h"

@@ -15,23 +15,12 @@ static const double DEFAULT_NEIGHBOURS = 5;
 
 const char *const shape_names[] = {"full", "ring", "line", "star", "grid", "geometric", NULL};
 
-struct topology *topology_new(size_t count)
+struct topology *topology_new(struct arena *arena, size_t count)
 {
-    struct topology *topology = memory_new(1, sizeof *topology);
-    topology->count = count;
-    topology->listeners = memory_new(count, sizeof *topology->listeners);
+    struct topology *topology = arena_new(arena, 1, sizeof *topology);
+    *topology = (struct topology){arena, count,
+                                  .listeners = arena_new(arena, count, sizeof(struct listeners))};
     return topology;
-}
-
-void topology_free(struct topology *topology)
-{
-    if (!topology)
-        return;
-    for (size_t i = 0; i < topology->count; i++)
-        free(topology->listeners[i].nodes);
-    free(topology->listeners);
-    free(topology->places);
-    free(topology);
 }
 
 bool topology_hears(const struct topology *topology, size_t listener, size_t speaker)
@@ -59,10 +48,9 @@ bool topology_directed(const struct topology *topology)
 static void add_listener(struct topology *topology, size_t speaker, size_t listener)
 {
     struct listeners *listeners = &topology->listeners[speaker];
-    size_t count = listeners->count++;
-    if ((count & (count - 1)) == 0)
-        listeners->nodes = memory_resize(listeners->nodes, 2 * count + 1, sizeof(size_t));
-    listeners->nodes[count] = listener;
+    listeners->nodes =
+        arena_grow(topology->arena, listeners->nodes, listeners->count, sizeof(size_t));
+    listeners->nodes[listeners->count++] = listener;
 }
 
 static void join(struct topology *topology, size_t a, size_t b)
@@ -74,7 +62,7 @@ static void join(struct topology *topology, size_t a, size_t b)
 static void shape_grid(struct topology *topology, size_t columns)
 {
     size_t rows = (topology->count + columns - 1) / columns;
-    topology->places = memory_new(topology->count, sizeof *topology->places);
+    topology->places = arena_new(topology->arena, topology->count, sizeof *topology->places);
     for (size_t i = 0; i < topology->count; i++) {
         size_t row = i / columns, column = i % columns;
         topology->places[i] = (struct point){((double)column + 0.5) / (double)columns,
@@ -98,7 +86,8 @@ static void shape_geometric(struct topology *topology, double radius, struct ran
         size_t node, nearest;
         double distance;
     } *outside = memory_new(topology->count, sizeof *outside);
-    struct point *places = topology->places = memory_new(topology->count, sizeof *places);
+    struct point *places = topology->places =
+        arena_new(topology->arena, topology->count, sizeof *places);
     for (size_t i = 0; i < topology->count; i++) {
         places[i].x = random_uniform(random);
         places[i].y = random_uniform(random);

@@ -2,6 +2,7 @@
 #ifndef SIM_TOPOLOGY_H
 #define SIM_TOPOLOGY_H
 
+#include "base/arena.h"
 #include "base/random.h"
 #include "model/spec.h"
 
@@ -20,14 +21,14 @@ struct listeners {
 };
 
 struct topology {
+    struct arena *arena; /* its owner */
     size_t count;
     struct listeners *listeners; /* per node, those that hear it */
     struct point *places;        /* in the unit square; NULL unless the shape places its nodes */
 };
 
 /* No links yet. */
-struct topology *topology_new(size_t count);
-void topology_free(struct topology *topology);
+struct topology *topology_new(struct arena *arena, size_t count);
 
 /* Fails if the shape would give a node more neighbours than it can hear. */
 bool topology_shape_fits(enum shape shape, size_t count, struct error *error);

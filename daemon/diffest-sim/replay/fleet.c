@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "config/value.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +14,7 @@ static bool add_node(struct fleet *fleet, const char *operand, struct error *err
     const char *equals = strchr(operand, '=');
     if (!equals || !equals[1])
         return error_set(error, "\"%s\": give each node as NAME=FILE", operand);
-    char *name = memory_format("%.*s", (int)(equals - operand), operand);
+    char *name = arena_keep(&fleet->arena, memory_format("%.*s", (int)(equals - operand), operand));
     size_t index = fleet->names.count++;
     fleet->names.items[index] = name;
     fleet->paths[index] = equals + 1;
@@ -27,10 +26,11 @@ static bool add_node(struct fleet *fleet, const char *operand, struct error *err
 static const struct config *load_config(struct fleet *fleet, const char *path, struct error *error)
 {
     struct buffer text = {0};
-    struct config *config = NULL;
+    struct tree *root = NULL;
     if (files_read(path, LIMIT_CONFIG_BYTES, &text, error))
-        config = config_parse(text.data, text.length, path, error);
+        root = tree_parse(&fleet->arena, &fleet->arena, text.data, text.length, path, error);
     buffer_free(&text);
+    struct config *config = root ? config_read(root, error) : NULL;
     if (config)
         fleet->loaded[fleet->loaded_count++] = config;
     return config;
@@ -61,7 +61,7 @@ static bool add_config(struct fleet *fleet, const char *option, const struct con
 static bool read_configs(struct fleet *fleet, const struct names *options, struct error *error)
 {
     const struct config *common = NULL;
-    fleet->loaded = memory_new(options->count + 1, sizeof(struct config *));
+    fleet->loaded = arena_new(&fleet->arena, options->count + 1, sizeof(struct config *));
     for (size_t i = 0; i < options->count; i++)
         if (!add_config(fleet, options->items[i], &common, error))
             return false;
@@ -77,7 +77,7 @@ static bool read_configs(struct fleet *fleet, const struct names *options, struc
 
 static bool read_topology(struct fleet *fleet, const char *option, struct error *error)
 {
-    fleet->topology = topology_new(fleet->names.count);
+    fleet->topology = topology_new(&fleet->arena, fleet->names.count);
     int shape = text_index(option, shape_names);
     if (shape >= 0) {
         if (!topology_shape_fits((enum shape)shape, fleet->names.count, error))
@@ -98,23 +98,12 @@ bool fleet_read(struct fleet *fleet, const struct arguments *arguments, struct e
         return error_set(error, "replay needs at least one NAME=FILE; see --help");
     if (count > LIMIT_NODES)
         return error_set(error, "more than %d nodes", LIMIT_NODES);
-    fleet->names.items = memory_new(count, sizeof(char *));
-    fleet->paths = memory_new(count, sizeof(char *));
-    fleet->configs = memory_new(count, sizeof(struct config *));
+    fleet->names.items = arena_new(&fleet->arena, count, sizeof(char *));
+    fleet->paths = arena_new(&fleet->arena, count, sizeof(char *));
+    fleet->configs = arena_new(&fleet->arena, count, sizeof(struct config *));
     for (size_t i = 0; i < count; i++)
         if (!add_node(fleet, arguments->operands.items[i], error))
             return false;
     return read_configs(fleet, &arguments->configs, error) &&
            read_topology(fleet, arguments->topology ? arguments->topology : "full", error);
-}
-
-void fleet_free(struct fleet *fleet)
-{
-    for (size_t i = 0; i < fleet->loaded_count; i++)
-        config_free(fleet->loaded[i]);
-    names_free(&fleet->names);
-    free(fleet->paths);
-    free(fleet->configs);
-    free(fleet->loaded);
-    topology_free(fleet->topology);
 }

@@ -13,10 +13,10 @@ struct fleet {
     struct config **loaded;        /* each configuration once */
     size_t loaded_count;
     struct topology *topology;
+    struct arena arena;
 };
 
-/* Fills a zeroed fleet. Free it after a failure too. */
+/* Fills a zeroed fleet. Free its arena, after a failure too. */
 bool fleet_read(struct fleet *fleet, const struct arguments *arguments, struct error *error);
-void fleet_free(struct fleet *fleet);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef SIM_HISTORY_H
 #define SIM_HISTORY_H
 
+#include "fleet.h"
 #include "result/instance.h"
 
 #include <stdint.h>
@@ -45,5 +46,10 @@ void history_note(struct replay_history *history, double seconds, const char *no
  * stands for much the same on every node. */
 void history_align(struct replay_history *history);
 void history_free(struct replay_history *history);
+
+/* Writes the page. The history's last look is the result, and has every node. `skipped` says that
+ * `bytes` leaves out the heartbeats of long silences. */
+enum status replay_page_save(const char *path, const struct fleet *fleet,
+                             const struct replay_history *history, uint64_t bytes, bool skipped);
 
 #endif

@@ -22,7 +22,7 @@ struct recording {
     const struct tally *tally;
 
     /* The stream is given one line at a time, so that a rejection has a line number. */
-    char *chunk;
+    char chunk[CHUNK];
     const char *next;
     size_t left, line_left;
     uint64_t line;
@@ -55,7 +55,7 @@ struct recording *recording_open(const char *path, const struct config *config, 
         recording->size = (uint64_t)status.st_size;
     recording->path = path;
     recording->descriptor = descriptor;
-    recording->next = recording->chunk = memory_resize(NULL, CHUNK, 1);
+    recording->next = recording->chunk;
     recording->stream = stream_new(node_router(node), file_settings(config), &recording->counts);
     recording->tally = router_tally(node_router(node));
     return recording;
@@ -67,7 +67,6 @@ void recording_close(struct recording *recording)
         return;
     stream_free(recording->stream);
     close(recording->descriptor);
-    free(recording->chunk);
     free(recording);
 }
 

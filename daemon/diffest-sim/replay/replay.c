@@ -4,16 +4,14 @@
 #include "../network/network.h"
 #include "base/memory.h"
 #include "combine/estimator.h"
-#include "fleet.h"
+#include "history.h"
 #include "node/query.h"
 #include "recording.h"
-#include "replay_page.h"
 #include "report/figure.h"
 #include "report/json.h"
 #include "report/report.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 
 enum { PROGRESS_ROUNDS = 256, MOST_WARNINGS = 20 };
@@ -110,7 +108,7 @@ static bool start(struct replay *replay, struct error *error)
                                                           .feed = feed,
                                                           .event = on_event,
                                                           .context = replay});
-    replay->players = memory_new(fleet->names.count, sizeof *replay->players);
+    replay->players = arena_new(&replay->fleet.arena, fleet->names.count, sizeof *replay->players);
     allow_open_files();
     for (size_t i = 0; i < fleet->names.count; i++)
         network_start(replay->network, i, NULL);
@@ -269,9 +267,8 @@ static void replay_free(struct replay *replay)
     history_free(&replay->history);
     for (size_t i = 0; replay->players && i < replay->fleet.names.count; i++)
         recording_close(replay->players[i].recording);
-    free(replay->players);
     network_free(replay->network);
-    fleet_free(&replay->fleet);
+    arena_free(&replay->fleet.arena);
 }
 
 enum status replay_command(const struct arguments *arguments)

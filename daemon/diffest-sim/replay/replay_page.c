@@ -1,4 +1,5 @@
-#include "replay_page.h"
+/* The report of `replay`. */
+#include "history.h"
 
 #include "../page/map.h"
 #include "../page/plot.h"

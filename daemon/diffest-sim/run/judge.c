@@ -102,7 +102,7 @@ static void judge_gaps(const struct parameter *parameter, const struct node_esti
 }
 
 void judge_ending(const struct plan *plan, const struct node_estimates *views,
-                  const double *central, struct error_sums *scores)
+                  struct error_sums *scores)
 {
     const struct layout *layout = &plan->scenario->layout;
     for (size_t p = 0; p < layout->count; p++) {
@@ -111,7 +111,7 @@ void judge_ending(const struct plan *plan, const struct node_estimates *views,
         const double **first = memory_new(plan->stretch_count, sizeof *first);
         for (size_t node = 0; node < plan->scenario->nodes.count; node++) {
             const double **fellow = &first[final_owner(plan, node, p)];
-            judge_gaps(parameter, &views[node], central + node * layout->width, *fellow,
+            judge_gaps(parameter, &views[node], plan->central + node * layout->width, *fellow,
                        &scores[parameter->kind]);
             judge_clusters(plan, node, p, views[node].parameters[p], &scores[parameter->kind]);
             if (!*fellow)

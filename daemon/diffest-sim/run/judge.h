@@ -10,10 +10,9 @@
 /* Sets the scores: errors, intervals and pull. */
 void judge_estimates(const struct plan *plan, int64_t round, const struct node_estimates *views,
                      struct error_sums *scores);
-/* Adds what is judged only at the end: clusters, agreement, and the gap to `central`, which has a
- * vector per node. */
+/* Adds what is judged only at the end: clusters, agreement, and the gap to the central estimate. */
 void judge_ending(const struct plan *plan, const struct node_estimates *views,
-                  const double *central, struct error_sums *scores);
+                  struct error_sums *scores);
 /* Whether a node counts exactly the readings it should hold, and no source twice. */
 bool judge_count(const struct plan *plan, int64_t round, size_t index,
                  const struct node_estimates *view);

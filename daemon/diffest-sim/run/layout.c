@@ -1,19 +1,17 @@
 #include "layout.h"
 
 #include "base/memory.h"
-#include "config/value.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-static size_t kind_index(struct names *kinds, const char *kind)
+static size_t kind_index(struct arena *arena, struct names *kinds, const char *kind)
 {
     size_t index = names_find(kinds, kind);
     if (index < kinds->count)
         return index;
-    kinds->items = memory_resize(kinds->items, kinds->count + 1, sizeof(char *));
-    kinds->items[kinds->count] = memory_text(kind);
+    kinds->items = arena_grow(arena, kinds->items, kinds->count, sizeof(char *));
+    kinds->items[kinds->count] = arena_text(arena, kind);
     return kinds->count++;
 }
 
@@ -21,11 +19,12 @@ struct parameter *layout_add(struct layout *layout, const char *kind, size_t com
                              enum domain domain, size_t size)
 {
     layout->parameters =
-        memory_resize(layout->parameters, layout->count + 1, sizeof *layout->parameters);
+        arena_grow(layout->arena, layout->parameters, layout->count, sizeof *layout->parameters);
     struct parameter *parameter = &layout->parameters[layout->count++];
     *parameter = (struct parameter){
-        .name = component ? memory_format("%s.%zu", kind, component) : memory_text(kind),
-        .kind = kind_index(&layout->kinds, kind),
+        .name = arena_keep(layout->arena, component ? memory_format("%s.%zu", kind, component)
+                                                    : memory_text(kind)),
+        .kind = kind_index(layout->arena, &layout->kinds, kind),
         .component = component,
         .domain = domain,
         .offset = layout->width,
@@ -35,14 +34,6 @@ struct parameter *layout_add(struct layout *layout, const char *kind, size_t com
     };
     layout->width += parameter->size;
     return parameter;
-}
-
-void layout_free(struct layout *layout)
-{
-    for (size_t i = 0; i < layout->count; i++)
-        free(layout->parameters[i].name);
-    free(layout->parameters);
-    names_free(&layout->kinds);
 }
 
 bool layout_names(const struct layout *layout, const struct parameter *parameter, const char *name)

@@ -24,6 +24,7 @@ struct parameter {
 };
 
 struct layout {
+    struct arena *arena; /* its owner */
     const struct model_spec *spec;
     struct parameter *parameters;
     size_t count;
@@ -38,7 +39,6 @@ struct layout {
 /* `size` is a covariance's side. The result is valid until the next call. */
 struct parameter *layout_add(struct layout *layout, const char *kind, size_t component,
                              enum domain domain, size_t size);
-void layout_free(struct layout *layout);
 
 /* Whether a name, whole or covering, stands for the parameter. */
 bool layout_names(const struct layout *layout, const struct parameter *parameter, const char *name);

@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include "base/memory.h"
+#include "central.h"
 #include "truth.h"
 #include "world.h"
 
@@ -53,14 +54,14 @@ static void add_episodes(struct plan *plan, const struct event *event, struct ra
         episode.from = -1;
     }
     size_t *nodes = draw_subjects(event, scenario->nodes.count, &random);
-    plan->episodes =
-        memory_resize(plan->episodes, plan->episode_count + event->node_count, sizeof episode);
     for (size_t i = 0; i < event->node_count; i++) {
         size_t state = event->state == STATE_ANY ? random_below(&random, STATE_ANY) : event->state;
         episode.node = nodes[i];
         episode.saved = state == STATE_KEPT ? episode.from : episode.from / 2;
         if (state == STATE_LOST || event->type != EVENT_RESTART)
             episode.saved = -1;
+        plan->episodes =
+            arena_grow(&plan->arena, plan->episodes, plan->episode_count, sizeof episode);
         plan->episodes[plan->episode_count++] = episode;
     }
     free(nodes);
@@ -251,7 +252,8 @@ struct plan *plan_new(const struct scenario *scenario, size_t run)
     plan->network_seed = random_bits(&random);
     plan->probe_seed = random_bits(&random);
     struct random places = branch(&random);
-    plan->topology = scenario->links ? scenario->links : topology_new(scenario->nodes.count);
+    plan->topology =
+        scenario->links ? scenario->links : topology_new(&plan->arena, scenario->nodes.count);
     if (!scenario->links)
         topology_shape(plan->topology, scenario->shape, scenario->shape_size, &places);
     draw_episodes(plan, branch(&random));
@@ -261,17 +263,16 @@ struct plan *plan_new(const struct scenario *scenario, size_t run)
         if (plan->episodes[i].event->type == EVENT_RESTART ||
             plan->episodes[i].event->type == EVENT_JOIN)
             mark_forgotten(plan, &plan->episodes[i]);
+    plan->central =
+        arena_new(&plan->arena, scenario->nodes.count, scenario->layout.width * sizeof(double));
+    central_estimate(plan, plan->last_round, plan->central);
     return plan;
 }
 
 void plan_free(struct plan *plan)
 {
-    if (!plan)
-        return;
-    if (!plan->scenario->links)
-        topology_free(plan->topology);
-    free(plan->episodes);
-    arena_free(&plan->arena);
+    if (plan)
+        arena_free(&plan->arena);
     free(plan);
 }
 

@@ -37,6 +37,7 @@ struct plan {
 
     double *rows;
     int64_t *forgotten; /* per node and reading, the round in which it is lost; NULL: none is */
+    double *central;    /* the central estimate at the last round, a vector per node */
     struct arena arena;
 };
 

@@ -32,44 +32,39 @@ static uint64_t count_cores(void)
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
 }
 
-static struct scenario *prepare(const struct arguments *arguments, uint64_t *processes,
-                                struct error *error)
+static bool prepare(struct scenario *scenario, const struct arguments *arguments,
+                    uint64_t *processes, struct error *error)
 {
-    if (arguments->operands.count != 1) {
-        error_set(error, "run takes one scenario file; see --help");
-        return NULL;
-    }
-    struct scenario *scenario =
-        scenario_load(arguments->operands.items[0], &arguments->settings, error);
-    if (!scenario)
-        return NULL;
+    if (arguments->operands.count != 1)
+        return error_set(error, "run takes one scenario file; see --help");
+    if (!scenario_load(scenario, arguments->operands.items[0], &arguments->settings, error))
+        return false;
     uint64_t runs = scenario->runs;
     if (!read_option("seed", arguments->seed, 0, UINT32_MAX, &scenario->seed, error) ||
         !read_option("runs", arguments->runs, 1, MOST_RUNS, &runs, error) ||
         !read_option("jobs", arguments->jobs, 1, MOST_PROCESSES, processes, error) ||
-        !scenario_select(scenario, &arguments->rules, error)) {
-        scenario_free(scenario);
-        return NULL;
-    }
+        !scenario_select(scenario, &arguments->rules, error))
+        return false;
     scenario->runs = (size_t)runs;
-    return scenario;
+    return true;
 }
 
 enum status run_command(const struct arguments *arguments)
 {
     struct error error;
     uint64_t processes = count_cores();
-    struct scenario *scenario = prepare(arguments, &processes, &error);
-    if (!scenario) {
+    struct scenario scenario = {0};
+    if (!prepare(&scenario, arguments, &processes, &error)) {
+        arena_free(&scenario.arena);
         console_message("%s", error.text);
         return STATUS_USAGE;
     }
     enum status status = STATUS_FAILED;
     struct first_run first_run = {0};
-    struct outcomes *outcomes = outcomes_new(scenario, &error);
-    if (outcomes && workers_play(scenario, (size_t)processes, outcomes,
+    struct outcomes *outcomes = outcomes_new(&scenario, &error);
+    if (outcomes && workers_play(&scenario, (size_t)processes, outcomes,
                                  arguments->report ? &first_run : NULL, &error)) {
-        struct summary summary = summary_of(scenario, outcomes);
+        struct summary summary = summary_of(&scenario, outcomes);
         struct buffer text = {0};
         (arguments->json ? summary_write_json : summary_print)(&summary, &text);
         status = console_print(&text);
@@ -82,6 +77,6 @@ enum status run_command(const struct arguments *arguments)
     }
     first_run_free(&first_run);
     outcomes_free(outcomes);
-    scenario_free(scenario);
+    arena_free(&scenario.arena);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "sampler.h"
+#include "world.h"
 
 #include <float.h>
 #include <math.h>

@@ -8,7 +8,6 @@
 #include "overlay.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_NODES = 15, DEFAULT_RUNS = 20, DEFAULT_READINGS = 1000, DEFAULT_CHECKPOINTS = 25 };
@@ -144,9 +143,9 @@ static const struct tree *parse_layers(struct arena *arena, const char *path,
     return root;
 }
 
-struct scenario *scenario_load(const char *path, const struct names *settings, struct error *error)
+bool scenario_load(struct scenario *scenario, const char *path, const struct names *settings,
+                   struct error *error)
 {
-    struct scenario *scenario = memory_new(1, sizeof *scenario);
     const char *slash = strrchr(path, '/');
     scenario->title = arena_text(&scenario->arena, slash ? slash + 1 : path);
     text_make_printable(scenario->title);
@@ -154,11 +153,7 @@ struct scenario *scenario_load(const char *path, const struct names *settings, s
     scenario->readings = DEFAULT_READINGS;
     scenario->checkpoints = DEFAULT_CHECKPOINTS;
     const struct tree *root = parse_layers(&scenario->arena, path, settings, error);
-    if (!root || !read_scenario(scenario, root, error)) {
-        scenario_free(scenario);
-        scenario = NULL;
-    }
-    return scenario;
+    return root && read_scenario(scenario, root, error);
 }
 
 bool scenario_select(struct scenario *scenario, const struct names *names, struct error *error)
@@ -179,14 +174,4 @@ bool scenario_select(struct scenario *scenario, const struct names *names, struc
         if (chosen[i] || !names->count)
             scenario->contenders[scenario->contender_count++] = scenario->contenders[i];
     return true;
-}
-
-void scenario_free(struct scenario *scenario)
-{
-    if (!scenario)
-        return;
-    arena_free(&scenario->arena);
-    layout_free(&scenario->layout);
-    topology_free(scenario->links);
-    free(scenario);
 }

@@ -4,7 +4,7 @@
 
 #include "../network/network.h"
 #include "config/config.h"
-#include "sampler.h"
+#include "world.h"
 
 enum { MOST_RULES = 8, MOST_EVENTS = 64, MOST_RUNS = 10000, MOST_CHECKPOINTS = 1000 };
 
@@ -62,12 +62,13 @@ struct scenario {
 
     struct contender contenders[MOST_RULES + 1];
     size_t contender_count;
-    struct arena arena; /* owns all but `links` and `layout` */
+    struct arena arena; /* owns all the above */
 };
 
-/* Each of `settings` is YAML that replaces top-level keys. NULL on error. */
-struct scenario *scenario_load(const char *path, const struct names *settings, struct error *error);
-void scenario_free(struct scenario *scenario);
+/* Fills a zeroed scenario. Each of `settings` is YAML that replaces top-level keys. Free the arena,
+ * after a failure too. */
+bool scenario_load(struct scenario *scenario, const char *path, const struct names *settings,
+                   struct error *error);
 /* Drops all contenders but the named ones, unless none is named. */
 bool scenario_select(struct scenario *scenario, const struct names *names, struct error *error);
 

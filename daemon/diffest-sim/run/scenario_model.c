@@ -142,7 +142,8 @@ bool scenario_read_model(struct scenario *scenario, const struct tree *root, str
             scenario->world = WORLDS[i];
     if (!scenario->world)
         return tree_fail(tree_get(model, "type"), error, "scenarios cannot generate this type");
-    scenario->layout = (struct layout){.spec = spec,
+    scenario->layout = (struct layout){.arena = &scenario->arena,
+                                       .spec = spec,
                                        .row_width = model_row_width(spec),
                                        .components = count_components(spec, truth)};
     scenario->world->describe(&scenario->layout);

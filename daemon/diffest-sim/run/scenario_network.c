@@ -12,7 +12,7 @@ static const double QUIET_AFTER_FAULTS = 600, QUIET_IF_DIRECTED = 18000;
 
 static bool read_links(struct scenario *scenario, const struct tree *list, struct error *error)
 {
-    scenario->links = topology_new(scenario->nodes.count);
+    scenario->links = topology_new(&scenario->arena, scenario->nodes.count);
     for (size_t i = 0; i < list->count; i++) {
         const struct tree *link = list->items[i];
         const char *text = link->kind == TREE_SCALAR ? link->text : "?";

@@ -29,7 +29,6 @@ struct trial {
     struct network *network; /* NULL for the central estimator */
     struct node_estimates *views;
     struct episode_state *states; /* per episode */
-    size_t *known;                /* per node: the estimates that it had at the last checkpoint */
     size_t from, to;              /* the readings of the round being played */
 };
 
@@ -89,7 +88,7 @@ static void apply_outage(struct trial *trial, const struct episode *episode,
         node_save(network_node(trial->network, episode->node), NULL, snapshot);
     if (round == episode->from) {
         network_stop(trial->network, episode->node);
-        trial->known[episode->node] = 0;
+        trial->views[episode->node].known = 0;
     }
     if (round == episode->to)
         network_start(trial->network, episode->node, snapshot->length ? snapshot : NULL);
@@ -128,9 +127,9 @@ static void look_at_node(struct trial *trial, size_t index, int64_t round)
     size_t known = 0;
     for (size_t i = 0; i < layout->width; i++)
         known += !isnan(view->estimate[i] + view->sd[i] + view->low[i] + view->high[i]);
-    trial->outcome->relapses += known < trial->known[index];
+    trial->outcome->relapses += known < view->known;
     trial->outcome->miscounted += node && !judge_count(trial->plan, round, index, view);
-    trial->known[index] = known;
+    view->known = known;
 }
 
 static void show_central(struct trial *trial, const double *estimates)
@@ -153,7 +152,7 @@ static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t ro
                             mean_value(scores[kind].pull)};
 }
 
-static void play_central(struct trial *trial, const double *last)
+static void play_central(struct trial *trial)
 {
     const struct scenario *scenario = trial->scenario;
     double *estimates = memory_new(scenario->nodes.count, scenario->layout.width * sizeof(double));
@@ -163,7 +162,7 @@ static void play_central(struct trial *trial, const double *last)
         show_central(trial, estimates);
         record_checkpoint(trial, checkpoint, round);
     }
-    show_central(trial, last);
+    show_central(trial, trial->plan->central);
     free(estimates);
 }
 
@@ -272,8 +271,7 @@ static void play_network(struct trial *trial, const struct contender *contender)
     free(configs);
 }
 
-struct node_estimates *trial_play(const struct plan *plan, size_t job, const double *central,
-                                  struct outcome *outcome)
+struct node_estimates *trial_play(const struct plan *plan, size_t job, struct outcome *outcome)
 {
     const struct scenario *scenario = plan->scenario;
     const struct contender *contender = &scenario->contenders[job % scenario->contender_count];
@@ -283,18 +281,16 @@ struct node_estimates *trial_play(const struct plan *plan, size_t job, const dou
                           .outcome = outcome,
                           .views = views_new(&scenario->layout, scenario->nodes.count),
                           .states =
-                              memory_new(plan->episode_count + 1, sizeof(struct episode_state)),
-                          .known = memory_new(scenario->nodes.count, sizeof(size_t))};
+                              memory_new(plan->episode_count + 1, sizeof(struct episode_state))};
     show_progress(&trial);
     if (contender->config)
         play_network(&trial, contender);
     else
-        play_central(&trial, central);
+        play_central(&trial);
     judge_estimates(plan, plan->last_round, trial.views, outcome->scores);
-    judge_ending(plan, trial.views, central, outcome->scores);
+    judge_ending(plan, trial.views, outcome->scores);
     for (size_t i = 0; i < plan->episode_count; i++)
         buffer_free(&trial.states[i].snapshot);
     free(trial.states);
-    free(trial.known);
     return trial.views;
 }

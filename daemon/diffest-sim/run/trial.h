@@ -6,9 +6,7 @@
 #include "plan.h"
 #include "view.h"
 
-/* Fills a fresh outcome, and returns each node's last view. `central` is the central estimate at
- * the plan's last round. */
-struct node_estimates *trial_play(const struct plan *plan, size_t job, const double *central,
-                                  struct outcome *outcome);
+/* Fills a fresh outcome, and returns each node's last view. */
+struct node_estimates *trial_play(const struct plan *plan, size_t job, struct outcome *outcome);
 
 #endif

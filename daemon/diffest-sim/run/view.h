@@ -7,6 +7,7 @@
 
 struct node_estimates {
     bool running;
+    size_t known;                               /* the estimates that it had at the last look */
     double *estimate, *sd, *low, *high;         /* whole vectors; NAN where the node gave nothing */
     struct instance_result *result;             /* NULL for the central estimator */
     const struct parameter_result **parameters; /* per true parameter, the node's, or NULL */

@@ -2,12 +2,9 @@
 #include "workers.h"
 
 #include "../console.h"
-#include "base/memory.h"
-#include "central.h"
 #include "trial.h"
 
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -18,7 +15,6 @@ struct worker {
     struct outcomes *outcomes;
     size_t jobs;
     struct plan *plan; /* of the last job, which the next may share */
-    double *central;
 };
 
 static struct node_estimates *play_job(struct worker *worker, size_t job)
@@ -28,9 +24,8 @@ static struct node_estimates *play_job(struct worker *worker, size_t job)
     if (!worker->plan || worker->plan->run != run) {
         plan_free(worker->plan);
         worker->plan = plan_new(scenario, run);
-        central_estimate(worker->plan, worker->plan->last_round, worker->central);
     }
-    return trial_play(worker->plan, job, worker->central, outcomes_at(worker->outcomes, job));
+    return trial_play(worker->plan, job, outcomes_at(worker->outcomes, job));
 }
 
 static void work(struct worker *worker)
@@ -65,11 +60,9 @@ static bool await_helpers(struct error *error)
 bool workers_play(const struct scenario *scenario, size_t processes, struct outcomes *outcomes,
                   struct first_run *first_run, struct error *error)
 {
-    struct worker worker = {
-        .scenario = scenario,
-        .outcomes = outcomes,
-        .jobs = scenario->runs * scenario->contender_count,
-        .central = memory_new(scenario->nodes.count, scenario->layout.width * sizeof(double))};
+    struct worker worker = {.scenario = scenario,
+                            .outcomes = outcomes,
+                            .jobs = scenario->runs * scenario->contender_count};
     size_t kept = first_run ? scenario->contender_count : 0;
     for (size_t job = 0; job < kept; job++)
         outcomes_claim(outcomes);
@@ -83,7 +76,6 @@ bool workers_play(const struct scenario *scenario, size_t processes, struct outc
         worker.plan = NULL;
     }
     work(&worker);
-    free(worker.central);
     return await_helpers(error);
 }
 

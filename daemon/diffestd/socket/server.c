@@ -8,7 +8,6 @@
 #include "socket/connection.h"
 #include "socket/ingest.h"
 #include "state/state.h"
-#include "status.h"
 #include "system/clock.h"
 #include "system/log.h"
 
