@@ -82,6 +82,8 @@ def test_by_default_every_rule_is_compared(folder):
     assert list(sim_json("run", folder / "s.yaml")["rules"]) == [
         "none", "diffusion", "pool", "central"]
     assert list(sim_json("run", folder / "s.yaml", "--rule", "none")["rules"]) == ["none"]
+    alone = sim_json("run", folder / "s.yaml", "--rule", "pool")["rules"]["pool"]
+    assert alone["bytes_per_node"] > 0
 
 
 def test_working_alone_is_the_central_answer_when_nothing_is_shared(play):

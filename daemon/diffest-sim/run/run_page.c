@@ -63,7 +63,7 @@ static void write_cards(struct buffer *page, const struct summary *summary)
 {
     const struct scenario *scenario = summary->scenario;
     buffer_text(page, "<div class=\"cards\">");
-    for (size_t i = 0; summary->kind_count && scenario->contenders[i].config; i++) {
+    for (size_t i = 0; summary->kind_count && summary->rules + i < summary->central; i++) {
         const struct rule_summary *rule = &summary->rules[i];
         const struct accuracy *score = rule->kinds;
         double ratio = score->rmse / summary->central->kinds->rmse;
@@ -100,7 +100,7 @@ static void write_error_plot(struct buffer *page, const struct summary *summary,
             curves[i].high = accuracy->upper_quartile;
         }
     }
-    char *title = memory_format("RMSE of %s", summary->central->kinds[kind].kind);
+    char *title = memory_format("RMSE of %s", summary->rules->kinds[kind].kind);
     plot_curves(page, &(struct plot){.title = title,
                                      .x_label = "readings per node",
                                      .logarithmic = true,

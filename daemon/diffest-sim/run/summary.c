@@ -170,8 +170,9 @@ struct summary summary_of(const struct scenario *scenario, const struct outcomes
     summary.checkpoints = arena_new(&summary.arena, scenario->checkpoints, sizeof(double));
     for (size_t i = 0; i < scenario->checkpoints; i++)
         summary.checkpoints[i] = (double)scenario_due(scenario, scenario_checkpoint(scenario, i));
-    summary.rules = arena_new(&summary.arena, scenario->contender_count, sizeof *summary.rules);
-    summary.central = &summary.rules[scenario->contender_count - 1];
+    summary.rules = arena_new(&summary.arena, scenario->contender_count + 1, sizeof *summary.rules);
+    summary.end = summary.rules + scenario->contender_count;
+    summary.central = summary.end - !scenario->contenders[scenario->contender_count - 1].config;
     struct summary_series series = {scenario, outcomes, 0,
                                     arena_new(&summary.arena, scenario->runs, sizeof(double)),
                                     &summary.arena};

@@ -30,9 +30,9 @@ struct rule_summary {
 
 struct summary {
     const struct scenario *scenario;
-    double *checkpoints;        /* in readings per node */
-    struct rule_summary *rules; /* ending with `central` */
-    const struct rule_summary *central;
+    double *checkpoints; /* in readings per node */
+    struct rule_summary *rules;
+    const struct rule_summary *central, *end; /* the last rule or, if left out, `end`: all zeros */
     size_t kind_count;
     struct arena arena;
 };

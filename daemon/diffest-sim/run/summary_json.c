@@ -70,7 +70,7 @@ void summary_write_json(const struct summary *summary, struct buffer *out)
     json_put_count(out, "seed", scenario->seed);
     put_curve(out, "checkpoints", summary->checkpoints, scenario->checkpoints);
     json_open(out, "rules", '{');
-    for (const struct rule_summary *rule = summary->rules; rule <= summary->central; rule++) {
+    for (const struct rule_summary *rule = summary->rules; rule < summary->end; rule++) {
         json_open(out, rule->name, '{');
         json_open(out, "parameters", '{');
         for (size_t k = 0; k < summary->kind_count; k++)

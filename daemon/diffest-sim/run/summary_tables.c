@@ -20,7 +20,7 @@ void summary_accuracy(const struct summary *summary, struct sheet *sheet)
     sheet_heading(sheet, "Parameter|Rule|RMSE|/ central|Median RMSE|95% covers|Sharers found|"
                          "Strangers joined");
     for (size_t k = 0; k < summary->kind_count; k++)
-        for (const struct rule_summary *rule = summary->rules; rule <= summary->central; rule++) {
+        for (const struct rule_summary *rule = summary->rules; rule < summary->end; rule++) {
             const struct accuracy *score = &rule->kinds[k];
             sheet_cell(sheet, "%s", rule == summary->rules ? score->kind : "");
             if (score->missing > 0)
