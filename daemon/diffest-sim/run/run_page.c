@@ -258,7 +258,8 @@ enum status run_page_save(const char *path, const struct summary *summary,
     if (scenario->description)
         page_element(&page, "p", "%s", scenario->description);
     write_facts(&page, scenario);
-    write_cards(&page, summary);
+    if (summary->central != summary->end)
+        write_cards(&page, summary);
     write_results(&page, summary);
     write_maps(&page, first_run);
     write_estimates(&page, first_run);
