@@ -5,76 +5,10 @@ import gzip
 import os
 import random
 import shutil
-import signal
-from contextlib import contextmanager
 
 import pytest
 from harness import ROOT, append, wait_for
-
-MODELS = {"m": {"type": "normal", "fields": ["x"], "outliers": "keep"}}
-
-
-class Logger:
-    """Writes distinct readings, so that the mean shows which of them were counted."""
-
-    def __init__(self, fleet, pattern="data.log", **keys):
-        self.folder = fleet.folder / "logs"
-        self.folder.mkdir()
-        self.path = self.folder / "data.log"
-        self.daemon = fleet.add(models=MODELS, inputs=[{"file": self.folder / pattern, **keys}])
-        self.random = random.Random(1)
-        self.values = []
-
-    def rows(self, count, form="{}"):
-        values = [round(self.random.uniform(0, 100), 4) for _ in range(count)]
-        self.values += values
-        return [form.format(value) for value in values]
-
-    def write(self, count, name="data.log", header=("x",), form="{}"):
-        append(self.folder / name, [*header, *self.rows(count, form)])
-
-    def rename(self, old, new):
-        (self.folder / old).rename(self.folder / new)
-
-    def copy_and_truncate(self, name="data.log.1"):
-        shutil.copy(self.path, self.folder / name)
-        os.truncate(self.path, 0)
-
-    def input(self):
-        return self.daemon.status()["inputs"][0]
-
-    def check(self, gaps=0):
-        self.daemon.wait_observations(len(self.values))
-        wait_for(lambda: self.input()["behind"] == 0)
-        assert self.daemon.model()["observations"] == len(self.values)
-        mean = self.daemon.parameter("mean")["estimate"][0]
-        assert mean == pytest.approx(sum(self.values) / len(self.values), rel=1e-9)
-        assert (self.input()["rejected"], self.input()["gaps"]) == (0, gaps), self.daemon.log()
-
-    def begin(self, count=20, **keys):
-        self.write(count, **keys)
-        self.daemon.start()
-        self.check()
-        return self
-
-    @contextmanager
-    def during(self, condition):
-        """Lets things happen while the daemon runs, is frozen, is stopped or has crashed."""
-        if condition == "frozen":
-            self.daemon.process.send_signal(signal.SIGSTOP)
-        elif condition == "stopped":
-            self.daemon.stop()
-        elif condition == "killed":
-            self.daemon.kill()
-        yield
-        if condition == "frozen":
-            self.daemon.process.send_signal(signal.SIGCONT)
-        elif condition != "running":
-            self.daemon.start()
-
-
-always = pytest.mark.parametrize("condition", ["running", "frozen", "stopped", "killed"])
-patterns = pytest.mark.parametrize("pattern", ["data.log", "data.log*"])
+from logger import MODELS, Logger, always, patterns
 
 
 @always
@@ -213,6 +147,15 @@ def test_files_that_begin_alike_each_count(fleet):
     log.check()
 
 
+def test_a_copy_under_an_unrelated_name_counts_with_a_warning(fleet):
+    log = Logger(fleet, "*.log").begin(400)
+    shutil.copy(log.path, fleet.folder / "spare.log")
+    (fleet.folder / "spare.log").rename(log.folder / "spare.log")
+    log.values *= 2
+    log.check()
+    assert "spare.log has all the lines of" in log.daemon.log()
+
+
 @always
 def test_a_longer_copy_put_in_its_place_is_the_same_file(fleet, condition):
     log = Logger(fleet).begin()
@@ -236,12 +179,14 @@ def test_a_file_that_is_written_again_whole_counts_only_its_new_lines(fleet):
         log.check()
 
 
-def test_a_rewrite_that_stops_short_is_a_new_file(fleet):
-    log = Logger(fleet).begin(1000)
+def test_a_rewrite_that_stops_among_forgotten_rows_is_reported(fleet):
+    log = Logger(fleet).begin(5000)
     with log.during("frozen"):
         log.path.write_text("".join(log.path.read_text().splitlines(True)[:301]))
-    log.values += log.values[:300]
-    log.check()
+    log.check(gaps=1)
+    assert "cut back" in log.input()["last_gap"]
+    log.write(5, header=[])
+    log.daemon.wait_observations(5005)
 
 
 def test_a_disk_that_is_mounted_late_is_not_read_again(fleet):
@@ -427,12 +372,25 @@ def test_deleted_files_are_finished_and_let_go(fleet):
     append(log.folder / "monday.csv", log.rows(1)[0])
     (log.folder / "monday.csv").unlink()
 
-    def is_let_go():
-        log.daemon.request("save")
-        return b"monday" not in (log.daemon.state / "state").read_bytes()
-
     wait_for(lambda: log.daemon.model()["observations"] == len(log.values), timeout=120)
-    wait_for(is_let_go)
     log.check()
-    held = [os.path.realpath(link) for link in glob.glob(f"/proc/{log.daemon.process.pid}/fd/*")]
-    assert not any("monday" in path for path in held)
+    links = f"/proc/{log.daemon.process.pid}/fd/*"
+    wait_for(lambda: not any("monday" in os.path.realpath(link) for link in glob.glob(links)),
+             timeout=120)
+
+
+def test_only_so_many_deleted_files_are_remembered(fleet):
+    log = Logger(fleet, "*.csv")
+    for day in range(100):
+        log.write(2, f"day{day}-.csv")
+    log.begin(name="today.csv")
+    with log.during("stopped"):
+        for path in log.folder.glob("day*"):
+            path.unlink()
+
+    def is_forgotten():
+        log.daemon.request("save")
+        return b"day0-" not in (log.daemon.state / "state").read_bytes()
+
+    wait_for(is_forgotten)
+    assert b"day99-" in (log.daemon.state / "state").read_bytes()

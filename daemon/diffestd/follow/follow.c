@@ -1,7 +1,9 @@
 #include "follow/follow.h"
 
 #include "base/limits.h"
+#include "follow/kin.h"
 #include "follow/lineage.h"
+#include "follow/saved.h"
 #include "follow/upkeep.h"
 #include "state/state.h"
 #include "system/disk.h"
@@ -14,10 +16,12 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-enum { ARCHIVE_FORMAT = 1, SURVEY_TRIES = 8, SAVE_BURST = 32, SAVE_GAP = 60 };
+enum { SURVEY_TRIES = 8, SAVE_BURST = 32, SAVE_GAP = 60 };
 
 /* Seconds between looks at the folders, unless a look takes more than a small share of that. */
 static const double SCAN_PERIOD = 2, SCAN_SHARE = 0.005;
+/* And when a file is changing under us, or may be half written. */
+static const double SCAN_SOON = 0.01, SCAN_WAITING = 0.25;
 
 struct follow {
     struct daemon *daemon;
@@ -31,8 +35,23 @@ struct follow {
         saves; /* a file that is rewritten every second must not wear out the card */
 };
 
+static void on_timer(uv_timer_t *timer);
+
+static void scan_within(struct follow *follow, double seconds)
+{
+    uint64_t delay = clock_milliseconds(seconds);
+    if (!uv_is_active((uv_handle_t *)follow->timer) || uv_timer_get_due_in(follow->timer) > delay)
+        uv_timer_start(follow->timer, on_timer, delay, 0);
+}
+
+/* A new file or a copy is examined as a survey found it, so that all it may have copied is read
+ * first. */
 static void schedule(struct follow *follow, struct tail *tail)
 {
+    if (tail->role == ROLE_NEW || tail->derived) {
+        scan_within(follow, tail->mark.offset ? SCAN_SOON : 0);
+        return;
+    }
     tail->pending = true;
     scheduler_add(follow->daemon->scheduler, &tail->pattern->job);
 }
@@ -47,8 +66,6 @@ static bool take_notice(struct follow *follow, const struct inotify_event *event
         if ((event->mask & IN_Q_OVERFLOW) ||
             (tail->watch == event->wd && (event->mask & IN_MODIFY)))
             schedule(follow, tail);
-        else if ((event->mask & IN_DELETE) && strcmp(disk_name_of(tail->path), event->name) == 0)
-            tail->deleted = true;
     }
     for (size_t i = 0; event->len && i < follow->pattern_count; i++) {
         if (pattern_concerns(follow->patterns[i], event->name))
@@ -71,19 +88,21 @@ static bool take_notices(struct follow *follow)
 }
 
 /* A listing made during a rotation may miss a file, so it is repeated until the names hold still.
- * Returns false if they never did. */
-static bool survey_folders(struct follow *follow, struct survey *survey)
+ * Returns false if they never did. It goes deep only when there are signs of a rotation. */
+static bool survey_folders(struct follow *follow, struct survey *survey, bool deep)
 {
     bool changed = true;
     for (int try = 0; changed && try < SURVEY_TRIES; try++) {
         survey_free(survey);
+        survey->deep = deep;
         for (size_t i = 0; i < follow->pattern_count; i++) {
             follow->patterns[i]->problem = (struct error){0};
             survey_add(survey, follow->patterns[i], follow->tails.notifier);
         }
         survey_finish(survey);
-        lineage_locate(&follow->tails, survey);
-        changed = take_notices(follow);
+        bool lost = lineage_locate(&follow->tails, survey);
+        changed = take_notices(follow) || (lost && !deep);
+        deep |= changed;
     }
     return !changed;
 }
@@ -96,31 +115,31 @@ static void tell_problem(struct pattern *pattern)
     pattern->troubled = troubled;
 }
 
-static void on_timer(uv_timer_t *timer);
-
-static void scan(struct follow *follow)
+static void scan(struct follow *follow, bool deep)
 {
     double start = clock_now();
+    uv_timer_stop(follow->timer);
+    follow->tails.outdated = false;
     struct survey survey = {0};
-    bool still = survey_folders(follow, &survey);
-    bool settled = lineage_settle(&follow->tails, &survey);
+    bool still = survey_folders(follow, &survey, deep);
+    lineage_adopt(&follow->tails, &survey);
     survey_free(&survey);
     node_advance(follow->daemon->node, start);
     upkeep_run(&follow->tails, start);
     for (size_t i = 0; i < follow->pattern_count; i++) {
         struct pattern *pattern = follow->patterns[i];
-        follow->tails.revision += settled && !pattern->surveyed;
-        pattern->surveyed |= settled;
+        follow->tails.revision += !pattern->surveyed;
+        pattern->surveyed = true;
         tell_problem(pattern);
         scheduler_add(follow->daemon->scheduler, &pattern->job);
     }
-    double period = still && settled ? fmax(SCAN_PERIOD, (clock_now() - start) / SCAN_SHARE) : 0.01;
-    uv_timer_start(follow->timer, on_timer, clock_milliseconds(fmin(period, 30)), 0);
+    double period = fmin(fmax(SCAN_PERIOD, (clock_now() - start) / SCAN_SHARE), 30);
+    scan_within(follow, still ? period : SCAN_SOON);
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    scan(timer->data);
+    scan(timer->data, false);
 }
 
 static void on_notices(uv_poll_t *poll, int status, int events)
@@ -128,7 +147,15 @@ static void on_notices(uv_poll_t *poll, int status, int events)
     (void)status;
     (void)events;
     if (take_notices(poll->data))
-        scan(poll->data);
+        scan(poll->data, true);
+}
+
+static bool is_crowded(const struct tails *tails, size_t index)
+{
+    size_t waiting = 0;
+    for (size_t i = index; i < tails->count && waiting < LOGBOOK_DEEP_LOGS; i++)
+        waiting += tails->items[i]->pending && tails->items[i]->log != tails->items[index]->log;
+    return waiting == LOGBOOK_DEEP_LOGS;
 }
 
 /* Reads from the input's oldest file that has anything new, so that lines keep their order. */
@@ -142,11 +169,17 @@ static bool read_some(void *owner)
         if (!tail->pending || tail->pattern != pattern)
             continue;
         node_advance(follow->daemon->node, clock_now());
-        tail_read(tails, i, pattern->job.quantum);
-        if (tail->overwritten) {
-            scan(follow);
+        tails->logbooks.crowded = is_crowded(tails, i);
+        if (tail->role == ROLE_NEW)
+            kin_examine(tails, i, pattern->job.quantum);
+        if (tail->role == ROLE_READ)
+            tail_read(tails, i, pattern->job.quantum);
+        if (tail->overwritten || tails->outdated) {
+            scan(follow, true);
             return false;
         }
+        if (tail->waiting)
+            scan_within(follow, SCAN_WAITING);
         if (tail->pending)
             return true;
         if (tails->open > UPKEEP_OPEN_FILES)
@@ -155,6 +188,7 @@ static bool read_some(void *owner)
         scheduler_add(follow->daemon->scheduler, &pattern->job);
         return false;
     }
+    lineage_account(tails);
     if (pattern->rotated && token_bucket_take(&follow->saves, SAVE_BURST, SAVE_GAP))
         state_save_changes(follow->daemon->state);
     pattern->rotated = false;
@@ -239,8 +273,7 @@ static size_t count_files(const struct follow *follow, const struct pattern *pat
     size_t count = 0;
     for (size_t i = 0; i < follow->tails.count; i++) {
         const struct tail *tail = follow->tails.items[i];
-        count += tail->pattern == pattern && tail->role == ROLE_READ && tail->matched &&
-                 tail->presence < PRESENCE_MISSING;
+        count += tail->pattern == pattern && tail->matched && !tail_is_absent(tail);
     }
     return count;
 }
@@ -264,7 +297,7 @@ void follow_configure(struct follow *follow, uint64_t digest)
     if (count && !follow->notices)
         start_watching(follow);
     if (count)
-        scan(follow);
+        scan(follow, true);
     for (size_t i = 0; i < count; i++) {
         if (!count_files(follow, patterns[i]) && !patterns[i]->troubled)
             log_info("there is no file %s yet; waiting for it", patterns[i]->text);
@@ -313,23 +346,12 @@ static void archive_patterns(struct follow *follow, struct archive *archive)
 
 void follow_archive(struct follow *follow, struct archive *archive)
 {
-    uint64_t format = ARCHIVE_FORMAT;
+    uint64_t format = SAVED_FORMAT;
     archive_integer(archive, &format);
-    archive->failed |= format != ARCHIVE_FORMAT;
+    archive->failed |= !format || format > SAVED_FORMAT;
     archive_integer(archive, &follow->digest);
     archive_patterns(follow, archive);
-    size_t count = follow->tails.count;
-    archive_size(archive, &count, archive->left);
-    for (size_t i = 0; i < count && !archive->failed; i++) {
-        struct tail *tail =
-            archive_loading(archive) ? tails_add(&follow->tails) : follow->tails.items[i];
-        size_t owner = 0;
-        while (owner < follow->pattern_count && follow->patterns[owner] != tail->pattern)
-            owner++;
-        archive_size(archive, &owner, follow->pattern_count);
-        tail->pattern = owner < follow->pattern_count ? follow->patterns[owner] : NULL;
-        tail_archive(tail, archive);
-    }
+    saved_archive(&follow->tails, follow->patterns, follow->pattern_count, format, archive);
 }
 
 uint64_t follow_revision(const struct follow *follow)
@@ -358,7 +380,7 @@ void follow_report(struct follow *follow, struct node_status *status)
         uint64_t behind = 0;
         for (size_t k = 0; k < follow->tails.count; k++) {
             struct tail *tail = follow->tails.items[k];
-            if (tail->pattern == pattern && tail->role == ROLE_READ)
+            if (tail->pattern == pattern && tail->role != ROLE_HISTORY)
                 behind += tail_unread(tail);
         }
         status_add_input(status, (struct input_status){SOURCE_FILE, pattern->text,

@@ -4,24 +4,10 @@
 #include "system/clock.h"
 #include "system/disk.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static int open_sighting(const struct sighting *sighting, struct survey *survey)
-{
-    int file = file_facts_open(&sighting->facts, sighting->path);
-    survey->outdated |= file < 0 && errno == ENOENT;
-    return file;
-}
-
-static void close_file(int file)
-{
-    if (file >= 0)
-        close(file);
-}
 
 /* Devices may be numbered differently at each boot. */
 static bool is_same_file(const struct tail *tail, const struct file_facts *facts, const char *path)
@@ -40,13 +26,12 @@ static bool is_intact(const struct tail *tail, const struct file_facts *facts, c
         return false;
     if (facts->size == tail->facts.size && facts->modified == tail->facts.modified)
         return true;
-    if (tail->role == ROLE_COPY)
-        return false;
     if (tail->file >= 0)
         return mark_fits(&tail->mark, tail->file);
     int file = file_facts_open(facts, path);
     bool intact = file < 0 || mark_fits(&tail->mark, file);
-    close_file(file);
+    if (file >= 0)
+        close(file);
     return intact;
 }
 
@@ -63,7 +48,7 @@ static void place(struct tails *tails, struct tail *tail, const char *path,
                   const struct file_facts *facts)
 {
     bool renamed = strcmp(tail->path, path) != 0;
-    if (renamed || tail->presence >= PRESENCE_MISSING || tail->facts.inode != facts->inode)
+    if (renamed || tail_is_absent(tail) || tail->facts.inode != facts->inode)
         note_change(tails, tail, PRESENCE_MOVED);
     else
         tail->presence = PRESENCE_STEADY;
@@ -71,11 +56,15 @@ static void place(struct tails *tails, struct tail *tail, const char *path,
         char *copy = memory_text(path);
         free(tail->path);
         tail->path = copy;
-        tail->retired = strcmp(path, tail->origin) != 0;
+        tail->retired = strcmp(path, tail->log->path) != 0;
+        tail->rotated =
+            tail->pattern && pattern_rotates(tail->pattern, tail->log->path, tail->path);
     }
-    tail->shrunk |= facts->size < tail->facts.size && tail->presence == PRESENCE_STEADY;
+    /* No rotated file goes on growing under the name it was found with. */
+    if (facts->size > tail->facts.size && strcmp(path, tail->log->path) == 0 && tail->mark.offset)
+        tail->retired = false;
     tail->facts = *facts;
-    tail->accounted = tail->deleted = tail->overwritten = false;
+    tail->accounted = tail->restored = false;
 }
 
 static void attach(struct tails *tails, struct tail *tail, struct sighting *sighting)
@@ -90,9 +79,7 @@ static void attach(struct tails *tails, struct tail *tail, struct sighting *sigh
 
 static void lose_contents(struct tails *tails, struct tail *tail)
 {
-    tail_close(tails, tail);
-    tail->facts.inode = 0;
-    tail->pending = false;
+    tail_lose(tails, tail);
     note_change(tails, tail, PRESENCE_GONE);
 }
 
@@ -133,13 +120,26 @@ static void search(struct tails *tails, struct tail *tail)
     } else if (tail->overwritten) {
         lose_contents(tails, tail);
     }
+    if (tail->presence == PRESENCE_MISSING && tail->file >= 0)
+        file_facts_read(&tail->facts, tail->file, "");
 }
 
-/* A file that is not being read is looked at afresh when its name says that it should be. */
-static bool is_promoted(const struct tail *tail, const struct sighting *sighting)
+/* A file that has given nothing is looked at afresh when it comes to be the one being written. If
+ * it was empty, whatever was copied from it in the meantime then comes before it. */
+static bool is_renewed(const struct tail *tail, const struct sighting *sighting)
 {
-    return tail->role == ROLE_HISTORY ? sighting->matched
-                                      : tail->role == ROLE_COPY && !sighting->origin;
+    if (tail->role != ROLE_NEW)
+        return tail->role == ROLE_HISTORY && sighting->matched;
+    if (strcmp(sighting->path, tail->log->path) != 0)
+        return false;
+    return tail->derived ||
+           (!tail->mark.offset && sighting->facts.modified != tail->facts.modified);
+}
+
+/* What a copy has gained may have been counted from its original. */
+static bool is_copied_again(const struct tail *tail, const struct file_facts *facts)
+{
+    return tail->role == ROLE_READ && tail->derived && facts->size > tail->facts.size;
 }
 
 static void locate(struct tails *tails, struct tail *tail, const struct survey *survey)
@@ -151,186 +151,173 @@ static void locate(struct tails *tails, struct tail *tail, const struct survey *
     struct sighting *sighting = find_sighting(survey, tail);
     if (!sighting)
         search(tails, tail);
-    else if (is_intact(tail, &sighting->facts, sighting->path) && !is_promoted(tail, sighting))
+    else if (is_renewed(tail, sighting))
+        tail_supersede(tails, tail);
+    else if (is_intact(tail, &sighting->facts, sighting->path) &&
+             !is_copied_again(tail, &sighting->facts))
         attach(tails, tail, sighting);
     else
         lose_contents(tails, tail);
 }
 
-/* The file that is being read at a path, if nothing has happened to it. */
-static struct tail *find_steady(const struct tails *tails, const char *path)
+bool lineage_locate(struct tails *tails, struct survey *survey)
 {
-    for (size_t i = tails->count; path && i--;) {
-        struct tail *tail = tails->items[i];
-        if (tail->presence == PRESENCE_STEADY && tail->role == ROLE_READ &&
-            strcmp(tail->path, path) == 0)
-            return tail;
-    }
-    return NULL;
-}
-
-static bool is_truncated(const struct tail *tail)
-{
-    return tail->role == ROLE_READ && tail->presence == PRESENCE_GONE && !tail->accounted;
-}
-
-/* Whether a tail goes on in an unknown file. */
-static bool goes_on_in(const struct tail *tail, const struct sighting *sighting, int file)
-{
-    if (tail->role == ROLE_COPY)
-        return false;
-    bool rotated = sighting->origin && strcmp(sighting->origin, tail->path) == 0;
-    if (rotated && tail->role == ROLE_READ &&
-        (tail->presence == PRESENCE_STEADY || is_truncated(tail)))
-        return mark_fits(&tail->mark, file);
-    /* Replaced by rsync or an editor, or moved to another disk. A reused inode is neither. */
-    return tail->presence == PRESENCE_MISSING && !tail->deleted &&
-           tail->facts.inode != sighting->facts.inode &&
-           (rotated || strcmp(disk_name_of(tail->path), disk_name_of(sighting->path)) == 0) &&
-           mark_is_distinctive(&tail->mark) && mark_fits(&tail->mark, file);
-}
-
-static void move_to(struct tails *tails, struct tail *tail, struct sighting *sighting,
-                    struct survey *survey)
-{
-    if (sighting->tail)
-        lose_contents(tails, sighting->tail);
-    for (size_t i = 0; i < survey->count; i++) {
-        if (survey->sightings[i].tail == tail)
-            survey->sightings[i].tail = NULL;
-    }
-    tail->continued |= tail->presence != PRESENCE_MISSING;
-    tail_close(tails, tail);
-    attach(tails, tail, sighting);
-}
-
-static struct tail *adopt(struct tails *tails, struct sighting *sighting, enum role role)
-{
-    struct tail *tail = tails_add(tails);
-    tail->role = role;
-    tail->path = memory_text(sighting->path);
-    tail->origin = memory_text(sighting->origin ? sighting->origin : sighting->path);
-    /* With no probe.csv, probe.1.csv and probe.2.csv are different sensors, both still writing. */
-    tail->retired = !sighting->matched || (sighting->generation && access(tail->origin, F_OK) == 0);
-    attach(tails, tail, sighting);
-    if (role != ROLE_READ) {
-        int file = file_facts_open(&tail->facts, tail->path);
-        mark_take(&tail->mark, file, tail->facts.size);
-        close_file(file);
-    }
-    return tail;
-}
-
-static bool is_copy_of_origin(const struct tails *tails, const struct sighting *sighting, int file)
-{
-    const struct tail *steady = find_steady(tails, sighting->origin);
-    int original = steady ? file_facts_open(&steady->facts, steady->path) : -1;
-    struct mark end;
-    bool copy =
-        original >= 0 && mark_take(&end, file, sighting->facts.size) && mark_fits(&end, original);
-    close_file(original);
-    return copy;
-}
-
-static void claim(struct tails *tails, struct sighting *sighting, struct survey *survey)
-{
-    int file = open_sighting(sighting, survey);
-    if (file < 0)
-        return;
-    if (is_copy_of_origin(tails, sighting, file))
-        adopt(tails, sighting, ROLE_COPY);
-    for (size_t i = tails->count; !sighting->tail && i--;) {
-        if (goes_on_in(tails->items[i], sighting, file))
-            move_to(tails, tails->items[i], sighting, survey);
-    }
-    close(file);
-}
-
-/* A known copy takes over once its original no longer has its bytes. An old backup does not, since
- * the original's mark lies beyond its end. */
-static void claim_known_copies(struct tails *tails, struct survey *survey)
-{
+    bool lost = false;
     for (size_t i = 0; i < tails->count; i++) {
         struct tail *tail = tails->items[i];
-        for (size_t k = 0; k < survey->count && (tail->shrunk || is_truncated(tail)); k++) {
-            struct sighting *sighting = &survey->sightings[k];
-            if (!sighting->tail || sighting->tail->role != ROLE_COPY)
-                continue;
-            int file = open_sighting(sighting, survey);
-            if (file >= 0 && !is_copy_of_origin(tails, sighting, file) &&
-                goes_on_in(tail, sighting, file))
-                move_to(tails, tail, sighting, survey);
-            close_file(file);
+        bool present = !tail_is_absent(tail) && tail->facts.inode;
+        locate(tails, tail, survey);
+        if (present && tail_is_absent(tail)) {
+            lost = true;
+            /* Its writer had left it before the daemon stopped. */
+            tail->restored &= !tails_neighbour(tails, i, +1);
         }
     }
+    return lost;
 }
 
-/* Lines written between the copy and the truncation are in no copy, but we may have read them.
- * Then the copy ends before the mark, and has nothing new. */
-static void claim_short_copy(struct tails *tails, struct sighting *sighting, struct survey *survey)
+/* An unknown file, and the log from whose name its own seems made. */
+struct newcomer {
+    struct sighting *sighting;
+    char *log; /* or NULL */
+    struct origin origin;
+};
+
+static bool has_lost_file(const struct tails *tails, const char *path)
 {
-    for (size_t i = tails->count; sighting->origin && !sighting->tail && i--;) {
-        struct tail *tail = tails->items[i];
-        if (!is_truncated(tail) || strcmp(tail->path, sighting->origin) != 0)
-            continue;
-        int file = open_sighting(sighting, survey);
-        if (file >= 0 && mark_may_extend(&tail->mark, file, sighting->facts.size) &&
-            mark_take(&tail->mark, file, sighting->facts.size))
-            move_to(tails, tail, sighting, survey);
-        close_file(file);
+    const struct logbook *log = logbooks_find(&tails->logbooks, path);
+    for (size_t i = 0; log && i < tails->count; i++) {
+        if (tails->items[i]->log == log && tail_is_absent(tails->items[i]))
+            return true;
     }
+    return false;
 }
 
-/* A rotated file that was never seen is a missed generation only if there has been a rotation. */
-static void adopt_unknown(struct tails *tails, struct sighting *sighting, struct survey *survey)
+static struct newcomer trace(const struct tails *tails, struct sighting *sighting)
 {
-    (void)survey;
-    const struct pattern *pattern = sighting->pattern;
-    bool history =
-        !sighting->matched && (!pattern->surveyed || find_steady(tails, sighting->origin));
-    struct tail *tail = adopt(tails, sighting, history ? ROLE_HISTORY : ROLE_READ);
-    if (!pattern->surveyed && pattern->config->start_at_end)
-        tail->first = tail->facts.size;
+    struct newcomer best = {.sighting = sighting};
+    const char *name = disk_name_of(sighting->path);
+    for (struct origin origin = {0}; pattern_next_origin(sighting->pattern, name, &origin);) {
+        char *log = memory_format("%.*s/%s", (int)sighting->home, sighting->path, origin.name);
+        bool exists = logbooks_find(&tails->logbooks, log) || access(log, F_OK) == 0;
+        bool own = !origin.extended && !origin.rotated && has_lost_file(tails, sighting->path);
+        if ((exists && !own) || (!sighting->matched && !best.log)) {
+            free(best.log);
+            best = (struct newcomer){sighting, log, origin};
+            if (exists)
+                break;
+        } else {
+            free(log);
+        }
+    }
+    return best;
+}
+
+/* Rotated files precede the live one, whatever late writes and the clock say. Copies follow it. */
+static int rank(const struct newcomer *newcomer)
+{
+    return !newcomer->log ? 1 : newcomer->origin.rotated ? 0 : 2;
 }
 
 static int compare_age(const void *left, const void *right)
 {
-    const struct sighting *a = *(struct sighting *const *)left,
-                          *b = *(struct sighting *const *)right;
-    /* A rotated file precedes the live one, whatever late writes and the clock say. */
-    if (!a->origin != !b->origin)
-        return a->origin ? -1 : 1;
-    if (a->generation != b->generation)
-        return a->generation > b->generation ? -1 : 1;
-    if (a->facts.modified != b->facts.modified)
-        return a->facts.modified < b->facts.modified ? -1 : 1;
-    return strverscmp(a->path, b->path);
-}
-
-typedef void visit(struct tails *tails, struct sighting *sighting, struct survey *survey);
-
-static void visit_unknown(struct tails *tails, struct survey *survey, visit *visit)
-{
-    struct sighting **unknown = memory_new(survey->count + 1, sizeof(struct sighting *));
-    size_t count = 0;
-    for (size_t i = 0; i < survey->count; i++) {
-        if (!survey->sightings[i].tail)
-            unknown[count++] = &survey->sightings[i];
+    const struct newcomer *a = left, *b = right;
+    int order[] = {COMPARE(rank(a), rank(b)), COMPARE(b->origin.generation, a->origin.generation),
+                   COMPARE(a->sighting->facts.modified, b->sighting->facts.modified)};
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        if (order[i])
+            return order[i];
     }
-    qsort(unknown, count, sizeof(struct sighting *), compare_age);
-    for (size_t i = 0; i < count && !survey->outdated; i++)
-        visit(tails, unknown[i], survey);
-    free(unknown);
+    return strverscmp(a->sighting->path, b->sighting->path);
 }
 
-static const char *describe_loss(const struct tails *tails, size_t index)
+/* A backup is examined before the files written after it, whose rows would push its own out of the
+ * logbook. */
+static void bring_backups_forward(struct newcomer *newcomers, size_t count)
 {
-    const struct tail *tail = tails->items[index];
+    for (size_t i = 0; i < count; i++) {
+        struct newcomer backup = newcomers[i];
+        for (size_t k = 0; backup.origin.extended && !backup.origin.rotated && k < i; k++) {
+            const struct sighting *other = newcomers[k].sighting;
+            if (other->facts.modified >= backup.sighting->facts.modified &&
+                strcmp(newcomers[k].log ? newcomers[k].log : other->path, backup.log) == 0) {
+                memmove(newcomers + k + 1, newcomers + k, (i - k) * sizeof backup);
+                newcomers[k] = backup;
+                break;
+            }
+        }
+    }
+}
+
+static void adopt(struct tails *tails, const struct newcomer *newcomer)
+{
+    struct sighting *sighting = newcomer->sighting;
+    const struct pattern *pattern = sighting->pattern;
+    struct tail *tail = tails_add(tails);
+    tail->role = ROLE_NEW;
+    tail->path = memory_text(sighting->path);
+    tail_join(tails, tail, newcomer->log ? newcomer->log : sighting->path);
+    tail->derived = newcomer->log;
+    tail->rotated = newcomer->origin.rotated;
+    tail->optional = !sighting->matched && !tail->rotated;
+    tail->doubtful =
+        tail->derived && !newcomer->origin.extended && (sighting->matched || !tail->rotated);
+    tail->retired = !sighting->matched || newcomer->origin.generation;
+    attach(tails, tail, sighting);
+    if (!sighting->matched && (!pattern->surveyed || tail->facts.modified < tails->upgraded_at)) {
+        tail->role = ROLE_HISTORY;
+        int file = file_facts_open(&tail->facts, tail->path);
+        mark_take(&tail->mark, file, tail->facts.size);
+        if (file >= 0)
+            close(file);
+    } else if (!pattern->surveyed && pattern->config->start_at_end) {
+        tail->first = tail->facts.size;
+    }
+}
+
+void lineage_adopt(struct tails *tails, struct survey *survey)
+{
+    struct newcomer *newcomers = NULL;
+    size_t count = 0, capacity = 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        if (survey->sightings[i].tail)
+            continue;
+        newcomers = memory_grow(newcomers, count, &capacity, sizeof *newcomers);
+        newcomers[count++] = trace(tails, &survey->sightings[i]);
+    }
+    if (count)
+        qsort(newcomers, count, sizeof *newcomers, compare_age);
+    bring_backups_forward(newcomers, count);
+    for (size_t i = 0; i < count; i++) {
+        adopt(tails, &newcomers[i]);
+        free(newcomers[i].log);
+    }
+    free(newcomers);
+    if (survey->deep)
+        tails->upgraded_at = 0;
+
+    for (size_t i = 0; i < tails->count; i++) {
+        struct tail *tail = tails->items[i];
+        if (!tail_is_absent(tail) || tail->accounted)
+            continue;
+        /* A copy that was of no use may now have the only record of some rows. */
+        for (size_t k = 0; k < tails->count; k++) {
+            struct tail *other = tails->items[k];
+            other->pending |= other->log == tail->log && other->role == ROLE_NEW &&
+                              !tail_is_absent(other) && other->pattern;
+        }
+    }
+}
+
+static const char *describe_loss(const struct tail *tail)
+{
     bool gone = tail->presence == PRESENCE_GONE;
-    if (tail->facts.size > tail->mark.offset)
+    if (tail->role == ROLE_HISTORY || (tail->role == ROLE_NEW && tail->derived))
+        return NULL;
+    if (tail->facts.size > (tail->role == ROLE_NEW ? tail->known : tail->mark.offset))
         return gone ? "was truncated before it was read to its end"
                     : "vanished before it was read to its end";
-    if (tail->restored && !tail->retired && !tails_neighbour(tails, index, +1))
+    if (tail->restored && !tail->retired && strcmp(tail->path, tail->log->path) == 0)
         return gone
                    ? "was truncated while the daemon was down; any lines added before that are lost"
                    : "vanished while the daemon was down; any lines added before that are lost";
@@ -339,36 +326,33 @@ static const char *describe_loss(const struct tails *tails, size_t index)
     return NULL;
 }
 
-static void account(struct tails *tails, size_t index)
+static bool may_be_filled(const struct tails *tails, size_t index)
 {
-    struct tail *tail = tails->items[index];
-    if (tail->presence < PRESENCE_MISSING || tail->accounted || tail->file >= 0)
-        return;
-    const char *loss =
-        tail->role == ROLE_READ && tail->pattern ? describe_loss(tails, index) : NULL;
-    if (loss)
-        pattern_report_gap(tail->pattern, tail->path, loss);
-    tail->finished |= tail->presence == PRESENCE_GONE;
-    tail->accounted = true;
-}
-
-void lineage_locate(struct tails *tails, struct survey *survey)
-{
-    for (size_t i = 0; i < tails->count; i++)
-        locate(tails, tails->items[i], survey);
-}
-
-bool lineage_settle(struct tails *tails, struct survey *survey)
-{
-    claim_known_copies(tails, survey);
-    visit_unknown(tails, survey, claim);
-    visit_unknown(tails, survey, claim_short_copy);
-    visit_unknown(tails, survey, adopt_unknown);
-    if (survey->outdated)
-        return false;
+    const struct tail *lost = tails->items[index];
+    double last_loss = -INFINITY;
     for (size_t i = 0; i < tails->count; i++) {
-        account(tails, i);
-        tails->items[i]->restored = tails->items[i]->shrunk = false;
+        const struct tail *tail = tails->items[i];
+        if (tail->log != lost->log)
+            continue;
+        if (tail->role == ROLE_NEW && (tail->pending || tail->recall))
+            return true;
+        if (tail_is_absent(tail) && !(tail->restored && tail->presence == PRESENCE_MISSING))
+            last_loss = fmax(last_loss, tail->active_at);
     }
-    return true;
+    return clock_now() - last_loss < REWRITE_PAUSE && !tails_neighbour(tails, index, +1);
+}
+
+void lineage_account(struct tails *tails)
+{
+    for (size_t i = 0; i < tails->count; i++) {
+        struct tail *tail = tails->items[i];
+        if (!tail_is_absent(tail) || tail->accounted || tail->file >= 0 || may_be_filled(tails, i))
+            continue;
+        const char *loss = tail->pattern ? describe_loss(tail) : NULL;
+        if (loss)
+            pattern_report_gap(tail->pattern, tail->path, loss);
+        tail->finished |= tail->presence == PRESENCE_GONE;
+        tail->accounted = true;
+        tails->revision++;
+    }
 }

@@ -69,6 +69,11 @@ enum mark_reading mark_read(struct mark *mark, int file, char *room, size_t most
     return MARK_READ;
 }
 
+struct span mark_last_bytes(const struct mark *mark)
+{
+    return (struct span){mark->last, last_length(mark)};
+}
+
 bool mark_is_within_line(const struct mark *mark)
 {
     return mark->offset && mark->last[last_length(mark) - 1] != '\n';

@@ -4,6 +4,7 @@
 #define DIFFESTD_FOLLOW_MARK_H
 
 #include "base/archive.h"
+#include "input/span.h"
 
 enum { MARK_HEAD = 1024, MARK_LAST = 256 };
 
@@ -28,6 +29,7 @@ enum mark_reading { MARK_READ, MARK_LOST, MARK_FAILED };
 enum mark_reading mark_read(struct mark *mark, int file, char *room, size_t most,
                             const char **bytes, size_t *length);
 
+struct span mark_last_bytes(const struct mark *mark);
 bool mark_is_within_line(const struct mark *mark);
 /* False if the marked lines are all the same, as they might well be in an unrelated file. */
 bool mark_is_distinctive(const struct mark *mark);

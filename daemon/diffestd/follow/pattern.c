@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GENERATION_DIGITS = 4, DATE_DIGITS = 8 };
+/* Fewer digits are a generation's or a sensor's number, and so many a date. */
+enum { DATE_DIGITS = 4 };
 
 static bool is_compressed(const char *name)
 {
@@ -29,57 +30,66 @@ bool pattern_matches(const struct pattern *pattern, const char *name)
            !is_compressed(name);
 }
 
-/* Whether the text is what a rotator adds: .1, .old, -20240131 or .2024-01-31T10:00. */
-static bool is_stamp(const char *text, size_t length, unsigned *generation)
+/* Notes what the text that was added to a name suggests. Returns false if that is another sensor,
+ * as in probe2.csv and probe-2.csv. */
+static bool read_addition(struct origin *origin, const char *text, size_t length, bool at_end)
 {
-    *generation = 0;
-    if (length < 2 || !strchr(".-_", *text))
-        return false;
-    if (length == 4 && strncmp(text, ".old", 4) == 0)
-        return true;
-    size_t digits = 0;
-    for (size_t i = 1; i < length; i++) {
-        if (isdigit((unsigned char)text[i]))
-            digits++;
-        else if (i == 1 || !strchr(".-_:T", text[i]))
-            return false;
+    size_t digits = 0, letters = 0;
+    for (size_t i = 0; i < length; i++) {
+        digits += isdigit((unsigned char)text[i]) != 0;
+        letters += isalpha((unsigned char)text[i]) != 0;
     }
-    if (*text != '.' || digits != length - 1 || digits > GENERATION_DIGITS)
-        return digits >= DATE_DIGITS;
-    *generation = 1 + (unsigned)strtoul(text + 1, NULL, 10);
-    return true;
+    bool separated = !isalnum((unsigned char)*text);
+    origin->extended = at_end && strchr(origin->name, '.') && (separated || digits >= DATE_DIGITS);
+    bool numbered = *text == '.' && isdigit((unsigned char)text[1]) && digits < DATE_DIGITS;
+    origin->generation = numbered ? 1 + (unsigned)strtoul(text + 1, NULL, 10) : 0;
+    origin->rotated = numbered || (origin->extended && (digits || strcmp(text, ".old") == 0)) ||
+                      (digits >= DATE_DIGITS && digits > letters);
+    return origin->rotated || origin->extended || letters || memchr(text, '(', length);
 }
 
-/* Tries each stamp that ends at `end`, the shortest first. */
-static char *without_stamp(const struct pattern *pattern, const char *name, const char *end,
-                           unsigned *generation)
+bool pattern_next_origin(const struct pattern *pattern, const char *name, struct origin *origin)
 {
-    for (const char *stamp = end - 1; stamp > name; stamp--) {
-        if (!is_stamp(stamp, (size_t)(end - stamp), generation))
+    enum { AT_END, BEFORE_EXTENSION, AT_START, PLACES };
+    const char *end = name + strlen(name), *extension = strrchr(name, '.');
+    while (!is_compressed(name) && name + 1 + origin->tried / PLACES < end) {
+        const char *cut = name + 1 + origin->tried / PLACES, *from = cut, *to = end;
+        size_t place = origin->tried++ % PLACES;
+        unsigned char before = (unsigned char)cut[-1], after = (unsigned char)*cut;
+        if (place == AT_START) {
+            from = name;
+            to = isalnum(before) || !isalnum(after) || !extension || cut > extension ? name : cut;
+        } else if (isalnum(after) && !(isalpha(before) && isdigit(after))) {
             continue;
-        char *origin = memory_format("%.*s%s", (int)(stamp - name), name, end);
-        if (pattern_matches(pattern, origin))
-            return origin;
-        free(origin);
+        } else if (place == BEFORE_EXTENSION) {
+            to = extension ? extension : name;
+        }
+        if (to <= from)
+            continue;
+        snprintf(origin->name, sizeof origin->name, "%.*s%s", (int)(from - name), name, to);
+        if (pattern_matches(pattern, origin->name) &&
+            read_addition(origin, from, (size_t)(to - from), place == AT_END))
+            return true;
     }
-    *generation = 0;
-    return NULL;
+    return false;
 }
 
-char *pattern_origin(const struct pattern *pattern, const char *name, unsigned *generation)
+bool pattern_rotates(const struct pattern *pattern, const char *from, const char *to)
 {
-    char *origin = without_stamp(pattern, name, name + strlen(name), generation);
-    const char *extension = strrchr(name, '.');
-    return origin || !extension ? origin : without_stamp(pattern, name, extension, generation);
+    const char *name = disk_name_of(from);
+    if (strncmp(from, to, (size_t)(name - from)) != 0)
+        return false;
+    for (struct origin origin = {0}; pattern_next_origin(pattern, disk_name_of(to), &origin);) {
+        if (strcmp(origin.name, name) == 0)
+            return origin.rotated;
+    }
+    return false;
 }
 
 bool pattern_concerns(const struct pattern *pattern, const char *name)
 {
-    unsigned generation;
-    char *origin = pattern_origin(pattern, name, &generation);
-    bool concerns = origin || pattern_matches(pattern, name);
-    free(origin);
-    return concerns;
+    return pattern_matches(pattern, name) ||
+           pattern_next_origin(pattern, name, &(struct origin){0});
 }
 
 void pattern_report_gap(struct pattern *pattern, const char *path, const char *what)

@@ -6,6 +6,8 @@
 #include "input/tally.h"
 #include "system/scheduler.h"
 
+#include <limits.h>
+
 struct pattern {
     char *text; /* absolute */
     const struct input_config *config;
@@ -22,13 +24,25 @@ struct pattern {
 
 /* Whether the pattern takes a name in one of its folders. Compressed files are never taken. */
 bool pattern_matches(const struct pattern *pattern, const char *name);
-/* If the name is what rotation makes of one that the pattern takes, returns that one, which the
- * caller frees, and the number it was given, if any. Otherwise NULL. */
-char *pattern_origin(const struct pattern *pattern, const char *name, unsigned *generation);
-/* Whether a name is either. */
+
+/* A name from which another may have been made by adding to it. That is only a reason to compare
+ * the two files. */
+struct origin {
+    char name[NAME_MAX + 1];
+    bool extended;       /* past its extension, as in data.log.bak, which is no sensor's name */
+    bool rotated;        /* by a number or a date */
+    unsigned generation; /* one more than that number, or 0 */
+    size_t tried;
+};
+
+/* Steps a zeroed origin through those that the pattern takes. */
+bool pattern_next_origin(const struct pattern *pattern, const char *name, struct origin *origin);
+/* Whether a path is what a rotator would make of the other, to judge by their names. */
+bool pattern_rotates(const struct pattern *pattern, const char *from, const char *to);
+/* Whether the pattern takes the name or an origin of it. */
 bool pattern_concerns(const struct pattern *pattern, const char *name);
 
-/* Counts and logs lines that may be lost for good. */
+/* Counts and logs lines that may be lost for good, or counted twice. */
 void pattern_report_gap(struct pattern *pattern, const char *path, const char *what);
 
 #endif

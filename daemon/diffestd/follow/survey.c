@@ -70,15 +70,13 @@ static void note_unusable(struct pattern *pattern, const char *path)
 }
 
 static void add_name(struct survey *survey, struct pattern *pattern, const char *folder,
-                     const char *name)
+                     size_t home, const char *name)
 {
-    struct sighting sighting = {.pattern = pattern, .matched = pattern_matches(pattern, name)};
-    char *origin = pattern_origin(pattern, name, &sighting.generation);
-    if (!origin && !sighting.matched)
-        return;
-    sighting.path = memory_format("%s/%s", folder, name);
+    struct sighting sighting = {.path = memory_format("%s/%s", folder, name),
+                                .home = home,
+                                .pattern = pattern,
+                                .matched = !folder[home] && pattern_matches(pattern, name)};
     if (file_facts_read(&sighting.facts, AT_FDCWD, sighting.path)) {
-        sighting.origin = origin ? memory_format("%s/%s", folder, origin) : NULL;
         survey->sightings =
             memory_grow(survey->sightings, survey->count, &survey->capacity, sizeof sighting);
         survey->sightings[survey->count++] = sighting;
@@ -87,7 +85,31 @@ static void add_name(struct survey *survey, struct pattern *pattern, const char 
             note_unusable(pattern, sighting.path);
         free(sighting.path);
     }
-    free(origin);
+}
+
+static bool is_rotated_from(const struct pattern *pattern, DIR *home, const char *name)
+{
+    for (struct origin origin = {0}; pattern_next_origin(pattern, name, &origin);) {
+        if (origin.rotated && (strcmp(origin.name, disk_name_of(pattern->text)) == 0 ||
+                               faccessat(dirfd(home), origin.name, F_OK, 0) == 0))
+            return true;
+    }
+    return false;
+}
+
+static void add_subfolder(struct survey *survey, struct pattern *pattern, const char *prefix,
+                          DIR *home, const char *name)
+{
+    char *folder = memory_format("%s/%s", prefix, name);
+    DIR *listing = opendir(folder);
+    for (struct dirent *entry;
+         listing && survey->count <= LIMIT_FILES && (entry = readdir(listing));) {
+        if (is_rotated_from(pattern, home, entry->d_name))
+            add_name(survey, pattern, folder, strlen(prefix), entry->d_name);
+    }
+    if (listing)
+        closedir(listing);
+    free(folder);
 }
 
 static void add_folder(struct survey *survey, struct pattern *pattern, const char *given,
@@ -99,11 +121,15 @@ static void add_folder(struct survey *survey, struct pattern *pattern, const cha
     DIR *listing = folder ? opendir(folder) : NULL;
     if (listing) {
         const char *prefix = folder[1] ? folder : "";
-        for (struct dirent *entry; survey->count <= LIMIT_FILES && (entry = readdir(listing));)
-            add_name(survey, pattern, prefix, entry->d_name);
+        for (struct dirent *entry; survey->count <= LIMIT_FILES && (entry = readdir(listing));) {
+            if (pattern_concerns(pattern, entry->d_name))
+                add_name(survey, pattern, prefix, strlen(prefix), entry->d_name);
+            if (survey->deep && entry->d_type != DT_REG && *entry->d_name != '.')
+                add_subfolder(survey, pattern, prefix, listing, entry->d_name);
+        }
         closedir(listing);
     } else if (folder && errno == EACCES && access(pattern->text, F_OK) == 0) {
-        add_name(survey, pattern, folder, disk_name_of(pattern->text));
+        add_name(survey, pattern, folder, strlen(folder), disk_name_of(pattern->text));
     } else if (errno != ENOENT && errno != ENOTDIR) {
         error_set(&pattern->problem, "cannot look into %s: %s", given, strerror(errno));
     }
@@ -127,25 +153,19 @@ void survey_add(struct survey *survey, struct pattern *pattern, int notifier)
                   pattern->text, LIMIT_FILES);
 }
 
-/* Among one file's sightings: a match first, then the earlier input, then a plain name. */
+/* Among one file's sightings: a match first, then the earlier input, then the shorter name. */
 static int compare_sightings(const void *left, const void *right)
 {
     const struct sighting *a = left, *b = right;
     int order[] = {COMPARE(a->facts.inode, b->facts.inode),
                    COMPARE(a->facts.device, b->facts.device), COMPARE(b->matched, a->matched),
                    COMPARE(a->pattern->config, b->pattern->config),
-                   COMPARE(a->origin != NULL, b->origin != NULL)};
+                   COMPARE(strlen(a->path), strlen(b->path))};
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         if (order[i])
             return order[i];
     }
     return strcmp(a->path, b->path);
-}
-
-static void free_sighting(struct sighting *sighting)
-{
-    free(sighting->path);
-    free(sighting->origin);
 }
 
 void survey_finish(struct survey *survey)
@@ -157,7 +177,7 @@ void survey_finish(struct survey *survey)
     size_t kept = 1;
     for (size_t i = 1; i < survey->count; i++) {
         if (file_facts_same(&all[i].facts, &all[kept - 1].facts))
-            free_sighting(&all[i]);
+            free(all[i].path);
         else
             all[kept++] = all[i];
     }
@@ -180,7 +200,7 @@ size_t survey_seek(const struct survey *survey, uint64_t inode)
 void survey_free(struct survey *survey)
 {
     for (size_t i = 0; i < survey->count; i++)
-        free_sighting(&survey->sightings[i]);
+        free(survey->sightings[i].path);
     free(survey->sightings);
     *survey = (struct survey){0};
 }

@@ -1,4 +1,5 @@
-/* One look at the folders: the files that the patterns take, and their rotated forms. */
+/* One look at the folders: the files that the patterns take, and those with names made from theirs.
+ */
 #ifndef DIFFESTD_FOLLOW_SURVEY_H
 #define DIFFESTD_FOLLOW_SURVEY_H
 
@@ -18,11 +19,10 @@ int file_facts_open(const struct file_facts *facts, const char *path);
 
 struct sighting {
     char *path;
-    char *origin; /* the path that it seems rotated from, or NULL */
-    unsigned generation;
+    size_t home; /* the length of the pattern's folder in it */
     struct file_facts facts;
     struct pattern *pattern;
-    bool matched;      /* by the pattern, and not merely as a rotated form */
+    bool matched;      /* by the pattern, and not merely by an origin */
     struct tail *tail; /* for the caller */
 };
 
@@ -30,7 +30,7 @@ struct sighting {
 struct survey {
     struct sighting *sightings;
     size_t count, capacity;
-    bool outdated; /* a file has since been found to have moved */
+    bool deep; /* it takes in the folders one level down, where a rotator may keep old files */
 };
 
 /* Adds a pattern's files, and notes any problem in it. Its folders are added to the inotify

@@ -10,9 +10,6 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-/* Seconds: from a truncation to the first bytes of a rewrite, and then between its writes. */
-static const double REWRITE_START = 0.25, REWRITE_PAUSE = 3;
-
 struct tail *tails_add(struct tails *tails)
 {
     struct tail *tail = memory_new(1, sizeof *tail);
@@ -30,7 +27,10 @@ void tails_remove(struct tails *tails, size_t index)
     tail_close(tails, tail);
     buffer_free(&tail->parked);
     free(tail->path);
-    free(tail->origin);
+    buffer_free(&tail->cutter.partial);
+    free(tail->skipped.items);
+    recall_free(tail->recall);
+    logbooks_release(&tails->logbooks, tail->log);
     free(tail);
     tails->items[index] = NULL;
     tails->revision++;
@@ -46,13 +46,22 @@ void tails_compact(struct tails *tails)
     tails->count = kept;
 }
 
+/* Under *.log, data.1.log has a logbook of its own, in case it is another sensor's. */
+static bool precedes(const struct tail *earlier, const struct tail *later)
+{
+    return earlier->log == later->log ||
+           (earlier->rotated && earlier->retired && !earlier->derived && earlier->pattern &&
+            strcmp(earlier->path, earlier->log->path) == 0 &&
+            pattern_rotates(earlier->pattern, later->log->path, earlier->path));
+}
+
 struct tail *tails_neighbour(const struct tails *tails, size_t index, int direction)
 {
-    const char *origin = tails->items[index]->origin;
+    const struct tail *tail = tails->items[index];
     for (size_t i = index + (size_t)direction; i < tails->count; i += (size_t)direction) {
         struct tail *other = tails->items[i];
         if (other && other->role == ROLE_READ && other->mark.offset &&
-            strcmp(other->origin, origin) == 0)
+            (direction < 0 ? precedes(other, tail) : precedes(tail, other)))
             return other;
     }
     return NULL;
@@ -67,7 +76,7 @@ bool tail_open(struct tails *tails, struct tail *tail)
 {
     if (tail->file >= 0)
         return true;
-    if (tail->presence >= PRESENCE_MISSING)
+    if (tail_is_absent(tail))
         return false;
     int file = file_facts_open(&tail->facts, tail->path);
     if (file < 0) {
@@ -129,16 +138,29 @@ static struct stream *heir_of(struct tails *tails, struct tail *tail)
     return heir;
 }
 
-/* A writer that does not know of the rotation writes no new header. */
-static void inherit(struct tails *tails, size_t index)
+void tail_join(struct tails *tails, struct tail *tail, const char *path)
+{
+    struct logbook *left = tail->log;
+    tail->log = logbooks_take(&tails->logbooks, path);
+    logbooks_release(&tails->logbooks, left);
+}
+
+void tail_inherit(struct tails *tails, size_t index)
 {
     struct tail *tail = tails->items[index], *earlier = tails_neighbour(tails, index, -1);
+    bool in_order = earlier;
+    if (!in_order)
+        earlier = tails_neighbour(tails, index, +1);
     if (!earlier || earlier->pattern != tail->pattern)
         return;
     unpark(tails, earlier);
-    tail_rewind(tail);
+    tail_park(tail);
+    buffer_free(&tail->parked);
     tail->stream = heir_of(tails, earlier);
-    if (earlier->continued && !earlier->finished && mark_is_within_line(&earlier->mark)) {
+    if (in_order && earlier->continued && !earlier->finished &&
+        mark_is_within_line(&earlier->mark) && !tail->skipped.count) {
+        cutter_pass(&tail->cutter,
+                    (struct span){earlier->cutter.partial.data, earlier->cutter.partial.length});
         struct stream *with_unfinished_line = earlier->stream;
         earlier->stream = tail->stream;
         tail->stream = with_unfinished_line;
@@ -148,64 +170,131 @@ static void inherit(struct tails *tails, size_t index)
     tail_park(earlier);
 }
 
-static void deliver(struct tails *tails, struct tail *tail, const char *bytes, size_t length)
+void tail_lose(struct tails *tails, struct tail *tail)
 {
-    uint64_t start = tail->mark.offset - length;
-    size_t skimmed = 0;
-    if (start < tail->first)
-        skimmed = tail->first - start < length ? (size_t)(tail->first - start) : length;
-    unpark(tails, tail);
-    if (skimmed)
-        stream_skim(tail->stream, bytes, skimmed);
-    stream_feed(tail->stream, bytes + skimmed, length - skimmed);
-    tail->counted |= stream_counts(tail->stream).accepted > 0;
-    tail->unsynced = true;
-    tail->finished = false;
-    tail->active_at = clock_now();
+    tail_close(tails, tail);
+    recall_free(tail->recall);
+    tail->recall = NULL;
+    tail->facts.inode = 0;
+    tail->pending = tail->overwritten = tail->waiting = false;
+    tail->presence = PRESENCE_GONE;
     tails->revision++;
 }
 
-/* scp, and scripts that save a whole table, truncate a file and at once write its old lines again.
- * Skips those lines, or returns false while they may still be arriving. */
-static bool skip_rewritten(struct tails *tails, size_t index)
+void tail_supersede(struct tails *tails, struct tail *tail)
 {
-    struct tail *tail = tails->items[index], *earlier = tails_neighbour(tails, index, -1);
-    if (!earlier || earlier->presence != PRESENCE_GONE || !mark_is_distinctive(&earlier->mark) ||
-        clock_now() - earlier->active_at > (tail->rewritten ? REWRITE_PAUSE : REWRITE_START))
-        return true;
-    uint64_t size = tail_unread(tail);
-    if (mark_fits(&earlier->mark, tail->file))
-        tail->first = earlier->mark.offset;
-    if (size < MARK_HEAD || !mark_may_extend(&earlier->mark, tail->file, size))
-        return true;
-    if (size != tail->rewritten)
-        earlier->active_at = clock_now();
-    tail->rewritten = size;
-    return false;
+    tail_lose(tails, tail);
+    tail->accounted = tail->finished = true;
+}
+
+void tail_take_over(struct tails *tails, struct tail *tail, struct tail *other)
+{
+    tail_close(tails, tail);
+    if (tail->log != other->log) {
+        logbook_move(other->log, tail->log);
+        tail_join(tails, tail, other->log->path);
+    }
+    free(tail->path);
+    tail->path = memory_text(other->path);
+    tail->pattern = other->pattern;
+    tail->facts = other->facts;
+    tail->matched = other->matched;
+    tail->retired = other->retired;
+    tail->derived = other->derived;
+    tail->rotated = other->rotated;
+    tail->presence = PRESENCE_MOVED;
+    tail->active_at = clock_now();
+    tail->accounted = tail->restored = tail->overwritten = false;
+    tail->pending = true;
+    tail_supersede(tails, other);
+}
+
+/* Cuts the bytes, which start at `offset`, where their treatment changes. Returns whether they have
+ * been counted from another file. */
+static bool cut_piece(const struct tail *tail, uint64_t offset, struct span *bytes)
+{
+    const struct range *range = tail->skipped.items;
+    size_t left = tail->skipped.count;
+    for (; left && range->end <= offset; left--)
+        range++;
+    bool skipped = left && range->start <= offset;
+    uint64_t end = skipped ? range->end : left ? range->start : UINT64_MAX;
+    if (offset < tail->first && tail->first < end)
+        end = tail->first;
+    if (end - offset < bytes->length)
+        bytes->length = (size_t)(end - offset);
+    return skipped;
+}
+
+static void note_counts(struct tail *tail)
+{
+    tail->counted |= stream_counts(tail->stream).accepted > 0;
+    tail->log->counted |= tail->counted;
+}
+
+static void deliver(struct tails *tails, struct tail *tail, struct span bytes)
+{
+    unpark(tails, tail);
+    while (bytes.length) {
+        uint64_t offset = tail->mark.offset - bytes.length;
+        struct span piece = bytes;
+        bool skipped = cut_piece(tail, offset, &piece);
+        span_skip(&bytes, piece.length);
+        if (skipped || offset < tail->first)
+            stream_skim(tail->stream, piece.at, piece.length);
+        else
+            stream_feed(tail->stream, piece.at, piece.length);
+        if (skipped)
+            cutter_pass(&tail->cutter, piece);
+        else
+            logbook_note(&tails->logbooks, tail->log, &tail->cutter, piece,
+                         bytes.length + tail_unexamined(tail));
+    }
+    const struct ranges *skipped = &tail->skipped;
+    if (!skipped->count || skipped->items[skipped->count - 1].end <= tail->mark.offset)
+        tail->logged = tail->log->rows;
+    note_counts(tail);
+    tail->unsynced = true;
+    tail->finished = false;
+    tail->active_at = clock_now();
+    if (tail->unused_since <= 0 && !tail->counted)
+        tail->unused_since = tail->active_at;
+    tails->revision++;
+}
+
+struct span tail_fetch(struct tail *tail, struct mark *mark, char *room, size_t most)
+{
+    struct span bytes = {room, 0};
+    enum mark_reading result = mark_read(mark, tail->file, room, most, &bytes.at, &bytes.length);
+    tail->overwritten |= result == MARK_LOST;
+    if (result == MARK_FAILED)
+        note_failure(tail);
+    return bytes;
 }
 
 void tail_read(struct tails *tails, size_t index, size_t most)
 {
     struct tail *tail = tails->items[index];
-    if (!tail_open(tails, tail) || (!tail->mark.offset && !skip_rewritten(tails, index))) {
-        tail->pending = false;
-        return;
-    }
     char room[MARK_HEAD + QUANTUM_MOST];
-    const char *bytes = NULL;
-    size_t length = 0;
     struct mark mark = tail->mark;
-    enum mark_reading result = mark_read(&mark, tail->file, room, most, &bytes, &length);
-    tail->pending = length == most;
-    tail->overwritten |= result == MARK_LOST;
-    if (result == MARK_FAILED)
-        note_failure(tail);
-    if (!length)
+    struct span bytes = {0};
+    uint64_t left = tail->derived ? tail_unexamined(tail) : most;
+    if (tail_open(tails, tail))
+        bytes = tail_fetch(tail, &mark, room, left < most ? (size_t)left : most);
+    tail->pending = bytes.length == most;
+    if (!tail->mark.offset && tail->file >= 0 && !mark_fits(&tail->examined, tail->file))
+        tail->overwritten = true;
+    if (!bytes.length || tail->overwritten)
         return;
     if (!tail->mark.offset)
-        inherit(tails, index);
+        tail_inherit(tails, index);
     tail->mark = mark;
-    deliver(tails, tail, bytes, length);
+    deliver(tails, tail, bytes);
+}
+
+uint64_t tail_unexamined(const struct tail *tail)
+{
+    return tail->facts.size > tail->mark.offset ? tail->facts.size - tail->mark.offset : 0;
 }
 
 uint64_t tail_unread(const struct tail *tail)
@@ -213,9 +302,10 @@ uint64_t tail_unread(const struct tail *tail)
     struct file_facts facts = tail->facts;
     if (tail->file >= 0)
         file_facts_read(&facts, tail->file, "");
-    else if (tail->presence >= PRESENCE_MISSING)
+    else if (tail_is_absent(tail))
         return 0;
-    return facts.size > tail->mark.offset ? facts.size - tail->mark.offset : 0;
+    uint64_t done = tail->role == ROLE_NEW ? tail->known : tail->mark.offset;
+    return facts.size > done ? facts.size - done : 0;
 }
 
 void tail_finish(struct tails *tails, struct tail *tail)
@@ -225,10 +315,26 @@ void tail_finish(struct tails *tails, struct tail *tail)
     unpark(tails, tail);
     struct stream *ended = tail->stream;
     stream_finish(ended);
-    tail->counted |= stream_counts(ended).accepted > 0;
+    note_counts(tail);
+    bool latest = tail->logged == tail->log->rows;
+    logbook_note(&tails->logbooks, tail->log, &tail->cutter, span_of("\n"), 0);
+    if (latest)
+        tail->logged = tail->log->rows;
     tail->stream = heir_of(tails, tail);
     stream_free(ended);
     tail->finished = true;
+    tails->revision++;
+}
+
+void tail_reject_titles(struct tails *tails, struct tail *tail)
+{
+    if (tail->unused_since <= 0 || mark_is_within_line(&tail->mark))
+        return;
+    tail->unused_since = 0;
+    if (tail->counted)
+        return;
+    unpark(tails, tail);
+    stream_finish(tail->stream);
     tails->revision++;
 }
 
@@ -236,30 +342,8 @@ void tail_rewind(struct tail *tail)
 {
     tail_park(tail);
     buffer_free(&tail->parked);
-    tail->mark = (struct mark){0};
-}
-
-void tail_archive(struct tail *tail, struct archive *archive)
-{
-    archive_text(archive, &tail->path);
-    archive_text(archive, &tail->origin);
-    size_t role = tail->role;
-    archive_size(archive, &role, ROLE_COPY);
-    tail->role = (enum role)role;
-    uint64_t *numbers[] = {&tail->facts.device, &tail->facts.inode,    &tail->facts.born,
-                           &tail->facts.size,   &tail->facts.modified, &tail->first};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        archive_integer(archive, numbers[i]);
-    bool *flags[] = {&tail->matched,  &tail->retired,   &tail->continued,
-                     &tail->finished, &tail->accounted, &tail->counted};
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        archive_flag(archive, flags[i]);
-    mark_archive(&tail->mark, archive);
-
-    struct buffer live = {0};
-    if (tail->stream)
-        stream_archive(tail->stream, &(struct archive){.out = &live});
-    archive_buffer(archive, tail->stream ? &live : &tail->parked);
-    buffer_free(&live);
-    tail->restored |= archive_loading(archive);
+    buffer_clear(&tail->cutter.partial);
+    tail->mark = tail->examined = (struct mark){0};
+    if (!tail->log->counted)
+        tail->skipped.count = tail->log->count = 0;
 }

@@ -1,0 +1,368 @@
+"""Followed files: rows that were counted are known by their content, wherever they turn up."""
+
+import os
+import random
+import shutil
+import subprocess
+
+import pytest
+from harness import append, as_bytes, wait_for
+from logger import Logger, TimedLogger, always, up_or_down
+
+stamps = pytest.mark.parametrize("stamp", TimedLogger.STAMPS)
+
+
+def edited(row):
+    return row.split(",")[0] + ",99.25"
+
+
+@stamps
+@pytest.mark.parametrize("how", ["in place", "renamed", "deleted"])
+@pytest.mark.parametrize("kept", [10, 1000, 20000])
+def test_a_logger_that_rewrites_its_last_rows(fleet, kept, how, stamp):
+    log = TimedLogger(fleet, stamp=stamp).begin(kept)
+    for turn in range(10):
+        if turn == 4:
+            log.daemon.request("save")
+        with log.during("killed" if turn == 5 else "running"):
+            log.rewrite(log.written()[1:] + log.rows(1), how)
+        log.check()
+
+
+@pytest.mark.parametrize("kept", [1000, 5000])
+@pytest.mark.parametrize("buffering", [1, 4096])
+def test_rewrites_that_do_not_wait_for_the_daemon(fleet, kept, buffering):
+    log = TimedLogger(fleet).begin(kept)
+    rows = log.written()
+    for _ in range(100):
+        rows = rows[3:] + log.rows(3)
+        with open(log.path, "w", buffering) as file:
+            for row in ["t,x", *rows]:
+                file.write(row + "\n")
+    log.check()
+
+
+def test_a_draft_under_the_pattern_that_takes_the_files_place(fleet):
+    log = TimedLogger(fleet, "*.log").begin(1000)
+    rows = log.written()[1:] + log.rows(1)
+    append(log.folder / "data-new.log", ["t,x", *rows])
+    log.input()
+    log.rename("data-new.log", "data.log")
+    log.check()
+
+
+CHANGES = {
+    "first deleted": lambda rows: rows[1:],
+    "old deleted": lambda rows: rows[:700] + rows[701:],
+    "recent deleted": lambda rows: rows[:-5] + rows[-4:],
+    "last deleted": lambda rows: rows[:-1],
+    "many deleted": lambda rows: rows[:2000] + rows[-100:],
+    "old edited": lambda rows: rows[:700] + [edited(rows[700])] + rows[701:],
+    "recent edited": lambda rows: rows[:-5] + [edited(rows[-5])] + rows[-4:],
+    "last edited": lambda rows: rows[:-1] + [edited(rows[-1])],
+    "trimmed": lambda rows: rows[-50:],
+    "line ends": lambda rows: [row + "\r" for row in rows],
+}
+
+
+@up_or_down
+@pytest.mark.parametrize("change", CHANGES)
+def test_rows_are_deleted_edited_or_trimmed(fleet, condition, change):
+    log = TimedLogger(fleet).begin(3000)
+    with log.during(condition):
+        log.rewrite(CHANGES[change](log.written()))
+        log.write(3, header=[])
+    log.check()
+
+
+def test_a_row_put_among_recent_ones_counts_and_among_old_ones_is_reported(fleet):
+    log = TimedLogger(fleet).begin(3000)
+    rows = log.written()
+    log.rewrite(rows[:-20] + log.rows(1) + rows[-20:], "renamed")
+    log.check()
+    rows = log.written()
+    log.rewrite(rows[:500] + ["2020-01-01T00:00:00,7"] + rows[500:] + log.rows(1), "renamed")
+    log.check(gaps=1)
+    assert "among old ones" in log.input()["last_gap"]
+
+
+def test_a_log_with_its_newest_row_first(fleet):
+    log = TimedLogger(fleet).begin(2000)
+    log.rewrite(log.rows(2) + log.written(), "renamed")
+    log.check()
+    log.rewrite(log.rows(2) + log.written()[:-2], "renamed")
+    log.check()
+
+
+def test_a_table_of_each_sensors_latest_reading(fleet):
+    log = TimedLogger(fleet).begin(3)
+    for turn in range(6):
+        rows = log.written()
+        rows[turn % 3] = log.rows(1)[0]
+        log.rewrite(rows, "renamed")
+        log.check()
+
+
+@pytest.mark.parametrize("kept", [slice(None), slice(30000, None)])
+def test_a_rewrite_that_comes_late_and_in_pieces(fleet, kept):
+    log = TimedLogger(fleet).begin(50000)
+    text = as_bytes(["t,x", *log.written()[kept], *log.rows(5)])
+    os.truncate(log.path, 0)
+    log.daemon.restart()
+    append(log.path, text[:4096])
+    log.input()
+    append(log.path, text[4096:])
+    log.check()
+
+
+@pytest.mark.parametrize("opening", ["", "t,x\n"])
+def test_a_rewrite_long_after_the_truncation(fleet, opening):
+    log = TimedLogger(fleet).begin(1000)
+    text = log.path.read_text()
+    log.path.write_text(opening)
+    until = log.daemon.status()["uptime"] + 2.5
+    wait_for(lambda: log.daemon.status()["uptime"] > until)
+    append(log.path, text[len(opening):])
+    log.write(5, header=[])
+    log.check()
+
+
+@always
+@pytest.mark.parametrize("way", ["copy", "gzip"])
+def test_a_file_that_goes_and_comes_back(fleet, condition, way):
+    log = TimedLogger(fleet, "data.log*").begin(2000)
+    log.daemon.request("save")
+    with log.during(condition):
+        if way == "gzip":
+            subprocess.run(["gzip", log.path], check=True)
+        else:
+            shutil.copy(log.path, fleet.folder / "spare")
+            log.path.unlink()
+        if condition == "running":
+            wait_for(lambda: log.input()["files"] == 0)
+        if way == "gzip":
+            subprocess.run(["gunzip", f"{log.path}.gz"], check=True)
+        else:
+            shutil.copy(fleet.folder / "spare", log.path)
+        log.write(3, header=[])
+    log.check()
+
+
+def test_an_old_generation_is_compressed_and_uncompressed(fleet):
+    log = TimedLogger(fleet, "data.log*").begin(100)
+    log.rename("data.log", "data.log.1")
+    log.write(30000)
+    log.check()
+    for command in ["gzip", "data.log.1"], ["gunzip", "data.log.1.gz"]:
+        subprocess.run(command, cwd=log.folder, check=True)
+        log.daemon.restart()
+    log.write(3, header=[])
+    log.check()
+
+
+@up_or_down
+@pytest.mark.parametrize("kind", [Logger, TimedLogger])
+@pytest.mark.parametrize("name", ["data.log.bak", "data.log~", "data (copy).log", "old-data.log"])
+def test_a_backup_under_the_pattern(fleet, condition, kind, name):
+    log = kind(fleet, "*data*").begin(1000)
+    for _ in range(2):
+        with log.during(condition):
+            log.write(5, header=[])
+            shutil.copy(log.path, log.folder / name)
+            log.write(5, header=[])
+        wait_for(lambda: log.input()["files"] == 2)
+        log.check()
+
+
+@up_or_down
+@pytest.mark.parametrize(
+    "names", [("probe1", "probe2"), ("probe", "probe2"), ("probe", "probe-door"),
+              ("probe", "probe.1")]
+)
+def test_sensors_with_equal_lines_lose_none(fleet, condition, names):
+    log = TimedLogger(fleet, "*.csv")
+    log.daemon.start()
+    with log.during(condition):
+        before, after = log.rows(1000), log.rows(1000)
+        log.values *= 2
+        for name in names:
+            append(log.folder / f"{name}.csv", ["t,x", *before])
+        for name in names:
+            append(log.folder / f"{name}.csv", log.rows(1) + after)
+    log.check()
+
+
+def bare(log, values):
+    log.values += values
+    return [str(value) for value in values]
+
+
+@up_or_down
+@pytest.mark.parametrize("cycle", [[5], [0, 1], [20.1, 20.2, 20.3, 20.2], list(range(100, 170))])
+def test_bare_repeating_values_lose_none(fleet, condition, cycle):
+    log = Logger(fleet)
+    append(log.path, ["x", *bare(log, cycle * 200)])
+    log.daemon.start()
+    log.check()
+    with log.during(condition):
+        log.rename("data.log", "data.log.1")
+        append(log.path, ["x", *bare(log, cycle * 201)])
+    log.check()
+    with log.during(condition):
+        append(log.folder / ".new", ["x", *bare(log, cycle * 202)])
+        log.rename(".new", "data.log")
+    log.daemon.wait_observations(len(log.values))
+    assert "nothing shows whether they are the same" in log.daemon.log()
+
+
+def test_equal_values_fill_a_truncated_file_again_unseen(fleet):
+    log = Logger(fleet)
+    append(log.path, ["x", *bare(log, [5] * 100)])
+    log.daemon.start()
+    log.check()
+    with log.during("stopped"):
+        append(log.path, bare(log, [5] * 100))
+        log.copy_and_truncate()
+        append(log.path, ["x", *bare(log, [5] * 150)])
+    log.check()
+
+
+def test_a_rewritten_window_of_bare_values_is_known_by_how_it_ended(fleet):
+    log = Logger(fleet)
+
+    def draw(count):
+        return bare(log, [log.random.choice([20.1, 20.2, 20.3]) for _ in range(count)])
+
+    rows = draw(1000)
+    append(log.path, ["x", *rows])
+    log.daemon.start()
+    for _ in range(5):
+        log.check()
+        rows = rows[2:] + draw(2)
+        log.path.write_bytes(as_bytes(["x", *rows]))
+    log.check()
+    log.path.write_bytes(as_bytes(["x", *draw(1001)]))
+    log.check(gaps=1)
+
+
+def test_a_day_of_times_without_a_date_may_begin_as_the_last_did(fleet):
+    log = Logger(fleet)
+    for day in range(2):
+        values = [0] * 100 + [day + 1] * 1340
+        rows = [f"{i // 60:02}:{i % 60:02},{value}" for i, value in enumerate(bare(log, values))]
+        if day:
+            log.rename("data.log", "data.log.1")
+        append(log.path, ["t,x", *rows])
+        if not day:
+            log.daemon.start()
+        log.check()
+
+
+def test_unreadable_lines_count_as_rejected(fleet):
+    log = Logger(fleet)
+    append(log.path, ["sensor offline"] * 100)
+    log.daemon.start()
+    wait_for(lambda: log.input()["rejected"] == 100)
+    log.write(5)
+    log.daemon.wait_observations(5)
+    assert log.daemon.restart().status()["inputs"][0]["rejected"] == 100
+
+
+def test_saved_state_stays_small(fleet):
+    log = TimedLogger(fleet).begin(300000)
+    for _ in range(20):
+        log.rewrite(log.written()[-2000:] + log.rows(100), "renamed")
+        log.check()
+    log.daemon.stop()
+    assert (log.daemon.state / "state").stat().st_size < 32768
+
+
+@pytest.mark.parametrize("change", ["appended", "rewritten", "rotated"])
+def test_offsets_saved_by_the_release_go_on(fleet, released, change):
+    log = TimedLogger(fleet)
+    (log.folder / "old").mkdir()
+    for name in "data.log.bak", "data.log-202401", "old/data.log.1":
+        append(log.folder / name, ["t,x", "1,1000"])
+        os.utime(log.folder / name, (1e9, 1e9))
+    command, log.daemon.command = log.daemon.command, released
+    log.begin(2000)
+    with log.during("stopped"):
+        log.daemon.command = command
+        log.write(5, header=[])
+        if change == "rewritten":
+            log.rewrite(log.written()[500:])
+        elif change == "rotated":
+            log.copy_and_truncate()
+        log.write(5, header=[])
+    log.check()
+    log.rewrite(log.written()[1:] + log.rows(1))
+    log.check()
+
+
+class Accidents:
+    """What befalls a log. None of it destroys a row that the daemon has yet to save."""
+
+    def __init__(self, log, seed):
+        self.log = log
+        self.choice = random.Random(seed)
+        self.rotations = 0
+        self.safe = set()
+
+    def append(self):
+        self.log.write(self.choice.choice([1, 5, 700]), header=[])
+
+    def change(self, how):
+        rows = self.log.written()
+        # The last few show the daemon that it has missed nothing.
+        old = sum(row.split(",")[0] in self.safe for row in rows) - 3
+        if old > 0:
+            self.log.rewrite(how(rows, self.choice.randrange(old)),
+                             self.choice.choice(["in place", "renamed", "deleted"]))
+
+    def edit(self):
+        self.change(lambda rows, i: rows[:i] + [edited(rows[i])] + rows[i + 1:])
+
+    def delete(self):
+        self.change(lambda rows, i: rows[:i] + rows[i + 1:])
+
+    def trim(self):
+        self.change(lambda rows, i: rows[i:])
+
+    def copy(self):
+        shutil.copy(self.log.path, self.log.folder / "data.log.bak")
+
+    def rotate(self):
+        for number in range(self.rotations, 0, -1):
+            self.log.rename(f"data.log.{number}", f"data.log.{number + 1}")
+        self.rotations += 1
+        if self.choice.random() < 0.5:
+            self.log.copy_and_truncate()
+        else:
+            self.log.rename("data.log", "data.log.1")
+        self.log.write(5)
+
+    def happen(self):
+        kinds = [self.append] * 2 + [self.edit, self.delete, self.trim, self.copy, self.rotate]
+        for kind in self.choice.choices(kinds, k=self.choice.randint(1, 4)):
+            print(kind.__name__)
+            kind()
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 200))]
+)
+def test_any_mixture_of_accidents_leaves_the_count_exact(fleet, seed):
+    log = TimedLogger(fleet, ["data.log", "data.log*"][seed % 2], ["iso", "unix"][seed // 2 % 2])
+    log.begin(1000)
+    accidents = Accidents(log, seed)
+    for _ in range(10):
+        log.daemon.request("save")
+        accidents.safe = {row.split(",")[0] for row in log.written()}
+        condition = accidents.choice.choice(["running", "frozen", "stopped", "killed", "cut"])
+        print("--", condition)
+        with log.during("running" if condition == "cut" else condition):
+            accidents.happen()
+        if condition == "cut":
+            log.daemon.kill()
+            log.daemon.start()
+        log.check()

@@ -1,0 +1,70 @@
+"""Followed files under the real logrotate."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import append, as_bytes
+from logger import TimedLogger, up_or_down
+
+LOGROTATE = [
+    "create", "nocreate", "copy", "copytruncate", "renamecopy",
+    "addextension .log", "addextension .old", "addextension .old; copytruncate",
+    "extension .log; copytruncate",
+    "dateext", "dateext; dateformat -%Y%m; copytruncate", "dateext; dateformat %Y%m%d; renamecopy",
+    "dateext; dateformat .%Y-%m-%d-%s; extension .log",
+    "olddir old", "olddir old; copytruncate", "olddir old; renamecopy; dateext",
+    "compress; delaycompress", "compress; delaycompress; copytruncate",
+]
+
+
+class Rotator:
+    def __init__(self, log, options):
+        self.folder = log.folder.parent
+        self.month = 0
+        (log.folder / "old").mkdir()
+        lines = [f"{log.path} {{", "rotate 9", *options.split("; "), "}"]
+        (self.folder / "rotate.conf").write_bytes(as_bytes(lines))
+        (self.folder / "rotate.conf").chmod(0o644)
+        log.folder.chmod(0o755)
+
+    def rotate(self):
+        """In a new month each time, so that every date format gives a new name."""
+        self.month += 1
+        library = next(Path("/usr/lib").glob("*/faketime/libfaketime.so.1"))
+        clock = {"LD_PRELOAD": str(library), "FAKETIME": f"@2024-{self.month:02}-15 12:00:00",
+                 "NO_FAKE_STAT": "1", "PATH": os.environ["PATH"] + ":/usr/sbin"}
+        subprocess.run(["logrotate", "--force", "--state", "rotate.state", "rotate.conf"],
+                       cwd=self.folder, env=clock, check=True)
+
+
+@up_or_down
+@pytest.mark.parametrize(
+    "pattern", ["data.log", "data.log*", pytest.param("*data*", marks=pytest.mark.slow)]
+)
+@pytest.mark.parametrize("options", LOGROTATE)
+def test_logrotate(fleet, condition, pattern, options):
+    log = TimedLogger(fleet, pattern).begin(100)
+    rotator = Rotator(log, options)
+    for rotations in 1, 1 if "compress" in options else 2:
+        with log.during(condition):
+            for _ in range(rotations):
+                log.write(100, header=[])
+                rotator.rotate()
+            log.write(100, header=[])
+        log.check()
+
+
+@pytest.mark.parametrize("options", ["compress", "compress; copytruncate"])
+def test_logrotate_compressing_at_once_leaves_a_gap_only_while_down(fleet, options):
+    log = TimedLogger(fleet, "data.log*").begin(100)
+    rotator = Rotator(log, options)
+    rotator.rotate()
+    log.write(100, header=[])
+    log.check()
+    with log.during("stopped"):
+        append(log.path, ["2020-01-01T00:00:00,7"])
+        rotator.rotate()
+        log.write(100, header=[])
+    log.check(gaps=1)
