@@ -13,12 +13,19 @@ struct archive {
     struct buffer *out; /* set to save */
     const char *in;     /* or these two to load */
     size_t left;
+    uint64_t format; /* of the snapshot that the bytes come from; 0 for today's */
     bool failed;
 };
 
 static inline bool archive_loading(const struct archive *archive)
 {
     return !archive->out;
+}
+
+/* Whether the bytes hold what that format brought in. If not, the caller migrates. */
+static inline bool archive_since(const struct archive *archive, uint64_t format)
+{
+    return !archive->format || archive->format >= format;
 }
 
 void archive_bytes(struct archive *archive, void *bytes, size_t length);

@@ -53,6 +53,7 @@ struct node {
     size_t mismatch_count;
 
     double started, now;
+    double epoch;           /* the machine's calendar less `now` */
     double aged;            /* half-lives have been applied up to this time */
     double next_step;       /* the start of the first interval that has had no step */
     double due;             /* when an estimator next has work of its own */

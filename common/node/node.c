@@ -29,7 +29,8 @@ static bool configured_load(struct configured *model, struct shelf *shelf)
     struct shelved *item = shelf_find(shelf, model->spec);
     if (!item)
         return true;
-    struct archive archive = {.in = item->bytes.data, .left = item->bytes.length};
+    struct archive archive = {
+        .in = item->bytes.data, .left = item->bytes.length, .format = item->format};
     units_archive(model->units, &archive);
     bool whole = !archive.failed && !archive.left;
     if (!whole) {
@@ -136,6 +137,7 @@ struct node *node_new(const struct node_setup *setup, double now)
     node->random.state = setup->seed;
     node->started = node->aged = node->next_step = now;
     node->due = INFINITY;
+    node_set_calendar(node, setup->calendar, now);
     struct error unused;
     node_rebuild(node, now, &unused);
     sharing_configure(node, setup->keys, now);
@@ -209,9 +211,21 @@ struct router *node_router(struct node *node)
     return node->router;
 }
 
+void node_set_calendar(struct node *node, double calendar, double now)
+{
+    node->epoch = calendar - now;
+    router_set_arrival(node->router, node_arrival(node, now));
+}
+
+double node_arrival(const struct node *node, double now)
+{
+    return node->epoch + now;
+}
+
 void node_advance(struct node *node, double now)
 {
     node->now = now;
+    router_set_arrival(node->router, node_arrival(node, now));
     if (now - node->aged < node->config->interval * (1 - slack))
         return;
     for (size_t i = 0; i < node->model_count; i++)
@@ -307,6 +321,7 @@ static double step_deadline(const struct node *node)
 void node_tick(struct node *node, double now)
 {
     node->now = now;
+    router_set_arrival(node->router, node_arrival(node, now));
     if (now >= step_deadline(node) - node->config->interval * slack)
         step_models(node, now, false);
     if (node->gossip)

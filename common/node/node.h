@@ -1,7 +1,7 @@
 /* One node, as a state machine: the core's only entry point.
  *
- * Events go in with `now`, seconds on any monotonic clock: lines (through a stream on
- * node_router()), rows, packets, requests and the timer. Packets, notices and events come out
+ * Events go in with `now`, seconds on a clock that never steps or pauses: lines (through a stream
+ * on node_router()), rows, packets, requests and the timer. Packets, notices and events come out
  * through callbacks, during the call that caused them. After any call, ask node_deadline() when
  * node_tick() is next due. The same calls with the same seed give the same bytes. */
 #ifndef NODE_NODE_H
@@ -41,6 +41,7 @@ struct node_setup {
     uint64_t seed;
     bool one_way;      /* set on every node of a simulation with directed links */
     struct memo *memo; /* NULL in a real node; see node/memo.h. It outlives the node */
+    double calendar;   /* as for node_set_calendar() */
     struct node_outputs outputs;
 };
 
@@ -61,6 +62,11 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
 
 /* Where streams deliver their lines (row/stream.h). The same for the node's whole life. */
 struct router *node_router(struct node *node);
+/* Gives the Unix time that the machine shows at `now`, right or wrong. It runs on with `now`, so
+ * only a step needs another call. Nearly free. */
+void node_set_calendar(struct node *node, double calendar, double now);
+/* The Unix time of a reading that arrives at `now` with none of its own. It may step either way. */
+double node_arrival(const struct node *node, double now);
 /* Lets time pass for half-lives. Call it before feeding a stream, so that lines which end a long
  * silence are not aged by it. Nearly free; calls that take `now` need none before them. */
 void node_advance(struct node *node, double now);

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "node/snapshot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +52,8 @@ void shelf_put(struct shelf *shelf, struct units *units)
     /* A node with no rows may still hold what its neighbours taught it. */
     if (!has_rows(units) && !rule_blends(units_spec(units)))
         return;
-    struct shelved item = {.model = memory_text(units_spec(units)->name), .in_use = true};
+    struct shelved item = {
+        .model = memory_text(units_spec(units)->name), .format = SNAPSHOT_FORMAT, .in_use = true};
     model_spec_fingerprint(units_spec(units), &item.fingerprint);
     units_archive(units, &(struct archive){.out = &item.bytes});
     shelf_add(shelf, item);
@@ -111,5 +113,9 @@ void shelf_archive(struct shelf *shelf, struct archive *archive)
         archive_flag(archive, &item->in_use);
         archive_buffer(archive, &item->fingerprint);
         archive_buffer(archive, &item->bytes);
+        if (archive_since(archive, 2))
+            archive_size(archive, &item->format, SNAPSHOT_FORMAT);
+        else
+            item->format = 1;
     }
 }

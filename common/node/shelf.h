@@ -9,7 +9,8 @@
 struct shelved {
     char *model;
     struct buffer fingerprint, bytes;
-    bool in_use; /* when it was put here, its model was configured */
+    size_t format; /* of the snapshots at the time that the bytes were written */
+    bool in_use;   /* when it was put here, its model was configured */
 };
 
 /* Oldest first. All zeros is empty. */

@@ -9,7 +9,7 @@
 
 static const char magic[8] = {'d', 'i', 'f', 'f', 'e', 's', 't', 'd'};
 
-/* Format 1. Gossip has no part in it: a node gets its peers' records back from them. */
+/* Gossip has no part in it: a node gets its peers' records back from them. */
 struct contents {
     char *node;
     struct buffer extra;
@@ -46,6 +46,14 @@ void snapshot_end(struct buffer *out, size_t start)
     buffer_append(out, sum, sizeof sum);
 }
 
+uint64_t snapshot_format(const void *head)
+{
+    uint64_t format = 0;
+    struct archive archive = {.in = (const char *)head + sizeof magic, .left = sizeof format};
+    archive_integer(&archive, &format);
+    return format;
+}
+
 void node_save(struct node *node, const struct buffer *extra, struct buffer *out)
 {
     struct contents contents = {.node = node->name,
@@ -78,10 +86,10 @@ static enum restore contents_read(struct contents *contents, const char *bytes, 
 {
     if (!envelope_check(bytes, length, error))
         return RESTORE_DAMAGED;
-    struct archive archive = {.in = bytes + sizeof magic,
-                              .left = length - sizeof magic - SNAPSHOT_CHECKSUM};
-    uint64_t format = 0;
-    archive_integer(&archive, &format);
+    uint64_t format = snapshot_format(bytes);
+    struct archive archive = {.in = bytes + SNAPSHOT_HEAD,
+                              .left = length - SNAPSHOT_HEAD - SNAPSHOT_CHECKSUM,
+                              .format = format};
     if (format > SNAPSHOT_FORMAT) {
         error_set(error, "a newer release wrote it in format %" PRIu64 ", and this one reads %d",
                   format, SNAPSHOT_FORMAT);

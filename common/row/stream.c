@@ -19,6 +19,7 @@ struct router {
     size_t count;
     uint64_t generation; /* grows with each configuration, which streams follow when next used */
     struct tally tally;
+    double arrival;
 };
 
 struct stream {
@@ -67,6 +68,16 @@ void router_add(struct router *router, struct row_sink sink)
     binding_start(&target->binding, sink.spec, ROW_LEARN, &router->schema);
     schema_apply(&router->schema, router->fields, router->field_count);
     router->generation++;
+}
+
+void router_set_arrival(struct router *router, double time)
+{
+    router->arrival = time;
+}
+
+double router_arrival(const struct router *router)
+{
+    return router->arrival;
 }
 
 uint64_t router_generation(const struct router *router)

@@ -16,6 +16,9 @@ void router_free(struct router *router);
  * sinks that are added next, must last until the next call. */
 void router_restart(struct router *router, const struct field_settings *fields, size_t field_count);
 void router_add(struct router *router, struct row_sink sink);
+/* The Unix time at which the lines fed next arrive. */
+void router_set_arrival(struct router *router, double time);
+double router_arrival(const struct router *router);
 /* Grows whenever the models change. */
 uint64_t router_generation(const struct router *router);
 /* The totals over all streams. It has work to step and to save when `lines.accepted` has grown. */

@@ -54,18 +54,26 @@ static void before_poll(uv_prepare_t *handle)
 {
     struct daemon *daemon = handle->data;
     uv_update_time(daemon->loop);
-    double now = (double)uv_now(daemon->loop) / 1e3;
+    double now = clock_now();
     rejections_log(daemon->rejections, now);
     if (node_wants_save(daemon->node))
         state_save_changes(daemon->state);
     double deadline = node_deadline(daemon->node);
-    if (deadline == daemon->deadline)
+    /* libuv's timers stand still in a suspend, so the deadline may have passed without them. */
+    if (deadline == daemon->deadline && now < deadline)
         return;
     daemon->deadline = deadline;
     if (isinf(deadline) && deadline > 0)
         uv_timer_stop(daemon->tick);
     else
         uv_timer_start(daemon->tick, on_tick, clock_milliseconds(deadline - now), 0);
+}
+
+/* The date may have been set while the loop slept. */
+static void after_poll(uv_check_t *handle)
+{
+    struct daemon *daemon = handle->data;
+    node_set_calendar(daemon->node, clock_calendar(), clock_now());
 }
 
 static const struct keys *keys_of(const struct settings *settings)
@@ -87,6 +95,7 @@ static bool open_parts(struct daemon *daemon, const struct settings *settings, s
     struct node_setup setup = {
         .config = daemon->config,
         .keys = keys_of(settings),
+        .calendar = clock_calendar(),
         .outputs = {.send = on_packet, .notice = on_notice, .event = on_event, .context = daemon}};
     daemon->node = node_new(&setup, clock_now());
     daemon->ingest = ingest_new(daemon);
@@ -123,6 +132,10 @@ static bool serve(struct daemon *daemon, struct settings *settings)
     daemon->before_poll = handle_new(UV_PREPARE, daemon);
     uv_prepare_init(daemon->loop, daemon->before_poll);
     uv_prepare_start(daemon->before_poll, before_poll);
+    /* Started after the scheduler's, so libuv runs it first. */
+    daemon->after_poll = handle_new(UV_CHECK, daemon);
+    uv_check_init(daemon->loop, daemon->after_poll);
+    uv_check_start(daemon->after_poll, after_poll);
     start_inputs(daemon, settings);
     /* Which files were there at the start decides what a later start reads. */
     state_flush(daemon->state);
@@ -138,6 +151,7 @@ static bool serve(struct daemon *daemon, struct settings *settings)
     mqtt_free(daemon->mqtt);
     daemon->mqtt = NULL;
     handle_close(daemon->before_poll);
+    handle_close(daemon->after_poll);
     handle_close(daemon->tick);
     free(daemon->rejections);
     bool saved = state_flush(daemon->state);

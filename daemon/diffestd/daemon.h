@@ -31,6 +31,7 @@ struct daemon {
     bool broken; /* it stops in order to be started again */
 
     uv_prepare_t *before_poll;
+    uv_check_t *after_poll;
     uv_timer_t *tick;
     double deadline; /* that the tick is set for */
     struct rejections *rejections;

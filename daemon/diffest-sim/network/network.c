@@ -11,6 +11,7 @@
 
 enum { INTRODUCTION_ROUNDS = 6, MEMO_SLOTS_PER_NODE = 16 };
 static const double FARTHEST_ROUND = 1e18;
+static const double FIRST_EPOCH = 1767225600; /* the start of 2026 */
 
 struct host {
     struct network *network;
@@ -32,6 +33,7 @@ struct network {
     struct random link_random, boot_random;
     int64_t round;
     double now;
+    double epoch; /* the Unix time at which `now` is 0 */
     uint64_t packets;
 };
 
@@ -52,6 +54,7 @@ struct network *network_new(const struct network_setup *setup)
     network->memo = memo_new(MEMO_SLOTS_PER_NODE * network->count);
     network->boot_random.state = setup->seed;
     network->link_random.state = random_bits(&network->boot_random);
+    network->epoch = FIRST_EPOCH;
     network->round = -INTRODUCTION_ROUNDS - 1;
     network->now = (double)network->round * setup->interval;
     network->hosts = memory_new(network->count, sizeof *network->hosts);
@@ -142,6 +145,7 @@ void network_start(struct network *network, size_t index, const struct buffer *s
     /* Rounds fall in the middle of the node's intervals, where rounding cannot skip a step. */
     double interval = network->setup.interval;
     host->offset = (0.5 - (double)network->round) * interval - host->phase;
+    setup.calendar = network->epoch - host->offset;
     host->node = node_new(&setup, 0);
     struct error error;
     if (snapshot)
@@ -172,6 +176,18 @@ void network_jump_clock(struct network *network, size_t index, double seconds)
 {
     network->hosts[index].offset += seconds;
     network->hosts[index].deadline -= seconds;
+}
+
+void network_set_epoch(struct network *network, double epoch)
+{
+    network->epoch = epoch;
+    for (size_t i = 0; i < network->count; i++) {
+        struct host *host = &network->hosts[i];
+        if (!host->node)
+            continue;
+        node_set_calendar(host->node, epoch + network->now, host_clock(host));
+        host_update_deadline(host);
+    }
 }
 
 void network_cut(struct network *network, size_t index, unsigned cut)

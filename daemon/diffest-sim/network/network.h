@@ -45,6 +45,8 @@ struct node *network_node(const struct network *network, size_t index);
 /* The node's own clock, for queries. */
 double network_clock(const struct network *network, size_t index);
 void network_jump_clock(struct network *network, size_t index, double seconds);
+/* Sets every calendar, by the Unix time of round 0. */
+void network_set_epoch(struct network *network, double epoch);
 /* Moves a node across one of 64 cuts. Packets pass only between nodes on the same side of all. */
 void network_cut(struct network *network, size_t index, unsigned cut);
 

@@ -47,6 +47,13 @@ static void schedule(const struct replay *replay, struct player *player)
                                   : (time - replay->epoch - replay->skipped) / replay->interval;
 }
 
+/* The nodes' calendars show the files' own time, if they have one. */
+static void set_calendars(const struct replay *replay)
+{
+    if (isfinite(replay->epoch))
+        network_set_epoch(replay->network, replay->epoch + replay->skipped);
+}
+
 static bool feed(void *context, size_t index, struct node *node, double now)
 {
     struct replay *replay = context;
@@ -126,6 +133,7 @@ static bool start(struct replay *replay, struct error *error)
     }
     for (size_t i = 0; i < fleet->names.count; i++)
         schedule(replay, &replay->players[i]);
+    set_calendars(replay);
     return true;
 }
 
@@ -150,6 +158,7 @@ static int64_t next_round(struct replay *replay)
         replay->skipped += (due - latest) * replay->interval;
         for (size_t i = 0; i < replay->fleet.names.count; i++)
             schedule(replay, &replay->players[i]);
+        set_calendars(replay);
         due = latest;
     }
     return (int64_t)fmax(last + 1, round(due));

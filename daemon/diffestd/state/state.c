@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "follow/follow.h"
+#include "node/snapshot.h"
 #include "socket/server.h"
 #include "state/store.h"
 #include "system/clock.h"
@@ -205,7 +206,8 @@ static enum loading restore(struct state *state, enum snapshot_file slot,
     if (result == RESTORE_DAMAGED)
         return LOADING_NOTHING;
 
-    struct archive archive = {.in = files.data, .left = files.length};
+    struct archive archive = {
+        .in = files.data, .left = files.length, .format = snapshot_format(snapshot->data)};
     if (files.length)
         follow_archive(state->daemon->follow, &archive);
     buffer_free(&files);

@@ -1,14 +1,28 @@
-/* The daemon's only clock. It is monotonic, so setting the date disturbs nothing. */
+/* The daemon's clocks. */
 #ifndef DIFFESTD_SYSTEM_CLOCK_H
 #define DIFFESTD_SYSTEM_CLOCK_H
 
 #include <math.h>
+#include <time.h>
 #include <uv.h>
 
-/* Seconds since some moment in the past. */
+static inline double clock_read(clockid_t clock)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* Seconds since the machine started, suspended or not. Setting the date does not disturb it. */
 static inline double clock_now(void)
 {
-    return (double)uv_hrtime() * 1e-9;
+    return clock_read(CLOCK_BOOTTIME);
+}
+
+/* Unix time, which may be wrong by decades and may step. */
+static inline double clock_calendar(void)
+{
+    return clock_read(CLOCK_REALTIME);
 }
 
 /* A delay for a libuv timer, rounded up. */
