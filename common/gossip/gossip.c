@@ -107,6 +107,7 @@ void gossip_free(struct gossip *gossip)
         return;
     peers_free(gossip);
     sources_free(gossip);
+    free(gossip->disowned.values);
     store_free(&gossip->store);
     pieces_abandon(&gossip->pieces, INFINITY);
     set_trust(gossip, NULL, 0);

@@ -129,8 +129,19 @@ void gossip_step(struct gossip *gossip, double now);
 /* Always finite. It may lie in the past. */
 double gossip_deadline(const struct gossip *gossip);
 
+/* Gives the Unix time that the machine shows at `now`. Without it the node has no vote. */
+void gossip_set_calendar(struct gossip *gossip, double calendar, double now);
+/* This node once ran that session under another name, and its own records now hold the evidence.
+ * Withdraws that session's records whenever they are heard. */
+void gossip_disown(struct gossip *gossip, const char *name, uint64_t session);
+
 /* Queries. */
 
+/* Seconds by which the machine's calendar is ahead of the fleet's; 0 if they agree. It stands while
+ * no neighbour is heard. */
+double gossip_skew(const struct gossip *gossip);
+/* The boot id in this session's records. */
+uint64_t gossip_session(const struct gossip *gossip);
 /* How many neighbours this node hears. */
 unsigned gossip_degree(const struct gossip *gossip);
 /* The heartbeat in force. A link that is silent for three of them is dead. */

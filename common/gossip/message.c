@@ -73,6 +73,7 @@ void message_clear(struct message *message)
     message->node = NULL;
     message->protocol = message->news = message->degree = 0;
     message->heartbeat = false;
+    message->calendar = (struct calendar_vote){0};
     message->hears.count = message->ask.count = message->answered.count = 0;
     message->repair.count = message->held.count = message->edges.count = 0;
     message->twin_count = message->entry_count = 0;
@@ -152,6 +153,11 @@ static void write_entry(struct buffer *out, const struct entry *entry)
     buffer_text(out, "]");
 }
 
+static uint64_t milliseconds(double time)
+{
+    return (uint64_t)fmin(fmax(round(1000 * time), 0), 0x1p53);
+}
+
 static void write_header(const struct message *message, struct buffer *out)
 {
     write_integer(out, "{\"v\":", message->protocol);
@@ -167,6 +173,12 @@ static void write_header(const struct message *message, struct buffer *out)
         write_text(out, i ? "," : ",\"twins\":[", message->twins[i]);
     if (message->twin_count)
         buffer_text(out, "]");
+    if (message->calendar.support) {
+        write_integer(out, ",\"calendar\":[", milliseconds(message->calendar.own));
+        write_integer(out, ",", milliseconds(message->calendar.median));
+        write_integer(out, ",", message->calendar.support);
+        buffer_text(out, "]");
+    }
     if (message->repair.count) {
         write_list(out, "repair", &message->repair);
         write_packed(out, "held", &message->held);

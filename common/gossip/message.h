@@ -51,6 +51,12 @@ struct entry {
     char *assembled;
 };
 
+/* See calendar.c. In a message the times are Unix times; elsewhere, those less `now`. */
+struct calendar_vote {
+    double own, median;
+    uint64_t support; /* 0 if there is no vote */
+};
+
 /* A zeroed message is empty. Peers are named by their session's tag. */
 struct message {
     uint64_t protocol;
@@ -63,6 +69,7 @@ struct message {
     struct list ask;   /* peers whose heartbeat is wanted now */
     const char *twins[MESSAGE_TWINS]; /* names that two of the sender's neighbours share */
     size_t twin_count;
+    struct calendar_vote calendar;
 
     struct list repair;   /* peers that should answer the digest, which is the next two */
     struct list held;     /* pairs: a record's id and hops, and its stamp */

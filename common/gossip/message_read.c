@@ -92,6 +92,17 @@ static bool read_twins(const cJSON *array, struct message *message)
     return true;
 }
 
+static bool read_calendar(const cJSON *array, struct calendar_vote *vote)
+{
+    const cJSON *item = cJSON_IsArray(array) ? array->child : NULL;
+    uint64_t own, median;
+    if (!take_integer(&item, EXACT_MOST, &own) || !take_integer(&item, EXACT_MOST, &median))
+        return false;
+    vote->own = (double)own / 1000;
+    vote->median = (double)median / 1000;
+    return take_integer(&item, GOSSIP_PEERS + 1, &vote->support);
+}
+
 static bool read_piece(const cJSON *item, struct entry *entry)
 {
     uint64_t whole, part;
@@ -151,6 +162,8 @@ static bool read_member(const cJSON *item, struct message *message)
         return read_peers(item, 1, &message->ask);
     if (strcmp(key, "twins") == 0)
         return read_twins(item, message);
+    if (strcmp(key, "calendar") == 0)
+        return read_calendar(item, &message->calendar);
     if (strcmp(key, "repair") == 0)
         return read_peers(item, 1, &message->repair);
     if (strcmp(key, "held") == 0)

@@ -158,6 +158,7 @@ static void welcome(struct gossip *gossip, struct peer *peer)
         gossip_notice(gossip, GOSSIP_PEER_CAME, peer->name, "peer %s is alive", peer->name);
     peer->alive = peer->ever_alive = true;
     gossip->degree++;
+    calendar_announce(gossip);
     gossip->beat_due = gossip->now;
     repair_doubt(gossip, peer);
 }
@@ -186,6 +187,7 @@ static void take_heartbeat(struct gossip *gossip, struct peer *peer, const struc
         list_add(&peer->hears, message->hears.values[i]);
     if (list_has(&message->ask, gossip->tag))
         gossip->beat_due = gossip->now;
+    calendar_receive(gossip, peer, message);
     bool clash = strcmp(peer->name, gossip->node) == 0;
     for (size_t i = 0; i < message->twin_count; i++)
         clash |= strcmp(message->twins[i], gossip->node) == 0;
@@ -278,6 +280,7 @@ static void write_twin(const struct peer *peer, struct message *message)
 void peers_write_heartbeat(struct gossip *gossip, struct message *message)
 {
     message->heartbeat = true;
+    calendar_write(gossip, message);
     for (size_t i = 0; i < gossip->peers.count; i++) {
         const struct peer *peer = peer_at(gossip, i);
         if (peer->protocol != MESSAGE_PROTOCOL || !peer_audible(gossip, peer, gossip->now))

@@ -158,13 +158,28 @@ static void receive_new(struct gossip *gossip, uint64_t id, const struct peer *s
 enum novelty { USELESS, OURS, HELD, NEW };
 
 /* `sender` is NULL for a session not heard before. */
+void gossip_disown(struct gossip *gossip, const char *name, uint64_t session)
+{
+    list_put(&gossip->disowned, digest_of(name, strlen(name)), session);
+}
+
+/* A record that is younger than this session shows that the other still runs, on another card. */
+static bool is_disowned(const struct gossip *gossip, const struct entry *entry)
+{
+    if (!gossip->disowned.count || entry->age < gossip->now - gossip->started)
+        return false;
+    const uint64_t *session =
+        list_lookup(&gossip->disowned, digest_of(entry->node, strlen(entry->node)));
+    return session && *session == (entry->stamp & ((1U << MESSAGE_BOOT_BITS) - 1));
+}
+
 static enum novelty novelty_of(const struct gossip *gossip, uint64_t id, const struct peer *sender,
                                const struct entry *entry)
 {
     bool relayed = entry->life > 0;
     if (relayed && entry->age >= entry->life)
         return USELESS;
-    if (strcmp(entry->node, gossip->node) == 0)
+    if (strcmp(entry->node, gossip->node) == 0 || is_disowned(gossip, entry))
         return relayed ? OURS : USELESS;
     const struct record *held = index_find(&gossip->store.records, id);
     if (!held)

@@ -187,6 +187,11 @@ static bool compose(struct gossip *gossip, struct gossip_source *source)
     return composed;
 }
 
+uint64_t gossip_session(const struct gossip *gossip)
+{
+    return gossip->tag >> (48 - MESSAGE_BOOT_BITS);
+}
+
 static void publish(struct gossip *gossip, struct gossip_source *source)
 {
     struct record *record = source->record;
@@ -203,7 +208,7 @@ static void publish(struct gossip *gossip, struct gossip_source *source)
     /* A withdrawal outlives what it withdraws. */
     double life = composed ? gossip->timing.life : fmax(2 * gossip->timing.life, record->life);
     struct entry entry = {
-        .stamp = source->version << MESSAGE_BOOT_BITS | gossip->tag >> (48 - MESSAGE_BOOT_BITS),
+        .stamp = source->version << MESSAGE_BOOT_BITS | gossip_session(gossip),
         .life = record_one_hop(record) ? 0 : life,
         .body = composed ? gossip->plain.data : NULL,
         .length = composed ? gossip->plain.length : 0,

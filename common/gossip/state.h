@@ -1,6 +1,7 @@
 /* What the files of this folder share. Nothing outside it includes this.
  *
  *   peers.c    who is a live neighbour: replays, proofs, heartbeats
+ *   calendar.c the date on which the fleet agrees
  *   records.c  others' records coming in
  *   sources.c  this node's records going out
  *   repair.c   noticing loss, and digests
@@ -29,6 +30,7 @@ struct peer {
     bool twin;                 /* it runs beside that namesake */
     double probe, probe_gap;   /* when to ask for its heartbeat */
     struct list hears;         /* from its newest heartbeat */
+    struct calendar_vote calendar;
 
     uint64_t news, news_repaired, missing; /* counts of its messages with records */
     uint64_t doubt;                        /* if not 0, it must answer a digest at least this new */
@@ -78,6 +80,12 @@ struct gossip {
     struct index sources; /* by record id */
     size_t withdrawn;     /* how many of them have no owner */
 
+    struct list disowned; /* pairs: the hash of a former name, and its last session */
+
+    struct calendar_vote calendar;
+    double skew; /* the machine's calendar less the fleet's */
+    unsigned calendar_repeats, calendar_beats;
+
     /* When each kind of work is next due. */
     double peers_due, sources_due, beat_due, send_due, digest_due, audit_due;
     double beat_gap, digest_gap, audit_gap;
@@ -119,6 +127,14 @@ void peers_write_heartbeat(struct gossip *gossip, struct message *message);
 bool peers_have(const struct gossip *gossip, const struct record *record);
 void peers_mark_sent(struct gossip *gossip);
 void peers_free(struct gossip *gossip);
+
+/* calendar.c */
+/* Has the next heartbeats carry this node's vote. */
+void calendar_announce(struct gossip *gossip);
+void calendar_receive(struct gossip *gossip, struct peer *peer, const struct message *message);
+void calendar_write(struct gossip *gossip, struct message *message);
+/* NAN if the peer has not told its calendar. */
+double calendar_skew_of(const struct gossip *gossip, const struct peer *peer);
 
 /* records.c */
 /* The kind that decodes a model's records: its own, or the first if that is unknown. */

@@ -49,6 +49,7 @@ static size_t merge_rows(struct peer_status *rows, size_t count)
         row->state = rows[i].state > row->state ? rows[i].state : row->state;
         row->hops = rows[i].hops < row->hops ? rows[i].hops : row->hops;
         row->last_heard = fmin(row->last_heard, rows[i].last_heard);
+        row->skew = fmin(row->skew, rows[i].skew);
         row->records += rows[i].records;
         row->bytes += rows[i].bytes;
     }
@@ -64,14 +65,22 @@ struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t
         const struct peer *peer = gossip->peers.slots[i].value;
         enum peer_state state = state_of(gossip, peer, now);
         if (state != PEER_STALE || peer->ever_alive)
-            rows[filled++] = (struct peer_status){peer->name, state,       1,    now - peer->heard,
-                                                  0,          peer->bytes, false};
+            rows[filled++] = (struct peer_status){.node = peer->name,
+                                                  .state = state,
+                                                  .hops = 1,
+                                                  .last_heard = now - peer->heard,
+                                                  .skew = calendar_skew_of(gossip, peer),
+                                                  .bytes = peer->bytes};
     }
     for (size_t i = 0; i < gossip->store.records.count; i++) {
         const struct record *record = gossip->store.records.slots[i].value;
         if (record->hops && record->body.length)
-            rows[filled++] = (struct peer_status){
-                record->node, PEER_RELAYED, record->hops, now - record->born, 1, 0, false};
+            rows[filled++] = (struct peer_status){.node = record->node,
+                                                  .state = PEER_RELAYED,
+                                                  .hops = record->hops,
+                                                  .last_heard = now - record->born,
+                                                  .skew = NAN,
+                                                  .records = 1};
     }
     *count = merge_rows(rows, filled);
 
@@ -106,6 +115,7 @@ void gossip_status(const struct gossip *gossip, double now, struct node_status *
     own->enabled = true;
     own->name_clash = now < gossip->clash_until;
     own->peers = gossip->degree;
+    own->skew = gossip->skew;
     own->record_bytes = gossip->store.bytes;
     own->reasons = arena_new(&status->arena, REJECTIONS, sizeof *own->reasons);
     for (size_t i = 0; i < REJECTIONS; i++) {

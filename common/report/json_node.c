@@ -113,6 +113,7 @@ static void put_gossip(struct buffer *out, const struct gossip_status *gossip)
         json_put_count(out, "duplicates", gossip->duplicates);
         json_put_count(out, "unproven", gossip->unproven);
         json_put_message(out, "last_rejection", gossip->last_rejection);
+        json_put_seconds(out, "skew", gossip->skew);
         json_put_bool(out, "name_clash", gossip->name_clash);
     }
     buffer_text(out, "}");
@@ -204,6 +205,7 @@ void report_peers(struct buffer *out, const char *key, const char *node,
         json_put_text(out, "state", states[peers[i].state]);
         json_put_count(out, "hops", peers[i].hops);
         json_put_seconds(out, "last_heard", peers[i].last_heard);
+        json_put_seconds(out, "skew", peers[i].skew);
         json_put_count(out, "records", peers[i].records);
         json_put_count(out, "bytes", peers[i].bytes);
         json_put_bool(out, "trusted", peers[i].trusted);

@@ -14,6 +14,7 @@ struct peer_status {
     enum peer_state state;
     unsigned hops;
     double last_heard; /* seconds ago */
+    double skew;       /* of a neighbour's calendar, as in gossip_status; NAN if unknown */
     size_t records;
     uint64_t bytes; /* received from a neighbour */
     bool trusted;
@@ -36,6 +37,7 @@ struct reason_count {
 struct gossip_status {
     bool enabled, name_clash;
     size_t peers, nodes; /* that are alive, and that have a record here */
+    double skew;         /* seconds by which the calendar is ahead of the fleet's */
     size_t records, record_bytes;
     uint64_t messages_sent, bytes_sent; /* each message once, however many links */
     uint64_t messages_received, bytes_received, duplicates;

@@ -30,6 +30,17 @@ static void write_links(struct buffer *out, const cJSON *links)
     sheet_finish(&sheet, out);
 }
 
+static void add_remarks(struct sheet *sheet, const cJSON *node)
+{
+    double skew = reply_number(node, "skew");
+    bool distrusted = cJSON_IsFalse(json_get(node, "trusted"));
+    if (fabs(skew) > 0)
+        sheet_cell(sheet, "%sclock %s %s", distrusted ? "not trusted, " : "",
+                   figure_duration(fabs(skew)).text, skew > 0 ? "ahead" : "behind");
+    else
+        sheet_cell(sheet, "%s", distrusted ? "not trusted" : "");
+}
+
 static void write_nodes(struct buffer *out, const cJSON *nodes)
 {
     struct sheet sheet = {.layout = "llrrrrl"};
@@ -41,7 +52,7 @@ static void write_nodes(struct buffer *out, const cJSON *nodes)
         sheet_cell(&sheet, "%s", figure_count(reply_number(node, "hops")).text);
         sheet_cell(&sheet, "%s", figure_count(reply_number(node, "records")).text);
         sheet_cell(&sheet, "%s", figure_bytes(reply_number(node, "bytes")).text);
-        sheet_cell(&sheet, "%s", cJSON_IsFalse(json_get(node, "trusted")) ? "not trusted" : "");
+        add_remarks(&sheet, node);
     }
     sheet_finish(&sheet, out);
 }

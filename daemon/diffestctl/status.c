@@ -154,6 +154,10 @@ static void write_gossip(struct buffer *out, const cJSON *reply)
                       figure_bytes(reply_number(gossip, "bytes_received")).text);
         buffer_text(out, reply_number(gossip, "rejected") > 0 ? "; messages rejected:\n" : "\n");
         write_reasons(out, gossip, "rejected_by_reason");
+        double skew = reply_number(gossip, "skew");
+        if (fabs(skew) > 0)
+            sheet_line(out, "  this machine's clock is %s %s the fleet's, which dates its readings",
+                       figure_duration(fabs(skew)).text, skew > 0 ? "ahead of" : "behind");
     }
     JSON_EACH (mismatch, json_get(reply, "mismatches"))
         sheet_line(out, "  %s is not pooled with %s: %s", reply_text(mismatch, "model"),
