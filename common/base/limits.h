@@ -31,6 +31,7 @@ enum {
     LIMIT_MISMATCHES = 256,                /* listed in `status` */
     LIMIT_SHELVED = 64,                    /* models whose evidence outlasts their definition */
     LIMIT_SHELVED_BYTES = 8 * 1024 * 1024, /* of that evidence */
+    LIMIT_FORMER_NAMES = 3,                /* of the node, whose evidence it keeps */
     LIMIT_EXPLAINED = 32,                  /* instances of a model that `why` compares in full */
     LIMIT_HTTP_CLIENTS = 64,
     LIMIT_HTTP_UNSENT = 8 * 1024 * 1024, /* bytes of replies, past which requests are refused */

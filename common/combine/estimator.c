@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "combine/instance.h"
+#include "combine/late.h"
 #include "combine/match.h"
 
 #include <math.h>
@@ -134,8 +135,17 @@ void instance_free(struct instance *instance)
 
 void instance_observe(struct instance *instance, const double *rows, size_t count)
 {
+    instance_observe_late(instance, rows, count, 0);
+}
+
+void instance_observe_late(struct instance *instance, const double *rows, size_t count,
+                           double seconds)
+{
     estimator_drop_preview(instance->estimator);
-    model_observe(&instance->model, rows, count);
+    if (seconds > 0)
+        model_observe_late(&instance->model, rows, count, seconds);
+    else
+        model_observe(&instance->model, rows, count);
     instance->estimator->rows += (double)count / (double)instance->estimator->instances;
 }
 

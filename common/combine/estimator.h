@@ -24,6 +24,9 @@ struct instance *instance_new(struct estimator *estimator, const char *value);
 void instance_free(struct instance *instance);
 /* Takes `count` checked rows, one after another. Batches of hundreds are far faster per row. */
 void instance_observe(struct instance *instance, const double *rows, size_t count);
+/* The same for rows that are `seconds` old already, and weigh accordingly. */
+void instance_observe_late(struct instance *instance, const double *rows, size_t count,
+                           double seconds);
 /* Lets time pass for a half-life given in time; call it before the rows that follow. */
 void instance_age(struct instance *instance, double seconds);
 /* Rows given so far, those set aside included. */

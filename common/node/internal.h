@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "config/config.h"
 #include "gossip/gossip.h"
+#include "node/former.h"
 #include "node/node.h"
 #include "node/shelf.h"
 #include "row/binding.h"
@@ -24,6 +25,10 @@ struct configured {
     const struct model_spec *spec;
     struct estimator *estimator;
     struct units *units;
+    struct dormant { /* for each of the node's former names; `units` mirrors into them */
+        struct estimator *estimator;
+        struct units *units;
+    } dormant[LIMIT_FORMER_NAMES];
     struct publication **publications;
     size_t publication_count;
 };
@@ -36,6 +41,7 @@ struct mismatch {
 
 struct node {
     char *name;
+    struct former_names formers;
     const struct config *config;
     struct node_outputs outputs;
     struct router *router;
@@ -46,7 +52,7 @@ struct node {
     struct gossip *gossip; /* NULL if there is no one to talk to */
     bool networked;        /* else gossip only paces what the node's models tell each other */
     bool siblings;         /* two of the models may share a name */
-    bool one_way, seeded;
+    bool one_way, seeded, replayed;
     struct memo *memo;
     struct random random;
     struct mismatch *mismatches;
@@ -55,6 +61,7 @@ struct node {
     double started, now;
     double epoch;           /* the machine's calendar less `now` */
     double aged;            /* half-lives have been applied up to this time */
+    double grain;           /* and are applied again so many seconds later */
     double next_step;       /* the start of the first interval that has had no step */
     double due;             /* when an estimator next has work of its own */
     bool iterating;         /* which is within an interval of the last step */
@@ -67,6 +74,8 @@ struct node {
 
 /* node.c */
 
+/* Adds the model's evidence under each of the node's names. */
+void configured_shelve(const struct configured *model, struct shelf *shelf);
 /* NULL if there is none. */
 struct configured *node_model(const struct node *node, const char *name);
 /* Replaces the models with the configuration's, which take what fits them from the shelf. Returns

@@ -1,6 +1,7 @@
 /* A node's life and its clock. */
 #include "node/internal.h"
 
+#include "base/calendar.h"
 #include "base/memory.h"
 #include "model/model.h"
 
@@ -11,37 +12,74 @@
 /* The part of an interval by which a caller's rounding may make it early. */
 static const double slack = 1e-6;
 
-static void configured_start(struct configured *model)
+static void table_start(struct configured *model, const char *owner, struct estimator **estimator,
+                        struct units **units)
 {
-    model->estimator = estimator_new(model->spec, model->node->name);
-    model->units = units_new(model->spec, model->estimator, sharing_retire, model);
+    *estimator = estimator_new(model->spec, owner);
+    *units =
+        units_new(model->spec, *estimator, units == &model->units ? sharing_retire : NULL, model);
+}
+
+/* Starts with what the shelf has. Returns false if that cannot be read. */
+static bool table_load(struct configured *model, const char *owner, struct estimator **estimator,
+                       struct units **units)
+{
+    struct shelf *shelf = &model->node->shelf;
+    table_start(model, owner, estimator, units);
+    struct shelved *item = shelf_find(shelf, model->spec, owner);
+    if (!item)
+        return true;
+    struct archive archive = {
+        .in = item->bytes.data, .left = item->bytes.length, .format = item->format};
+    units_archive(*units, &archive);
+    bool whole = !archive.failed && !archive.left;
+    if (!whole) {
+        units_free(*units);
+        estimator_free(*estimator);
+        table_start(model, owner, estimator, units);
+    } else if (!item->in_use && units == &model->units) {
+        event_notice(model->node, NOTICE_INFO, "model %s has its shelved evidence back",
+                     model->spec->name);
+    }
+    shelf_remove(shelf, item);
+    return whole;
+}
+
+static bool configured_start(struct configured *model)
+{
+    const struct node *node = model->node;
+    bool whole = table_load(model, node->name, &model->estimator, &model->units);
+    for (size_t i = 0; i < node->formers.count; i++) {
+        struct dormant *dormant = &model->dormant[i];
+        table_load(model, node->formers.items[i].name, &dormant->estimator, &dormant->units);
+        units_mirror(model->units, dormant->units);
+    }
+    return whole;
 }
 
 static void configured_stop(struct configured *model)
 {
     units_free(model->units);
     estimator_free(model->estimator);
+    for (size_t i = 0; i < LIMIT_FORMER_NAMES; i++) {
+        units_free(model->dormant[i].units);
+        estimator_free(model->dormant[i].estimator);
+    }
 }
 
-/* Returns false if the shelf has evidence for the model that cannot be read. */
-static bool configured_load(struct configured *model, struct shelf *shelf)
+void configured_shelve(const struct configured *model, struct shelf *shelf)
 {
-    struct shelved *item = shelf_find(shelf, model->spec);
-    if (!item)
-        return true;
-    struct archive archive = {
-        .in = item->bytes.data, .left = item->bytes.length, .format = item->format};
-    units_archive(model->units, &archive);
-    bool whole = !archive.failed && !archive.left;
-    if (!whole) {
-        configured_stop(model);
-        configured_start(model);
-    } else if (!item->in_use) {
-        event_notice(model->node, NOTICE_INFO, "model %s has its shelved evidence back",
-                     model->spec->name);
-    }
-    shelf_remove(shelf, item);
-    return whole;
+    const struct node *node = model->node;
+    for (size_t i = 0; i < node->formers.count; i++)
+        shelf_put(shelf, model->dormant[i].units, node->formers.items[i].name);
+    shelf_put(shelf, model->units, node->name);
+}
+
+/* As of the time up to which they have aged. */
+static void tell_calendar(struct node *node)
+{
+    for (size_t i = 0; !node->replayed && i < node->model_count; i++)
+        units_set_calendar(node->models[i].units, node->epoch + node->aged);
 }
 
 struct configured *node_model(const struct node *node, const char *name)
@@ -56,20 +94,23 @@ static bool start_models(struct node *node, struct error *error)
 {
     const struct config *config = node->config;
     bool whole = true;
+    node->grain = config->interval;
     node->model_count = config->model_count;
     node->models = memory_new(node->model_count, sizeof *node->models);
     router_restart(node->router, config->fields, config->field_count);
     for (size_t i = 0; i < node->model_count; i++) {
         struct configured *model = &node->models[i];
         *model = (struct configured){.node = node, .spec = &config->models[i]};
-        configured_start(model);
-        if (!configured_load(model, &node->shelf)) {
+        if (model->spec->half_life_seconds > 0)
+            node->grain = fmin(node->grain, model->spec->half_life_seconds * MODEL_FADE_STEP / 2);
+        if (!configured_start(model)) {
             whole =
                 error_set(error, "the saved evidence of model %s is unreadable", model->spec->name);
             event_notice(node, NOTICE_WARNING, "%s, so it starts afresh", error->text);
         }
         router_add(node->router, units_sink(model->units));
     }
+    tell_calendar(node);
     return whole;
 }
 
@@ -81,6 +122,8 @@ static bool report_leftovers(struct node *node, struct error *error)
         if (!item->in_use)
             continue;
         item->in_use = false;
+        if (strcmp(item->owner, node->name) != 0)
+            continue;
         whole = error_set(error, "model %s %s", item->model,
                           node_model(node, item->model) ? "has a new definition" : "is gone");
         event_notice(node, NOTICE_WARNING,
@@ -137,10 +180,12 @@ struct node *node_new(const struct node_setup *setup, double now)
     node->random.state = setup->seed;
     node->started = node->aged = node->next_step = now;
     node->due = INFINITY;
-    node_set_calendar(node, setup->calendar, now);
+    node->replayed = setup->replayed;
+    node->epoch = setup->calendar - now;
     struct error unused;
     node_rebuild(node, now, &unused);
     sharing_configure(node, setup->keys, now);
+    node_set_calendar(node, setup->calendar, now);
     /* An empty node has nothing to iterate, and its first rows should not miss this interval. */
     node->news = false;
     return node;
@@ -154,6 +199,7 @@ void node_free(struct node *node)
     router_free(node->router);
     stop_models(node->models, node->model_count);
     shelf_free(&node->shelf);
+    formers_free(&node->formers);
     free(node->name);
     free(node);
 }
@@ -170,17 +216,20 @@ void node_reload(struct node *node, const struct config *config, const struct ke
     size_t old_count = node->model_count;
     node_advance(node, now);
     for (size_t i = 0; i < old_count; i++)
-        shelf_put(&node->shelf, old[i].units);
+        configured_shelve(&old[i], &node->shelf);
     node->config = config;
     node->next_step = fmin(node->next_step, now + config->interval);
     struct error unused;
     if (!replace_models(node, now, &unused))
         node->revision++;
     sharing_configure(node, keys, now);
+    node_set_calendar(node, node->epoch + now, now);
     for (size_t i = 0; i < old_count; i++) {
         struct configured *heir = node_model(node, old[i].spec->name);
-        if (heir)
-            estimator_inherit(heir->estimator, old[i].estimator);
+        if (!heir)
+            continue;
+        estimator_inherit(heir->estimator, old[i].estimator);
+        units_keep_running(heir->units);
     }
     stop_models(old, old_count);
 }
@@ -213,20 +262,28 @@ struct router *node_router(struct node *node)
 
 void node_set_calendar(struct node *node, double calendar, double now)
 {
+    bool stepped = fabs(calendar - now - node->epoch) > CALENDAR_SLACK;
     node->epoch = calendar - now;
+    if (node->networked)
+        gossip_set_calendar(node->gossip, calendar, now);
+    if (stepped && !node->replayed) {
+        tell_calendar(node);
+        node->news = true;
+        node->revision++;
+    }
     router_set_arrival(node->router, node_arrival(node, now));
 }
 
 double node_arrival(const struct node *node, double now)
 {
-    return node->epoch + now;
+    return node->epoch + now - (node->networked ? gossip_skew(node->gossip) : 0);
 }
 
 void node_advance(struct node *node, double now)
 {
     node->now = now;
     router_set_arrival(node->router, node_arrival(node, now));
-    if (now - node->aged < node->config->interval * (1 - slack))
+    if (now - node->aged < node->grain * (1 - slack))
         return;
     for (size_t i = 0; i < node->model_count; i++)
         units_age(node->models[i].units, now - node->aged);

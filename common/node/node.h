@@ -42,6 +42,7 @@ struct node_setup {
     bool one_way;      /* set on every node of a simulation with directed links */
     struct memo *memo; /* NULL in a real node; see node/memo.h. It outlives the node */
     double calendar;   /* as for node_set_calendar() */
+    bool replayed;     /* the calendar is made from the readings' times, so it vouches for none */
     struct node_outputs outputs;
 };
 
@@ -65,7 +66,8 @@ struct router *node_router(struct node *node);
 /* Gives the Unix time that the machine shows at `now`, right or wrong. It runs on with `now`, so
  * only a step needs another call. Nearly free. */
 void node_set_calendar(struct node *node, double calendar, double now);
-/* The Unix time of a reading that arrives at `now` with none of its own. It may step either way. */
+/* The Unix time of a reading that arrives at `now` with none of its own: the fleet's calendar,
+ * which may step either way. */
 double node_arrival(const struct node *node, double now);
 /* Lets time pass for half-lives. Call it before feeding a stream, so that lines which end a long
  * silence are not aged by it. Nearly free; calls that take `now` need none before them. */
@@ -113,8 +115,8 @@ enum restore {
     RESTORE_PARTIAL, /* done, but some model's evidence no longer fits: keep the file aside */
     RESTORE_DAMAGED, /* empty, cut or corrupt: keep the file aside and try the previous one */
     RESTORE_NEWER,   /* from a later release: never overwrite it */
-    /* Another node's, as on a cloned card: its evidence is not taken. `extra` is filled, so that
-     * the lines it counted are not read again. Keep the file aside. */
+    /* Another node's, as on a cloned card: its evidence lies dormant (node/former.h). `extra` is
+     * filled, so that the lines it counted are not read again. Keep the file aside. */
     RESTORE_FOREIGN,
 };
 

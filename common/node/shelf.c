@@ -12,6 +12,7 @@ enum { LEAST_ENTRY_BYTES = 32 };
 static void shelved_free(struct shelved *item)
 {
     free(item->model);
+    free(item->owner);
     buffer_free(&item->fingerprint);
     buffer_free(&item->bytes);
 }
@@ -47,26 +48,30 @@ static bool has_rows(const struct units *units)
     return false;
 }
 
-void shelf_put(struct shelf *shelf, struct units *units)
+void shelf_put(struct shelf *shelf, struct units *units, const char *owner)
 {
     /* A node with no rows may still hold what its neighbours taught it. */
     if (!has_rows(units) && !rule_blends(units_spec(units)))
         return;
-    struct shelved item = {
-        .model = memory_text(units_spec(units)->name), .format = SNAPSHOT_FORMAT, .in_use = true};
+    struct shelved item = {.model = memory_text(units_spec(units)->name),
+                           .owner = memory_text(owner),
+                           .format = SNAPSHOT_FORMAT,
+                           .in_use = true};
     model_spec_fingerprint(units_spec(units), &item.fingerprint);
     units_archive(units, &(struct archive){.out = &item.bytes});
     shelf_add(shelf, item);
 }
 
-struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec)
+struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec,
+                           const char *owner)
 {
     struct buffer wanted = {0};
     model_spec_fingerprint(spec, &wanted);
     struct shelved *found = NULL;
     for (size_t i = 0; i < shelf->count; i++) {
         struct shelved *item = &shelf->items[i];
-        if (strcmp(item->model, spec->name) == 0 && item->fingerprint.length == wanted.length &&
+        if (strcmp(item->model, spec->name) == 0 && strcmp(item->owner, owner) == 0 &&
+            item->fingerprint.length == wanted.length &&
             memcmp(item->fingerprint.data, wanted.data, wanted.length) == 0)
             found = item;
     }
@@ -102,7 +107,7 @@ void shelf_trim(struct shelf *shelf)
     }
 }
 
-void shelf_archive(struct shelf *shelf, struct archive *archive)
+void shelf_archive(struct shelf *shelf, const char *node, struct archive *archive)
 {
     archive_size(archive, &shelf->count, archive->left / LEAST_ENTRY_BYTES);
     if (archive_loading(archive))
@@ -113,9 +118,12 @@ void shelf_archive(struct shelf *shelf, struct archive *archive)
         archive_flag(archive, &item->in_use);
         archive_buffer(archive, &item->fingerprint);
         archive_buffer(archive, &item->bytes);
-        if (archive_since(archive, 2))
+        if (archive_since(archive, 2)) {
             archive_size(archive, &item->format, SNAPSHOT_FORMAT);
-        else
+            archive_text(archive, &item->owner);
+        } else {
             item->format = 1;
+            item->owner = memory_text(node);
+        }
     }
 }

@@ -8,6 +8,7 @@
 
 struct shelved {
     char *model;
+    char *owner; /* the node's present name, or a former one */
     struct buffer fingerprint, bytes;
     size_t format; /* of the snapshots at the time that the bytes were written */
     bool in_use;   /* when it was put here, its model was configured */
@@ -21,17 +22,18 @@ struct shelf {
 
 void shelf_free(struct shelf *shelf);
 /* Adds a table's evidence, if it has any. */
-void shelf_put(struct shelf *shelf, struct units *units);
+void shelf_put(struct shelf *shelf, struct units *units, const char *owner);
 /* Adds all the entries of another shelf, and leaves it empty. */
 void shelf_move(struct shelf *shelf, struct shelf *from);
-/* The entry that fits the spec, or NULL. */
-struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec);
+/* The entry that fits the spec and the owner, or NULL. */
+struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec,
+                           const char *owner);
 void shelf_remove(struct shelf *shelf, struct shelved *item);
 /* Removes every entry under a name. */
 void shelf_discard(struct shelf *shelf, const char *model);
 /* Removes the oldest entries until the rest are within LIMIT_SHELVED and LIMIT_SHELVED_BYTES. */
 void shelf_trim(struct shelf *shelf);
-/* Saves, or loads into an empty shelf. */
-void shelf_archive(struct shelf *shelf, struct archive *archive);
+/* Saves, or loads into an empty shelf. `node` is the name under which it is or was saved. */
+void shelf_archive(struct shelf *shelf, const char *node, struct archive *archive);
 
 #endif

@@ -1,5 +1,6 @@
 #include "node/snapshot.h"
 
+#include "base/memory.h"
 #include "node/internal.h"
 
 #include <inttypes.h>
@@ -15,6 +16,8 @@ struct contents {
     struct buffer extra;
     struct tally tally;
     struct shelf shelved, in_use;
+    uint64_t session;
+    struct former_names formers;
 };
 
 static void contents_archive(struct contents *contents, struct archive *archive)
@@ -22,8 +25,12 @@ static void contents_archive(struct contents *contents, struct archive *archive)
     archive_text(archive, &contents->node);
     archive_buffer(archive, &contents->extra);
     tally_archive(&contents->tally, archive);
-    shelf_archive(&contents->shelved, archive);
-    shelf_archive(&contents->in_use, archive);
+    shelf_archive(&contents->shelved, contents->node, archive);
+    shelf_archive(&contents->in_use, contents->node, archive);
+    if (archive_since(archive, 2)) {
+        archive_integer(archive, &contents->session);
+        formers_archive(&contents->formers, archive);
+    }
 }
 
 static void checksum(unsigned char sum[SNAPSHOT_CHECKSUM], const void *bytes, size_t length)
@@ -59,9 +66,11 @@ void node_save(struct node *node, const struct buffer *extra, struct buffer *out
     struct contents contents = {.node = node->name,
                                 .extra = extra ? *extra : (struct buffer){0},
                                 .tally = *router_tally(node->router),
-                                .shelved = node->shelf};
+                                .shelved = node->shelf,
+                                .session = node->gossip ? gossip_session(node->gossip) : 0,
+                                .formers = node->formers};
     for (size_t i = 0; i < node->model_count; i++)
-        shelf_put(&contents.in_use, node->models[i].units);
+        configured_shelve(&node->models[i], &contents.in_use);
     size_t start = snapshot_begin(out, SNAPSHOT_FORMAT);
     contents_archive(&contents, &(struct archive){.out = out});
     snapshot_end(out, start);
@@ -106,14 +115,30 @@ static enum restore contents_read(struct contents *contents, const char *bytes, 
 static enum restore contents_take(struct node *node, struct contents *contents, double now,
                                   struct error *error)
 {
+    bool known = true;
     if (strcmp(contents->node, node->name) != 0) {
-        error_set(error, "it belongs to node %s, and this is %s", contents->node, node->name);
-        return RESTORE_FOREIGN;
+        struct former_name left = {memory_text(contents->node), .session = contents->session};
+        known = formers_switch(&contents->formers, left, node->name, &contents->tally);
+        node->wants_save = true;
+        node->revision++;
+        if (known)
+            event_notice(node, NOTICE_INFO,
+                         "this node is %s again, and has the lines that it read as %s", node->name,
+                         contents->node);
+        if (known && node->gossip)
+            gossip_disown(node->gossip, contents->node, contents->session);
     }
+    node->formers = contents->formers;
+    contents->formers.count = 0;
     *router_tally(node->router) = contents->tally;
     shelf_move(&node->shelf, &contents->shelved);
     shelf_move(&node->shelf, &contents->in_use);
-    return node_rebuild(node, now, error) ? RESTORE_DONE : RESTORE_PARTIAL;
+    bool whole = node_rebuild(node, now, error);
+    if (known)
+        return whole ? RESTORE_DONE : RESTORE_PARTIAL;
+    error_set(error, "it belongs to node %s, and this is %s; the evidence returns with the name",
+              contents->node, node->name);
+    return RESTORE_FOREIGN;
 }
 
 enum restore node_restore(struct node *node, const void *bytes, size_t length, struct buffer *extra,
@@ -128,9 +153,10 @@ enum restore node_restore(struct node *node, const void *bytes, size_t length, s
         }
         result = contents_take(node, &contents, now, error);
         /* The caller moves such a file aside, which leaves no current one. */
-        node->wants_save = result != RESTORE_DONE;
+        node->wants_save |= result != RESTORE_DONE;
     }
     free(contents.node);
+    formers_free(&contents.formers);
     buffer_free(&contents.extra);
     shelf_free(&contents.shelved);
     shelf_free(&contents.in_use);

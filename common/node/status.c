@@ -3,6 +3,8 @@
 
 #include "node/query.h"
 
+#include <string.h>
+
 static void read_model(struct model_status *status, const struct configured *model)
 {
     uint64_t most = 0;
@@ -31,14 +33,14 @@ struct node_status node_status(const struct node *node, double now)
                                  .uptime = now - node->started,
                                  .tally = router_tally(node->router),
                                  .model_count = node->model_count,
-                                 .shelved_count = node->shelf.count,
                                  .mismatch_count = node->mismatch_count};
     status.models = arena_new(&status.arena, node->model_count, sizeof *status.models);
     for (size_t i = 0; i < node->model_count; i++)
         read_model(&status.models[i], &node->models[i]);
     status.shelved = arena_new(&status.arena, node->shelf.count, sizeof *status.shelved);
     for (size_t i = 0; i < node->shelf.count; i++)
-        status.shelved[i] = node->shelf.items[i].model;
+        if (strcmp(node->shelf.items[i].owner, node->name) == 0)
+            status.shelved[status.shelved_count++] = node->shelf.items[i].model;
     status.mismatches = arena_new(&status.arena, node->mismatch_count, sizeof *status.mismatches);
     for (size_t i = 0; i < node->mismatch_count; i++) {
         const struct mismatch *mismatch = &node->mismatches[i];

@@ -1,18 +1,36 @@
-/* Turns the timestamps of one instance's rows into time that has passed. All zeros is unset. */
+/* The age of readings that carry a time. All zeros is unset.
+ *
+ * An instance has a present, on its readings' own clock: the newest believable stamp, plus the real
+ * time since. A reading's age is the present less its stamp. So an old log ages by its own stamps,
+ * silence by real time, and a late line moves nothing. */
 #ifndef UNITS_CLOCK_H
 #define UNITS_CLOCK_H
 
 #include "base/archive.h"
 
 struct unit_clock {
-    bool running;    /* the last row had a time, so the node's own clock does not apply */
-    double reached;  /* the time up to which the instance has aged */
+    bool running;   /* a row has had a time */
+    bool tentative; /* only one has, and it lay in the future */
+    bool live;      /* a row came as it was made, so real time alone has been passing since */
+    double present;
     double previous; /* the last row's time */
-    size_t behind;   /* rows running that were in order among themselves, but late */
+    double pace;     /* by how much a stamp last moved the present */
+    /* Late rows with no timely one among them: their own present, and the real time they cover. */
+    bool straying, set_back;
+    double stray, stray_span;
 };
 
-/* Returns the seconds by which to age before taking a row of this time, which may be NAN. */
-double unit_clock_advance(struct unit_clock *clock, double time, double half_life);
+/* In seconds. */
+struct lapse {
+    double passed; /* by which to age the instance before it takes the row */
+    double late;   /* the row's own age after that */
+};
+
+/* `calendar` is the machine's, or NAN if there is none to vouch for a stamp. */
+struct lapse unit_clock_read(struct unit_clock *clock, double time, double calendar,
+                             double half_life);
+/* Lets real time pass. */
+void unit_clock_run(struct unit_clock *clock, double seconds);
 void unit_clock_archive(struct unit_clock *clock, struct archive *archive);
 
 #endif

@@ -1,11 +1,12 @@
-#include "units/units.h"
+#include "units/state.h"
 
+#include "base/calendar.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "input/lookup.h"
-#include "units/clock.h"
+#include "model/model.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -15,34 +16,14 @@ enum {
     SHARED_BATCH_NUMBERS = 8192, /* under `by`, where many instances share the batch */
 };
 static const double long_silence = 30 * 86400;
-
-struct unit_slot {
-    struct unit unit;
-    size_t sightings; /* up to ESTABLISHED */
-    double silence;   /* seconds on the node's clock since its last row */
-    struct unit_clock clock;
-    size_t first, last, queued; /* its rows in the batch */
-};
+/* A table counts as full for so long after it turned a unit away, which may report only hourly. */
+static const double crowded_seconds = 2 * 3600;
+/* In half-lives. Older rows weigh nothing, so they may as well share a batch. */
+static const double latest = 64;
 
 /* A value that found the table full. Only its hash is kept, so a flood costs no memory. */
 struct stranger {
     uint32_t hash, sightings;
-};
-
-struct units {
-    const struct model_spec *spec;
-    struct estimator *estimator;
-    units_retire *retire;
-    void *context;
-
-    struct unit_slot **slots; /* as many as `values`, in the same order */
-    struct lookup values;
-    struct stranger *strangers; /* NULL until the table fills */
-    bool closed;                /* no unit can make way, until time passes */
-
-    size_t width, capacity, queued;
-    double *rows;
-    uint16_t *next; /* each row's successor for the same slot */
 };
 
 static void flush(void *context);
@@ -64,6 +45,7 @@ static void free_slot(struct units *units, struct unit_slot *slot, bool retired)
     if (retired && units->retire)
         units->retire(units->context, &slot->unit);
     instance_free(slot->unit.instance);
+    downtime_free(&slot->downtime);
     free(slot->unit.value);
     free(slot);
 }
@@ -77,6 +59,7 @@ static void free_slots(struct units *units, bool retired)
     free(units->strangers);
     units->strangers = NULL;
     units->closed = false;
+    units->crowded = 0;
 }
 
 static void retire_slot(struct units *units, size_t index)
@@ -110,6 +93,14 @@ static size_t weakest(struct units *units, size_t sightings)
     return units->closed ? LOOKUP_NONE : quietest;
 }
 
+static bool all_established(const struct units *units)
+{
+    for (size_t i = units->values.count; i-- > 0;)
+        if (!units->slots[i]->unit.established)
+            return false;
+    return true;
+}
+
 /* Returns how often the value was seen before, if room was made for it, and otherwise 0. */
 static size_t make_room(struct units *units, struct span value)
 {
@@ -122,8 +113,12 @@ static size_t make_room(struct units *units, struct span value)
     stranger->sightings += stranger->sightings < ESTABLISHED;
     size_t sightings = stranger->sightings;
     size_t index = sightings > 1 && !units->closed ? weakest(units, sightings) : LOOKUP_NONE;
-    if (index == LOOKUP_NONE)
+    if (index == LOOKUP_NONE) {
+        /* False decodes that crowd each other out are no loss. */
+        if (units->crowded < crowded_seconds && all_established(units))
+            units->crowded = crowded_seconds;
         return 0;
+    }
     flush(units);
     retire_slot(units, index);
     *stranger = (struct stranger){0};
@@ -172,6 +167,7 @@ struct units *units_new(const struct model_spec *spec, struct estimator *estimat
     struct units *units = memory_new(1, sizeof *units);
     *units =
         (struct units){.spec = spec, .estimator = estimator, .retire = retire, .context = context};
+    units->calendar = units->saved_at = NAN;
     units->slots = memory_new(spec->by ? LIMIT_INSTANCES : 1, sizeof(struct unit_slot *));
     units->width = model_row_width(spec);
     units->capacity = spec->by ? SHARED_BATCH_NUMBERS / units->width : BATCH_ROWS;
@@ -196,10 +192,25 @@ void units_reset(struct units *units)
     free_slots(units, true);
     if (!units->spec->by)
         add_slot(units, span_of(""));
+    if (units->mirror)
+        units_reset(units->mirror);
+}
+
+void units_mirror(struct units *units, struct units *mirror)
+{
+    mirror->mirror = units->mirror;
+    units->mirror = mirror;
+}
+
+bool units_crowded(const struct units *units)
+{
+    return units->crowded > 0 && units->values.count == LIMIT_INSTANCES;
 }
 
 bool units_drop(struct units *units, const char *value)
 {
+    if (units->mirror)
+        units_drop(units->mirror, value);
     size_t index = lookup_find(&units->values, span_of(value));
     if (index == LOOKUP_NONE)
         return false;
@@ -225,18 +236,6 @@ const struct unit *units_find(const struct units *units, const char *value)
     return units_at(units, lookup_find(&units->values, span_of(value)));
 }
 
-void units_age(struct units *units, double seconds)
-{
-    units->closed = false;
-    for (size_t i = 0; i < units->values.count; i++) {
-        struct unit_slot *slot = units->slots[i];
-        if (units->spec->by)
-            slot->silence += seconds;
-        if (units->spec->half_life_seconds > 0 && !slot->clock.running)
-            instance_age(slot->unit.instance, seconds);
-    }
-}
-
 /* Rows. */
 
 static void flush_slot(struct units *units, struct unit_slot *slot)
@@ -254,7 +253,7 @@ static void flush_slot(struct units *units, struct unit_slot *slot)
         rows = gathered;
     }
     slot->queued = 0;
-    instance_observe(slot->unit.instance, rows, count);
+    slot_observe(units, slot, rows, count);
 }
 
 static void flush(void *context)
@@ -263,16 +262,26 @@ static void flush(void *context)
     for (size_t i = 0; units->queued && i < units->values.count; i++)
         flush_slot(units, units->slots[i]);
     units->queued = 0;
+    if (units->mirror)
+        flush(units->mirror);
 }
 
 static inline void age_to(struct units *units, struct unit_slot *slot, double time)
 {
     double half_life = units->spec->half_life_seconds;
-    double passed = half_life > 0 ? unit_clock_advance(&slot->clock, time, half_life) : 0;
-    if (passed > 0) {
-        flush_slot(units, slot);
-        instance_age(slot->unit.instance, passed);
+    struct lapse lapse = {0};
+    if (half_life > 0 && !isnan(time)) {
+        lapse = unit_clock_read(&slot->clock, time, units->calendar, half_life);
+        double step = MODEL_FADE_STEP * half_life;
+        lapse.late =
+            lapse.late < step ? 0 : step * round(fmin(lapse.late, latest * half_life) / step);
     }
+    if (lapse.passed > 0 || lapse.late != slot->late) {
+        flush_slot(units, slot);
+        slot->late = lapse.late;
+    }
+    if (lapse.passed > 0)
+        slot_age(slot, lapse.passed);
 }
 
 static const struct refusal *take(void *context, const struct row *row)
@@ -283,6 +292,8 @@ static const struct refusal *take(void *context, const struct row *row)
     static const struct refusal unfit = {REJECT_INVALID_VALUE, NULL,
                                          "must be printable UTF-8 of at most 255 bytes"};
     struct units *units = context;
+    if (units->mirror)
+        take(units->mirror, row);
     struct unit_slot *slot = sight(units, row->unit, 1);
     if (!slot)
         return fit_name(row->unit) ? &full : &unfit;
@@ -312,10 +323,12 @@ struct row_sink units_sink(struct units *units)
 
 bool units_observe(struct units *units, const struct row *rows, size_t count)
 {
+    if (units->mirror)
+        units_observe(units->mirror, rows, count);
     struct unit_slot *slot = sight(units, rows->unit, count);
     if (slot) {
         age_to(units, slot, rows->time);
-        instance_observe(slot->unit.instance, rows->numbers, count);
+        slot_observe(units, slot, rows->numbers, count);
     }
     return slot;
 }
@@ -368,7 +381,15 @@ void units_archive(struct units *units, struct archive *archive)
         slot->unit.established = !units->spec->by || slot->sightings == ESTABLISHED;
         archive_numbers(archive, &slot->silence, 1);
         unit_clock_archive(&slot->clock, archive);
-        instance_archive(slot->unit.instance, archive);
+        if (archive_loading(archive) && units->spec->half_life_seconds > 0)
+            downtime_load(&slot->downtime, slot->unit.instance, archive);
+        else
+            instance_archive(slot->unit.instance, archive);
     }
     archive_strangers(units, archive);
+    double calendar = calendar_is_set(units->calendar) ? units->calendar : 0;
+    if (archive_since(archive, 2))
+        archive_numbers(archive, &calendar, 1);
+    if (archive_loading(archive))
+        units->saved_at = calendar_is_set(calendar) ? calendar : NAN;
 }

@@ -39,9 +39,18 @@ struct row_sink units_sink(struct units *units);
 /* Gives a unit `count` checked rows of one time at once, their numbers end to end. Returns false if
  * the table has no room for it. */
 bool units_observe(struct units *units, const struct row *rows, size_t count);
-/* Lets `seconds` of the node's clock pass. Call it at each step, for every model, in place of
- * instance_age(): instances whose rows carry their own time age by that instead. */
+/* Lets `seconds` of real time pass. Call it at each step, for every model, in place of
+ * instance_age(). */
 void units_age(struct units *units, double seconds);
+/* Gives the machine's Unix time, after loading and whenever it steps. That tells how long the table
+ * lay in saved state, and which stamps lie in the future. Units may get new instances. */
+void units_set_calendar(struct units *units, double calendar);
+/* The table was loaded the moment it was saved, so no later date shows any downtime. */
+void units_keep_running(struct units *units);
+/* From now on, whatever happens to the table happens to `mirror` too, which has the same spec. */
+void units_mirror(struct units *units, struct units *mirror);
+/* Whether the table is full of established units, and has lately turned another away. */
+bool units_crowded(const struct units *units);
 /* Retires every unit and starts afresh. */
 void units_reset(struct units *units);
 /* The same for one unit; returns false if there is none. */

@@ -24,6 +24,7 @@ struct network_setup {
     const struct config *const *configs; /* one per node */
     double interval;                     /* seconds per round */
     bool silent;                         /* no gossip at all */
+    bool replayed;                       /* as in struct node_setup */
     struct faults faults;
     uint64_t seed;
     /* Called for each running node before it steps. Returns whether it gave the node anything. */

@@ -112,6 +112,7 @@ static bool start(struct replay *replay, struct error *error)
                                                           .configs = fleet->configs,
                                                           .interval = replay->interval,
                                                           .silent = fleet->names.count == 1,
+                                                          .replayed = true,
                                                           .feed = feed,
                                                           .event = on_event,
                                                           .context = replay});

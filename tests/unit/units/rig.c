@@ -22,15 +22,22 @@ void instance_free(struct instance *instance)
     free(instance);
 }
 
-void instance_observe(struct instance *instance, const double *rows, size_t count)
+void instance_observe_late(struct instance *instance, const double *rows, size_t count,
+                           double seconds)
 {
-    for (size_t i = 0; i < count * instance->width; i++)
-        buffer_format(&instance->log, "%g%c", rows[i], (i + 1) % instance->width ? ' ' : '|');
+    for (size_t i = 0; i < count * instance->width; i++) {
+        bool last = (i + 1) % instance->width == 0;
+        buffer_format(&instance->log, "%g", rows[i]);
+        if (last && seconds > 0)
+            buffer_format(&instance->log, "@%g", seconds);
+        buffer_text(&instance->log, last ? "|" : " ");
+    }
 }
 
 void instance_age(struct instance *instance, double seconds)
 {
-    buffer_format(&instance->log, "+%g|", seconds);
+    if (seconds > 0)
+        buffer_format(&instance->log, "+%g|", seconds);
 }
 
 void instance_archive(struct instance *instance, struct archive *archive)

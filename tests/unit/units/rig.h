@@ -10,7 +10,7 @@
 
 struct instance {
     size_t width;
-    struct buffer log; /* "1 2|" for a row, "+60|" for ageing */
+    struct buffer log; /* "1 2|" for a row, "1 2@60|" for a late one, "+60|" for ageing */
 };
 
 struct rig {
@@ -30,5 +30,7 @@ void rig_feed(struct rig *rig, const char *format, ...) __attribute__((format(pr
 /* What a model's instance was given, or "absent". */
 const char *rig_log(const struct rig *rig, size_t model, const char *value);
 void rig_stop(struct rig *rig);
+
+TCase *ageing_cases(void);
 
 #endif

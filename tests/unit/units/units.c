@@ -109,6 +109,7 @@ START_TEST(real_values_survive_a_flood_of_phantoms)
     for (const struct unit *unit; (unit = units_at(rig.tables[0], count)); count++)
         ck_assert_int_eq(unit->established, *unit->value != 'p');
     ck_assert_uint_eq(count, LIMIT_INSTANCES);
+    ck_assert(!units_crowded(rig.tables[0]));
     ck_assert_uint_gt(rejected(&rig, REJECT_TOO_MANY_INSTANCES), 4000);
     rig_stop(&rig);
 }
@@ -123,6 +124,7 @@ START_TEST(an_established_value_makes_way_only_after_long_silence)
         rig_feed(&rig, "%d,0\n", i % LIMIT_INSTANCES);
     rig_feed(&rig, "new,1\nnew,2\nnew,3\nnew,4\nnew,5\n");
     ck_assert_str_eq(rig_log(&rig, 0, "new"), "absent");
+    ck_assert(units_crowded(rig.tables[0]));
     units_age(rig.tables[0], 31 * 86400);
     rig_feed(&rig, "0,7\nnew,6\n");
     ck_assert_str_eq(rig_log(&rig, 0, "new"), "6|");
@@ -133,7 +135,7 @@ START_TEST(an_established_value_makes_way_only_after_long_silence)
 }
 END_TEST
 
-START_TEST(each_instance_ages_by_its_own_stamps_and_not_by_arrival_too)
+START_TEST(each_instance_ages_by_its_own_stamps)
 {
     struct rig rig;
     rig_start(&rig, TIMED);
@@ -143,10 +145,10 @@ START_TEST(each_instance_ages_by_its_own_stamps_and_not_by_arrival_too)
     ck_assert(units_observe(rig.tables[0], &(struct row){span_of("d"), 10, (double[]){7}}, 1));
     units_age(rig.tables[0], 5);
     rig_feed(&rig, "1100,a,5\n520,b,6\n40,d,8\n");
-    ck_assert_str_eq(rig_log(&rig, 0, "a"), "1|+60|2|4|+40|5|");
-    ck_assert_str_eq(rig_log(&rig, 0, "b"), "3|+20|6|");
+    ck_assert_str_eq(rig_log(&rig, 0, "a"), "1|+60|2|4|+5|+35|5|");
+    ck_assert_str_eq(rig_log(&rig, 0, "b"), "3|+5|+15|6|");
     ck_assert_str_eq(rig_log(&rig, 0, "c"), "9|+5|");
-    ck_assert_str_eq(rig_log(&rig, 0, "d"), "7|+30|8|");
+    ck_assert_str_eq(rig_log(&rig, 0, "d"), "7|+5|+25|8|");
     rig_stop(&rig);
 }
 END_TEST
@@ -155,10 +157,8 @@ START_TEST(a_clock_that_is_set_forgets_nothing_and_goes_on)
 {
     struct rig rig;
     rig_start(&rig, TIMED);
-    rig_feed(&rig, "t,id,x\n10,a,1\n1700000000,a,2\n1700000010,a,3\n");
-    for (int i = 0; i < 10; i++)
-        rig_feed(&rig, "%d,a,0\n", 1600000000 + 10 * i);
-    ck_assert_str_eq(rig_log(&rig, 0, "a"), "1|2|+10|3|0|0|0|0|0|0|0|0|0|+10|0|");
+    rig_feed(&rig, "t,id,x\n10,a,1\n1700000000,a,2\n1700000010,a,3\n1700000020,a,4\n");
+    ck_assert_str_eq(rig_log(&rig, 0, "a"), "1|2|3|+10|4|");
     rig_stop(&rig);
 }
 END_TEST
@@ -228,11 +228,12 @@ void unit_add(Suite *suite)
     tcase_add_test(tests, interleaved_rows_reach_their_instances_in_order);
     tcase_add_test(tests, real_values_survive_a_flood_of_phantoms);
     tcase_add_test(tests, an_established_value_makes_way_only_after_long_silence);
-    tcase_add_test(tests, each_instance_ages_by_its_own_stamps_and_not_by_arrival_too);
+    tcase_add_test(tests, each_instance_ages_by_its_own_stamps);
     tcase_add_test(tests, a_clock_that_is_set_forgets_nothing_and_goes_on);
     tcase_add_test(tests, a_long_leap_counts_only_once_the_next_row_agrees);
     tcase_add_test(tests, an_open_stream_follows_a_reload);
     tcase_add_test(tests, skimming_learns_only_the_header);
     tcase_add_test(tests, replay_learns_the_time_before_the_row_is_taken);
     suite_add_tcase(suite, tests);
+    suite_add_tcase(suite, ageing_cases());
 }
