@@ -17,6 +17,17 @@ char *buffer_reserve(struct buffer *buffer, size_t extra)
     return buffer->data + buffer->length;
 }
 
+bool buffer_try_reserve(struct buffer *buffer, size_t extra)
+{
+    if (buffer->length + extra < buffer->capacity)
+        return true;
+    size_t capacity = buffer->length + 2 * extra + 1;
+    char *data = realloc(buffer->data, capacity);
+    if (data)
+        *buffer = (struct buffer){data, buffer->length, capacity};
+    return data;
+}
+
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
 {
     char *end = buffer_reserve(buffer, length);

@@ -2,6 +2,7 @@
 #ifndef BASE_BUFFER_H
 #define BASE_BUFFER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct buffer {
@@ -11,6 +12,8 @@ struct buffer {
 
 /* Makes room for `extra` more bytes and a NUL, and returns where they go. */
 char *buffer_reserve(struct buffer *buffer, size_t extra);
+/* The same, if there is the memory for it. */
+bool buffer_try_reserve(struct buffer *buffer, size_t extra);
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_text(struct buffer *buffer, const char *text);
 void buffer_format(struct buffer *buffer, const char *format, ...)

@@ -28,6 +28,7 @@ enum {
 
 enum {
     LIMIT_REQUEST = 65536,                 /* bytes in a control request */
+    LIMIT_REPLY = 64 << 20,                /* bytes in a reply about many instances */
     LIMIT_MISMATCHES = 256,                /* listed in `status` */
     LIMIT_SHELVED = 64,                    /* models whose evidence outlasts their definition */
     LIMIT_SHELVED_BYTES = 8 * 1024 * 1024, /* of that evidence */

@@ -4,21 +4,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *present(void *block)
+__attribute__((weak)) bool memory_rescue(void)
 {
-    if (!block)
+    return false;
+}
+
+/* Whether to try the allocation again. */
+static bool lacking(const void *block)
+{
+    if (!block && !memory_rescue())
         abort();
-    return block;
+    return !block;
 }
 
 void *memory_new(size_t count, size_t size)
 {
-    return present(calloc(count ? count : 1, size ? size : 1));
+    void *block;
+    do
+        block = calloc(count ? count : 1, size ? size : 1);
+    while (lacking(block));
+    return block;
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-    return present(reallocarray(block, count ? count : 1, size ? size : 1));
+    void *moved;
+    do
+        moved = reallocarray(block, count ? count : 1, size ? size : 1);
+    while (lacking(moved));
+    return moved;
 }
 
 void *memory_grow(void *block, size_t count, size_t *capacity, size_t size)
@@ -37,13 +51,20 @@ void *memory_copy(const void *block, size_t count, size_t size)
 
 char *memory_text(const char *text)
 {
-    return present(strdup(text));
+    return memory_copy(text, strlen(text) + 1, 1);
 }
 
 char *memory_vformat(const char *format, va_list arguments)
 {
     char *text;
-    return present(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    do {
+        va_list copy;
+        va_copy(copy, arguments);
+        if (vasprintf(&text, format, copy) < 0)
+            text = NULL;
+        va_end(copy);
+    } while (lacking(text));
+    return text;
 }
 
 char *memory_format(const char *format, ...)

@@ -4,11 +4,16 @@
 #define BASE_MEMORY_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 /* -1, 0 or 1, as qsort() wants it. */
 #define COMPARE(left, right) (((left) > (right)) - ((left) < (right)))
+
+/* Called, on any thread, when memory has run out. Returns whether it has freed some. A program may
+ * define its own, in place of the one that frees none. */
+bool memory_rescue(void);
 
 /* The caller frees each result with free(). */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */

@@ -17,6 +17,8 @@ bool rule_blends(const struct model_spec *spec);
 /* The spec has passed model_spec_check() and outlives the estimator. */
 struct estimator *estimator_new(const struct model_spec *spec, const char *node);
 void estimator_free(struct estimator *estimator);
+/* Frees what queries have cached, which changes no answer. */
+void estimator_drop_preview(struct estimator *estimator);
 
 /* Instances. `value` is the value of the `by` field, or "" for a model's only instance. */
 

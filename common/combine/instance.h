@@ -91,7 +91,6 @@ struct estimator {
 const struct instance *instance_current(const struct instance *instance);
 /* Copies an instance into its estimator's preview. The copy borrows the model. */
 struct instance *instance_preview(const struct instance *instance);
-void estimator_drop_preview(struct estimator *estimator);
 
 /* Gives the instance empty factors and estimates for this many components. */
 void instance_reshape(struct instance *instance, size_t components);

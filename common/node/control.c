@@ -168,7 +168,7 @@ enum control_action control_answer(struct node *node, const char *line, size_t l
                 (!command->run || command->run(&request, &error));
     cJSON_Delete(json);
     if (!done) {
-        buffer_clear(reply);
+        buffer_free(reply);
         report_error(reply, error.text);
         return CONTROL_REPLY;
     }

@@ -82,6 +82,9 @@ struct instance_result *query_next(struct query *query)
             result->abridged = abridged;
             return result;
         }
+        /* A preview is as large as its model, so those of all large models must not add up. */
+        if (!query->unit && units_at(model->units, LIMIT_EXPLAINED))
+            estimator_drop_preview(model->estimator);
         if (query->narrowed)
             query->model = query->node->model_count - 1;
     }
@@ -97,6 +100,18 @@ static bool explains_any(const struct instance_result *result)
     return false;
 }
 
+bool query_has_room(struct buffer *out, struct error *error)
+{
+    if (out->length > LIMIT_REPLY)
+        return error_set(
+            error, "the reply would pass the limit of %d MiB; ask for one model or one instance",
+            LIMIT_REPLY >> 20);
+    return buffer_try_reserve(out, out->length / 4) ||
+           error_set(
+               error,
+               "there is not the memory for so long a reply; ask for one model or one instance");
+}
+
 bool query_write(struct query query, const char *name, struct buffer *out, struct error *error)
 {
     if (!query_narrow(&query, name, error))
@@ -105,9 +120,12 @@ bool query_write(struct query query, const char *name, struct buffer *out, struc
     json_open(out, NULL, '{');
     json_put_text(out, "node", query.node->name);
     json_open(out, "models", '{');
-    for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
+    for (struct instance_result *result; (result = query_next(&query));) {
         (query.explain ? report_why : report_estimates)(out, result->name, result);
         found = found || explains_any(result);
+        result_free(result);
+        if (!query_has_room(out, error))
+            return false;
     }
     buffer_text(out, "}}");
     return found ||

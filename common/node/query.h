@@ -23,6 +23,8 @@ struct query {
 bool query_narrow(struct query *query, const char *name, struct error *error);
 /* NULL after the last. The caller frees each with result_free(). */
 struct instance_result *query_next(struct query *query);
+/* Whether a reply may take another instance: it is within LIMIT_REPLY, and has memory to grow. */
+bool query_has_room(struct buffer *out, struct error *error);
 /* Appends the reply to `get`, or with `explain` to `why`. On error, discard the text. */
 bool query_write(struct query query, const char *name, struct buffer *out, struct error *error);
 

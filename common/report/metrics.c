@@ -1,6 +1,7 @@
 #include "report/metrics.h"
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/number.h"
 
 #include <assert.h>
@@ -113,6 +114,16 @@ static void add_parameter(struct metrics *metrics, size_t kept,
 
 void metrics_add_instance(struct metrics *metrics, const struct instance_result *result)
 {
+    size_t bytes = 0;
+    bool room = !metrics->left_out;
+    for (struct metric *metric = metrics->all; room && metric->name; metric++) {
+        bytes += metric->text.length;
+        room = bytes <= LIMIT_REPLY && buffer_try_reserve(&metric->text, metric->text.length / 8);
+    }
+    if (!room) {
+        metrics->left_out++;
+        return;
+    }
     const char *slash = strchr(result->name, '/');
     size_t kept = label(metrics, 0, "model", result->name, "/");
     if (slash) /* Prometheus keeps the label `instance` for itself. */
@@ -128,7 +139,11 @@ void metrics_add_instance(struct metrics *metrics, const struct instance_result 
 
 void metrics_finish(struct metrics *metrics, struct buffer *out)
 {
+    buffer_clear(&metrics->labels);
+    sample(metrics, "members_left_out", (double)metrics->left_out,
+           "Instances for which this reply had no room.");
     for (struct metric *metric = metrics->all; metric->name; metric++) {
+        buffer_try_reserve(out, metric->text.length); /* or the whole would double */
         buffer_append(out, metric->text.data, metric->text.length);
         buffer_free(&metric->text);
     }

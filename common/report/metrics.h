@@ -16,6 +16,7 @@ struct metrics {
         struct buffer text;
     } all[METRICS_MOST];
     struct buffer labels;
+    size_t left_out; /* instances that came after LIMIT_REPLY was reached */
 };
 
 void metrics_add_status(struct metrics *metrics, const struct node_status *status);

@@ -14,6 +14,7 @@
 #include "system/handle.h"
 #include "system/log.h"
 #include "system/process.h"
+#include "system/reserve.h"
 #include "system/scheduler.h"
 #include "system/service.h"
 
@@ -143,7 +144,9 @@ static bool serve(struct daemon *daemon, struct settings *settings)
              daemon->config->node, daemon->config->control);
     service_ready(daemon->service, "running");
 
+    reserve_hold();
     uv_run(daemon->loop, UV_RUN_DEFAULT);
+    daemon->broken |= reserve_release();
 
     service_stopping();
     ingest_close(daemon->ingest);

@@ -90,9 +90,14 @@ static void account(struct control_client *client)
 /* Takes the text, and leaves the buffer empty. */
 static void reply(struct control_client *client, struct buffer *json)
 {
-    buffer_append(&client->output, json->data, json->length);
+    if (client->output.data) {
+        buffer_append(&client->output, json->data, json->length);
+        buffer_free(json);
+    } else {
+        client->output = *json;
+        *json = (struct buffer){0};
+    }
     buffer_text(&client->output, "\n");
-    buffer_free(json);
 }
 
 static void refuse(struct control_client *client, const char *reason)

@@ -1,0 +1,58 @@
+"""Replies too long to hold, and running out of memory."""
+
+import contextlib
+import http.client
+import resource
+
+import pytest
+from harness import NORMAL, PATIENCE, SANITIZERS, built_with, free_ports, wait_for
+
+pytestmark = pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer needs terabytes of addresses")
+
+BY = {**NORMAL["m"], "by": "id"}
+
+
+def lines(name_bytes):
+    return ["id,x"] + [f"{unit:0{name_bytes}},{x}" for x in range(8) for unit in range(256)]
+
+
+def leave_memory(daemon, spare):
+    with open(f"/proc/{daemon.process.pid}/statm") as statm:
+        cap = int(statm.read().split()[0]) * resource.getpagesize() + spare
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_AS, (cap, cap))
+
+
+def fetch(port, path):
+    client = http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
+    client.request("GET", path)
+    return client.getresponse().read()
+
+
+@pytest.mark.parametrize("spare", [40 << 20, 400 << 20])
+def test_no_query_ends_the_daemon(fleet, spare):
+    """Long names make `get` as long as a hundred models would, at a small part of the work."""
+    (port,) = free_ports(1)
+    daemon = fleet.start(models={f"m{i}": BY for i in range(4)},
+                         http=f"127.0.0.1:{port}" if built_with("MICROHTTPD") else None)
+    daemon.send(lines(250))
+    leave_memory(daemon, spare)
+    assert "ask for one model" in daemon.request("get")["error"]
+    assert len(daemon.request("why")["models"]) == 4 * 256
+    assert daemon.request("get", model=f"m3/{0:0250}")["models"]
+    if built_with("MICROHTTPD"):
+        assert b"ask for one model" in fetch(port, "/get")
+        assert b"diffestd_members_left_out 0" in fetch(port, "/metrics")
+        assert b'"fleet"' in fetch(port, "/view")
+    assert daemon.status()["lines"]["accepted"] == 8 * 256
+
+
+def test_running_out_of_memory_is_logged_and_loses_no_line(fleet):
+    daemon = fleet.start(models={"m": BY, "plain": NORMAL["m"]}, interval="1h")
+    leave_memory(daemon, 0)
+    with contextlib.suppress(OSError, ValueError):
+        daemon.send(lines(3))
+        daemon.request("get")
+    wait_for(lambda: daemon.process.poll() is not None)
+    assert daemon.wait() == 1
+    assert "out of memory; saving" in daemon.log()
+    assert daemon.start().model("plain")["observations"] == 8 * 256
