@@ -1,15 +1,16 @@
 """The daemon as a program: options, sockets, users, reloads and the log."""
 
-import glob
 import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import time
 import sys
 
 import pytest
+from dates import set_date, start_dated
 from harness import (
     NORMAL,
     SANITIZERS,
@@ -263,23 +264,10 @@ def test_a_message_that_keeps_coming_is_held_back(fleet):
     assert daemon.log().count("kept the old configuration") == 20
 
 
-@pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer must be the first library loaded")
 def test_setting_the_date_changes_nothing(fleet):
-    libraries = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
-    if not libraries:
-        pytest.skip("libfaketime is not installed")
-    date = fleet.folder / "date"
-    date.write_text("@1970-01-02 00:00:00")
-    faked = {
-        "LD_PRELOAD": libraries[0],
-        "FAKETIME_TIMESTAMP_FILE": str(date),
-        "FAKETIME_NO_CACHE": "1",
-        "FAKETIME_DISABLE_SHM": "1",  # its shared lock can deadlock at exit
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-    }
     daemon = fleet.add(models={"m": {**NORMAL["m"], "half_life": "3d"}})
-    daemon.start(env={**os.environ, **faked}).send([{"x": 0}, {"x": 2}] * 50)
-    date.write_text("@2031-01-01 00:00:00")
+    start_dated(daemon, 86400 - time.time()).send([{"x": 0}, {"x": 2}] * 50)
+    set_date(daemon, 0)
     daemon.send([{"x": 1}, {"x": 3}] * 50)
     assert daemon.parameter("mean")["estimate"] == pytest.approx([1.5], abs=0.01)
     assert daemon.status()["uptime"] < 3600
