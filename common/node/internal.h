@@ -62,6 +62,7 @@ struct node {
     double epoch;           /* the machine's calendar less `now` */
     double aged;            /* half-lives have been applied up to this time */
     double grain;           /* and are applied again so many seconds later */
+    uint64_t skipping;      /* lines accepted when a replay last skipped a silence */
     double next_step;       /* the start of the first interval that has had no step */
     double due;             /* when an estimator next has work of its own */
     bool iterating;         /* which is within an interval of the last step */

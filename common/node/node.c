@@ -260,13 +260,20 @@ struct router *node_router(struct node *node)
     return node->router;
 }
 
+static uint64_t accepted_lines(const struct node *node)
+{
+    return router_tally(node->router)->lines.accepted;
+}
+
 void node_set_calendar(struct node *node, double calendar, double now)
 {
     bool stepped = fabs(calendar - now - node->epoch) > CALENDAR_SLACK;
     node->epoch = calendar - now;
     if (node->networked)
         gossip_set_calendar(node->gossip, calendar, now);
-    if (stepped && !node->replayed) {
+    if (stepped && node->replayed) {
+        node->skipping = accepted_lines(node);
+    } else if (stepped) {
         tell_calendar(node);
         node->news = true;
         node->revision++;
@@ -285,7 +292,9 @@ void node_advance(struct node *node, double now)
     router_set_arrival(node->router, node_arrival(node, now));
     if (now - node->aged < node->grain * (1 - slack))
         return;
-    for (size_t i = 0; i < node->model_count; i++)
+    /* A replay plays only a part of a long silence, and the next stamps tell what it was worth. */
+    bool skipping = node->skipping && node->skipping == accepted_lines(node);
+    for (size_t i = 0; !skipping && i < node->model_count; i++)
         units_age(node->models[i].units, now - node->aged);
     node->aged = now;
 }
@@ -327,11 +336,6 @@ static void on_group_event(void *context, const struct group_event *change)
                "%s: %s %s a group of %zu other%s", name, change->parameter,
                change->joined ? "joined" : "left", change->others, change->others == 1 ? "" : "s");
     free(name);
-}
-
-static uint64_t accepted_lines(const struct node *node)
-{
-    return router_tally(node->router)->lines.accepted;
 }
 
 static void step_models(struct node *node, double now, bool last)

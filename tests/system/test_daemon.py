@@ -6,14 +6,13 @@ import shutil
 import signal
 import socket
 import subprocess
-import time
 import sys
+import time
 
 import pytest
 from dates import set_date, start_dated
 from harness import (
     NORMAL,
-    SANITIZERS,
     as_bytes,
     connect,
     free_ports,
