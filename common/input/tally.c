@@ -68,6 +68,15 @@ static void record(struct rejected *kind, const struct ledger *ledger,
     span_show(kind->line, TALLY_TEXT, line);
 }
 
+/* What the models refused before they changed says nothing of them now. */
+static void note_input(struct line_counts *input, const struct tally *tally, enum rejection kind)
+{
+    if (input->recent.time < tally->configured)
+        input->recent = (struct intake){0};
+    if (intake_refuse(&input->recent, input->accepted, kind, tally->now))
+        memcpy(input->recent.cause, tally->kinds[kind].cause, TALLY_TEXT);
+}
+
 bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span line)
 {
     ledger->own.rejected++;
@@ -75,6 +84,7 @@ bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span li
     if (ledger->input)
         ledger->input->rejected++;
     record(&ledger->tally->kinds[refusal.kind], ledger, &refusal, line);
+    note_input(ledger->input ? ledger->input : &ledger->own, ledger->tally, refusal.kind);
     if (ledger->on_reject)
         ledger->on_reject(ledger->context, &ledger->tally->kinds[refusal.kind]);
     return false;

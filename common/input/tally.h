@@ -4,6 +4,7 @@
 #define INPUT_TALLY_H
 
 #include "base/archive.h"
+#include "input/intake.h"
 #include "input/span.h"
 
 /* In the order that a line meets them. Saved state pins the numbers, so add at the end. */
@@ -31,9 +32,10 @@ const char *rejection_name(enum rejection kind);
 
 struct line_counts {
     uint64_t accepted, rejected;
+    struct intake recent; /* of an input, or of a stream that has none */
 };
 
-enum { TALLY_TEXT = 200 };
+enum { TALLY_TEXT = INTAKE_TEXT };
 
 /* Both texts are valid UTF-8 with no control characters, cut to fit. */
 struct rejected {
@@ -49,6 +51,7 @@ struct tally {
     struct rejected kinds[REJECTION_KINDS];
     /* Accepted lines that another model lost to a bad value, not just a missing one. Not saved. */
     struct rejected partly;
+    double now, configured; /* on the node's clock: the present, and when the models last changed */
 };
 
 void tally_archive(struct tally *tally, struct archive *archive);

@@ -142,7 +142,7 @@ static bool replace_models(struct node *node, double now, struct error *error)
 {
     struct configured *old = node->models;
     size_t old_count = node->model_count;
-    node->now = now;
+    node->now = router_tally(node->router)->now = router_tally(node->router)->configured = now;
     bool loaded = start_models(node, error);
     bool placed = report_leftovers(node, error);
     for (size_t i = 0; i < old_count; i++)
@@ -288,7 +288,7 @@ double node_arrival(const struct node *node, double now)
 
 void node_advance(struct node *node, double now)
 {
-    node->now = now;
+    node->now = router_tally(node->router)->now = now;
     router_set_arrival(node->router, node_arrival(node, now));
     if (now - node->aged < node->grain * (1 - slack))
         return;

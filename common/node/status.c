@@ -2,6 +2,7 @@
 #include "node/internal.h"
 
 #include "node/query.h"
+#include "row/diet.h"
 
 #include <string.h>
 
@@ -27,16 +28,49 @@ static void read_model(struct model_status *status, const struct configured *mod
         refusal_show(status->last_refusal, refusal);
 }
 
+/* A regression goes on correcting readings when its reference has gone, or lies at other nodes. */
+static bool may_lack(const struct configured *model, const struct refusal *refusal,
+                     uint64_t observations)
+{
+    const char *response = model->spec->response;
+    bool absent = refusal->kind == REJECT_MISSING_FIELD || refusal->kind == REJECT_MISSING_VALUE;
+    return absent && response && refusal->field && strcmp(refusal->field, response) == 0 &&
+           (observations || model->node->networked);
+}
+
+static void judge_model(struct node_status *status, const struct configured *model, size_t index)
+{
+    const struct diet *diet = router_diet(model->node->router, index);
+    const struct refusal *refusal = &diet->refusal;
+    if (intake_judge(&diet->recent, diet->taken, status->now) == INTAKE_ALL_REFUSED &&
+        !may_lack(model, refusal, status->models[index].observations)) {
+        char cause[TALLY_TEXT];
+        refusal_show(cause, refusal);
+        status_add_finding(
+            status, (struct finding){FINDING_STARVED, model->spec->name, .reason = refusal->kind},
+            cause);
+    }
+    _Static_assert(LIMIT_INSTANCES == 256, "the message names the limit");
+    if (units_crowded(model->units))
+        status_add_finding(
+            status,
+            (struct finding){FINDING_FULL, model->spec->name, .reason = REJECT_TOO_MANY_INSTANCES},
+            "it has the limit of 256; split it with `where`, or `reset` those that are gone");
+}
+
 struct node_status node_status(const struct node *node, double now)
 {
     struct node_status status = {.node = node->name,
+                                 .now = now,
                                  .uptime = now - node->started,
                                  .tally = router_tally(node->router),
                                  .model_count = node->model_count,
                                  .mismatch_count = node->mismatch_count};
     status.models = arena_new(&status.arena, node->model_count, sizeof *status.models);
-    for (size_t i = 0; i < node->model_count; i++)
+    for (size_t i = 0; i < node->model_count; i++) {
         read_model(&status.models[i], &node->models[i]);
+        judge_model(&status, &node->models[i], i);
+    }
     status.shelved = arena_new(&status.arena, node->shelf.count, sizeof *status.shelved);
     for (size_t i = 0; i < node->shelf.count; i++)
         if (strcmp(node->shelf.items[i].owner, node->name) == 0)

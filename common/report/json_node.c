@@ -149,6 +149,23 @@ static void put_input(struct buffer *out, const struct input_status *input)
     buffer_text(out, "}");
 }
 
+static void put_findings(struct buffer *out, const struct node_status *status)
+{
+    static const char *const kinds[] = {
+        [FINDING_REJECTING] = "rejecting", [FINDING_STARVED] = "starved", [FINDING_FULL] = "full"};
+    json_open(out, "findings", '[');
+    for (size_t i = 0; i < status->finding_count; i++) {
+        const struct finding *finding = &status->findings[i];
+        json_open(out, NULL, '{');
+        json_put_text(out, "kind", kinds[finding->kind]);
+        json_put_message(out, finding->kind == FINDING_REJECTING ? "input" : "model",
+                         finding->subject);
+        json_put_text(out, "reason", rejection_name(finding->reason));
+        buffer_text(out, "}");
+    }
+    buffer_text(out, "]");
+}
+
 void report_status(struct buffer *out, const char *key, const struct node_status *status)
 {
     json_open(out, key, '{');
@@ -160,6 +177,7 @@ void report_status(struct buffer *out, const char *key, const struct node_status
     for (size_t i = 0; i < status->problem_count; i++)
         json_put_message(out, NULL, status->problems[i]);
     buffer_text(out, "]");
+    put_findings(out, status);
     put_lines(out, status->tally);
     json_open(out, "models", '{');
     for (size_t i = 0; i < status->model_count; i++)

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "input/tally.h"
 #include "model/spec.h"
+#include "result/finding.h"
 #include "result/gossip.h"
 
 struct model_status {
@@ -42,8 +43,9 @@ struct state_status {
 
 struct node_status {
     const char *node, **problems, **shelved;
-    double uptime;
+    double now, uptime;
     const struct tally *tally;
+    struct finding *findings;
     struct model_status *models;
     struct mismatch_status *mismatches;
     struct gossip_status gossip;
@@ -52,13 +54,15 @@ struct node_status {
     struct state_status state;
     const char *reload_error;
 
-    size_t problem_count, shelved_count, model_count, mismatch_count, input_count;
+    size_t problem_count, finding_count, shelved_count, model_count, mismatch_count, input_count;
     struct arena arena;
 };
 
 /* Makes the node unhealthy, unless the text is NULL or empty. Copies it. */
 void status_add_problem(struct node_status *status, const char *text);
-/* Copies the path and the problem, which is the node's problem too. */
+/* A problem that has a kind and a subject. Words it, with the cause of the last refusal. */
+void status_add_finding(struct node_status *status, struct finding finding, const char *cause);
+/* Copies the path and the problem, which is the node's problem too. Judges its recent lines. */
 void status_add_input(struct node_status *status, struct input_status input);
 void status_free(struct node_status *status);
 

@@ -2,13 +2,14 @@
 
 #include "base/memory.h"
 #include "input/reader.h"
-#include "row/binding.h"
+#include "row/diet.h"
 
 #include <stdlib.h>
 
 struct target {
     struct binding binding;
     struct row_sink sink;
+    struct diet diet;
 };
 
 struct router {
@@ -64,7 +65,7 @@ void router_add(struct router *router, struct row_sink sink)
 {
     router->targets = memory_resize(router->targets, router->count + 1, sizeof *router->targets);
     struct target *target = &router->targets[router->count++];
-    target->sink = sink;
+    *target = (struct target){.sink = sink};
     binding_start(&target->binding, sink.spec, ROW_LEARN, &router->schema);
     schema_apply(&router->schema, router->fields, router->field_count);
     router->generation++;
@@ -94,6 +95,11 @@ const struct refusal *router_refusal(const struct router *router, size_t index)
 {
     const struct refusal *refusal = &router->targets[index].binding.refusal;
     return refusal->cause ? refusal : NULL;
+}
+
+const struct diet *router_diet(const struct router *router, size_t model)
+{
+    return &router->targets[model].diet;
 }
 
 struct stream *stream_new(struct router *router, const struct line_settings *settings,
@@ -151,9 +157,14 @@ static inline __attribute__((always_inline)) void deliver(struct stream *stream,
     bool taken = false;
     for (size_t i = 0; i < router->count; i++) {
         struct binding *binding = &router->targets[i].binding;
-        if (offer(&router->targets[i], observation))
+        if (offer(&router->targets[i], observation)) {
             taken = true;
-        else if (furthest == &no_model || binding->refusal.kind > furthest->kind)
+            router->targets[i].diet.taken++;
+            continue;
+        }
+        if (binding->refusal.kind != REJECT_UNMATCHED)
+            diet_refuse(&router->targets[i].diet, binding, observation, router->tally.now);
+        if (furthest == &no_model || binding->refusal.kind > furthest->kind)
             furthest = &binding->refusal;
     }
     if (!taken) {

@@ -6,6 +6,7 @@
 #include "input/settings.h"
 #include "row/row.h"
 
+struct diet;
 struct router;
 struct stream;
 
@@ -26,6 +27,9 @@ struct tally *router_tally(struct router *router);
 
 /* Why the model at this index last refused a line, which another may have taken; NULL if never. */
 const struct refusal *router_refusal(const struct router *router, size_t index);
+
+/* How that model fares with the lines that are meant for it (row/diet.h). */
+const struct diet *router_diet(const struct router *router, size_t model);
 
 /* Copies the settings; NULL means the defaults. `input`, if not NULL, outlives the stream, and its
  * counts grow with the stream's. */

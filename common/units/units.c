@@ -72,6 +72,7 @@ static void retire_slot(struct units *units, size_t index)
         lookup_add(&units->values, span_of(units->slots[i]->unit.value));
     }
     free_slot(units, slot, true);
+    units->crowded = 0;
 }
 
 /* The unit to make way for a value seen so often: the oldest of those seen least, or else the
@@ -204,7 +205,7 @@ void units_mirror(struct units *units, struct units *mirror)
 
 bool units_crowded(const struct units *units)
 {
-    return units->crowded > 0 && units->values.count == LIMIT_INSTANCES;
+    return units->crowded > 0;
 }
 
 bool units_drop(struct units *units, const char *value)

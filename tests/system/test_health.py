@@ -1,0 +1,74 @@
+"""A node that is not doing its job says so, and one with ordinary traffic does not."""
+
+import random
+
+import pytest
+from harness import NORMAL, append, wait_for
+
+GOOD = [{"x": 1}]
+
+
+def findings(daemon):
+    status = daemon.status()
+    assert status["healthy"] == (not status["problems"])
+    return status["healthy"] or {(f["kind"], f.get("model"), f["reason"])
+                                 for f in status["findings"]}
+
+
+@pytest.mark.parametrize("lines, reason", [
+    (["{oops"] * 20, "malformed"),
+    (GOOD * 500 + (["{oops"] * 2 + GOOD) * 50, "malformed"),
+    ([{"X1": 1}] * 100, "missing field"),
+    (GOOD * 500 + [{"renamed": 1}] * 100, "missing field"),
+])
+def test_an_input_that_rejects_most_lines(fleet, lines, reason):
+    daemon = fleet.start()
+    daemon.send(lines)
+    assert findings(daemon) == {("rejecting", None, reason)}
+    assert str(daemon.ingest) in daemon.status()["problems"][0]
+    assert daemon.ctl("status").returncode == 1
+    daemon.send(GOOD * 20)
+    assert findings(daemon) is True
+
+
+def test_one_bad_input_is_not_hidden_by_a_busy_one(fleet):
+    path = fleet.folder / "data.csv"
+    append(path, ["x"] + ["1"] * 5 + ["hot"] * 500)
+    daemon = fleet.add()
+    daemon.configure(inputs=[{"socket": daemon.ingest}, {"file": path}])
+    daemon.start().send(GOOD * 5000)
+    wait_for(lambda: any(str(path) in text for text in daemon.status()["problems"]))
+
+
+@pytest.mark.parametrize("line, reason", [({"y": "hot", "z": 1}, "not a number"),
+                                          ({"y": 1, "zz": 1}, "missing field")])
+def test_a_model_that_gets_nothing_usable(fleet, line, reason):
+    daemon = fleet.start(models={**NORMAL, "n": {"type": "normal", "fields": ["y", "z"]}})
+    daemon.send([{"x": 1, **line}] * 100)
+    assert findings(daemon) == {("starved", "n", reason)}
+    daemon.send([{"y": 1, "z": 1}])
+    assert findings(daemon) is True
+
+
+def test_a_full_table(fleet):
+    daemon = fleet.start(models={"m": {**NORMAL["m"], "by": "id"}})
+    daemon.send([{"id": unit, "x": 1} for _ in range(5) for unit in range(256)])
+    assert findings(daemon) is True
+    daemon.send([{"id": "new", "x": 1}] * 5)
+    assert findings(daemon) == {("full", "m", "too many instances")}
+    daemon.request("reset", model="m/7")
+    daemon.send([{"id": "new", "x": 1}])
+    assert findings(daemon) is True
+
+
+def test_mixed_traffic_is_no_problem(fleet):
+    daemon = fleet.start(models={"m": {**NORMAL["m"], "by": "id", "where": {"make": "ours"}},
+                                 "idle": {"type": "normal", "fields": ["y"]}})
+    chance = random.Random(1)
+    for batch in range(20):
+        lines = [{"make": "ours", "id": "real", "x": 1}] * 3 + ["{torn"]
+        lines += [{"make": "ours", "id": f"{batch}-{i}", "x": 1} for i in range(20)]
+        lines += [{"make": "theirs", "id": 5, "x": 1}, {"tyre": 2}] * 40
+        chance.shuffle(lines)
+        daemon.send(lines)
+        assert findings(daemon) is True
