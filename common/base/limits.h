@@ -12,7 +12,8 @@ enum {
     LIMIT_NAME = 255,      /* bytes in the name of a node, model, field or instance */
     LIMIT_LINE = 65536,    /* bytes in a line of input, or in an MQTT message */
     LIMIT_COLUMNS = 4096,
-    LIMIT_LINE_NESTING = 32, /* objects and arrays within a line of JSON */
+    LIMIT_QUOTED_LINES = 256, /* that one reading may span, with line breaks in quotes */
+    LIMIT_LINE_NESTING = 32,  /* objects and arrays within a line of JSON */
 };
 
 /* Of a configuration or scenario. */

@@ -19,7 +19,7 @@ static bool same_letter(char a, char b)
 }
 
 /* Edit distance between the first LONGEST letters, with a swap of neighbours as one edit. */
-static size_t distance(const char *a, const char *b)
+size_t suggest_distance(const char *a, const char *b)
 {
     size_t rows = strnlen(a, LONGEST), columns = strnlen(b, LONGEST);
     uint8_t cost[LONGEST + 1][LONGEST + 1];
@@ -42,8 +42,8 @@ static size_t distance(const char *a, const char *b)
 static bool is_near(const char *name, const char *valid)
 {
     size_t length = strlen(name);
-    return distance(name, valid) <= 1 + length / 4 || (length >= 3 && strstr(valid, name)) ||
-           (strlen(valid) >= 3 && strstr(name, valid));
+    return suggest_distance(name, valid) <= 1 + length / 4 ||
+           (length >= 3 && strstr(valid, name)) || (strlen(valid) >= 3 && strstr(name, valid));
 }
 
 bool suggest_unknown(struct error *error, const char *kind, const char *name,
@@ -53,7 +53,7 @@ bool suggest_unknown(struct error *error, const char *kind, const char *name,
     struct buffer list = {0};
     for (size_t i = 0; i < count && valid[i]; i++) {
         if (is_near(name, valid[i]) &&
-            (!nearest || distance(name, valid[i]) < distance(name, nearest)))
+            (!nearest || suggest_distance(name, valid[i]) < suggest_distance(name, nearest)))
             nearest = valid[i];
         if (i <= MOST_LISTED)
             buffer_format(&list, "%s%s",

@@ -11,4 +11,7 @@
 bool suggest_unknown(struct error *error, const char *kind, const char *name,
                      const char *const *valid, size_t count);
 
+/* How many letters must be added, dropped, changed or swapped, whatever their case. */
+size_t suggest_distance(const char *a, const char *b);
+
 #endif

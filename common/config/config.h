@@ -11,6 +11,7 @@
 #define CONFIG_DEFAULT_STATE "/var/lib/diffestd"
 #define CONFIG_DEFAULT_CONTROL "/run/diffestd/control.sock"
 #define CONFIG_DEFAULT_INGEST "/run/diffestd/ingest.sock"
+#define CONFIG_ZONE_FOLDER "/usr/share/zoneinfo"
 
 enum input_kind { INPUT_SOCKET, INPUT_FILE, INPUT_MQTT };
 
@@ -31,11 +32,13 @@ struct mqtt_config {
 
 struct input_config {
     enum input_kind kind;
-    char *path; /* the socket, the file or pattern, or the broker as written */
+    char *
+        path; /* the socket, the file or pattern with * for each {name}, or the broker as written */
     struct line_settings reader;
-    char *group;       /* of a socket; NULL: the daemon's own */
-    unsigned mode;     /* of a socket */
-    bool start_at_end; /* of a file */
+    char *unknown_zone; /* the error to give if its `timezone` has no file */
+    char *group;        /* of a socket; NULL: the daemon's own */
+    unsigned mode;      /* of a socket */
+    bool start_at_end;  /* of a file */
     struct mqtt_config mqtt;
 };
 
@@ -71,6 +74,13 @@ struct config *config_parse(const char *text, size_t length, const char *file, s
 void config_free(struct config *config);
 /* The same from a tree, whose arena owns the result. */
 struct config *config_read(const struct tree *root, struct error *error);
+
+/* Appends a file of about `most` bytes at most. */
+typedef bool (*config_file_reader)(const char *path, size_t most, struct buffer *out,
+                                   struct error *error);
+/* Reads the rules of each input's `timezone` into the arena that holds the configuration. */
+bool config_load_zones(struct config *config, config_file_reader read, struct arena *arena,
+                       struct error *error);
 
 /* Whether text may name a node or a model: 1 to LIMIT_NAME bytes, no `/`, no control characters. */
 bool config_name_check(const char *name, struct error *error);

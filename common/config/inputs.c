@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_MODE = 0660, MOST_MODE = 0777, MOST_SENTINELS = 64 };
+enum { DEFAULT_MODE = 0660, MOST_MODE = 0777, MOST_SENTINELS = 64, MOST_ALIASES = 64 };
 
 static const char *const kinds[] = {
     [INPUT_SOCKET] = "socket", [INPUT_FILE] = "file", [INPUT_MQTT] = "mqtt"};
@@ -53,35 +53,16 @@ static bool read_mode(const struct tree *tree, unsigned *mode, struct error *err
     return true;
 }
 
-static bool read_lines(const struct tree *tree, struct line_settings *lines, struct error *error)
-{
-    static const char *const formats[] = {[FORMAT_AUTO] = "auto",
-                                          [FORMAT_JSON] = "json",
-                                          [FORMAT_CSV] = "csv",
-                                          [FORMAT_INFLUX] = "influx",
-                                          NULL};
-    const struct tree *columns = tree_get(tree, "columns");
-    int format = FORMAT_AUTO;
-    if (!value_choice(tree_get(tree, "format"), formats, &format, error) ||
-        !value_names(columns, LIMIT_LISTED, &lines->columns, error) ||
-        !value_name(tree_get(tree, "time"), &lines->time, error) ||
-        !value_text(tree_get(tree, "time_format"), &lines->time_format, error))
-        return false;
-    lines->format = (enum line_format)format;
-    if (columns && (format == FORMAT_JSON || format == FORMAT_INFLUX))
-        return tree_fail_key(columns, error, "\"columns\" is for tables, but the format is %s",
-                             formats[format]);
-    return value_needs(tree, "time_format", "time", error);
-}
-
 static bool read_input(const struct tree *tree, struct input_config *input, struct error *error)
 {
-    static const char *const keys[] = {"socket", "file",    "mqtt", "group",       "mode", "start",
-                                       "format", "columns", "time", "time_format", NULL};
+    static const char *const keys[] = {"socket",   "file",    "mqtt",     "group",   "mode",
+                                       "start",    "format",  "columns",  "time",    "time_format",
+                                       "timezone", "decimal", "encoding", "repeats", "narrow",
+                                       "wide",     NULL};
     static const char *const starts[] = {"beginning", "end", NULL};
     int at_end = 0;
     if (!value_map(tree, keys, error) || !read_kind(tree, input, error) ||
-        !read_lines(tree, &input->reader, error) ||
+        !config_lines_read(tree, input, error) ||
         !value_name(tree_get(tree, "group"), &input->group, error) ||
         !read_mode(tree_get(tree, "mode"), &input->mode, error) ||
         !value_choice(tree_get(tree, "start"), starts, &at_end, error))
@@ -89,8 +70,11 @@ static bool read_input(const struct tree *tree, struct input_config *input, stru
     input->start_at_end = at_end;
     const struct tree *source = tree_get(tree, kinds[input->kind]);
     if (input->kind != INPUT_MQTT)
-        return value_path(source, &input->path, error);
+        return value_path(source, &input->path, error) &&
+               (input->kind == INPUT_SOCKET || config_captures_read(source, input, error));
     return config_mqtt_read(source, &input->mqtt, error) &&
+           (!input->mqtt.topics.count ||
+            config_captures_read(tree_get(source, "topics"), input, error)) &&
            value_text(tree_get(source, "broker"), &input->path, error);
 }
 
@@ -134,11 +118,12 @@ bool config_inputs_read(struct arena *arena, const struct tree *tree, struct con
 
 static bool read_field(const struct tree *tree, struct field_settings *field, struct error *error)
 {
-    static const char *const keys[] = {"missing", "range", NULL};
+    static const char *const keys[] = {"missing", "range", "from", NULL};
     const struct tree *missing = tree_get(tree, "missing"), *range = tree_get(tree, "range");
     field->name = arena_text(tree->arena, tree->key);
     if (!value_map(tree, keys, error) || !value_numbers(missing, &field->missing, error) ||
-        !value_numbers(range, &field->range, error))
+        !value_numbers(range, &field->range, error) ||
+        !value_names(tree_get(tree, "from"), MOST_ALIASES, &field->from, error))
         return false;
     if (field->missing.count > MOST_SENTINELS)
         return tree_fail(missing, error, "the limit is %d values", MOST_SENTINELS);

@@ -7,6 +7,10 @@
 
 bool config_inputs_read(struct arena *arena, const struct tree *tree, struct config *config,
                         struct error *error);
+/* The first takes one input; the second its path or topics, in which it puts wildcards for names.
+ */
+bool config_lines_read(const struct tree *tree, struct input_config *input, struct error *error);
+bool config_captures_read(const struct tree *tree, struct input_config *input, struct error *error);
 bool config_fields_read(const struct tree *tree, struct config *config, struct error *error);
 
 /* Fills a zeroed spec from one entry under `models`, and runs model_spec_check() on it. */

@@ -91,8 +91,10 @@ enum split cells_split(struct cells *cells, struct span row, char separator)
         } else {
             const char *moved = at;
             enum split split = read_any(cells, row, separator, &moved, cell);
-            if (split != SPLIT_DONE)
+            if (split != SPLIT_DONE) {
+                cells->unsound = count - 1;
                 return split;
+            }
             at = moved;
         }
         if (at == end) {
@@ -100,6 +102,30 @@ enum split cells_split(struct cells *cells, struct span row, char separator)
             return SPLIT_DONE;
         }
     }
+}
+
+char cells_split_any(struct cells *cells, struct span row, enum split *split)
+{
+    char best = SEPARATOR_BLANKS;
+    size_t most = 1;
+    for (const char *separator = "\t;,"; *separator; separator++) {
+        *split = cells_split(cells, row, *separator);
+        size_t count = *split == SPLIT_TOO_WIDE     ? SIZE_MAX
+                       : *split == SPLIT_OPEN_QUOTE ? cells->unsound + 1
+                                                    : cells->count;
+        if (count > most) {
+            most = count;
+            best = *separator;
+        }
+    }
+    *split = cells_split(cells, row, best);
+    return best;
+}
+
+void cells_pad(struct cells *cells, size_t count)
+{
+    while (cells->count < count && (cells->count < cells->capacity || grow(cells)))
+        cells->items[cells->count++] = span_of("");
 }
 
 size_t cells_filled(const struct cells *cells)

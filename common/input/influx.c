@@ -1,11 +1,14 @@
 #include "input/influx.h"
 
+const char influx_open_string[] = "a quote is never closed";
+
 struct influx_scanner {
     const char *at, *end;
     char *spare; /* room for the whole line */
+    bool open;   /* it ended within a string */
 };
 
-static bool take(struct influx_scanner *scanner, char byte)
+static inline bool take(struct influx_scanner *scanner, char byte)
 {
     bool found = scanner->at < scanner->end && *scanner->at == byte;
     scanner->at += found;
@@ -34,7 +37,8 @@ static bool take_field_value(struct influx_scanner *scanner, struct span *text)
 {
     if (take(scanner, '"')) {
         *text = take_word(scanner, '"');
-        return take(scanner, '"');
+        scanner->open = !take(scanner, '"');
+        return !scanner->open;
     }
     *text = take_word(scanner, ' ');
     if (!text->length)
@@ -44,6 +48,8 @@ static bool take_field_value(struct influx_scanner *scanner, struct span *text)
         text->length--;
     else if (text->length == 1 && ((last | 0x20) == 't' || (last | 0x20) == 'f'))
         *text = span_of((last | 0x20) == 't' ? "true" : "false");
+    else if ((last | 0x20) == 'e')
+        *text = numeral_comparable(*text);
     return true;
 }
 
@@ -62,8 +68,9 @@ static bool take_pair(struct influx_scanner *scanner, bool tag, struct observati
 
 const char *influx_read(struct span line, struct buffer *scratch, struct observation *observation)
 {
-    struct influx_scanner scanner = {line.at, span_end(line), buffer_reserve(scratch, line.length)};
-    observation_offer(observation, span_of("measurement"), take_word(&scanner, ' '));
+    struct influx_scanner scanner = {line.at, span_end(line), buffer_reserve(scratch, line.length),
+                                     false};
+    struct span measurement = take_word(&scanner, ' ');
     while (take(&scanner, ','))
         if (!take_pair(&scanner, true, observation))
             return "not line protocol: a tag is not KEY=VALUE";
@@ -71,16 +78,16 @@ const char *influx_read(struct span line, struct buffer *scratch, struct observa
         ;
     do {
         if (!take_pair(&scanner, false, observation))
-            return "not line protocol: a field is not KEY=VALUE";
+            return scanner.open ? influx_open_string
+                                : "not line protocol: a field is not KEY=VALUE";
     } while (take(&scanner, ','));
 
     struct span time = span_trim(span_between(scanner.at, scanner.end));
     for (size_t i = time.length > 1 && *time.at == '-'; i < time.length; i++)
         if (!is_digit(time.at[i]))
             return "not line protocol: only a timestamp may follow the fields";
-    /* A field of the line's own that is named `time` comes first. */
-    size_t field = observation_field(observation, span_of("time"));
-    if (time.length && field != LOOKUP_NONE && !observation->values[field].text.at)
-        observation_set(observation, field, time);
+    /* No tag stands in for the measurement, but a field that is named `time` comes first. */
+    observation_offer(observation, span_of("measurement"), measurement);
+    observation_supply(observation, span_of("time"), time);
     return NULL;
 }

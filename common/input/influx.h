@@ -5,6 +5,9 @@
 
 #include "input/observation.h"
 
+/* The cause for a line that ends within a string, which may go on in the next line. */
+extern const char influx_open_string[];
+
 /* Returns NULL, or else what is malformed. Texts with escapes are rewritten in `scratch`. */
 const char *influx_read(struct span line, struct buffer *scratch, struct observation *observation);
 

@@ -140,12 +140,11 @@ static inline bool take_value(struct json_scanner *scanner, size_t path, struct 
         name = (struct span){scanner->path, length};
     }
     if (container) {
-        const char *start = scanner->at;
-        bool deeper = length != UNWANTED && (scanner->observation->schema->nested ||
-                                             span_holds(scanner->observation->time_name, '.'));
+        const char *opening = scanner->at;
+        bool deeper = length != UNWANTED && scanner->observation->nested;
         if (!take_container(scanner, deeper ? length + 1 : UNWANTED))
             return false;
-        text = span_between(start, scanner->at);
+        text = span_between(opening, scanner->at);
     } else if (first == '"' ? !take_text(scanner, &text) : !take_bare(scanner, &text)) {
         return false;
     }
@@ -175,16 +174,22 @@ static bool take_container(struct json_scanner *scanner, size_t path)
     return true;
 }
 
+static inline void start_scanner(struct json_scanner *scanner, struct span line, bool escapes,
+                                 struct buffer *scratch, struct observation *observation)
+{
+    scanner->at = line.at;
+    scanner->end = span_end(line);
+    scanner->observation = observation;
+    scanner->escapes = escapes;
+    scanner->spare = escapes ? buffer_reserve(scratch, line.length) : NULL;
+    scanner->depth = 0;
+}
+
 const char *json_line_read(struct span line, struct buffer *scratch,
                            struct observation *observation)
 {
     struct json_scanner scanner;
-    scanner.at = line.at;
-    scanner.end = span_end(line);
-    scanner.observation = observation;
-    scanner.escapes = span_holds(line, '\\');
-    scanner.spare = scanner.escapes ? buffer_reserve(scratch, line.length) : NULL;
-    scanner.depth = 0;
+    start_scanner(&scanner, line, span_holds(line, '\\'), scratch, observation);
     if (peek(&scanner) != '{')
         return "not a JSON object; write one object on each line";
     bool whole = take_container(&scanner, 0);
@@ -195,4 +200,30 @@ const char *json_line_read(struct span line, struct buffer *scratch,
     if (scanner.at == scanner.end)
         return whole ? NULL : "the JSON object does not end; write one object on each line";
     return whole ? "text follows the JSON object; write one object on each line" : "not valid JSON";
+}
+
+const char *json_array_check(struct span array, struct buffer *scratch)
+{
+    struct json_scanner scanner;
+    start_scanner(&scanner, array, true, scratch, NULL);
+    bool sound = take(&scanner, '[');
+    for (size_t index = 0; sound && !take(&scanner, ']'); index++)
+        sound = (!index || take(&scanner, ',')) && peek(&scanner) == '{' &&
+                take_container(&scanner, UNWANTED);
+    peek(&scanner);
+    return sound && scanner.at == scanner.end ? NULL
+                                              : "not a whole JSON array of objects on one line";
+}
+
+bool json_array_next(struct span *rest, struct buffer *scratch, struct observation *observation)
+{
+    struct json_scanner scanner;
+    start_scanner(&scanner, *rest, true, scratch, observation);
+    if (!(take(&scanner, '[') || take(&scanner, ',')) || peek(&scanner) != '{')
+        return false;
+    const char *element = scanner.at;
+    take_container(&scanner, 0);
+    observation->line = span_between(element, scanner.at);
+    *rest = span_between(scanner.at, scanner.end);
+    return true;
 }

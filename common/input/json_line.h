@@ -9,4 +9,9 @@
 const char *json_line_read(struct span line, struct buffer *scratch,
                            struct observation *observation);
 
+/* Returns NULL for an array of objects, or else what is malformed. */
+const char *json_array_check(struct span array, struct buffer *scratch);
+/* Reads the next object of such an array, which becomes the observation's line. */
+bool json_array_next(struct span *rest, struct buffer *scratch, struct observation *observation);
+
 #endif

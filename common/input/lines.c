@@ -10,8 +10,8 @@ _Static_assert(LIMIT_LINE == 65536, "the message names the limit");
 const struct refusal line_too_long = {REJECT_TOO_LONG, NULL, "the limit is 65536 bytes"};
 static const struct refusal torn = {REJECT_NOT_TEXT, NULL,
                                     "cut short by NUL bytes, as a power cut leaves them"};
-static const struct refusal wide = {REJECT_NOT_TEXT, NULL,
-                                    "holds NUL bytes; if it is UTF-16, save it as UTF-8"};
+static const struct refusal wide = {
+    REJECT_NOT_TEXT, NULL, "holds NUL bytes; if it is UTF-16, give the input `encoding: UTF-16`"};
 
 static inline const char *find_break(const char *at, const char *end)
 {
@@ -22,16 +22,11 @@ static inline const char *find_break(const char *at, const char *end)
     }
 }
 
-static struct span partial_line(const struct lines *lines)
-{
-    return (struct span){lines->partial.data, lines->partial.length};
-}
-
 static void abandon(struct lines *lines, struct ledger *ledger, struct refusal refusal)
 {
     if (!lines->skipping) {
         ledger->line_number++;
-        ledger_reject(ledger, refusal, partial_line(lines));
+        ledger_reject(ledger, refusal, span_held(&lines->partial));
     }
     buffer_free(&lines->partial);
     lines->nuls = 0;
@@ -44,13 +39,24 @@ static void skip_nuls(struct lines *lines, struct span *input, struct ledger *le
     while (count < input->length && !input->at[count])
         count++;
     span_skip(input, count);
-    if (!lines->partial.length && !lines->skipping)
+    if (!lines->partial.length && !lines->skipping) {
+        lines->after_nul = true;
         return;
+    }
     lines->nuls += count;
     if (lines->nuls >= HOLE) {
         abandon(lines, ledger, torn);
         lines->skipping = false;
     }
+}
+
+/* In UTF-16 a line of one letter also ends in NUL, but it follows one, or a byte-order mark. */
+static void judge_nuls(struct lines *lines, bool line_ends, struct ledger *ledger)
+{
+    if (lines->nuls && (!line_ends || lines->after_nul ||
+                        (lines->partial.length && *lines->partial.data == '\xff')))
+        abandon(lines, ledger, wide);
+    lines->nuls = 0;
 }
 
 static void keep(struct lines *lines, struct span piece, struct ledger *ledger)
@@ -68,7 +74,7 @@ static void keep(struct lines *lines, struct span piece, struct ledger *ledger)
 static bool finish(struct lines *lines, struct ledger *ledger)
 {
     lines->given = !lines->skipping;
-    lines->skipping = false;
+    lines->skipping = lines->after_nul = false;
     ledger->line_number += lines->given;
     return lines->given;
 }
@@ -87,8 +93,7 @@ static __attribute__((noinline)) bool gather(struct lines *lines, struct span *i
             skip_nuls(lines, input, ledger);
             continue;
         }
-        if (lines->nuls)
-            abandon(lines, ledger, wide);
+        judge_nuls(lines, *input->at == '\n' || *input->at == '\r', ledger);
         span_skip(input, lines->after_return && *input->at == '\n');
         lines->after_return = false;
         struct span piece = span_between(input->at, find_break(input->at, span_end(*input)));
@@ -101,8 +106,8 @@ static __attribute__((noinline)) bool gather(struct lines *lines, struct span *i
         if (finish(lines, ledger))
             return true;
     }
-    if (last && lines->nuls)
-        abandon(lines, ledger, wide);
+    if (last)
+        judge_nuls(lines, true, ledger);
     return last && (lines->partial.length || lines->skipping) && finish(lines, ledger);
 }
 
@@ -110,7 +115,8 @@ bool lines_next(struct lines *lines, struct span *input, bool last, struct ledge
                 struct span *line)
 {
     /* Most lines lie whole in the input, and are not copied. */
-    if (input->length && (lines->given || !lines->partial.length) && !lines->skipping) {
+    if (input->length && (lines->given || !lines->partial.length) &&
+        !(lines->skipping | lines->after_nul)) {
         const char *start = input->at + (lines->after_return && *input->at == '\n');
         const char *end = span_end(*input), *stop = find_break(start, end);
         if (stop < end && *stop && stop - start <= LIMIT_LINE) {
@@ -123,11 +129,11 @@ bool lines_next(struct lines *lines, struct span *input, bool last, struct ledge
     }
     if (!gather(lines, input, last, ledger))
         return false;
-    *line = partial_line(lines);
+    *line = span_held(&lines->partial);
     return true;
 }
 
-void lines_archive(struct lines *lines, struct archive *archive)
+void lines_archive(struct lines *lines, struct archive *archive, size_t version)
 {
     if (lines->given)
         buffer_clear(&lines->partial);
@@ -136,10 +142,17 @@ void lines_archive(struct lines *lines, struct archive *archive)
     archive_size(archive, &lines->nuls, HOLE - 1);
     archive_flag(archive, &lines->skipping);
     archive_flag(archive, &lines->after_return);
+    if (version)
+        archive_flag(archive, &lines->after_nul);
     if (lines->partial.length > LIMIT_LINE) {
         archive->failed = true;
         buffer_clear(&lines->partial);
     }
+}
+
+bool lines_waiting(const struct lines *lines)
+{
+    return !lines->given && span_trim(span_held(&lines->partial)).length;
 }
 
 void lines_free(struct lines *lines)

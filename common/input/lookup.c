@@ -44,13 +44,14 @@ size_t lookup_add(struct lookup *lookup, struct span name)
             place(lookup, i);
     }
     lookup->names[lookup->count] = name;
+    lookup->lengths |= UINT32_C(1) << name.length % 32;
     place(lookup, lookup->count);
     return lookup->count++;
 }
 
 size_t lookup_find(const struct lookup *lookup, struct span name)
 {
-    if (!lookup->count)
+    if (!(lookup->lengths >> name.length % 32 & 1))
         return LOOKUP_NONE;
     for (size_t at = first_bucket(lookup, name); lookup->buckets[at]; at = next_bucket(lookup, at))
         if (span_equal(lookup->names[lookup->buckets[at] - 1], name))
@@ -85,7 +86,7 @@ void lookup_clear(struct lookup *lookup)
 {
     if (lookup->count)
         memset(lookup->buckets, 0, lookup->size * sizeof *lookup->buckets);
-    lookup->count = 0;
+    lookup->count = lookup->lengths = 0;
 }
 
 void lookup_free(struct lookup *lookup)

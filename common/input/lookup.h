@@ -11,6 +11,7 @@ struct lookup {
     size_t count;
     uint32_t *buckets; /* a position plus one, or 0 */
     size_t size;       /* of buckets: a power of two, at least twice the count */
+    uint32_t lengths;  /* a bit for each name's length modulo 32, which spares most hashing */
 };
 
 /* The same for names that differ only in letter case. */

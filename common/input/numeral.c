@@ -11,9 +11,15 @@ const struct refusal value_is_flag = {REJECT_NOT_A_NUMBER, NULL,
                                       "a yes or no where a quantity is needed"};
 static const struct refusal not_a_number = {REJECT_NOT_A_NUMBER, NULL, "not a number"};
 static const struct refusal unclear_comma = {
-    REJECT_AMBIGUOUS, NULL, "its comma could mark decimals or separate thousands or columns"};
+    REJECT_AMBIGUOUS, NULL,
+    "its comma could mark decimals or thousands; give the input `decimal: comma` or `decimal: "
+    "point`"};
 static const struct refusal unclear_point = {
-    REJECT_AMBIGUOUS, NULL, "its point could separate thousands, as others have decimal commas"};
+    REJECT_AMBIGUOUS, NULL,
+    "its point could mark decimals or thousands; give the input `decimal: point` or `decimal: "
+    "comma`"};
+static const struct refusal unclear_columns = {
+    REJECT_AMBIGUOUS, NULL, "its comma could separate columns, as other numbers have points"};
 
 /* A number with its marks taken out, and what they were. */
 struct marked {
@@ -102,15 +108,21 @@ void notation_note(struct notation *notation, struct span text)
 
 static const struct refusal *doubt(const struct notation *notation, const struct marked *marked)
 {
-    if (marked->decimal == '.')
-        return marked->either_way && notation->decimal_comma ? &unclear_point : NULL;
-    if (marked->decimal != ',')
+    bool comma = marked->decimal == ',';
+    if (comma && notation->one_column && notation->decimal_point && !notation->stated)
+        return &unclear_columns;
+    if (!marked->either_way || notation->stated)
         return NULL;
-    if (notation->one_column && notation->decimal_point)
-        return &unclear_comma;
-    if (!marked->either_way || notation->decimal_comma)
-        return NULL;
-    return notation->commas_separate || notation->decimal_point ? &unclear_comma : NULL;
+    /* Among semicolons a mark is for decimals, unless the field also has 987 beside its 1,050. */
+    if (comma)
+        return notation->decimal_comma ||
+                       (notation->semicolons && !notation->hundreds && !notation->decimal_point)
+                   ? NULL
+                   : &unclear_comma;
+    return notation->decimal_comma ||
+                   (notation->semicolons && notation->hundreds && !notation->decimal_point)
+               ? &unclear_point
+               : NULL;
 }
 
 bool numeral_missing(struct span text)
@@ -141,7 +153,61 @@ const struct refusal *numeral_read(struct span text, struct notation *notation, 
     if (!unmark(text, &marked, number))
         return number_parse(text.at, text.length, number) ? NULL : read_word(text, number);
     const struct refusal *refusal = doubt(notation, &marked);
-    if (!refusal && (marked.decimal == ',' || marked.grouping == ','))
+    if (marked.either_way &&
+        notation->stated == (marked.decimal == ',' ? DECIMAL_POINT : DECIMAL_COMMA))
+        *number = round(*number * 1000);
+    if (!refusal)
         learn(notation, &marked);
     return refusal;
+}
+
+/* A letter or a sign such as % or °, then no spaces, and no digits but that of m2 or m3. */
+static bool is_unit(struct span unit)
+{
+    if (!unit.length || unit.length > NUMERAL_UNIT ||
+        !(is_letter(*unit.at) || *unit.at == '%' || *unit.at == '*' || *unit.at & 0x80))
+        return false;
+    for (size_t i = 1; i < unit.length; i++) {
+        char byte = unit.at[i];
+        bool power = (byte == '2' || byte == '3') && strchr("ms", unit.at[i - 1]);
+        if (!is_letter(byte) && !(byte & 0x80) && !strchr("/%()", byte) && !power)
+            return false;
+    }
+    return true;
+}
+
+struct span numeral_take_unit(struct span *text)
+{
+    struct span none = {text->at, 0}, unit = *text, digits = none;
+    if (text->length < 2 ||
+        (is_digit(text->at[text->length - 1]) && !is_letter(text->at[text->length - 2])))
+        return none;
+    /* The number ends at the last digit before the first letter that opens no exponent. */
+    for (take(&unit, "\xe2\x88\x92"); unit.length;) {
+        bool exponent = digits.length && span_end(digits) == unit.at && unit.length > 1 &&
+                        (*unit.at | 0x20) == 'e' && strchr("+-0123456789", unit.at[1]);
+        if (is_digit(*unit.at))
+            digits.length = (size_t)(unit.at + 1 - text->at);
+        if (is_digit(*unit.at) || *unit.at == '-' || *unit.at == '+' || exponent)
+            span_skip(&unit, 1);
+        else if (!take_mark(&unit))
+            break;
+    }
+    struct span gap = span_between(span_end(digits), unit.at);
+    bool spaced = !gap.length || (take_mark(&gap) == ' ' && !span_trim(gap).length);
+    bool cut_short = unit.length == 1 && (*unit.at | 0x20) == 'e';
+    bool hex = unit.length && span_equal(digits, span_of("0")) && (*unit.at | 0x20) == 'x';
+    if (!digits.length || !spaced || cut_short || hex || !is_unit(unit))
+        return none;
+    *text = digits;
+    return unit;
+}
+
+struct span numeral_comparable(struct span text)
+{
+    if (text.length == 4 && span_alike(text, span_of("true")))
+        return span_of("true");
+    if (text.length == 5 && span_alike(text, span_of("false")))
+        return span_of("false");
+    return numeral_plain(text);
 }

@@ -2,12 +2,15 @@
 #ifndef INPUT_NUMERAL_H
 #define INPUT_NUMERAL_H
 
+#include "input/settings.h"
 #include "input/tally.h"
 
-/* What an input has shown of its habits, by which 1,234 and 1.234 are judged. */
+/* What a table has shown of its habits, by which 1,234 and 1.234 are judged. */
 struct notation {
     bool decimal_comma, decimal_point; /* seen in a number that can be read only one way */
-    bool commas_separate;
+    enum decimal_mark stated;
+    bool semicolons; /* they separate, which is done where commas mark decimals */
+    bool hundreds;   /* the field being read has had numbers like 987 */
     bool one_column; /* so a comma might be a separator that the header lacks */
 };
 
@@ -20,6 +23,10 @@ bool numeral_missing(struct span text);
  * is `value_is_flag`, with the number set to 1 or 0 for a caller who can use it. */
 const struct refusal *numeral_read(struct span text, struct notation *notation, double *number);
 
+enum { NUMERAL_UNIT = 16 }; /* bytes */
+/* Takes a unit such as "°C" or "m/s" off the end of a number. Empty if there is none. */
+struct span numeral_take_unit(struct span *text);
+
 /* For comparing as text: 12.0, as a spreadsheet may save an id, is 12. */
 static inline struct span numeral_plain(struct span text)
 {
@@ -31,6 +38,9 @@ static inline struct span numeral_plain(struct span text)
             return text;
     return (struct span){text.at, length - 2};
 }
+
+/* The same, and True and TRUE are true. */
+struct span numeral_comparable(struct span text);
 
 extern const struct refusal value_missing, value_is_flag;
 

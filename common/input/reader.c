@@ -1,41 +1,30 @@
-#include "input/reader.h"
+#include "input/reader_state.h"
 
 #include "base/memory.h"
-#include "input/influx.h"
-#include "input/json_line.h"
-#include "input/lines.h"
-#include "input/table.h"
-#include "input/timestamp.h"
+#include "input/zone.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-struct reader {
-    struct line_settings settings;
-    struct ledger *ledger;
-    struct lines lines;
-    struct table table;
-    struct observation observation;
-    struct buffer scratch;
-    bool json_seen;
-};
+/* Of the saved form. It is saved with each reader, as a file that is not open keeps its reader's
+ * bytes as they are from one snapshot to the next. */
+enum { VERSION_SAVED = 1 };
+
+static const struct refusal undecodable = {REJECT_NOT_TEXT, NULL,
+                                           "holds bytes that its `encoding` does not have"};
 
 struct reader *reader_new(const struct line_settings *settings, const struct schema *schema,
                           struct ledger *ledger)
 {
     struct reader *reader = memory_new(1, sizeof *reader);
     reader->ledger = ledger;
-    if (settings) {
-        struct line_settings *own = &reader->settings;
-        own->format = settings->format;
-        own->time = settings->time ? memory_text(settings->time) : NULL;
-        own->time_format = settings->time_format ? memory_text(settings->time_format) : NULL;
-        own->columns.count = settings->columns.count;
-        own->columns.items = memory_new(own->columns.count, sizeof *own->columns.items);
-        for (size_t i = 0; i < own->columns.count; i++)
-            own->columns.items[i] = memory_text(settings->columns.items[i]);
-    }
-    reader->observation.notation.commas_separate = true;
+    ledger->explain = reader_explain;
+    ledger->reader = reader;
+    if (settings)
+        reader->settings = line_settings_copy(settings, &reader->arena);
+    const struct line_settings *own = &reader->settings;
+    reader->decoder = own->encoding ? decoder_new(own->encoding) : NULL;
+    reader->busy = reader->decoder;
+    reader->shaped = own->time.count || own->repeats || own->narrow_field || own->wide_by;
     reader_bind(reader, schema);
     return reader;
 }
@@ -44,163 +33,193 @@ void reader_free(struct reader *reader)
 {
     if (!reader)
         return;
-    for (size_t i = 0; i < reader->settings.columns.count; i++)
-        free(reader->settings.columns.items[i]);
-    free(reader->settings.columns.items);
-    free(reader->settings.time);
-    free(reader->settings.time_format);
+    struct buffer *buffers[] = {&reader->open,    &reader->joined,   &reader->again,
+                                &reader->scratch, &reader->labelled, &reader->source,
+                                &reader->hint};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
+    decoder_free(reader->decoder);
     lines_free(&reader->lines);
     table_free(&reader->table);
+    batch_free(&reader->batch);
+    repeats_free(&reader->repeats);
     observation_free(&reader->observation);
-    buffer_free(&reader->scratch);
+    arena_free(&reader->arena);
     free(reader);
 }
 
 void reader_bind(struct reader *reader, const struct schema *schema)
 {
-    observation_bind(&reader->observation, schema, reader->settings.time);
-    table_bind(&reader->table, &reader->settings.columns, &reader->observation, reader->ledger);
+    struct observation *observation = &reader->observation;
+    observation_bind(observation, schema, &reader->settings);
+    for (size_t i = 0; i < reader->captures.count && !reader->topical; i++) {
+        size_t field = observation_field(observation, reader->captures.names[i]);
+        if (field != LOOKUP_NONE)
+            observation->fields[field].constant = true;
+    }
+    table_bind(&reader->table, &reader->settings.columns, observation, reader->ledger);
+    reader->hint_field = NULL;
+    reader->hints = 0;
 }
 
 void reader_inherit(struct reader *reader, const struct reader *old)
 {
     table_inherit(&reader->table, &old->table);
+    reader->timing = old->timing;
+    reader->labels_seen = old->labels_seen;
 }
 
-static bool read_time(struct reader *reader)
+static void set_source(struct reader *reader, enum capture_kind kind, struct span source)
 {
-    struct observation *observation = &reader->observation;
-    struct value *value = &observation->values[observation->time_field];
-    const char *format = reader->settings.time_format;
-    /* Seconds since boot pass through such numbers too, but they start lower. */
-    const struct ledger *ledger = reader->ledger;
-    bool first = !ledger->own.accepted && !(ledger->input && ledger->input->accepted);
-    const char *doubt = first && !format ? timestamp_doubt(value->text) : NULL;
-    if (doubt)
-        return ledger_reject(reader->ledger,
-                             (struct refusal){REJECT_AMBIGUOUS, reader->settings.time, doubt},
-                             observation->line);
-    if (value->text.length && timestamp_parse(value->text, format, &observation->time)) {
-        /* So that a date can be a regressor. */
-        if (value->refusal && value->refusal->kind == REJECT_NOT_A_NUMBER)
-            *value = (struct value){.text = value->text, .number = observation->time};
+    const struct names *patterns = &reader->settings.sources;
+    buffer_clear(&reader->source);
+    buffer_append(&reader->source, source.at, source.length);
+    reader->topical = kind == CAPTURE_TOPIC;
+    size_t i = 0;
+    while (i < patterns->count &&
+           !capture_match(patterns->items[i], kind, span_held(&reader->source), &reader->captures))
+        i++;
+    if (i == patterns->count)
+        reader->captures.count = 0;
+    reader->shaped |= reader->topical || reader->captures.count;
+}
+
+bool reader_set_path(struct reader *reader, const char *path)
+{
+    set_source(reader, CAPTURE_PATH, span_of(path));
+    struct span name = reader_bare_name(reader);
+    struct names *columns = &reader->settings.columns;
+    if (name.length && !columns->count && reader->settings.format == FORMAT_AUTO) {
+        *columns = (struct names){arena_new(&reader->arena, 1, sizeof *columns->items), 1};
+        columns->items[0] =
+            arena_keep(&reader->arena, memory_format("%.*s", (int)name.length, name.at));
+    }
+    reader_bind(reader, reader->observation.schema);
+    return reader->captures.count || !reader->settings.sources.count;
+}
+
+void reader_set_arrival(struct reader *reader, double time)
+{
+    reader->arrival = time;
+}
+
+int reader_utc_offset(const struct reader *reader, double time)
+{
+    return reader->settings.zone ? zone_offset(reader->settings.zone, time) : 0;
+}
+
+/* Reading. */
+
+static bool decode_line(struct reader *reader, struct span *input, bool last, struct span *line)
+{
+    for (bool drained = false;;) {
+        if (lines_next(&reader->lines, &reader->decoded, last && drained, reader->ledger, line)) {
+            if (!span_holds(*line, DECODER_INVALID))
+                return true;
+            ledger_reject(reader->ledger, undecodable, *line);
+        } else if (drained) {
+            return false;
+        } else {
+            reader->decoded = decoder_take(reader->decoder, input, last);
+            drained = !input->length;
+        }
+    }
+}
+
+static inline bool shape(struct reader *reader)
+{
+    return !reader->shaped || reader_shape(reader);
+}
+
+/* Gives what remains of the last line: the cells of a wide row, or the elements of an array. */
+static bool next_part(struct reader *reader)
+{
+    if (reader_next_cell(reader))
+        return true;
+    while (reader_next_element(reader))
+        if (shape(reader))
+            return true;
+    return false;
+}
+
+static __attribute__((noinline)) bool next_busy_line(struct reader *reader, struct span *input,
+                                                     bool last, struct span *line)
+{
+    if (reader->again_left.length) {
+        *line = span_take_line(&reader->again_left);
         return true;
     }
-    const char *cause = !value->text.length ? "the line has no time"
-                        : format            ? "does not match `time_format`"
-                                 : "neither ISO 8601 nor Unix time; give the input a `time_format`";
-    return ledger_reject(reader->ledger,
-                         (struct refusal){REJECT_BAD_TIME, reader->settings.time, cause},
-                         observation->line);
-}
-
-static bool unless_malformed(struct reader *reader, const char *cause, struct span line)
-{
-    reader->observation.line = line;
-    return !cause ||
-           ledger_reject(reader->ledger, (struct refusal){REJECT_MALFORMED, NULL, cause}, line);
-}
-
-static bool read_json(struct reader *reader, struct span line)
-{
-    return unless_malformed(reader, json_line_read(line, &reader->scratch, &reader->observation),
-                            line);
-}
-
-/* A byte-order mark may open any line, where files were joined. */
-static inline struct span without_mark(struct span line)
-{
-    if (line.length >= 3 && !memcmp(line.at, "\xef\xbb\xbf", 3))
-        span_skip(&line, 3);
-    return line;
-}
-
-static inline bool read_line(struct reader *reader, struct span line)
-{
-    enum line_format format = reader->settings.format;
-    line = without_mark(line);
-    struct span text = span_trim(line);
-    if (!text.length)
-        return false;
-    observation_clear(&reader->observation);
-    if (format == FORMAT_INFLUX)
-        return *text.at != '#' &&
-               unless_malformed(reader, influx_read(text, &reader->scratch, &reader->observation),
-                                text);
-    if (format == FORMAT_JSON || (format == FORMAT_AUTO && *text.at == '{')) {
-        reader->json_seen = true;
-        table_settle(&reader->table);
-        return read_json(reader, text);
-    }
-    bool read = table_read(&reader->table, line);
-    /* Among lines of JSON, other text is no title. */
-    if (!read && reader->json_seen && !reader->table.header.width)
-        table_settle(&reader->table);
-    return read;
-}
-
-static bool next_line(struct reader *reader, struct span *input, bool last)
-{
-    for (struct span line; lines_next(&reader->lines, input, last, reader->ledger, &line);)
-        if (read_line(reader, line) && (!reader->settings.time || read_time(reader)))
-            return true;
-    if (last)
-        table_settle(&reader->table);
-    return false;
+    if (reader->decoder)
+        return decode_line(reader, input, last, line);
+    reader->busy = false;
+    return lines_next(&reader->lines, input, last, reader->ledger, line);
 }
 
 const struct observation *reader_next(struct reader *reader, struct span *input, bool last)
 {
-    return next_line(reader, input, last) ? &reader->observation : NULL;
+    for (struct span line;;) {
+        bool more;
+        if (!reader->busy)
+            more = lines_next(&reader->lines, input, last, reader->ledger, &line);
+        else if (next_part(reader))
+            break;
+        else
+            more = next_busy_line(reader, input, last, &line);
+        if (more && reader_line(reader, line) && shape(reader))
+            break;
+        if (!more && !(last && reader_release(reader)))
+            return NULL;
+    }
+    return &reader->observation;
 }
 
-static bool read_bare(struct reader *reader, struct span topic, struct span text)
+static struct span decode_whole(struct reader *reader, struct span payload)
 {
-    struct observation *observation = &reader->observation;
-    observation->line = text;
-    if (text.length >= 2 && *text.at == '"' && text.at[text.length - 1] == '"')
-        text = (struct span){text.at + 1, text.length - 2};
-    const char *slash = memrchr(topic.at, '/', topic.length);
-    observation_offer(observation, slash ? span_between(slash + 1, span_end(topic)) : topic, text);
-    observation_offer(observation, span_of("value"), text);
-    return true;
-}
-
-static bool read_whole(struct reader *reader, struct span topic, struct span text)
-{
-    text = without_mark(text);
-    while (text.length && (unsigned char)*text.at <= ' ')
-        span_skip(&text, 1);
-    while (text.length && (unsigned char)text.at[text.length - 1] <= ' ')
-        text.length--;
-    if (!text.length)
-        return false;
-    reader->ledger->line_number++;
-    if (text.length > LIMIT_LINE)
-        return ledger_reject(reader->ledger, line_too_long, text);
-    observation_clear(&reader->observation);
-    bool json = *text.at == '{' || reader->settings.format == FORMAT_JSON;
-    return (json ? read_json(reader, text) : read_bare(reader, topic, text)) &&
-           (!reader->settings.time || read_time(reader));
+    buffer_clear(&reader->joined);
+    while (payload.length && reader->joined.length <= LIMIT_LINE) {
+        struct span piece = decoder_take(reader->decoder, &payload, true);
+        buffer_append(&reader->joined, piece.at, piece.length);
+    }
+    decoder_take(reader->decoder, &(struct span){"", 0}, true);
+    return span_held(&reader->joined);
 }
 
 const struct observation *reader_message(struct reader *reader, struct span topic,
                                          struct span *payload)
 {
     const struct line_settings *settings = &reader->settings;
-    bool read;
-    if (settings->columns.count || settings->format == FORMAT_CSV ||
-        settings->format == FORMAT_INFLUX) {
-        read = next_line(reader, payload, true);
-    } else {
-        read = payload->length && read_whole(reader, topic, *payload);
-        payload->length = 0;
+    bool lines = settings->columns.count || settings->wide_by || settings->format == FORMAT_CSV ||
+                 settings->format == FORMAT_INFLUX;
+    if (!reader->topical || !span_equal(topic, span_held(&reader->source))) {
+        set_source(reader, CAPTURE_TOPIC, topic);
+        if (reader->observation.habits.count)
+            table_change_sender(&reader->table);
     }
-    if (!read)
-        return NULL;
-    observation_offer(&reader->observation, span_of("topic"), topic);
-    return &reader->observation;
+    if (lines)
+        return reader_next(reader, payload, true);
+    struct span text =
+        reader->decoder && payload->length ? decode_whole(reader, *payload) : *payload;
+    payload->length = 0;
+    if (reader->decoder && span_holds(text, DECODER_INVALID))
+        ledger_reject(reader->ledger, undecodable, text);
+    else if (text.length && reader_whole_message(reader, text) && shape(reader))
+        return &reader->observation;
+    return next_part(reader) ? &reader->observation : NULL;
 }
+
+bool reader_waiting(const struct reader *reader)
+{
+    return lines_waiting(&reader->lines);
+}
+
+void reader_leave_waiting(struct reader *reader)
+{
+    reader->left_waiting = reader_waiting(reader);
+    if (reader->left_waiting)
+        buffer_clear(&reader->lines.partial);
+}
+
+/* Memory and saved state. */
 
 static size_t cells_held(const struct cells *cells)
 {
@@ -216,61 +235,34 @@ static size_t header_held(const struct header *header)
 size_t reader_held(const struct reader *reader)
 {
     const struct table *table = &reader->table;
-    return reader->lines.partial.capacity + reader->scratch.capacity + table->preamble.capacity +
-           table->open.capacity + table->sample.capacity + cells_held(&table->cells) +
-           header_held(&table->header) + header_held(&table->rival) + header_held(&table->trial);
+    return reader->lines.partial.capacity + reader->scratch.capacity + reader->open.capacity +
+           reader->joined.capacity + reader->again.capacity + reader->labelled.capacity +
+           reader->batch.scratch.capacity + repeats_held(&reader->repeats) +
+           table->preamble.capacity + table->labels.capacity + table->doubter.capacity +
+           cells_held(&table->cells) + header_held(&table->header) + header_held(&table->rival) +
+           header_held(&table->trial);
 }
 
 void reader_archive(struct reader *reader, struct archive *archive)
 {
+    /* The first version had only the flag here. */
+    size_t mark = 2 * VERSION_SAVED + reader->json_seen;
     archive_integer(archive, &reader->ledger->line_number);
-    archive_flag(archive, &reader->json_seen);
-    lines_archive(&reader->lines, archive);
-    table_archive(&reader->table, archive);
+    archive_size(archive, &mark, 2 * VERSION_SAVED + 1);
+    reader->json_seen = mark % 2;
+    size_t version = mark / 2;
+    lines_archive(&reader->lines, archive, version);
+    table_archive(&reader->table, &reader->open, archive, version);
+    if (version) {
+        archive_size(archive, &reader->open_count, LIMIT_QUOTED_LINES);
+        archive_flag(archive, &reader->labels_seen);
+        archive_buffer(archive, &reader->labelled);
+        archive_integer(archive, &reader->labelled_fields);
+        habits_archive(&reader->observation.habits, archive);
+        timing_archive(&reader->timing, archive);
+        repeats_archive(&reader->repeats, archive);
+        decoder_archive(reader->decoder, archive);
+    }
     if (archive_loading(archive))
         reader_bind(reader, reader->observation.schema);
-}
-
-static const char *separator_name(char separator)
-{
-    switch (separator) {
-    case ',':
-        return "comma";
-    case ';':
-        return "semicolon";
-    case '\t':
-        return "tab";
-    case SEPARATOR_BLANKS:
-        return "spaces";
-    default:
-        return "none (one column)";
-    }
-}
-
-void reader_describe(const struct reader *reader, struct buffer *out)
-{
-    const struct header *header = &reader->table.header;
-    bool influx = reader->settings.format == FORMAT_INFLUX, table = header->width && !influx;
-    buffer_format(out, "  format     %s\n",
-                  influx              ? "InfluxDB line protocol"
-                  : reader->json_seen ? table ? "JSON Lines and a table" : "JSON Lines"
-                  : table             ? "table"
-                                      : "unknown: no JSON and no header");
-    const struct buffer *preamble = &reader->table.preamble;
-    if (!table && !reader->json_seen && preamble->length) {
-        char first[TALLY_TEXT];
-        span_show(first, sizeof first,
-                  (struct span){preamble->data, strcspn(preamble->data, "\n")});
-        buffer_format(out, "  opens with %s\n", first);
-    }
-    if (!table)
-        return;
-    buffer_format(out, "  separator  %s%s\n  %s    ", separator_name(header->separator),
-                  reader->observation.notation.decimal_comma ? ", with decimal commas" : "",
-                  header->line.length ? "header " : "columns");
-    for (size_t i = 0; i < header->names.count; i++) {
-        char name[LIMIT_NAME + 1];
-        span_show(name, sizeof name, header->names.names[i]);
-        buffer_format(out, "%s%s", name, i + 1 < header->names.count ? " | " : "\n");
-    }
 }

@@ -12,7 +12,6 @@ size_t schema_want(struct schema *schema, const char *name, bool numeric)
         schema->fields =
             memory_resize(schema->fields, schema->lookup.size / 2, sizeof *schema->fields);
         schema->fields[field] = (struct wanted){.name = name};
-        schema->nested |= strchr(name, '.') != NULL;
     }
     schema->fields[field].numeric |= numeric;
     return field;
@@ -26,11 +25,21 @@ void schema_add_set(struct schema *schema, const struct field_set *set)
 
 void schema_apply(struct schema *schema, const struct field_settings *settings, size_t count)
 {
+    schema->settings = settings;
+    schema->settings_count = count;
     for (size_t i = 0; i < count; i++) {
         size_t field = lookup_find(&schema->lookup, span_of(settings[i].name));
         if (field != LOOKUP_NONE)
             schema->fields[field].settings = &settings[i];
     }
+}
+
+const struct field_settings *schema_settings(const struct schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->settings_count; i++)
+        if (strcmp(schema->settings[i].name, name) == 0)
+            return &schema->settings[i];
+    return NULL;
 }
 
 void schema_free(struct schema *schema)

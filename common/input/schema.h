@@ -23,14 +23,17 @@ struct schema {
     struct wanted *fields;
     struct field_set *sets;
     size_t set_count;
-    bool nested; /* some name has a dot */
+    const struct field_settings *settings; /* of all fields, wanted or not */
+    size_t settings_count;
 };
 
 /* Returns the field's number, adding it if it is new. The name is borrowed. */
 size_t schema_want(struct schema *schema, const char *name, bool numeric);
 void schema_add_set(struct schema *schema, const struct field_set *set);
-/* Gives the fields wanted so far their sentinels and ranges, which are borrowed. */
+/* Gives the fields wanted so far their settings, which are borrowed. */
 void schema_apply(struct schema *schema, const struct field_settings *settings, size_t count);
+/* The entry under `fields` with this name, or NULL. */
+const struct field_settings *schema_settings(const struct schema *schema, const char *name);
 void schema_free(struct schema *schema);
 
 #endif

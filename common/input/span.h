@@ -2,6 +2,8 @@
 #ifndef INPUT_SPAN_H
 #define INPUT_SPAN_H
 
+#include "base/buffer.h"
+
 #include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -20,6 +22,11 @@ static inline struct span span_of(const char *text)
 static inline struct span span_between(const char *start, const char *end)
 {
     return (struct span){start, (size_t)(end - start)};
+}
+
+static inline struct span span_held(const struct buffer *buffer)
+{
+    return (struct span){buffer->data, buffer->length};
 }
 
 static inline const char *span_end(struct span span)
@@ -51,6 +58,11 @@ static inline bool is_blank(char byte)
 static inline bool is_digit(char byte)
 {
     return byte >= '0' && byte <= '9';
+}
+
+static inline bool is_letter(char byte)
+{
+    return (unsigned char)((byte | 0x20) - 'a') < 26;
 }
 
 static inline struct span span_trim(struct span span)
@@ -94,6 +106,10 @@ static inline const char *scan_for(struct span span, const char *at, char byte)
     return scan_below(span, at, byte, 1);
 }
 
+/* Each takes the next from the start of the text, and is empty at its end. */
+struct span span_take_word(struct span *text);
+struct span span_take_line(struct span *text);
+bool span_is_utf8(struct span span);
 /* Equal but for the case of ASCII and Latin-1 letters. */
 bool span_alike(struct span a, struct span b);
 /* Whether it is alike to one of the words, which end with NULL. */

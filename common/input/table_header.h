@@ -6,10 +6,7 @@
 
 enum { UNIT_ROWS = 3 };
 
-static inline struct span held(const struct buffer *buffer)
-{
-    return (struct span){buffer->data, buffer->length};
-}
+extern const struct refusal table_too_wide;
 
 static inline bool table_reject(struct table *table, enum rejection kind, const char *cause,
                                 struct span line)
@@ -23,6 +20,11 @@ static inline bool is_comment(struct span line)
     return line.length && *line.at == '#';
 }
 
+static inline bool is_punctuated(const struct header *header)
+{
+    return header->separator != SEPARATOR_BLANKS && header->separator != SEPARATOR_NONE;
+}
+
 /* Reads the picked cells, and returns how many were numbers. */
 static inline size_t table_pick_cells(struct table *table, const struct header *header)
 {
@@ -34,27 +36,35 @@ static inline size_t table_pick_cells(struct table *table, const struct header *
     return numbers;
 }
 
-/* Also tells the notation whether commas separate. */
+/* table.c */
+
+/* Also tells the notation. */
 void table_use_separator(struct table *table, char separator);
-/* Rejects the lines that were held as possible titles. */
-void table_reject_titles(struct table *table);
-/* Takes a line while there is no header. Returns false, as it is no row. */
-bool table_seek_header(struct table *table, struct span line);
-/* Returns whether the line was taken as a header, or held as a rival to the present one. A single
- * familiar word is not enough to change the header at once: "retrying temp sensor" has one. */
-bool table_consider_header(struct table *table, struct span line);
-/* Whether the line reads as a row of that header. Any line fits one column, so for a table of
- * numbers the test is that it has one. */
+/* Whether the line splits into a row of that header, with a number where one is wanted. */
 bool table_reads_under(struct table *table, const struct header *header, char separator,
                        struct span line);
-/* Lets a row decide between the header and its rival. */
-void table_judge_rival(struct table *table, struct span line);
+/* Whether the row just split only lacks cells at its end, so that no value can have shifted. */
+bool table_is_merely_short(const struct table *table);
+/* Whether rows have opened with this word, or with one that is only numbered otherwise. */
+bool table_has_label(const struct table *table, struct span word);
+
+/* table_start.c */
+
+/* Takes a line while there is no header. */
+enum table_result table_seek_header(struct table *table, struct span line);
 /* Returns whether the first row has come under an inherited header. Text in the very shape of
  * that header is another header, whose columns we do not want. */
 bool table_claim_inheritance(struct table *table, struct span line);
-/* Under `columns` the rows show the separator. */
-void table_guess_separator(struct table *table, struct span line);
-/* For a row that fits but gave no number: returns whether it is data all the same. */
-bool table_is_data(struct table *table, struct span line);
+
+/* table_header.c */
+
+/* Makes it the table's header, and leaves it empty. */
+void table_adopt(struct table *table, struct header *header);
+/* For a line that gave no number: returns whether it was dealt with as a possible header. */
+bool table_consider_header(struct table *table, struct span line);
+/* Lets a row decide between the header and its rival. */
+void table_judge_rival(struct table *table, struct span line);
+/* While the header is in doubt: rejects the row just split, unless it clears the doubt. */
+bool table_clear_doubt(struct table *table, struct span line);
 
 #endif

@@ -20,6 +20,7 @@ const char *rejection_name(enum rejection kind)
         [REJECT_UNKNOWN_CATEGORY] = "unknown category",
         [REJECT_INVALID_VALUE] = "invalid value",
         [REJECT_TOO_MANY_INSTANCES] = "too many instances",
+        [REJECT_LATE] = "late",
     };
     return names[kind];
 }
@@ -83,6 +84,8 @@ bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span li
     ledger->tally->lines.rejected++;
     if (ledger->input)
         ledger->input->rejected++;
+    if (ledger->explain)
+        refusal.cause = ledger->explain(ledger->reader, &refusal, line);
     record(&ledger->tally->kinds[refusal.kind], ledger, &refusal, line);
     note_input(ledger->input ? ledger->input : &ledger->own, ledger->tally, refusal.kind);
     if (ledger->on_reject)

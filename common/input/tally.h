@@ -24,6 +24,7 @@ enum rejection {
     REJECT_UNKNOWN_CATEGORY,
     REJECT_INVALID_VALUE,
     REJECT_TOO_MANY_INSTANCES,
+    REJECT_LATE,
     REJECTION_KINDS
 };
 
@@ -74,6 +75,9 @@ struct ledger {
     uint64_t line_number;
     void (*on_reject)(void *context, const struct rejected *last); /* or NULL */
     void *context;
+    /* Or NULL. It may give a fuller cause, which lasts until its next call. */
+    const char *(*explain)(void *reader, const struct refusal *refusal, struct span line);
+    void *reader;
 };
 
 static inline void ledger_accept(struct ledger *ledger)

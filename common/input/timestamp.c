@@ -1,33 +1,29 @@
 #include "input/timestamp.h"
 
 #include "base/number.h"
+#include "input/calendar.h"
 #include "input/numeral.h"
 
 #include <math.h>
 #include <time.h>
 
-enum { LONGEST = 128, DAY = 86400 };
+enum { LONGEST = 128 };
 /* A spreadsheet's numbers for the first day of these years. */
 enum { SERIAL_1970 = 25569, SERIAL_2000 = 36526, SERIAL_2050 = 54789 };
 
-/* timegm() would fail from 2038 where time_t has 32 bits. Years are counted from March, so that
- * the leap day comes last, and from 400 BC, so that none is negative. */
-static bool since_1970(const struct tm *date, double fraction, double *time)
+static bool since_1970(const struct tm *date, double fraction, struct timestamp *stamp)
 {
-    static const int month_days[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (date->tm_mon < 0 || date->tm_mon > 11 || date->tm_mday < 1 ||
-        date->tm_mday > month_days[date->tm_mon] || date->tm_hour > 24 || date->tm_min > 59 ||
+    int year = date->tm_year + 1900, month = date->tm_mon + 1;
+    if (month < 1 || month > 12 || date->tm_mday < 1 || date->tm_hour > 24 || date->tm_min > 59 ||
         date->tm_sec > 61)
         return false;
-    int64_t year = (int64_t)date->tm_year + 2300 - (date->tm_mon < 2);
-    int64_t days = 365 * year + year / 4 - year / 100 + year / 400 +
-                   (153 * ((date->tm_mon + 10) % 12) + 2) / 5 + date->tm_mday - 865566;
+    int64_t days = calendar_days(year, month, date->tm_mday);
     int64_t minutes = (days * 24 + date->tm_hour) * 60 + date->tm_min;
-    *time = (double)(minutes * 60 + date->tm_sec - date->tm_gmtoff) + fraction;
-    return true;
+    stamp->clock = (double)(minutes * 60 + date->tm_sec) + fraction;
+    return date->tm_mday <= 28 || days < calendar_days(year, month + 1, 1);
 }
 
-static bool take_any(struct span *text, const char *bytes)
+static inline bool take_any(struct span *text, const char *bytes)
 {
     for (; text->length && *bytes; bytes++)
         if (*text->at == *bytes) {
@@ -37,136 +33,274 @@ static bool take_any(struct span *text, const char *bytes)
     return false;
 }
 
-static bool take_number(struct span *text, size_t width, int *number)
+/* Of `least` to `most` digits. */
+static inline bool take_number(struct span *text, size_t least, size_t most, int *number)
 {
-    if (text->length < width)
-        return false;
     int sum = 0;
-    for (size_t i = 0; i < width; i++) {
-        if (!is_digit(text->at[i]))
-            return false;
-        sum = 10 * sum + (text->at[i] - '0');
-    }
-    span_skip(text, width);
+    size_t count = 0;
+    for (; count < most && count < text->length && is_digit(text->at[count]); count++)
+        sum = 10 * sum + (text->at[count] - '0');
+    if (count < least)
+        return false;
+    span_skip(text, count);
     *number = sum;
     return true;
 }
 
-static double take_fraction(struct span *text)
+static double take_decimals(struct span *text)
 {
     double fraction = 0, unit = 1;
-    if (take_any(text, ".,"))
-        for (int digit; take_number(text, 1, &digit);)
-            fraction += digit * (unit *= 0.1);
+    for (int digit; take_number(text, 1, 1, &digit);)
+        fraction += digit * (unit *= 0.1);
     return fraction;
 }
 
-static bool take_zone(struct span *text, struct tm *date)
+static double take_fraction(struct span *text)
 {
-    take_any(text, " ");
-    if (!text->length || take_any(text, "Zz"))
-        return !text->length;
-    int sign = *text->at == '-' ? -1 : 1, hours, minutes = 0;
-    if (!take_any(text, "+-"))
-        return span_equal(*text, span_of("UTC"));
-    if (!take_number(text, 2, &hours))
-        return false;
-    take_any(text, ":");
-    take_number(text, 2, &minutes);
-    date->tm_gmtoff = sign * (hours * 60L + minutes) * 60;
-    return !text->length;
+    return take_any(text, ".,") ? take_decimals(text) : 0;
 }
 
-static bool parse_iso(struct span text, double *time)
+/* Z, UTC, +01:00, GMT+1, or a name that only the input's zone can explain. */
+static bool take_zone(struct span *text, struct timestamp *stamp)
+{
+    static const char *const universal[] = {"z", "utc", "gmt", "ut", NULL};
+    struct span name = {text->at, 0};
+    while (name.length < text->length && is_letter(name.at[name.length]))
+        name.length++;
+    span_skip(text, name.length);
+    if (name.length > 1 || (name.length && (*name.at | 0x20) != 'z')) {
+        if (name.length >= sizeof stamp->zone)
+            return false;
+        if (!span_among(name, universal))
+            return memcpy(stamp->zone, name.at, name.length);
+    }
+    int sign = text->length && *text->at == '-' ? -1 : 1, hours, minutes = 0;
+    stamp->zoned = true;
+    if (!take_any(text, "+-"))
+        return name.length;
+    if (!take_number(text, name.length ? 1 : 2, 2, &hours))
+        return false;
+    take_any(text, ":");
+    take_number(text, 2, 2, &minutes);
+    stamp->offset = sign * (hours * 60 + minutes) * 60;
+    return hours < 24 && minutes < 60;
+}
+
+/* Leading zeros may be left out wherever marks part the numbers. */
+static bool parse_iso(struct span text, struct timestamp *stamp)
 {
     struct tm date = {0};
-    if (!take_number(&text, 4, &date.tm_year))
+    if (!take_number(&text, 4, 4, &date.tm_year))
         return false;
-    bool extended = take_any(&text, "-/");
-    if (!take_number(&text, 2, &date.tm_mon) || take_any(&text, "-/") != extended ||
-        !take_number(&text, 2, &date.tm_mday))
+    bool marked = take_any(&text, "-/.");
+    if (!take_number(&text, 2U - marked, 2, &date.tm_mon) || take_any(&text, "-/.") != marked ||
+        !take_number(&text, 2U - marked, 2, &date.tm_mday))
         return false;
     date.tm_year -= 1900;
     date.tm_mon--;
-    if (!take_any(&text, "Tt "))
-        return extended && !text.length && since_1970(&date, 0, time);
-    if (!take_number(&text, 2, &date.tm_hour))
+    if (!take_any(&text, "T t"))
+        return marked && !text.length && since_1970(&date, 0, stamp);
+    take_any(&text, " ");
+    if (!take_number(&text, 1, 2, &date.tm_hour))
         return false;
-    take_any(&text, ":");
-    if (!take_number(&text, 2, &date.tm_min))
+    marked = take_any(&text, ":");
+    if (!take_number(&text, 2U - marked, 2, &date.tm_min))
         return false;
-    take_any(&text, ":");
-    double fraction = take_number(&text, 2, &date.tm_sec) ? take_fraction(&text) : 0;
-    return take_zone(&text, &date) && since_1970(&date, fraction, time);
+    marked = take_any(&text, ":");
+    double fraction = take_number(&text, 2U - marked, 2, &date.tm_sec) ? take_fraction(&text) : 0;
+    take_any(&text, " ");
+    return (!text.length || (take_zone(&text, stamp) && !text.length)) &&
+           since_1970(&date, fraction, stamp);
 }
 
 /* 1e11 is the year 5138 in seconds, and 1973 in milliseconds. */
-static bool parse_unix(struct span text, double *time)
+static bool parse_unix(struct span text, struct timestamp *stamp)
 {
-    if (!number_parse(text.at, text.length, time))
+    if (!number_parse(text.at, text.length, &stamp->clock))
         return false;
-    for (int i = 0; i < 3 && fabs(*time) >= 1e11; i++)
-        *time /= 1000;
-    return fabs(*time) < 1e11;
+    for (int i = 0; i < 3 && fabs(stamp->clock) >= 1e11; i++)
+        stamp->clock /= 1000;
+    stamp->zoned = true;
+    return fabs(stamp->clock) < 1e11;
 }
 
-static bool parse_formatted(struct span text, const char *format, double *time)
+/* The letter of the next conversion, which `format` moves past, or 0 at the end. */
+static char next_conversion(const char **format, const char **start)
 {
-    char copy[LONGEST], head[LONGEST];
-    const char *tail = strstr(format, ".%f");
-    size_t head_length = tail ? (size_t)(tail - format) : strlen(format);
-    if (text.length >= LONGEST || head_length >= LONGEST)
-        return false;
-    memcpy(copy, text.at, text.length);
-    memcpy(head, format, head_length);
-    copy[text.length] = head[head_length] = '\0';
-    struct tm date = {.tm_year = 70, .tm_mday = 1};
-    const char *rest = strptime(copy, head, &date);
-    if (!rest)
-        return false;
-    text = span_of(rest);
-    double fraction = take_fraction(&text);
-    rest = tail ? strptime(text.at, tail + 3, &date) : text.at;
-    return rest && !*rest && since_1970(&date, fraction, time);
+    *start = strchrnul(*format, '%');
+    *format = *start + (**start != '\0');
+    *format += strspn(*format, "_-0^#EO123456789");
+    char letter = **format;
+    *format += letter != '\0';
+    return letter;
 }
 
-static bool parse_serial(struct span text, double *time)
+static bool has_conversion(const char *format, const char *letters)
+{
+    const char *start;
+    for (char letter; (letter = next_conversion(&format, &start));)
+        if (strchr(letters, letter))
+            return true;
+    return false;
+}
+
+/* strptime() lacks %f, ignores %Z, and reads %s under the process's zone. We cut what those match
+ * out of the text, since it must then see all the rest in one call: %p changes an earlier %I. */
+struct formatted {
+    char text[LONGEST], format[LONGEST];
+    struct tm date;
+    double fraction, seconds;
+    bool unix_time, yearday, short_year;
+};
+
+static char *match_so_far(struct formatted *reading)
+{
+    reading->date = (struct tm){.tm_year = 70, .tm_mday = 1};
+    return strptime(reading->text, reading->format, &reading->date);
+}
+
+static bool cut_own(struct formatted *reading, char letter, struct timestamp *stamp)
+{
+    /* A fraction is optional along with its mark, as Python leaves out one that is zero. */
+    char *end = strchr(reading->format, '\0');
+    bool marked = letter == 'f' && end > reading->format && (end[-1] == '.' || end[-1] == ',');
+    end[-marked] = '\0';
+    char *at = match_so_far(reading);
+    if (!at)
+        return false;
+    struct span rest = span_of(at);
+    bool read = true;
+    if (letter == 'f') {
+        reading->fraction = marked ? take_fraction(&rest) : take_decimals(&rest);
+    } else if (letter == 's') {
+        size_t digits = strspn(at, "0123456789");
+        read = reading->unix_time = stamp->zoned = number_parse(at, digits, &reading->seconds);
+        span_skip(&rest, digits);
+    } else {
+        rest = span_trim(rest);
+        read = take_zone(&rest, stamp);
+    }
+    /* A byte that no time holds keeps the numbers on either side apart. */
+    size_t kept = (size_t)(at - reading->text);
+    if (!read || kept + rest.length + 2 > LONGEST)
+        return false;
+    memmove(at + 1, rest.at, rest.length);
+    at[1 + rest.length] = '\0';
+    *at = end[-marked] = '\x01';
+    return true;
+}
+
+static bool parse_formatted(struct span text, const char *format, struct timestamp *stamp)
+{
+    struct formatted reading = {0};
+    if (text.length >= LONGEST || strlen(format) >= LONGEST)
+        return false;
+    memcpy(reading.text, text.at, text.length);
+    for (const char *from = format, *start; *format; from = format) {
+        char letter = next_conversion(&format, &start);
+        bool own = letter == 'f' || letter == 's' || (letter | 0x20) == 'z';
+        strncat(reading.format, from, (size_t)((own ? start : format) - from));
+        if (own && !cut_own(&reading, letter, stamp))
+            return false;
+        reading.yearday |= letter == 'j';
+        reading.short_year |= letter == 'y' || letter == 'D';
+    }
+    const char *end = match_so_far(&reading);
+    if (!end)
+        return false;
+    struct span rest = span_of(end);
+    double fraction = reading.fraction + take_fraction(&rest);
+    struct tm *date = &reading.date;
+    if (reading.unix_time) {
+        stamp->clock = reading.seconds + fraction + stamp->offset;
+        return !rest.length && reading.seconds < 1e11;
+    }
+    /* A log dated 61 is of 1961, and the 25 that %Y takes for a year is not one. */
+    if (reading.short_year && date->tm_year >= 150)
+        date->tm_year -= 100;
+    if (reading.yearday) {
+        date->tm_mon = 0;
+        date->tm_mday = 1;
+        fraction += (double)date->tm_yday * CALENDAR_DAY;
+    }
+    return !rest.length && date->tm_year >= -900 && since_1970(date, fraction, stamp);
+}
+
+static bool parse_serial(struct span text, struct timestamp *stamp)
 {
     double days;
     if (numeral_read(text, &(struct notation){0}, &days))
         return false;
-    *time = (days - SERIAL_1970) * DAY;
-    return fabs(*time) < 1e11;
+    stamp->clock = (days - SERIAL_1970) * CALENDAR_DAY;
+    return fabs(stamp->clock) < 1e11;
 }
 
-static bool is_recent(double time)
+bool timestamp_parse(struct span text, const char *format, struct timestamp *stamp)
 {
-    double serial = time / DAY + SERIAL_1970;
+    *stamp = (struct timestamp){0};
+    if (format && strcmp(format, "spreadsheet") == 0)
+        return parse_serial(text, stamp);
+    if (format)
+        return parse_formatted(text, format, stamp);
+    return (text.length > 4 && text.at[4] == '-')
+               ? parse_iso(text, stamp)
+               : parse_unix(text, stamp) || parse_iso(text, stamp);
+}
+
+static bool is_recent(struct span text, const char *format)
+{
+    struct timestamp stamp;
+    if (!timestamp_parse(text, format, &stamp))
+        return false;
+    double serial = stamp.clock / CALENDAR_DAY + SERIAL_1970;
     return serial >= SERIAL_2000 && serial < SERIAL_2050;
 }
 
 const char *timestamp_doubt(struct span text)
 {
-    double time;
-    if (parse_serial(text, &time) && is_recent(time))
+    double number;
+    if (is_recent(text, "spreadsheet"))
         return "could be a spreadsheet's date or seconds; give the input `time_format: "
                "spreadsheet` or `time_format: \"%s\"`";
     const char *digits = text.length == 8    ? "%Y%m%d"
                          : text.length == 12 ? "%Y%m%d%H%M"
                          : text.length == 14 ? "%Y%m%d%H%M%S"
                                              : NULL;
-    if (digits && number_parse(text.at, text.length, &time) &&
-        parse_formatted(text, digits, &time) && is_recent(time))
+    if (digits && number_parse(text.at, text.length, &number) && is_recent(text, digits))
         return "could be a date or Unix time; give the input a `time_format`, such as "
                "\"%Y%m%d%H%M%S\" or \"%s\"";
     return NULL;
 }
 
-bool timestamp_parse(struct span text, const char *format, double *time)
+const char *timestamp_format_fault(const char *format)
 {
-    if (format && strcmp(format, "spreadsheet") == 0)
-        return parse_serial(text, time);
-    if (format)
-        return parse_formatted(text, format, time);
-    return parse_unix(text, time) || parse_iso(text, time);
+    bool twelve = has_conversion(format, "Il"), half = has_conversion(format, "pP");
+    if (twelve && !half)
+        return "%I is an hour from 1 to 12, and needs %p for AM or PM; %H goes up to 23";
+    if (half && !twelve)
+        return "AM and PM apply only to an hour that is read with %I";
+    if (has_conversion(format, "GgV"))
+        return "ISO weeks (%G, %g and %V) cannot be read";
+    return strlen(format) < LONGEST ? NULL : "the limit is 127 bytes";
+}
+
+bool timestamp_is_evident(struct span text)
+{
+    size_t marks = 0;
+    for (size_t i = 1; i + 1 < text.length; i++) {
+        if (!is_digit(text.at[i - 1]) || !is_digit(text.at[i + 1]))
+            continue;
+        if (text.at[i] == ':')
+            return true;
+        marks += text.at[i] == '-' || text.at[i] == '/';
+    }
+    return marks == 2;
+}
+
+bool timestamp_is_named(struct span name)
+{
+    static const char *const names[] = {"ts",         "time",         "timestamp",    "date",
+                                        "datetime",   "date_time",    "time_stamp",   "epoch",
+                                        "created_at", "last_changed", "last_updated", NULL};
+    return span_equal(name, span_of("t")) || span_among(name, names);
 }

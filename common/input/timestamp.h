@@ -1,15 +1,29 @@
-/* The time that a line gives for itself. */
+/* A time as a line writes it. */
 #ifndef INPUT_TIMESTAMP_H
 #define INPUT_TIMESTAMP_H
 
 #include "input/span.h"
 
-/* Reads a time as seconds since 1970; one with no zone is taken as UTC. With a NULL format the text
- * is ISO 8601, or Unix time in seconds, milli-, micro- or nanoseconds, told apart by size.
- * Otherwise the format is that of strptime(), with ".%f" for a fraction of a second, or
- * "spreadsheet" for the days since 30 December 1899. */
-bool timestamp_parse(struct span text, const char *format, double *time);
+struct timestamp {
+    double clock; /* seconds since 1970, as if it were UTC */
+    bool zoned;   /* it is Unix time, or states its offset */
+    int offset;   /* seconds ahead of UTC, if so */
+    char zone[8]; /* or else a zone's name, such as CET, or "" */
+};
+
+/* With a NULL format the text is ISO 8601, with or without leading zeros, or Unix time in seconds,
+ * milli-, micro- or nanoseconds, told apart by size. Otherwise the format is that of strptime(),
+ * with %f for the digits of a fraction of a second, or "spreadsheet" for the days since 30 December
+ * 1899. */
+bool timestamp_parse(struct span text, const char *format, struct timestamp *stamp);
 /* For a number that may not be Unix time, such as 45351.5 or 20240229: why. Otherwise NULL. */
 const char *timestamp_doubt(struct span text);
+/* Why a format would give wrong times, or NULL. */
+const char *timestamp_format_fault(const char *format);
+
+/* Whether the text is a date or a time of day in some format, and no quantity. */
+bool timestamp_is_evident(struct span text);
+/* Whether loggers give this name to the time. */
+bool timestamp_is_named(struct span name);
 
 #endif

@@ -20,10 +20,11 @@ static bool takes_flag(const struct model_spec *spec, size_t column)
     return (spec->response && column < spec->fields.count) || model_row_check(spec, row);
 }
 
-static void add_names(struct lookup *lookup, const struct names *names)
+static void add_names(struct lookup *lookup, const struct names *names,
+                      struct span (*form)(struct span))
 {
     for (size_t i = 0; i < names->count; i++)
-        lookup_add(lookup, numeral_plain(span_of(names->items[i])));
+        lookup_add(lookup, form(span_of(names->items[i])));
 }
 
 void binding_start(struct binding *binding, const struct model_spec *spec, enum row_use use,
@@ -40,14 +41,14 @@ void binding_start(struct binding *binding, const struct model_spec *spec, enum 
         binding->flags |= (uint64_t)takes_flag(spec, i) << i;
     }
     schema_add_set(schema, &binding->columns);
-    add_names(&binding->categories, &spec->categories);
+    add_names(&binding->categories, &spec->categories, numeral_plain);
     if (spec->by)
         binding->by = schema_want(schema, spec->by, false);
     binding->filter_count = spec->where_count;
     binding->filters = memory_new(spec->where_count, sizeof *binding->filters);
     for (size_t i = 0; i < spec->where_count; i++) {
         binding->filters[i].field = schema_want(schema, spec->where[i].field, false);
-        add_names(&binding->filters[i].values, &spec->where[i].values);
+        add_names(&binding->filters[i].values, &spec->where[i].values, numeral_comparable);
     }
 }
 
@@ -69,7 +70,7 @@ static inline bool passes(const struct filter *filter, struct span text, enum ro
 {
     if (!text.at)
         return use != ROW_LEARN;
-    text = numeral_plain(text);
+    text = numeral_comparable(text);
     return filter->values.count == 1 ? span_equal(filter->values.names[0], text)
                                      : lookup_find(&filter->values, text) != LOOKUP_NONE;
 }

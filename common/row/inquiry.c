@@ -53,7 +53,7 @@ const struct observation *inquiry_values(struct inquiry *inquiry, struct span re
     struct span text = values->values[key].text;
     observation_bind(values, &inquiry->schema, NULL);
     schema_free(&outer);
-    values->any_case = values->notation.commas_separate = true;
+    values->any_case = true;
     if (!malformed && text.length && *text.at == '{')
         malformed = json_line_read(text, &inquiry->scratch, values);
     bool good = malformed ? error_set(error, "%s", malformed)

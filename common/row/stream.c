@@ -206,6 +206,16 @@ void stream_skim(struct stream *stream, const char *bytes, size_t length)
     stream->ledger = kept;
 }
 
+bool stream_set_path(struct stream *stream, const char *path)
+{
+    return reader_set_path(current_reader(stream), path);
+}
+
+void stream_leave_waiting(struct stream *stream)
+{
+    reader_leave_waiting(stream->reader);
+}
+
 void stream_inherit(struct stream *fresh, const struct stream *old)
 {
     reader_inherit(current_reader(fresh), old->reader);

@@ -41,6 +41,13 @@ struct line_counts stream_counts(const struct stream *stream);
 /* Bytes of memory that depend on what it has been fed. */
 size_t stream_held(const struct stream *stream);
 
+/* Gives each line the fields that the input's pattern captures from this path, before any is fed.
+ * Returns false if there are such fields, and the path does not match. */
+bool stream_set_path(struct stream *stream, const char *path);
+/* Drops a last line that has no newline, as a followed file leaves it; stream_describe() says so.
+ */
+void stream_leave_waiting(struct stream *stream);
+
 /* Takes all the bytes, which may end anywhere. On return the models have every finished line. */
 void stream_feed(struct stream *stream, const char *bytes, size_t length);
 /* The same, but only to learn the header: finished lines are neither counted nor used. */

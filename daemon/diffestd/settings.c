@@ -65,6 +65,11 @@ static void warn_of_unused_fields(const struct config *config, const char *file)
         if (spec->by)
             lookup_add(&used, span_of(spec->by));
     }
+    for (size_t i = 0; i < config->input_count; i++) {
+        const struct line_settings *lines = &config->inputs[i].reader;
+        for (size_t j = 0; j < lines->time.count; j++)
+            lookup_add(&used, span_of(lines->time.items[j]));
+    }
     const char **names = memory_new(used.count + 1, sizeof *names);
     for (size_t i = 0; i < used.count; i++)
         names[i] = used.names[i].at;
@@ -89,7 +94,8 @@ bool settings_load(struct settings *settings, const char *file, struct error *er
         settings->digest = digest_of(text.data, text.length);
     }
     buffer_free(&text);
-    if (!settings->config)
+    if (!settings->config ||
+        !config_load_zones(settings->config, disk_read, &settings->config->arena, error))
         return false;
     warn_of_unused_fields(settings->config, file);
     settings->named_by_host = !settings->config->node;

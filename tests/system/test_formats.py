@@ -1,11 +1,12 @@
 """Public files, read as they are, give what an independent reader gives."""
 
 import json
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 import pytest
-from harness import public_data, run
+from harness import append, public_data, run, wait_for
 
 
 def normal(*fields, **keys):
@@ -108,6 +109,132 @@ def test_a_backlog_ages_by_its_own_timestamps(fleet, folder):
     assert daemon.parameter("mean")["estimate"] == pytest.approx([expected], rel=1e-6)
 
 
+@pytest.mark.parametrize(
+    "name, read, times, settings",
+    [
+        ("helsinki-bikes.csv", table(sep=";"), 1, {}),
+        ("irish-wind/wind.data", table(sep=r"\s+"), 3, {"time_format": "%y %m %d"}),
+    ],
+    ids=["helsinki", "irish"],
+)
+def test_each_column_of_a_wide_table_is_a_unit(fleet, name, read, times, settings):
+    path = public_data(name)
+    frame = read(path)
+    if settings:
+        settings = {"time": list(frame.columns[:times]), **settings}
+    frame = frame.iloc[:, times:].dropna(axis=1, how="all")
+    daemon = fleet.start(
+        inputs=[{"file": path, "wide": {"by": "station", "field": "x"}, **settings}],
+        models={"m": normal("x", by="station")},
+    )
+    wait_for(lambda: daemon.status()["lines"]["accepted"] >= frame.count().sum(), daemon.status)
+    models = daemon.request("get")["models"]
+    assert daemon.status()["lines"]["rejected"] == 0
+    assert len(models) == len(frame.columns)
+    for station, model in models.items():
+        column = frame[unquote(station.split("/", 1)[1])]
+        assert model["observations"] == column.count()
+        assert model["parameters"]["mean"]["estimate"] == pytest.approx([column.mean()], rel=1e-9)
+
+
+def taken(fleet, folder, content, model=None, **settings):
+    """The count and the mean of what a model takes from lines sent to an input."""
+    socket = folder / "in.sock"
+    models = {"m": model or normal("x")}
+    daemon = fleet.start(inputs=[{"socket": socket, **settings}], models=models)
+    daemon.send(content, to=socket)
+    count = daemon.model()["observations"]
+    return count, daemon.parameter("mean")["estimate"][0] if count > 1 else None
+
+
+INFLUX = {"format": "influx"}
+# Lines in which the readings of x are 1 and 3, and the input's settings.
+ONE_AND_THREE = {
+    "thousands": (b"t\tx\n9\t1\n9\t1,050\n9\t3\n", {}),
+    "unknown-header": (b"t,x\n9,1\nat,rh\n9,50\n9,51\nt,x\n9,3\n", {}),
+    "message-as-header": (b"t,rh,x\n9,2,1\n9,2,3\nNOTE,x,rh\n9,2,7\n", {}),
+    "json-after-comma": (b't;x\n9;1,0\n{"x":3.000}\n{"x":"1,050"}\n', {}),
+    "break-in-string": (b'm x=1\nm s="a\nm x=50\nb",x=3\n', INFLUX),
+    "break-in-cell": (b'x,note\n1,"a\n50,b\nc"\n3,d\n', {}),
+    "stale-header": (b"t;rh;x;u\n9;1;50\n9;3;50\n", {"columns": ["t", "x", "rh"]}),
+    "unpadded-dates": (b"t,x\n2025/10/9 23:00,1\n2025/10/10 0:00,3\n", {"time": "t"}),
+    "short-rows": (b"x,t,u\n1,2025-02-01\n3,2025-02-02\n", {"time": "t"}),
+    "prefix": (b'2025-02-01T10:00Z a/b {"x":1}\n2025-02-01T10:01Z a/b {"x":3}\n', {"time": "t"}),
+    "labelled": (b"x:1,rh:40\r\nx = 3 rh = 41\r\n", {}),
+    "units": ("t,x\n9,1 °C\n9,3 °C\n9,50 °F\n".encode(), {}),
+    "nul": (b'{"x":1}\0\n{"x":3}\0\n', {}),
+    "array": (b'[{"x":1},{"x":3}]\n', {}),
+    "encoding": ("t,x\r\n9,1\r\n9,3\r\n".encode("utf-16"), {"encoding": "UTF-16"}),
+    "narrow": (b"id,v\nx,1\nrh,50\nx,3\n", {"narrow": {"field": "id", "value": "v"}}),
+    "repeats": (b"t,x\n5,1\n5,1\n6,1\n6,3\n", {"time": "t", "repeats": "2s"}),
+}
+
+
+@pytest.mark.parametrize("kind", ONE_AND_THREE)
+def test_only_the_true_readings_count(fleet, folder, kind):
+    content, settings = ONE_AND_THREE[kind]
+    assert taken(fleet, folder, content, **settings) == (2, pytest.approx(2))
+
+
+def test_a_number_in_json_is_never_in_doubt(fleet, folder):
+    assert taken(fleet, folder, b'{"x":"21,5"}\n{"x":21.375}\n') == (2, pytest.approx(21.4375))
+
+
+@pytest.mark.parametrize(
+    "content, where, settings",
+    [
+        (b"m x=1,ok=True\nm x=3,ok=T\nm x=50,ok=False\n", {"ok": True}, INFLUX),
+        (b"x,ok\n1,True\n3,TRUE\n50,False\n", {"ok": True}, {}),
+        (b"m,measurement=n x=1\nm x=3\nn,measurement=m x=50\n", {"measurement": "m"}, INFLUX),
+    ],
+)
+def test_where_sees_what_the_line_means(fleet, folder, content, where, settings):
+    model = normal("x", where=where)
+    assert taken(fleet, folder, content, model, **settings) == (2, pytest.approx(2))
+
+
+@pytest.mark.parametrize(
+    "text, settings",
+    [
+        ("07/01/25 01:00:00.000 PM", {"time_format": "%m/%d/%y %I:%M:%S.%f %p"}),
+        ("2025 13:00:00.000 182", {"time_format": "%Y %H:%M:%S.%f %j"}),
+        ("2025-07-01 15:00 CEST", {"time_format": "%F %R %Z", "timezone": "Europe/Berlin"}),
+        ("2025-07-01 09:00", {"timezone": "America/New_York"}),
+    ],
+)
+def test_a_time_is_read_rightly(fleet, folder, text, settings, monkeypatch):
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    content = f"t,x\n{text},1\n{text},1\n"
+    count, mean = taken(fleet, folder, content, normal("t"), time="t", **settings)
+    assert (count, mean) == (2, pytest.approx(1751374800, abs=1))
+
+
+def test_a_zone_s_name_is_not_taken_for_utc(fleet, folder):
+    content = b"t,x\n2025-02-01 10:00 CET,1\n"
+    assert taken(fleet, folder, content, time="t", time_format="%F %R %Z")[0] == 0
+
+
+def test_an_unknown_zone_is_an_error_with_its_place(fleet):
+    daemon = fleet.add(inputs=[{"file": "a.csv", "timezone": "Europe/Atlantis"}])
+    done = run("diffestd", "--config", daemon.config_file, "--check")
+    assert done.returncode != 0
+    assert ":7:13: timezone: unknown time zone" in done.stderr
+
+
+def test_the_release_s_place_in_a_table_is_kept(fleet, folder, released):
+    path = folder / "log.csv"
+    append(path, b'rh;x;note\n50;1,0;a\n50;3,000;"b\nc')
+    daemon = fleet.add(inputs=[{"file": path}], models={"m": normal("x")})
+    current, daemon.command = daemon.command, released
+    daemon.start().wait_observations(1)
+    daemon.stop()
+    daemon.command = current
+    append(path, b'"\n50;2,000;d\nrain;wind;mode\n50;9;e\n')
+    daemon.start().wait_observations(3)
+    wait_for(lambda: daemon.status()["lines"]["rejected"] == 2, daemon.status)
+    assert daemon.parameter("mean")["estimate"] == pytest.approx([2])
+
+
 def check(fleet, folder, content, **settings):
     path = folder / "cellar.csv"
     path.write_bytes(content)
@@ -149,10 +276,16 @@ def test_check_uses_the_input_whose_pattern_fits(fleet, folder):
         (b't,x\n9,"1,234"\n', "ambiguous"),
         (b"t,x\n9,1,234\n", "ambiguous"),
         (b"air x=1 17\n", "format: influx"),
-        (b'[{"x": 1}]\n', "one object on each line"),
+        (b'[{"x": 1}, 2]\n', "array of objects"),
+        (b"t,x\xb0\n9,1\n", "not UTF-8"),
+        (b'{"x\xb0": 1}\n', "not UTF-8"),
+        (b"Store\nt,rh,x (S/N 1)\n9,50,1\n", 'no "x"; nearest: "x (S/N 1)"'),
+        (b'{"rh": 50, "air": {"x": 1}}\n', 'nearest: "air.x"'),
+        (b"x" + b",c" * 4096 + b"\n", "4096 columns"),
         (b'[\n {\n  "x": 1\n }\n]\n', "part of a JSON document"),
         (b"t,x\n9,\x1b[2J\n", "9,?[2J"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_check_names_the_cause_when_no_row_is_of_use(fleet, folder, content, cause):
     done = check(fleet, folder, content)

@@ -31,8 +31,9 @@ static const struct config *load_config(struct fleet *fleet, const char *path, s
         root = tree_parse(&fleet->arena, &fleet->arena, text.data, text.length, path, error);
     buffer_free(&text);
     struct config *config = root ? config_read(root, error) : NULL;
-    if (config)
-        fleet->loaded[fleet->loaded_count++] = config;
+    if (!config || !config_load_zones(config, files_read, &fleet->arena, error))
+        return NULL;
+    fleet->loaded[fleet->loaded_count++] = config;
     return config;
 }
 

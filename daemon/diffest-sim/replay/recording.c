@@ -110,12 +110,13 @@ static void advance_line(struct recording *recording)
 bool recording_peek(struct recording *recording, double *time)
 {
     while (!recording->holding && !recording->ended) {
-        if (!recording->line_left && !recording->drained)
-            advance_line(recording);
         recording->holding = stream_next(recording->stream, &recording->next, &recording->line_left,
                                          recording->drained, &recording->time);
         recording->ended = !recording->holding && recording->drained;
         note_rejection(recording);
+        /* Only now, as one line can give several readings. */
+        if (!recording->holding && !recording->ended)
+            advance_line(recording);
     }
     *time = recording->time;
     return recording->holding;

@@ -213,17 +213,15 @@ static void note_texts(struct buffer *out, const char *const *texts, size_t coun
 static void note_settings(struct broker *broker)
 {
     const struct mqtt_config *config = &broker->input->mqtt;
-    const struct line_settings *reader = &broker->input->reader;
-    const char *texts[] = {config->host,         config->client_id, config->username,
-                           config->ca_file,      config->cert_file, config->key_file,
-                           config->publish,      reader->time,      reader->time_format,
-                           broker->password.data};
+    const char *texts[] = {config->host,    config->client_id,    config->username,
+                           config->ca_file, config->cert_file,    config->key_file,
+                           config->publish, broker->password.data};
     struct buffer *out = &broker->settings;
     note_texts(out, texts, COUNT_OF(texts));
     note_texts(out, (const char *const *)config->topics.items, config->topics.count);
-    note_texts(out, (const char *const *)reader->columns.items, reader->columns.count);
-    buffer_format(out, "%u %d %d %a %d", config->port, config->qos, config->tls,
-                  config->publish_interval, (int)reader->format);
+    line_settings_fingerprint(&broker->input->reader, out);
+    buffer_format(out, "%u %d %d %a", config->port, config->qos, config->tls,
+                  config->publish_interval);
 }
 
 /* All the brokers. */

@@ -26,6 +26,11 @@ static const struct example objects[] = {
             "{\"x\":1,\"a\":[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]}\n"
             "{\"x\":2,\"a\":[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]]}",
             "1|" BAD),
+    EXAMPLE("x", "{\"x\":\"21,5\"}\n{\"x\":21.375}\n{\"x\":\"1,050\"}\nt;x\n9;1,5\n{\"x\":1.125}",
+            "21.5|21.375|<ambiguous>|1.5|1.125|"),
+    EXAMPLE("x", "[{\"x\":1}, {\"y\":[{}]},{\"x\":2}]\n[{\"x\":3},{\"x\":]\n[{\"x\":4},5]\n",
+            "1|<missing field>|2|" BAD BAD),
+    EXAMPLE("x", "{\"x\":1}\0\n{\"x\":2}\0\r\n{\"x\":3}\0", "1|2|3|"),
     EXAMPLE("x", "x\n1\n{\"x\":2}\n3\n", "1|2|3|"),
 };
 
@@ -84,6 +89,10 @@ static const struct example points[] = {
             "air a 1.5 2|air b 3 1|"),
     EXAMPLE("$measurement|$a b|$s|x", "m\\ 1,a\\ b=c\\,d\\=e s=\"p, \\\"q\\\" x=9\",x=4u",
             "m 1 c,d=e p, \"q\" x=9 4|"),
+    EXAMPLE("$measurement|$ok", "air,measurement=a ok=True\nair ok=FALSE\n", "air true|air false|"),
+    EXAMPLE("$s|x", "m s=\"a\nm x=9\n\n# b\",x=1\nm x=\"2,5\"\nm x=1.125",
+            "a\nm x=9\n\n# b 1|<missing field> 2.5|<missing field> 1.125|"),
+    EXAMPLE("x", "m s=\"torn\nm x=1\nm s=\"a\nb\",x=2\n", "1|2|" BAD),
     EXAMPLE("x", "air\nair x\nair x=\nair,id x=1\nair x=1 soon\nair s=\"open\nair x=1",
             "1|" BAD BAD BAD BAD BAD BAD),
 };
@@ -99,17 +108,17 @@ START_TEST(a_line_gives_its_own_time)
     example_check(&(struct example)EXAMPLE(
                       "x", "Time,x\n1970-01-02,1\nsoon,2\n{\"x\":3,\"time\":5}\n{\"x\":4}",
                       "1 @86400|3 @5|!bad time!bad time"),
-                  &(struct line_settings){.time = "time"});
+                  &(struct line_settings){.time = NAMES("time")});
     example_check(&(struct example)EXAMPLE("time", "time\n1970-01-02\n", "86400 @86400|"),
-                  &(struct line_settings){.time = "time"});
+                  &(struct line_settings){.time = NAMES("time")});
     example_check(&(struct example)EXAMPLE("x", "air x=1 1700000000500000000", "1 @1700000000.5|"),
-                  &(struct line_settings){.format = FORMAT_INFLUX, .time = "time"});
+                  &(struct line_settings){.format = FORMAT_INFLUX, .time = NAMES("time")});
 }
 END_TEST
 
 START_TEST(a_date_written_as_a_number_is_not_taken_for_seconds)
 {
-    struct line_settings settings = {.time = "t"};
+    struct line_settings settings = {.time = NAMES("t")};
     example_check(&(struct example)EXAMPLE("x",
                                            "t,x\n45351.5,1\n45352,2\n20240229,3\n"
                                            "202402291230,4\n20240229123015,5\n20249999,6\n",
@@ -129,38 +138,43 @@ END_TEST
 START_TEST(sentinels_and_ranges_are_per_field)
 {
     double missing[] = {85, -127}, range[] = {-40, 90};
-    struct field_settings settings = {"x", {missing, 2}, {range, 2}};
+    struct field_settings settings = {.name = "x", .missing = {missing, 2}, .range = {range, 2}};
     struct reading reading;
     reading_start(&reading, "x|y", NULL);
     schema_apply(&reading.schema, &settings, 1);
+    reader_bind(reading.reader, &reading.schema);
     const char *text = "x,y\n85.0,85\n-127,1\n91,91\n90,1\n";
     reading_feed(&reading, text, strlen(text));
     reading_expect(&reading, "<missing value> 85|<missing value> 1|<out of range> 91|90 1|");
 }
 END_TEST
 
-static void send_message(struct reading *reading, const char *topic, const char *text)
-{
-    struct span payload = span_of(text);
-    for (const struct observation *next;
-         (next = reader_message(reading->reader, span_of(topic), &payload));)
-        reading_note(reading, next);
-}
-
 START_TEST(a_message_carries_its_topic)
 {
     struct reading reading;
     reading_start(&reading, "$topic|x|value", NULL);
-    send_message(&reading, "a/x", " 21.5\n");
-    send_message(&reading, "b", "{\n \"x\": 2,\n \"value\": 3\n}");
-    send_message(&reading, "b", "");
-    send_message(&reading, "b", "{");
+    reading_message(&reading, "a/x", " 21.5\n");
+    reading_message(&reading, "b", "{\n \"x\": 2,\n \"value\": 3\n}");
+    reading_message(&reading, "b", "");
+    reading_message(&reading, "b", "{");
     reading_expect(&reading, "a/x 21.5 21.5|b 2 3|" BAD);
 
     reading_start(&reading, "$topic|x", &(struct line_settings){.format = FORMAT_INFLUX});
-    send_message(&reading, "a", "m x=1\nm x=2");
-    send_message(&reading, "b", "m x=3");
+    reading_message(&reading, "a", "m x=1\nm x=2");
+    reading_message(&reading, "b", "m x=3");
     reading_expect(&reading, "a 1|a 2|b 3|");
+}
+END_TEST
+
+START_TEST(one_topic_s_numbers_do_not_bear_on_another_s)
+{
+    struct reading reading;
+    reading_start(&reading, "x", &(struct line_settings){.columns = {(char *[]){"x"}, (size_t)_i}});
+    reading_message(&reading, "a/x", "21,5");
+    reading_message(&reading, "b/x", "21.375");
+    reading_message(&reading, "c/x", "1,050");
+    reading_message(&reading, "a/x", "21,5");
+    reading_expect(&reading, "21.5|21.375|<ambiguous>|21.5|");
 }
 END_TEST
 
@@ -185,5 +199,6 @@ void add_format_tests(TCase *tests)
     tcase_add_test(tests, a_date_written_as_a_number_is_not_taken_for_seconds);
     tcase_add_test(tests, sentinels_and_ranges_are_per_field);
     tcase_add_test(tests, a_message_carries_its_topic);
+    tcase_add_loop_test(tests, one_topic_s_numbers_do_not_bear_on_another_s, 0, 2);
     tcase_add_test(tests, a_rejected_line_is_kept_as_plain_text);
 }

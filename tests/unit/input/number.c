@@ -112,6 +112,21 @@ static const struct {
     {"45351.5", "spreadsheet", 1709208000},
     {"45351,5", "spreadsheet", 1709208000},
     {"45351.5", "%s", 45351.5},
+    {"2024/2/29 9:05", NULL, 1709197500},
+    {"2024-2-29 9:5:3", NULL, 1709197503},
+    {"2024.02.29 12:30 GMT+1", NULL, 1709206200},
+    {"02/29/24 01:30:15.25 PM", "%m/%d/%y %I:%M:%S.%f %p", 1709213415.25},
+    {"02/29/24 12:30:15 AM", "%m/%d/%y %I:%M:%S.%f %p", 1709166615},
+    {"PM 1:30:15,5 2024-02-29", "%p %I:%M:%S,%f %F", 1709213415.5},
+    {"2024 12:30:15.25 060", "%Y %H:%M:%S.%f %j", 1709209815.25},
+    {"Thu 060 2024", "%a %j %Y", 1709164800},
+    {"2024-02-29 12:30:15:250", "%F %T:%f", 1709209815.25},
+    {"Thu Feb 29 12:30:15 UTC 2024", "%a %b %d %T %Z %Y", 1709209815},
+    {"Thu Feb 29 15:30:15 +03 2024", "%a %b %d %T %Z %Y", 1709209815},
+    {"61 1 1", "%y %m %d", -283996800},
+    {"29/02/24", "%d/%m/%Y", NAN},
+    {"2023-02-29", NULL, NAN},
+    {"2024-02-29 12:30:15 CET", "%F %T %Z", NAN},
     {"01/02/2024", NULL, NAN},
     {"2024-13-01", NULL, NAN},
     {"2024-02-30", NULL, NAN},
@@ -122,11 +137,11 @@ static const struct {
 
 START_TEST(times_are_read_or_refused)
 {
-    double time;
-    bool read = timestamp_parse(span_of(times[_i].text), times[_i].format, &time);
+    struct timestamp stamp;
+    bool read = timestamp_parse(span_of(times[_i].text), times[_i].format, &stamp) && !*stamp.zone;
     ck_assert_int_eq(read, !isnan(times[_i].time));
     if (read)
-        ck_assert_double_eq_tol(time, times[_i].time, 1e-5);
+        ck_assert_double_eq_tol(stamp.clock - stamp.offset, times[_i].time, 1e-5);
 }
 END_TEST
 
@@ -138,8 +153,8 @@ START_TEST(dates_agree_with_gmtime)
         char text[32];
         struct tm date;
         strftime(text, sizeof text, "%FT%T", gmtime_r(&moment, &date));
-        double time;
-        if (!timestamp_parse(span_of(text), NULL, &time) || time != (double)moment)
+        struct timestamp stamp;
+        if (!timestamp_parse(span_of(text), NULL, &stamp) || stamp.clock != (double)moment)
             ck_abort_msg("%s is misread", text);
     }
 }

@@ -31,7 +31,7 @@ void reading_note(struct reading *reading, const struct observation *observation
         else
             buffer_append(&reading->seen, value->text.at, value->text.length);
     }
-    if (reading->settings.time)
+    if (reading->settings.time.count)
         buffer_format(&reading->seen, " @%.13g", observation->time);
     buffer_text(&reading->seen, "|");
 }
@@ -45,6 +45,14 @@ static void feed(struct reading *reading, struct span input, bool last)
 void reading_feed(struct reading *reading, const char *bytes, size_t length)
 {
     feed(reading, (struct span){bytes, length}, false);
+}
+
+void reading_message(struct reading *reading, const char *topic, const char *text)
+{
+    struct span payload = span_of(text);
+    for (const struct observation *next;
+         (next = reader_message(reading->reader, span_of(topic), &payload));)
+        reading_note(reading, next);
 }
 
 void reading_restart(struct reading *reading)
@@ -95,5 +103,7 @@ void unit_add(Suite *suite)
     add_number_tests(tests);
     add_table_tests(tests);
     add_format_tests(tests);
+    add_shape_tests(tests);
+    add_zone_tests(tests);
     suite_add_tcase(suite, tests);
 }

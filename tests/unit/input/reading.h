@@ -21,6 +21,7 @@ void reading_start(struct reading *reading, const char *fields,
                    const struct line_settings *settings);
 void reading_note(struct reading *reading, const struct observation *observation);
 void reading_feed(struct reading *reading, const char *bytes, size_t length);
+void reading_message(struct reading *reading, const char *topic, const char *text);
 /* Saves the reader, and goes on with one loaded from that. */
 void reading_restart(struct reading *reading);
 /* Ends the input, checks the outcome, and frees everything. */
@@ -37,11 +38,18 @@ struct example {
         fields, {text, sizeof(text) - 1}, expected                                                 \
     }
 
+#define NAMES(...)                                                                                 \
+    {                                                                                              \
+        (char *[]){__VA_ARGS__}, sizeof((char *[]){__VA_ARGS__}) / sizeof(char *)                  \
+    }
+
 /* Checks the example whole, and byte by byte with a restart after each. */
 void example_check(const struct example *example, const struct line_settings *settings);
 
 void add_number_tests(TCase *tests);
 void add_table_tests(TCase *tests);
+void add_shape_tests(TCase *tests);
+void add_zone_tests(TCase *tests);
 void add_format_tests(TCase *tests);
 
 #endif

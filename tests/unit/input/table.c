@@ -5,6 +5,7 @@
 
 #define CLEAN "1.5 2|-3 40|"
 #define MISFIT "!wrong number of columns"
+#define DOUBT "!malformed!no header"
 
 static const struct example tables[] = {
     /* The forms of one table. */
@@ -24,32 +25,34 @@ static const struct example tables[] = {
     EXAMPLE("T|t", "t,T\n2,1.5\n40,-3\n", CLEAN),
     EXAMPLE("l\xc3\xa4mp\xc3\xb6", "L\xc3\x84MP\xc3\x96\n1\n", "1|"),
     EXAMPLE("x", "Log of x today\nt,x\n9,1\n", "1|"),
-    EXAMPLE("x", "Fridge x log\nt u x\n9 8 1\n", "1|"),
+    EXAMPLE("x", "Fridge x\nt u x\n9 8 1\n", "1|"),
+    EXAMPLE("x", "x,,\nt,u,x\n9,8,1\n", "1|"),
+    EXAMPLE("x", "x,25\nt,x\n9,1\n", "1|"),
+    EXAMPLE("x", "t,\"a\nb\",x\n9,8,1\n", "1|"),
 
     /* Headers that repeat or change. */
     EXAMPLE("x|y", "x,y\n1.5,2\nx,y\nC,m\n-3,40\n", CLEAN),
     EXAMPLE("x|y", "x,y\n1.5,2\nY;z;X\n40;0;-3\n", CLEAN),
-    EXAMPLE("x", "t,x\n9,1\nx,u\n2,9\n", "1|2|"),
+    EXAMPLE("x", "t,x\n9,1\nx,t\n2,9\nx,u\n3,9\n", "1|2|3|"),
+    EXAMPLE("x", "t,u,x\n9,8,1\nt,x,v\n9,2,7\n", "1|2|"),
+    EXAMPLE("x", "t,x\n9,1\nt,u,x\ns,V,V\n9,8,2\n", "1|2|"),
     EXAMPLE("x", "x\n1\nt u x\n9 8 2\n", "1|2|"),
     EXAMPLE("x", "t,x\n9,1\nx\n2\n", "1|2|"),
-    EXAMPLE("x", "t,x\n9,1\nt,volts\n9,12\nt,x\n9,2\n", "1|<missing field>|2|"),
+    EXAMPLE("x", "t,x\n9,1\nt,volts\n9,12\nt,x\n9,2\n", "1|2|" DOUBT),
     EXAMPLE("$s", "t,s\n9,on\nt,s\ns,t\noff,9\n", "on|off|"),
     EXAMPLE("x|y", "x,y,x\n1,2,3\n", "!ambiguous"),
 
     /* Text among the rows never becomes the header, nor shifts a value. */
     EXAMPLE("x|y", "x,y\n1.5,2\n7\n7,8,9\nboot ok\n-3,40\n", CLEAN MISFIT MISFIT MISFIT),
     EXAMPLE("x", "t,x\n9,1\nretrying x sensor\n9,2\n", "1|2|!malformed"),
-    EXAMPLE("x", "t u x\n9 8 1\nretrying x sensor\n9 8 2\n", "1|2|!malformed"),
-    EXAMPLE("x", "t x\n# x calibrated\n9 1\nx error\n9 2\n", "1|2|!malformed"),
+    EXAMPLE("x", "t x\n# x calibrated\n9 1\n# probe replaced\n9 2\n", "1|2|"),
     EXAMPLE("x", "t,x\n9,1\nerror,x,timeout\n9,2\n", "1|2|!malformed"),
-    EXAMPLE("x", "t,x\n900,1\nx,timed out\n901,2\n", "1|2|!malformed"),
-    EXAMPLE("x", "t;h;x\n9:00;55,5;4,1\nretrying;x;later\n9:01;56;4,3\n", "4.1|4.3|!malformed"),
-    EXAMPLE("x", "t,x\n9:00,1\nsetting,t\n9:01,2\n", "1|2|!malformed"),
-    EXAMPLE("x|y", "t,x,y\n9,1.5,2\nERROR: sensor,x,timeout\n9,-3,40\n", CLEAN "!malformed"),
-    EXAMPLE("x|y", "x,y,t\n1.5,2,9\n[warn],x,y\n-3,40,9\n", CLEAN "!malformed"),
     EXAMPLE("x", "t,x\n9,1\nerror,x,u\n0,2,9\n", "1|2|"),
-    EXAMPLE("x", "x\n1\nno x yet\n2\n", "1|2|!malformed"),
-    EXAMPLE("x", "t,x\n9,1\nfoo,bar\n9,2\n", "1|<not a number>|2|"),
+    EXAMPLE("x", "x\n1\nno x yet\nERR\n2\n", "1|<not a number>|2|!malformed"),
+    EXAMPLE("x", "t,x,y\n9,1,2\nretry,,\n9,ERR,ERR\n9,2,3\n",
+            "1|<missing value>|<not a number>|2|"),
+    EXAMPLE("x", "id,x\nhall,1\nhall,ERR\np1,2\np12,ERR\np1,3\n",
+            "1|<not a number>|2|<not a number>|3|"),
     EXAMPLE("x", "t,n,x\n9,a,1\n9,x,NaN\n9,a,2\n", "1|<missing value>|2|"),
     EXAMPLE("x", "t,x\n9,1\n9,2\nTotal,3\n", "1|2|!malformed"),
     EXAMPLE("x", "time x\n 9 1\nretry 500\n#9 7\nNA 2\n", "1|2|!malformed"),
@@ -58,7 +61,29 @@ static const struct example tables[] = {
     EXAMPLE("x", "t,u\n1,2\n3,4\n", "!no header!no header!no header"),
     EXAMPLE("x", "hello\n{\"x\":1}\nagain\n", "1|!no header!no header"),
 
+    /* Text in the header's own shape may be a new header, so rows wait for one that is sure. */
+    EXAMPLE("x", "t,x\n9,1\nat,humidity\n9,50\nt,x\n9,2\n", "1|2|" DOUBT),
+    EXAMPLE("x", "t x\n9 1\nat humidity\n9 50\nx t\n2 9\n", "1|2|" DOUBT),
+    EXAMPLE("x", "t,x\n9,1\nat,rh\nretrying x sensor\n9,50\n", "1|!malformed" DOUBT),
+    EXAMPLE("x", "id,x\na,1\nroom,rh\na,50\n", "1|" DOUBT),
+    EXAMPLE("x", "id,x\nhall,1\nattic,ERR\nhall,2\nattic,3\nhall,4\n", "1|3|4|" DOUBT),
+    EXAMPLE("$s", "t,s\n9,open\nat,mode\n9,auto\n", "open|" DOUBT),
+    EXAMPLE("x", "Fridge x log\nt u x\n9 8 1\n", DOUBT),
+    EXAMPLE("x", "t,x\n9,1\nx,u\n2,9\n", "1|" DOUBT),
+    EXAMPLE("x", "t u x\n9 8 1\nretrying x sensor\n9 8 2\n", "1|" DOUBT),
+    EXAMPLE("x", "t;h;x\n9:00;4,2;4,1\nretrying;x;later\n9:01;4,1;4,3\n", "4.1|" DOUBT),
+    EXAMPLE("x|y", "t,x,y\n9,1.5,2\nERROR: sensor,x,timeout\n9,-3,40\n", "1.5 2|" DOUBT),
+    EXAMPLE("x|y", "x,y,t\n1.5,2,9\nNOTE,x,y\n-3,40,9\n", "1.5 2|" DOUBT),
+
+    /* Short rows count only where no value can have shifted. */
+    EXAMPLE("x", "id,x,last_changed,y\na,1,2025-02-01 10:00\na,2025-02-01 10:00,7\n", "1|" MISFIT),
+    EXAMPLE("x", "t,x,u\n9,7\n9,1,door open\n9,2\n", "1|2|" MISFIT),
+    EXAMPLE("x", "t,x,Note\n9,1\n9,2,7\n9,7\n", "1|2|" MISFIT),
+    EXAMPLE("x", "t,x,y\n9,50\n9,1,50\n9,50\n", "1|" MISFIT MISFIT),
+
     /* Quotes. */
+    EXAMPLE("x", "t,x,a\n9,1,\"p\n9,7,q\n\n{\"\"x\"\":7}\"\n9,2,r\n", "1|2|"),
+    EXAMPLE("x", "t,x,a\n9,1,\"torn\n9,2,q\n9,3,\"r\"\n", "2|3|!malformed"),
     EXAMPLE("$a|x", "a,x\n\"p, \"\"q\"\"\",1\n5\" nail,2\n", "p, \"q\" 1|5\" nail 2|"),
     EXAMPLE("$a|x", "a,x\r\n\"p\r\nq\r\nr\",1\r\ns,2\r\n", "p\nq\nr 1|s 2|"),
     EXAMPLE("x", "t,x\n\"9\n\"9\",1\n\"9\n9,2\n\"9\"9,3\n\"9",
@@ -77,7 +102,20 @@ static const struct example tables[] = {
     EXAMPLE("x", "x\n1,234\n21,5\n1,234\n", "<ambiguous>|21.5|1.234|"),
     EXAMPLE("x", "x\n1.5\n1,2\n2.125\n", "1.5|<ambiguous>|2.125|"),
 
+    EXAMPLE("x", "u\tx\n9\t987\n9\t1,050\n", "987|<ambiguous>|"),
+    EXAMPLE("x", "u x\n9 1,050\n9 987\n", "<ambiguous>|987|"),
+    EXAMPLE("x", "u;x\n9;987\n9;1,050\n9;1.050\n", "987|<ambiguous>|<ambiguous>|"),
+
+    /* Units. */
+    EXAMPLE("x|y", "x;y\n4,1 \xc2\xb0\x43;55%\n-1e1\xc2\xb0\x43;1 234 %\n39 F;7\n",
+            "4.1 55|-10 1234|<not a number> <not a number>|"),
+    EXAMPLE("x", "x\n3 ug/m3\n4ug/m3\n1 Jan 2\n0xF\n5e\n",
+            "3|4|<not a number>|<not a number>|<not a number>|"),
+    EXAMPLE("x", "x\n3V\n4\n5\n6V\n", "3|4|5|<not a number>|"),
+
     /* NUL bytes. */
+    EXAMPLE("x", "x\0\n1\0\r\n23\0\n", "1|23|"),
+    EXAMPLE("x", "\0x\0\n\0001\0\n", "!not text!not text"),
     EXAMPLE("x|y", "x,y\n1.5,2\n7,1\0\0\0\0\0\0-3,40\n", CLEAN "!not text"),
     EXAMPLE("x|y", "x,y\n1.5,2\n\0\0\0\0\0-3,40\n\0", CLEAN),
     EXAMPLE("x", "x\n1\0002\n3\n", "3|!not text"),
@@ -95,6 +133,9 @@ static const struct example headless[] = {
     EXAMPLE("x|y", "9 1.5 2\n9 -3 40\n", CLEAN),
     EXAMPLE("x|y", "firmware version 2\n9,1.5,2\n9,-3,40\n", "<not a number> 2|" CLEAN),
     EXAMPLE("x|y", "t,x,y\n9,1.5,2\nt,y,x\n9,40,-3\n", CLEAN),
+    EXAMPLE("x|y", "t;y;x\n9;1.5;2\nt;y;x\n9;-3;40\n", CLEAN),
+    EXAMPLE("x|y", "t;x;y;u;v\n9;1.5;2\n9;-3;40\n", CLEAN),
+    EXAMPLE("x|y", "9,1.5,2\nNOTE,x,y\n9,-3,40\n", CLEAN),
     EXAMPLE("x|y", "t,X (V),Y (A)\n9,1.5,2\n9,-3,40\n", CLEAN),
     EXAMPLE("x|y", "9;1,5;2\n9;-3;40\n9,1,5\n", CLEAN MISFIT),
 };
@@ -103,6 +144,33 @@ START_TEST(columns_name_a_table_with_no_header)
 {
     char *names[] = {"t", "x", "y"};
     example_check(&headless[_i], &(struct line_settings){.columns = {names, 3}});
+}
+END_TEST
+
+START_TEST(a_stated_decimal_mark_settles_thousands)
+{
+    example_check(&(struct example)EXAMPLE("x", "u\tx\n9\t1,050\n9\t1.050\n", "1050|1.05|"),
+                  &(struct line_settings){.decimal = DECIMAL_POINT});
+    example_check(&(struct example)EXAMPLE("x", "u\tx\n9\t1,050\n9\t1.050\n{\"x\":1.125}",
+                                           "1.05|1050|1.125|"),
+                  &(struct line_settings){.decimal = DECIMAL_COMMA});
+}
+END_TEST
+
+START_TEST(a_quote_that_never_closes_costs_only_its_own_row)
+{
+    struct reading reading;
+    struct buffer expected = {0};
+    reading_start(&reading, "x", NULL);
+    reading_feed(&reading, "x,a\n0,\"torn\n", 12);
+    for (int i = 0; i < LIMIT_QUOTED_LINES; i++) {
+        reading_feed(&reading, "1,b\n", 4);
+        buffer_text(&expected, "1|");
+    }
+    ck_assert_str_eq(reading.seen.data, expected.data);
+    buffer_text(&expected, "!malformed");
+    reading_expect(&reading, expected.data);
+    buffer_free(&expected);
 }
 END_TEST
 
@@ -193,7 +261,7 @@ static void write_row(struct buffer *out, const struct style *style, const size_
         else if (wanted)
             buffer_text(out, i == style->x ? "x" : "Y");
         else
-            buffer_format(out, "c%zu", i);
+            buffer_format(out, "c%zu", i - (i > style->x) - (i > style->y));
         buffer_text(out, style->quote);
         buffer_text(out, i + 1 < style->width || style->trailing ? style->separator : "");
     }
@@ -235,6 +303,8 @@ void add_table_tests(TCase *tests)
     tcase_add_loop_test(tests, columns_name_a_table_with_no_header, 0, COUNT_OF(headless));
     tcase_add_loop_test(tests, a_successor_inherits_the_header_until_it_shows_its_own, 0,
                         COUNT_OF(successors));
+    tcase_add_test(tests, a_stated_decimal_mark_settles_thousands);
+    tcase_add_test(tests, a_quote_that_never_closes_costs_only_its_own_row);
     tcase_add_test(tests, a_header_that_no_model_knew_serves_a_later_one);
     tcase_add_loop_test(tests, lines_and_rows_past_the_limits_are_refused, 0, 2);
     tcase_add_test(tests, any_tables_in_any_pieces_give_their_values);

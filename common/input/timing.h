@@ -1,0 +1,18 @@
+/* Gives the lines of one input their Unix times. All zeros is the start of an input. */
+#ifndef INPUT_TIMING_H
+#define INPUT_TIMING_H
+
+#include "input/observation.h"
+
+/* How the log has moved lately, which places a time in the hour that comes twice. */
+struct timing {
+    double last, step;  /* the latest time, and how far that was from the one before */
+    uint64_t run, full; /* how many lines have had each of those two times */
+};
+
+/* Sets the observation's time and offset from its `time` fields, or rejects the line. */
+bool timing_read(struct timing *timing, const struct line_settings *settings,
+                 struct observation *observation, struct ledger *ledger);
+void timing_archive(struct timing *timing, struct archive *archive);
+
+#endif
