@@ -31,6 +31,7 @@ include common/base/module.am
 include common/math/module.am
 include common/family/module.am
 include common/model/module.am
+include common/alert/module.am
 include common/combine/module.am
 include common/gossip/module.am
 include common/input/module.am

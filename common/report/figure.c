@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 enum { MOST_DIGITS = 15, MOST_DECIMALS = 7 };
 
@@ -93,5 +94,19 @@ struct figure figure_duration(double seconds)
                  units[unit + 1].name);
     else
         snprintf(figure.text, sizeof figure.text, "%.0f%c", whole, units[unit].name);
+    return figure;
+}
+
+struct figure figure_rough(double value)
+{
+    return figure_value(value, fabs(value));
+}
+
+struct figure figure_date(double time)
+{
+    struct figure figure = {"-"};
+    struct tm date;
+    if (fabs(time) < ldexp(1, 8 * sizeof(time_t) - 1) && gmtime_r(&(time_t){(time_t)time}, &date))
+        strftime(figure.text, sizeof figure.text, "%Y-%m-%d %H:%M", &date);
     return figure;
 }

@@ -15,5 +15,7 @@ struct figure figure_interval(double low, double high, double margin);
 struct figure figure_count(double count);      /* 12,345 */
 struct figure figure_bytes(double bytes);      /* 81 kB */
 struct figure figure_duration(double seconds); /* 3h 20m */
+struct figure figure_rough(double value);      /* 0.076, 2.3 or 1234 */
+struct figure figure_date(double time);        /* 2020-06-11 08:00, in UTC, from Unix time */
 
 #endif

@@ -1,6 +1,8 @@
 /* What a node says of itself, as JSON. */
 #include "report/json.h"
 
+#include "report/alerts.h"
+
 void report_error(struct buffer *out, const char *text)
 {
     json_open(out, NULL, '{');
@@ -17,11 +19,21 @@ static void put_if_any(struct buffer *out, const char *key, const char *text)
 void report_event(struct buffer *out, const struct node_event *event)
 {
     static const char *const kinds[] = {
-        [NODE_JOINED] = "joined",        [NODE_LEFT] = "left",       [NODE_MISMATCH] = "mismatch",
-        [NODE_RESET] = "reset",          [NODE_PEER_UP] = "peer_up", [NODE_PEER_DOWN] = "peer_down",
-        [NODE_NAME_CLASH] = "name_clash"};
+        [NODE_JOINED] = "joined",         [NODE_LEFT] = "left",
+        [NODE_MISMATCH] = "mismatch",     [NODE_RESET] = "reset",
+        [NODE_PEER_UP] = "peer_up",       [NODE_PEER_DOWN] = "peer_down",
+        [NODE_NAME_CLASH] = "name_clash", [NODE_RAISED] = "raised",
+        [NODE_CLEARED] = "cleared"};
     json_open(out, NULL, '{');
     json_put_text(out, "event", kinds[event->kind]);
+    if (event->alert) {
+        const struct alert *alert = event->alert;
+        report_alert(out, alert);
+        json_put_count(out, "sequence",
+                       alert->cleared_sequence ? alert->cleared_sequence : alert->raised_sequence);
+        buffer_text(out, "}");
+        return;
+    }
     put_if_any(out, "model", event->model);
     put_if_any(out, "peer", event->peer);
     put_if_any(out, "parameter", event->parameter);

@@ -137,6 +137,27 @@ void metrics_add_instance(struct metrics *metrics, const struct instance_result 
                       &result->parameters[p]);
 }
 
+void metrics_add_alerts(struct metrics *metrics, const struct alert_list *list)
+{
+    static const char ALERT[] = "1 while an alert stands, anywhere in the fleet.";
+    buffer_clear(&metrics->labels);
+    sample(metrics, "units_watched", (double)list->units.watched,
+           "Units of the fleet that are being judged.");
+    sample(metrics, "units_learning", (double)list->units.learning,
+           "Units of the fleet that cannot be judged yet.");
+    sample(metrics, "alert", NAN, ALERT);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct subject *subject = &list->items[i]->subject;
+        size_t kept = label(metrics, 0, "node", subject->node, "");
+        if (subject->model)
+            kept = label(metrics, kept, "model", subject->model, "");
+        if (subject->instance)
+            kept = label(metrics, kept, "member", subject->instance, "");
+        label(metrics, kept, "kind", alert_kind_names[list->items[i]->kind], "");
+        sample(metrics, "alert", 1, ALERT);
+    }
+}
+
 void metrics_finish(struct metrics *metrics, struct buffer *out)
 {
     buffer_clear(&metrics->labels);

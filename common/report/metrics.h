@@ -3,10 +3,11 @@
 #define REPORT_METRICS_H
 
 #include "base/buffer.h"
+#include "result/alert.h"
 #include "result/instance.h"
 #include "result/status.h"
 
-enum { METRICS_MOST = 32 };
+enum { METRICS_MOST = 48 };
 
 /* The format wants each metric's samples together, so each has a buffer until the end. Start with
  * all zeros. */
@@ -21,6 +22,7 @@ struct metrics {
 
 void metrics_add_status(struct metrics *metrics, const struct node_status *status);
 void metrics_add_instance(struct metrics *metrics, const struct instance_result *result);
+void metrics_add_alerts(struct metrics *metrics, const struct alert_list *list);
 /* Appends them all, and frees their memory. */
 void metrics_finish(struct metrics *metrics, struct buffer *out);
 

@@ -1,0 +1,53 @@
+/* How long something usually rests: a unit between its readings, or a field between its changes.
+ * All zeros knows nothing. Times and lengths are in seconds. */
+#ifndef ALERT_HABIT_H
+#define ALERT_HABIT_H
+
+#include "base/archive.h"
+
+#include <string.h>
+
+enum { HABIT_OCTAVES = 24, HABIT_BREAKS = 10, HABIT_KNOWN = 16, HOUR = 3600, DAY = 24 * HOUR };
+
+struct habit {
+    double since; /* when the present rest began */
+    size_t rests; /* that have ended, up to HABIT_KNOWN */
+    /* By length, from a second up: the time spent in such rests, and the sum of their squares. */
+    double spent[HABIT_OCTAVES], squares[HABIT_OCTAVES], total;
+    /* The last long rests, newest first. One that recurs each day or week is a night or weekend. */
+    struct habit_break {
+        double start, end;
+    } breaks[HABIT_BREAKS];
+};
+
+/* Halves the weight of all that it has seen. */
+void habit_fade(struct habit *habit);
+
+/* Learns from a rest. Inline, since every reading ends one or more. */
+static inline void habit_add(struct habit *habit, double length)
+{
+    uint64_t bits;
+    memcpy(&bits, &length, sizeof bits);
+    int octave = (int)(bits >> 52) - 1023;
+    octave = octave < 0 ? 0 : octave < HABIT_OCTAVES ? octave : HABIT_OCTAVES - 1;
+    habit->spent[octave] += length;
+    habit->squares[octave] += length * length;
+    habit->rests += habit->rests < HABIT_KNOWN;
+    habit->total += length;
+}
+
+/* The longest rest that is no cause for alarm at any hour. It is at least `least`. */
+double habit_limit(const struct habit *habit, double least);
+/* When the present rest, which is too long from `due` on, stops being one that also came a day or a
+ * week before. `due` itself if it is none. */
+double habit_excuse(const struct habit *habit, double due);
+/* Ends a rest that was longer than `least`, at `time`. One that outlasted `allowed` is learned only
+ * up to there, so that a fault teaches little, and a new way of life is learned by degrees. */
+void habit_end_long(struct habit *habit, double time, double length, double least, double allowed);
+/* Nothing was seen of it for so long, so its nights are to be expected that much later. */
+void habit_skip(struct habit *habit, double length);
+/* Whether it was well into a rest at a moment, having been in it for `length` or more. */
+bool habit_rested(const struct habit *habit, double moment, double length);
+void habit_archive(struct habit *habit, struct archive *archive);
+
+#endif

@@ -1,0 +1,63 @@
+#include "result/alert.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const alert_kind_names[] = {
+    [ALERT_DOWN] = "down",       [ALERT_STARVED] = "starved",
+    [ALERT_SILENT] = "silent",   [ALERT_STUCK] = "stuck",
+    [ALERT_OFF] = "off",         [ALERT_ODD] = "odd",
+    [ALERT_NOISY] = "noisy",     [ALERT_UNHEALTHY] = "unhealthy",
+    [ALERT_CHANGED] = "changed", [ALERT_KINDS] = NULL};
+
+struct alert *alert_copy(const struct alert *alert)
+{
+    struct alert own = *alert;
+    const char **texts[] = {&own.subject.node, &own.subject.model, &own.subject.instance,
+                            &own.parameter, &own.message};
+    size_t size = sizeof own;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
+    struct alert *copy = memory_new(1, size);
+    char *next = (char *)(copy + 1);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        const char *text = *texts[i];
+        *texts[i] = text && *text ? next : NULL;
+        if (*texts[i])
+            next = stpcpy(next, text) + 1;
+    }
+    *copy = own;
+    return copy;
+}
+
+static int text_compare(const char *left, const char *right)
+{
+    return strcmp(left ? left : "", right ? right : "");
+}
+
+int subject_compare(const struct subject *left, const struct subject *right)
+{
+    int order = text_compare(left->node, right->node);
+    order = order ? order : text_compare(left->model, right->model);
+    return order ? order : text_compare(left->instance, right->instance);
+}
+
+static int by_urgency(const void *first, const void *second)
+{
+    const struct alert *left = *(const struct alert *const *)first;
+    const struct alert *right = *(const struct alert *const *)second;
+    int order = COMPARE(!isnan(left->cleared), !isnan(right->cleared));
+    order = order ? order : COMPARE(right->cleared, left->cleared);
+    order = order ? order : COMPARE(left->kind, right->kind);
+    order = order ? order : COMPARE(left->raised, right->raised);
+    return order ? order : subject_compare(&left->subject, &right->subject);
+}
+
+void alert_list_sort(struct alert_list *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof(struct alert *), by_urgency);
+}
