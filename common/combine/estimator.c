@@ -165,7 +165,7 @@ uint64_t instance_set_aside(const struct instance *instance, const double **last
     const double *row = screen_last(&instance->model.screen);
     if (last && row)
         *last = row;
-    return instance->model.screen.set_aside;
+    return screen_set_aside(&instance->model.screen);
 }
 
 void instance_archive(struct instance *instance, struct archive *archive)
@@ -173,8 +173,14 @@ void instance_archive(struct instance *instance, struct archive *archive)
     if (archive_loading(archive))
         estimator_drop_preview(instance->estimator);
     model_archive(&instance->model, archive);
-    if (instance->estimator->rule->archive)
-        instance->estimator->rule->archive(instance, archive);
+}
+
+void estimator_reorder(struct estimator *estimator, const size_t *from)
+{
+    estimator_drop_preview(estimator);
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (estimator->members[m].instance)
+            model_reorder(&estimator->members[m].instance->model, from);
 }
 
 enum change instance_change(struct instance *instance)

@@ -38,6 +38,8 @@ uint64_t instance_set_aside(const struct instance *instance, const double **last
 /* Saves, or loads into a new instance whose spec has the same fingerprint. Saving changes
  * nothing, so a restored instance goes on exactly as the original would. */
 void instance_archive(struct instance *instance, struct archive *archive);
+/* For instances just loaded from another order of the fields; see model/order.h. */
+void estimator_reorder(struct estimator *estimator, const size_t *from);
 
 /* Talking to other nodes. A record's body is one line of JSON. */
 
@@ -63,8 +65,8 @@ struct source {
 enum hearing { HEARING_UNRELATED, HEARING_USED, HEARING_MISMATCH };
 
 /* Offers a record, which replaces any with its key. The estimator takes its own reference and
- * copies the names. HEARING_MISMATCH means that a name is shared but its family, labels or rule
- * differ; `mismatch` says how, and any parameters that do fit are still used. Records of this
+ * copies the names. HEARING_MISMATCH means that a name is shared but the models behind it
+ * differ; `mismatch` says how, and only parameters that the user named are used. Records of this
  * node's other models may be offered too; its own instances already pool with each other. */
 enum hearing estimator_hear(struct estimator *estimator, const struct source *source, double now,
                             struct error *mismatch);

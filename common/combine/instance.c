@@ -112,6 +112,22 @@ void instance_forget_member(struct instance *instance, size_t member)
         *instance_relation(instance, member, b) = (struct relation){0};
 }
 
+void estimates_from_own(struct estimate *estimates, const struct evidence *own,
+                        const struct evidence *prior)
+{
+    /* Backwards, since a noise follows the factor that it scales. */
+    for (size_t i = own->factor_count; i-- > 0;) {
+        const struct factor *factor = &own->factors[i];
+        const struct estimate *noise = estimates + i + 1;
+        double h[FAMILY_SIZE];
+        factor_rescale(h, factor, factor->noise && noise->known ? noise->mean : NULL);
+        if (prior)
+            prior_add(h, factor, &prior->factors[i], 1);
+        factor_estimate(factor, h, false, &estimates[i]);
+        estimates[i].dof = estimates_dof(estimates, own, factor);
+    }
+}
+
 void estimates_copy(struct estimate *to, const struct estimate *from, const struct evidence *shape)
 {
     for (size_t i = 0; i < shape->factor_count; i++) {

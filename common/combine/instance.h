@@ -52,8 +52,7 @@ struct combiner {
     bool blends; /* see rule_blends() */
     void (*open)(struct instance *instance);
     void (*close)(struct instance *instance);
-    void (*archive)(struct instance *instance, struct archive *archive); /* optional */
-    void (*members_changed)(struct estimator *estimator);                /* optional */
+    void (*members_changed)(struct estimator *estimator); /* optional */
     double (*step)(struct estimator *estimator);
     void (*prepare)(struct instance *instance); /* optional: makes `own` fit to publish */
     /* Unless the instance's estimates are current, makes its preview with instance_preview(). */
@@ -106,6 +105,9 @@ void instance_forget_member(struct instance *instance, size_t member);
 void verdict_review(struct instance *instance);
 void verdict_announce(struct instance *instance, const struct step *step);
 
+/* From own evidence and a prior, which may be NULL. */
+void estimates_from_own(struct estimate *estimates, const struct evidence *own,
+                        const struct evidence *prior);
 void estimates_copy(struct estimate *to, const struct estimate *from, const struct evidence *shape);
 /* The largest difference in any element, in standard errors of `now`. */
 double estimates_distance(const struct estimate *now, const struct estimate *then,

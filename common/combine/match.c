@@ -133,21 +133,54 @@ static bool match_block(const struct evidence *ours, const struct block *block,
     return true;
 }
 
+/* Parameters with the same name and labels can still be of different things. */
+static bool same_subject(const struct evidence *ours, const struct evidence *theirs,
+                         const char *name, struct error *mismatch)
+{
+    if (!ours->type)
+        return true;
+    if (theirs->type && strcmp(ours->type, theirs->type) != 0)
+        return mismatch && error_set(mismatch, "%s is of the type `%s` here and `%s` there", name,
+                                     ours->type, theirs->type);
+    if (theirs->of && strcmp(ours->of, theirs->of) != 0)
+        return mismatch && error_set(mismatch, "%s has the %s [%s] here and [%s] there", name,
+                                     ours->factors->family->location ? "response" : "exposure",
+                                     ours->of, theirs->of);
+    /* All that is left to tell a regression from a logistic model. */
+    if (!theirs->type && ours->factors->noise && !theirs->factors->noise)
+        return mismatch && error_set(mismatch, "%s has a noise here and none there", name);
+    return true;
+}
+
+static bool asked_for(const struct block *ours, const struct block *theirs)
+{
+    return ours->positional || (theirs && theirs->positional);
+}
+
 enum hearing match_evidence(const struct evidence *ours, const struct evidence *theirs,
                             struct match *matches, struct error *mismatch)
 {
     size_t partner[LIMIT_COMPONENTS];
-    bool related = false, fine = true;
+    bool related = false, fine = true, alike = true;
     if (ours->components && ours != theirs)
         pair_components(ours, theirs, partner);
     for (size_t c = 0; ours == theirs && c < ours->components; c++)
         partner[c] = c;
     for (size_t b = 0; b < ours->block_count; b++) {
+        const struct block *block = &ours->blocks[b];
         matches[b].block = NULL;
-        if (ours->blocks[b].name)
-            fine &= match_block(ours, &ours->blocks[b], theirs, partner, &matches[b], &related,
-                                mismatch);
+        bool fits = !block->name ||
+                    match_block(ours, block, theirs, partner, &matches[b], &related, mismatch);
+        if (fine && matches[b].block && !asked_for(block, matches[b].block))
+            fits = same_subject(ours, theirs, block->name, mismatch);
+        alike &= fits || block->positional;
+        fine &= fits;
     }
+    /* One parameter of another model changes what the others mean. */
+    alike = alike && (fine || same_subject(ours, theirs, "", NULL));
+    for (size_t b = 0; !alike && b < ours->block_count; b++)
+        if (!asked_for(&ours->blocks[b], matches[b].block))
+            matches[b].block = NULL;
     return !fine ? HEARING_MISMATCH : related ? HEARING_USED : HEARING_UNRELATED;
 }
 

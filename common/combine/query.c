@@ -5,6 +5,7 @@
 #include "family/wishart.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A parameter's elements, in the order in which they are reported. */
@@ -170,9 +171,39 @@ static void add_member(struct instance_result *result, const struct instance *in
     }
 }
 
+/* What each parameter would be from the instance's own rows, with those set aside. */
+static void add_set_aside(struct instance_result *result, const struct model *model,
+                          const struct instance *instance)
+{
+    struct model whole;
+    if (!model_with_set_aside(model, &whole))
+        return;
+    const struct model_type *type = whole.spec->type;
+    struct evidence *own = model_shape(whole.spec, whole.state ? type->memory->fit(&whole) : 0);
+    struct estimate *estimates = estimates_new(own);
+    type->summarise(&whole, own);
+    estimates_from_own(estimates, own,
+                       own->components == instance->own->components ? instance->prior : NULL);
+    for (const struct block *block = own->blocks; block < own->blocks + own->block_count; block++) {
+        const struct estimate *estimate = &estimates[block->factor - own->factors];
+        struct parameter_result *parameter = result_parameter(result, block->parameter);
+        double mean[MATRIX_CELLS];
+        if (!estimate->known || !parameter ||
+            parameter->count != block->factor->family->elements(block->dimension))
+            continue;
+        for (size_t k = 0; k < parameter->count; k++)
+            mean[k] = estimate->mean[block_element(block, k)];
+        parameter->with_set_aside = result_numbers(result, mean, parameter->count);
+    }
+    free(estimates);
+    evidence_release(own);
+    model_free(&whole);
+}
+
 struct instance_result *instance_result(const struct instance *instance, const char *only,
                                         bool fleet, double now)
 {
+    const struct model *model = &instance->model; /* a preview has no memory of rows */
     instance = instance_current(instance);
     const struct estimator *estimator = instance->estimator;
     const struct evidence *own = instance->own;
@@ -181,11 +212,12 @@ struct instance_result *instance_result(const struct instance *instance, const c
     result->type = instance->model.spec->type->name;
     result->observations = (double)instance->model.taken;
     result->effective_observations = estimator->rule->effective_observations(instance);
-    result->set_aside = (double)instance->model.screen.set_aside;
+    result->set_aside = (double)screen_set_aside(&instance->model.screen);
     result->has_alone = !estimator->rule->blends;
     result->parameters = arena_new(&result->arena, own->block_count, sizeof *result->parameters);
     for (size_t b = 0; b < own->block_count; b++)
         add_parameter(result, instance, &own->blocks[b], now);
+    add_set_aside(result, model, instance);
     for (size_t m = 0; m < estimator->member_count; m++)
         if (compared(instance, m))
             add_member(result, instance, m, only, fleet, now);
@@ -204,6 +236,32 @@ static bool check_given(const struct model_spec *spec, const double *row, struct
            error_set(error, "every field is given, so none is left to predict");
 }
 
+/* With no rows of its own, a line needs each of its parameters from a peer or a prior. */
+static bool check_supplied(const struct instance *instance, struct error *error)
+{
+    const struct estimator *estimator = instance->estimator;
+    const struct factor *line = instance->own->factors;
+    if (!estimator->spec->response || instance->model.taken || !instance->pooled->known)
+        return true;
+    for (size_t b = 0; b < line->block_count; b++) {
+        bool supplied = line->blocks[b].settings.prior;
+        for (size_t m = 0; !supplied && m < estimator->member_count; m++) {
+            const struct evidence *theirs = estimator->members[m].evidence;
+            struct match matches[LIMIT_FACTORS];
+            if (!theirs || !theirs->observations)
+                continue;
+            match_evidence(instance->own, theirs, matches, NULL);
+            supplied = matches[b].block;
+        }
+        if (!supplied)
+            return error_set(error,
+                             "this node has no readings yet, and no peer shares `%s` with it; "
+                             "look for `share: never`",
+                             line->blocks[b].parameter);
+    }
+    return true;
+}
+
 static const char TOO_EARLY[] = "there are too few observations so far";
 
 bool instance_predict(const struct instance *instance, const double *row,
@@ -214,6 +272,8 @@ bool instance_predict(const struct instance *instance, const double *row,
     if (!check_given(model->spec, row, error))
         return false;
     instance = instance_current(instance);
+    if (!check_supplied(instance, error))
+        return false;
     return model->spec->type->predict(model, (struct belief){instance->own, instance->pooled}, row,
                                       prediction) ||
            error_set(error, TOO_EARLY);
@@ -225,6 +285,8 @@ bool instance_score(const struct instance *instance, const double *row, struct s
     const struct model *model = &instance->model;
     *score = (struct score){0};
     instance = instance_current(instance);
+    if (!check_supplied(instance, error))
+        return false;
     return model->spec->type->score(model, (struct belief){instance->own, instance->pooled}, row,
                                     score) ||
            error_set(error, TOO_EARLY);

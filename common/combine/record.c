@@ -115,6 +115,12 @@ void record_encode(const struct evidence *evidence, struct buffer *out)
         buffer_text(out, ",\"components\":");
         json_write_number(out, (double)evidence->components, NUMBER_EXACT);
     }
+    if (evidence->type) {
+        buffer_text(out, ",\"type\":");
+        json_write_text(out, evidence->type);
+        buffer_text(out, ",\"of\":");
+        json_write_text(out, evidence->of);
+    }
     buffer_text(out, ",\"factors\":[");
     const struct block *previous = NULL;
     for (size_t i = 0; i < evidence->factor_count; i++) {
@@ -257,6 +263,35 @@ static bool check_mixture(const struct evidence *evidence, struct error *error)
     return fine || error_set(error, "a mixture needs a mean and a covariance for each component");
 }
 
+/* A record that does not say what its line is of mostly shows it. The intercept and the noise have
+ * the response for a label, and only a regression has a noise, or under `pool` a level that is
+ * independent of its slopes. */
+static void read_subject(struct evidence *evidence, const cJSON *root)
+{
+    const struct factor *line = evidence->factors;
+    size_t d = line->dimension;
+    evidence->type = read_text(evidence, json_get(root, "type"), LIMIT_NAME);
+    evidence->of = read_text(evidence, json_get(root, "of"), LIMIT_NAME);
+    if (evidence->type || evidence->components || !line->family->location)
+        return;
+    const char *noise = line->noise ? line->noise->blocks->labels[0] : NULL;
+    if (noise && line->noise->dimension == 1 &&
+        (line->anchor || strcmp(noise, line->blocks->labels[0]) != 0)) {
+        evidence->type = model_regression.name;
+        evidence->of = noise;
+    } else if (line->anchor) {
+        const double *precision = NORMAL_PRECISION(line->values, d);
+        bool tied = false, sloped = false;
+        for (size_t k = 1; k < d; k++) {
+            tied |= precision[k] != 0;
+            sloped |= precision[k * d + k] > 0;
+        }
+        evidence->of = line->blocks->labels[0];
+        if (sloped && !evidence->posterior)
+            evidence->type = tied ? model_logistic.name : model_regression.name;
+    }
+}
+
 static struct evidence *read_record(const cJSON *root, struct error *error)
 {
     const char *rule = cJSON_GetStringValue(json_get(root, "rule"));
@@ -281,8 +316,10 @@ static struct evidence *read_record(const cJSON *root, struct error *error)
     bool fine = true;
     for (const cJSON *item = factors->child; fine && item; item = item->next)
         fine = read_factor(evidence, item, error);
-    if (fine && (!evidence->components || check_mixture(evidence, error)))
+    if (fine && (!evidence->components || check_mixture(evidence, error))) {
+        read_subject(evidence, root);
         return evidence;
+    }
     evidence_release(evidence);
     return NULL;
 }

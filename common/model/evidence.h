@@ -59,6 +59,9 @@ struct evidence {
     bool posterior; /* under `diffusion` */
     double observations;
     size_t components;
+    /* Of a line or a rate, whose labels do not say what it is of: the model's type, and its
+     * response or exposure, which is "" if it has none. Each is NULL if it is not known. */
+    const char *type, *of;
     struct factor *factors;
     size_t factor_count, factor_room;
     struct block *blocks;

@@ -13,6 +13,8 @@ static const char *check_row(const struct model_spec *spec, const double *row)
 
 static void shape(const struct model_spec *spec, struct evidence *evidence)
 {
+    evidence->type = spec->type->name;
+    evidence->of = "";
     evidence_add_factor(evidence, &family_gamma, 1);
     evidence_add_parameter(evidence, spec, "rate", spec->fields.items, 1);
 }
@@ -33,6 +35,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
     factor_set_counts(
         evidence->factors, sums, rows, series_gain(&sample->series),
         (struct inflation){excess * level.inflation.lag_one, excess * level.inflation.long_run});
+    evidence->factors->variance_scale = 1 / level.kept;
 }
 
 static void iterate(const struct model *model, const struct window *window, struct evidence *prior,
@@ -88,6 +91,7 @@ const struct model_type model_exponential = {
     .keys = (const char *const[]){"fields", NULL},
     .single_field = true,
     .detail = DETAIL_APART,
+    .screening = SCREEN_EVENTS,
     .check_row = check_row,
     .factors = 1,
     .shape = shape,

@@ -1,10 +1,13 @@
 /* The response is 0 or 1, with log odds linear in the fields. No family is conjugate, so rows are
  * summed as the second-order expansion of their likelihood: for good when they leave the window,
- * and until then afresh about the best estimate so far. */
+ * and until then afresh about the best estimate so far. An expansion is wrong far from its point,
+ * as after the relation changes, so a sample of the retired rows stays to say by how much. */
 #include "base/memory.h"
 #include "family/normal.h"
 #include "math/vector.h"
 #include "model/linear/linear.h"
+#include "model/linear/witnesses.h"
+#include "model/order.h"
 #include "model/prior.h"
 
 #include <math.h>
@@ -16,7 +19,7 @@ struct logistic {
     const struct model_spec *spec;
     size_t dimension;
     struct evidence *prior;
-    struct window window;
+    struct window window, witnesses;
     double anchor[MATRIX_SIDE];
     double own[MATRIX_SIDE], pooled[MATRIX_SIDE]; /* coefficients, at the anchor */
     double borrowed;
@@ -67,10 +70,10 @@ static void add_restraint(double *h, const struct model *model)
     family_normal.add(h, restraint, 1, d);
 }
 
-/* Newton's method on `fixed` plus the window, halving any step that overshoots. Leaves their
- * expansion about the solution in h. */
+/* Newton's method on `fixed` plus the window and any witnesses, halving any step that overshoots.
+ * Leaves their expansion about the solution in h. */
 static void solve(double *h, double *coefficients, const double *fixed, const struct window *window,
-                  const double *anchor, size_t passes)
+                  const struct window *witnesses, const double *anchor, size_t passes)
 {
     size_t d = window->width - !anchor;
     double trial[FAMILY_SIZE], point[MATRIX_SIDE], step[MATRIX_SIDE], root[MATRIX_CELLS];
@@ -78,6 +81,8 @@ static void solve(double *h, double *coefficients, const double *fixed, const st
     for (size_t pass = 0; pass < passes; pass++) {
         linear_expand(trial, window, anchor, point, log_odds);
         normal_add_in_place(trial, fixed, d);
+        if (witnesses)
+            witnesses_correct(trial, witnesses, anchor, point);
         if (pass && !(NORMAL_HEIGHT(trial) >= NORMAL_HEIGHT(h) - 0.01)) {
             vector_scale(step, 0.5, d);
         } else {
@@ -102,7 +107,7 @@ static void *create(const struct model_spec *spec)
     logistic->spec = spec;
     logistic->dimension = d;
     logistic->prior = prior_new(spec, 0);
-    logistic->window.width = model_row_width(spec);
+    logistic->window.width = logistic->witnesses.width = model_row_width(spec);
     return logistic;
 }
 
@@ -113,6 +118,7 @@ static void *copy(const void *state)
         memory_copy(from, 1, sizeof *from + family_normal.size(from->dimension) * sizeof(double));
     to->prior->references++;
     to->window = window_copy(&from->window);
+    to->witnesses = window_copy(&from->witnesses);
     return to;
 }
 
@@ -121,6 +127,7 @@ static void destroy(void *state)
     struct logistic *logistic = state;
     evidence_release(logistic->prior);
     window_free(&logistic->window);
+    window_free(&logistic->witnesses);
     free(state);
 }
 
@@ -129,13 +136,13 @@ static const double *anchor_of(const struct logistic *logistic)
     return logistic->spec->intercept ? logistic->anchor : NULL;
 }
 
-static size_t fit(struct model *model)
+static void fit_with(struct model *model, const struct window *witnesses)
 {
     struct logistic *logistic = model->state;
     size_t d = logistic->dimension;
     double anchor[MATRIX_SIDE] = {0}, fixed[FAMILY_SIZE], h[FAMILY_SIZE];
     if (!logistic->window.count)
-        return 0;
+        return;
     if (model->spec->intercept) {
         vector_copy(anchor + 1, model->sample.mean, d - 1);
         normal_move_anchor(logistic->retired, d, logistic->anchor, anchor);
@@ -149,22 +156,29 @@ static size_t fit(struct model *model)
     add_restraint(fixed, model);
     prior_add(fixed, &(struct factor){.anchor = model->spec->intercept ? anchor : NULL},
               logistic->prior->factors, 1);
-    solve(h, logistic->own, fixed, &logistic->window, anchor_of(logistic),
+    solve(h, logistic->own, fixed, &logistic->window, witnesses, anchor_of(logistic),
           model->spec->iterations ? model->spec->iterations + 1 : DEFAULT_PASSES);
+}
+
+static size_t fit(struct model *model)
+{
+    struct logistic *logistic = model->state;
+    fit_with(model, &logistic->witnesses);
     return 0;
 }
 
 /* Adds rows to h, expanded about the pooled estimate as far as that rests on others. Rare events
- * say little alone, and only about a common point do their expansions add up to the central fit. */
-static void add_rows(double *h, const struct logistic *logistic, const struct window *rows)
+ * say little alone, and only about a common point do their expansions add up to the central fit.
+ * Sets that point. */
+static void add_rows(double *h, const struct logistic *logistic, const struct window *rows,
+                     double *point)
 {
     size_t d = logistic->dimension;
-    double point[MATRIX_SIDE], expansion[FAMILY_SIZE];
+    double expansion[FAMILY_SIZE];
     for (size_t k = 0; k < d; k++)
         point[k] = logistic->own[k] + logistic->borrowed * (logistic->pooled[k] - logistic->own[k]);
     linear_expand(expansion, rows, anchor_of(logistic), point, log_odds);
     family_normal.add(h, expansion, 1, d);
-    normal_settle(h, d);
 }
 
 /* A row's expansion is final, so rows wait until there are enough of both outcomes to place it. */
@@ -186,8 +200,12 @@ static void observe(struct model *model, const double *rows, size_t count)
         if (window->count >= capacity && (window->count % capacity == 0 || model->spec->window) &&
             may_retire(model, logistic)) {
             struct window older = window_part(window, 0, window->count - capacity / 2);
-            fit(model);
-            add_rows(logistic->retired, logistic, &older);
+            double point[MATRIX_SIDE];
+            /* Any point will do, since the witnesses mend it later. */
+            fit_with(model, NULL);
+            add_rows(logistic->retired, logistic, &older, point);
+            normal_settle(logistic->retired, logistic->dimension);
+            witnesses_add(&logistic->witnesses, &older, anchor_of(logistic), point);
             window_drop(window, older.count);
         }
         size_t room = capacity - window->count % capacity, part = count < room ? count : room;
@@ -201,6 +219,7 @@ static void fade(void *state, double factor)
 {
     struct logistic *logistic = state;
     window_fade(&logistic->window, factor);
+    window_fade(&logistic->witnesses, factor);
     family_scale(&family_normal, logistic->retired, factor, logistic->dimension);
 }
 
@@ -211,6 +230,22 @@ static void archive(void *state, struct archive *archive)
     archive_numbers(archive, logistic->anchor, logistic->dimension);
     archive_numbers(archive, logistic->own, logistic->dimension);
     archive_numbers(archive, logistic->retired, family_normal.size(logistic->dimension));
+    if (archive_since(archive, 2))
+        window_archive(&logistic->witnesses, archive, MOST_WITNESSES);
+}
+
+static void reorder(void *state, const size_t *from)
+{
+    struct logistic *logistic = state;
+    size_t d = logistic->dimension, elements[MATRIX_SIDE];
+    double old[FAMILY_SIZE];
+    order_elements(logistic->spec, from, elements);
+    window_reorder(&logistic->window, from);
+    window_reorder(&logistic->witnesses, from);
+    order_rows(logistic->anchor, 1, d, elements);
+    order_rows(logistic->own, 1, d, elements);
+    vector_copy(old, logistic->retired, family_normal.size(d));
+    family_normal.reorder(logistic->retired, old, elements, d);
 }
 
 static void adopt(void *state, struct belief pooled, const double *borrowed)
@@ -233,7 +268,11 @@ static void summarise(const struct model *model, struct evidence *evidence)
     factor->count = model->sample.weight * gain;
     factor->inflation = serial.level.inflation;
     vector_copy(h, logistic->retired, family_normal.size(d));
-    add_rows(h, logistic, &logistic->window);
+    double point[MATRIX_SIDE];
+    add_rows(h, logistic, &logistic->window, point);
+    double doubt = witnesses_correct(h, &logistic->witnesses, anchor_of(logistic), point);
+    normal_settle(h, d);
+    factor->variance_scale = 1 + doubt * gain / factor->inflation.long_run;
     vector_scale(NORMAL_PRECISION(h, d), gain / factor->inflation.long_run, d * d);
     if (factor->anchor)
         vector_copy(factor->anchor, logistic->anchor, d);
@@ -254,7 +293,8 @@ static void iterate(const struct model *model, const struct window *window, stru
     double coefficients[MATRIX_SIDE];
     linear_follow(prior->factors, factor, window);
     vector_copy(coefficients, NORMAL_CENTRE(factor->values), factor->dimension);
-    solve(factor->values, coefficients, prior->factors->values, window, factor->anchor, passes);
+    solve(factor->values, coefficients, prior->factors->values, window, NULL, factor->anchor,
+          passes);
     normal_settle(factor->values, factor->dimension);
     factor->count = prior->factors->count + (double)window->count;
 }
@@ -293,7 +333,7 @@ const struct model_type model_logistic = {
     .shape = shape,
     .summarise = summarise,
     .memory = &(const struct model_memory){create, copy, destroy, observe, fade, archive, fit,
-                                           adopt, NULL},
+                                           adopt, NULL, reorder},
     .start = start,
     .iterate = iterate,
     .predict = predict,

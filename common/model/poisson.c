@@ -16,6 +16,8 @@ static const char *check_row(const struct model_spec *spec, const double *row)
 
 static void shape(const struct model_spec *spec, struct evidence *evidence)
 {
+    evidence->type = spec->type->name;
+    evidence->of = spec->exposure ? spec->exposure : "";
     evidence_add_factor(evidence, &family_gamma, 1);
     evidence_add_parameter(evidence, spec, "rate", spec->fields.items, 1);
 }
@@ -100,6 +102,7 @@ const struct model_type model_poisson = {
     .single_field = true,
     .counts = true,
     .detail = DETAIL_JOINT,
+    .screening = SCREEN_EVENTS,
     .check_row = check_row,
     .factors = 1,
     .shape = shape,

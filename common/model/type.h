@@ -49,6 +49,7 @@ struct model_memory {
     /* Optional: a peer has a component here that this node lacks. Returns whether the next fit will
      * try it. */
     bool (*suggest)(struct model *model, const double *mean, const double *variance);
+    void (*reorder)(void *state, const size_t *from); /* see order.h */
 };
 
 struct model_type {
@@ -57,7 +58,8 @@ struct model_type {
     bool single_field;
     bool counts; /* of events, so intervals get half a count where no prior is given */
     enum detail detail;
-    enum screening { SCREEN_NOTHING, SCREEN_FIELDS, SCREEN_MODES, SCREEN_RESIDUAL } screening;
+    /* What can be wild. Counts and durations are random, so unlike a load none repeats exactly. */
+    enum screening { SCREEN_NOTHING, SCREEN_FIELDS, SCREEN_EVENTS, SCREEN_RESIDUAL } screening;
 
     const char *(*check_row)(const struct model_spec *spec, const double *row); /* optional */
     /* Adds at most `factors` factors, after a mean and a covariance for each of the evidence's

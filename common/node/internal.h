@@ -25,7 +25,8 @@ struct configured {
     const struct model_spec *spec;
     struct estimator *estimator;
     struct units *units;
-    struct dormant { /* for each of the node's former names; `units` mirrors into them */
+    bool resumed, redefined; /* it found evidence that fits; it left some that does not */
+    struct dormant {         /* for each of the node's former names; `units` mirrors into them */
         struct estimator *estimator;
         struct units *units;
     } dormant[LIMIT_FORMER_NAMES];

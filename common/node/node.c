@@ -4,6 +4,7 @@
 #include "base/calendar.h"
 #include "base/memory.h"
 #include "model/model.h"
+#include "model/order.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,7 +33,11 @@ static bool table_load(struct configured *model, const char *owner, struct estim
     struct archive archive = {
         .in = item->bytes.data, .left = item->bytes.length, .format = item->format};
     units_archive(*units, &archive);
+    size_t from[MATRIX_SIDE];
     bool whole = !archive.failed && !archive.left;
+    if (whole && order_fits(model->spec, &item->fingerprint, from))
+        estimator_reorder(*estimator, from);
+    model->resumed |= whole && units == &model->units;
     if (!whole) {
         units_free(*units);
         estimator_free(*estimator);
@@ -124,8 +129,11 @@ static bool report_leftovers(struct node *node, struct error *error)
         item->in_use = false;
         if (strcmp(item->owner, node->name) != 0)
             continue;
-        whole = error_set(error, "model %s %s", item->model,
-                          node_model(node, item->model) ? "has a new definition" : "is gone");
+        struct configured *heir = node_model(node, item->model);
+        if (heir)
+            heir->redefined = true;
+        whole =
+            error_set(error, "model %s %s", item->model, heir ? "has a new definition" : "is gone");
         event_notice(node, NOTICE_WARNING,
                      "%s; its evidence is shelved in case the old definition returns", error->text);
     }
@@ -232,6 +240,14 @@ void node_reload(struct node *node, const struct config *config, const struct ke
         units_keep_running(heir->units);
     }
     stop_models(old, old_count);
+}
+
+const char *node_afresh(const struct node *node, size_t index)
+{
+    for (size_t i = 0; i < node->model_count; i++)
+        if (node->models[i].redefined && !node->models[i].resumed && !index--)
+            return node->models[i].spec->name;
+    return NULL;
 }
 
 bool node_reset(struct node *node, const char *name, double now, struct error *error)

@@ -101,6 +101,10 @@ double node_heartbeat(const struct node *node);
 
 /* Saved state. */
 
+/* The models that a new definition made start afresh at the last reload or restore; NULL past the
+ * last. */
+const char *node_afresh(const struct node *node, size_t index);
+
 /* Grows whenever a snapshot would differ in a way that matters. Save when it has moved on from its
  * value at the last save that succeeded. */
 uint64_t node_revision(const struct node *node);

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "model/order.h"
 #include "node/snapshot.h"
 
 #include <stdlib.h>
@@ -65,17 +66,14 @@ void shelf_put(struct shelf *shelf, struct units *units, const char *owner)
 struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec,
                            const char *owner)
 {
-    struct buffer wanted = {0};
-    model_spec_fingerprint(spec, &wanted);
+    size_t from[MATRIX_SIDE];
     struct shelved *found = NULL;
     for (size_t i = 0; i < shelf->count; i++) {
         struct shelved *item = &shelf->items[i];
         if (strcmp(item->model, spec->name) == 0 && strcmp(item->owner, owner) == 0 &&
-            item->fingerprint.length == wanted.length &&
-            memcmp(item->fingerprint.data, wanted.data, wanted.length) == 0)
+            order_fits(spec, &item->fingerprint, from))
             found = item;
     }
-    buffer_free(&wanted);
     return found;
 }
 

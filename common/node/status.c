@@ -6,9 +6,11 @@
 
 #include <string.h>
 
-static void read_model(struct model_status *status, const struct configured *model)
+static void read_model(struct model_status *status, const struct configured *model,
+                       struct arena *arena)
 {
     uint64_t most = 0;
+    const struct instance *wildest = NULL;
     status->spec = model->spec;
     for (const struct unit *unit; (unit = units_at(model->units, status->instances));
          status->instances++) {
@@ -20,7 +22,17 @@ static void read_model(struct model_status *status, const struct configured *mod
             most = wild;
             status->wildest = unit->value;
             status->wild_row = row;
+            wildest = unit->instance;
         }
+    }
+    if (wildest) {
+        struct instance_result *result = instance_result(wildest, "", false, model->node->now);
+        status->effect = result_set_aside_effect(result);
+        if (status->effect.parameter) {
+            status->effect.parameter = arena_text(arena, status->effect.parameter);
+            status->effect.label = arena_text(arena, status->effect.label);
+        }
+        result_free(result);
     }
     const struct node *node = model->node;
     const struct refusal *refusal = router_refusal(node->router, (size_t)(model - node->models));
@@ -68,7 +80,7 @@ struct node_status node_status(const struct node *node, double now)
                                  .mismatch_count = node->mismatch_count};
     status.models = arena_new(&status.arena, node->model_count, sizeof *status.models);
     for (size_t i = 0; i < node->model_count; i++) {
-        read_model(&status.models[i], &node->models[i]);
+        read_model(&status.models[i], &node->models[i], &status.arena);
         judge_model(&status, &node->models[i], i);
     }
     status.shelved = arena_new(&status.arena, node->shelf.count, sizeof *status.shelved);

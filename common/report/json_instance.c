@@ -37,6 +37,8 @@ void report_estimates(struct buffer *out, const char *key, const struct instance
             json_put_text(out, "alone", NULL);
         }
         json_put_numbers(out, "spread", parameter->spread, parameter->count);
+        if (parameter->with_set_aside)
+            json_put_numbers(out, "with_set_aside", parameter->with_set_aside, parameter->count);
         json_open(out, "shared_with", '{');
         for (size_t i = 0; i < parameter->compared; i++)
             json_put_number(out, parameter->others[i].name, parameter->others[i].probability);

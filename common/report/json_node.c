@@ -100,6 +100,14 @@ static void put_model(struct buffer *out, const struct model_status *model)
             json_put_number(out, model_row_field(spec, i), model->wild_row[i]);
         buffer_text(out, "}");
     }
+    if (model->effect.parameter) {
+        json_open(out, "set_aside_effect", '{');
+        json_put_text(out, "parameter", model->effect.parameter);
+        json_put_text(out, "label", model->effect.label);
+        json_put_number(out, "without", model->effect.without);
+        json_put_number(out, "with", model->effect.with);
+        buffer_text(out, "}");
+    }
     put_if_any(out, "last_refusal", model->last_refusal);
     buffer_text(out, "}");
 }

@@ -85,6 +85,8 @@ static void read_parameter(struct instance_result *result, const cJSON *json)
     parameter->pooled = read_marginals(result, json, parameter->count);
     parameter->alone = read_marginals(result, json_get(json, "alone"), parameter->count);
     parameter->spread = read_numbers(result, json, "spread", parameter->count);
+    if (json_get(json, "with_set_aside"))
+        parameter->with_set_aside = read_numbers(result, json, "with_set_aside", parameter->count);
     parameter->others = room_for(result, json_get(json, "shared_with"), sizeof(struct comparison));
     /* The exceptions come in the same order. An older daemon sends no verdicts. */
     const cJSON *exception = reply_members(json, "not_shared");

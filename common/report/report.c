@@ -157,6 +157,10 @@ static void write_model(struct buffer *out, const struct instance_result *model)
     for (size_t p = 0; p < model->count; p++)
         add_parameter(&sheet, &model->parameters[p], pooling);
     sheet_finish(&sheet, out);
+    struct set_aside_effect effect = result_set_aside_effect(model);
+    if (effect.parameter)
+        sheet_line(out, "  with those set aside, its own %s (%s) would be %.4g, not %.4g",
+                   effect.parameter, effect.label, effect.with, effect.without);
 }
 
 void report_table(struct buffer *out, const char *node, const struct result_list *list)

@@ -77,3 +77,25 @@ void result_list_free(struct result_list *list)
         result_free(list->items[--list->count]);
     free(list->items);
 }
+
+struct set_aside_effect result_set_aside_effect(const struct instance_result *result)
+{
+    struct set_aside_effect effect = {0};
+    double most = -1;
+    for (size_t p = 0; p < result->count; p++) {
+        const struct parameter_result *parameter = &result->parameters[p];
+        if (!parameter->with_set_aside || !parameter->count || parameter->side)
+            continue; /* a variance always moves most, and says least */
+        const struct marginals *own =
+            isnan(*parameter->alone.estimate) ? &parameter->pooled : &parameter->alone;
+        for (size_t k = 0; k < parameter->count; k++) {
+            double move = fabs(parameter->with_set_aside[k] - own->estimate[k]) / own->sd[k];
+            if (!(move > most))
+                continue;
+            most = move;
+            effect = (struct set_aside_effect){parameter->name, parameter->labels[k],
+                                               own->estimate[k], parameter->with_set_aside[k]};
+        }
+    }
+    return effect;
+}

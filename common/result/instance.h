@@ -37,6 +37,7 @@ struct parameter_result {
     size_t side;  /* of a covariance, whose elements are its rows in turn; else 0 */
     struct marginals pooled, alone;
     double *spread;
+    double *with_set_aside; /* what `alone` would be with the wild rows; NULL if there are none */
 
     /* On belonging to any group. */
     enum verdict verdict;
@@ -70,6 +71,14 @@ const struct parameter_result *result_component(const struct instance_result *re
                                                 const char *kind, size_t number);
 const struct comparison *result_comparison(const struct parameter_result *parameter,
                                            const char *name);
+
+/* The element that the rows set aside would move by the most standard errors. */
+struct set_aside_effect {
+    const char *parameter, *label; /* NULL if there is none */
+    double without, with;
+};
+
+struct set_aside_effect result_set_aside_effect(const struct instance_result *result);
 /* Appends to `others`, which has room. */
 struct comparison *result_compare(struct parameter_result *parameter, const char *name,
                                   double probability, enum verdict verdict);

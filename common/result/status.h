@@ -8,6 +8,7 @@
 #include "model/spec.h"
 #include "result/finding.h"
 #include "result/gossip.h"
+#include "result/instance.h"
 
 struct model_status {
     const struct model_spec *spec;
@@ -16,6 +17,7 @@ struct model_status {
     /* The instance that has set most rows aside, if any has, and the last of those rows. */
     const char *wildest;
     const double *wild_row;
+    struct set_aside_effect effect; /* in that instance */
     /* Another model may take the lines that this one refuses, so they may not count as rejected. */
     char last_refusal[TALLY_TEXT];
 };

@@ -10,6 +10,10 @@ void render_manage(struct buffer *out, const cJSON *reply)
         sheet_line(out, "reset %s", reply_text(reply, "reset"));
     else
         sheet_line(out, "%s", json_get(reply, "saved") ? "saved" : "reloaded");
+    const cJSON *afresh = json_get(reply, "afresh");
+    for (const cJSON *model = afresh ? afresh->child : NULL; model; model = model->next)
+        if (cJSON_IsString(model))
+            sheet_line(out, "model %s has a new definition, and starts afresh", model->valuestring);
 }
 
 int command_keygen(const struct client *client)

@@ -124,6 +124,11 @@ static void write_models(struct buffer *out, const cJSON *reply)
             else
                 buffer_format(&last, "%.10g", field->valuedouble);
         }
+        const cJSON *effect = json_get(model, "set_aside_effect");
+        if (effect)
+            buffer_format(&last, "; with them %s (%s) would be %.4g, not %.4g",
+                          reply_text(effect, "parameter"), reply_text(effect, "label"),
+                          reply_number(effect, "with"), reply_number(effect, "without"));
         sheet_cell(&sheet, "%s", model->string);
         sheet_cell(&sheet, "%s", reply_text(model, "type"));
         sheet_cell(&sheet, "%s", count_at(model, "instances").text);

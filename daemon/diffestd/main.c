@@ -1,4 +1,5 @@
 #include "check_files.h"
+#include "check_state.h"
 #include "daemon.h"
 #include "settings.h"
 #include "system/log.h"
@@ -33,6 +34,7 @@ static int run(const char *file, bool check, char *const *data_files, size_t cou
         status = check_files(settings.config, data_files, count);
     } else {
         printf("%s is valid\n", file);
+        check_state(settings.config);
     }
     settings_free(&settings);
     return status;

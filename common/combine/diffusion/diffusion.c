@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "combine/diffusion/average.h"
 #include "math/vector.h"
+#include "model/order.h"
 #include "model/prior.h"
 
 #include <math.h>
@@ -122,10 +123,58 @@ static void restart(void *context)
     evidence_copy(instance->own, instance->prior);
 }
 
+static void archive(void *context, struct archive *archive)
+{
+    struct instance *instance = context;
+    struct diffusion *diffusion = instance->state;
+    window_archive(&diffusion->rows, archive, 2 * (size_t)LIMIT_WINDOW + MOST_WAITING);
+    archive_size(archive, &diffusion->waiting,
+                 diffusion->rows.count < MOST_WAITING ? diffusion->rows.count : MOST_WAITING - 1);
+    archive_numbers(archive, &diffusion->steps, 1);
+    for (size_t i = 0; i < instance->own->factor_count; i++) {
+        struct factor *factor = &instance->own->factors[i];
+        archive_numbers(archive, &factor->count, 1);
+        archive_numbers(archive, factor->values, factor->family->size(factor->dimension));
+        archive_numbers(archive, factor->anchor, factor->anchor ? factor->dimension : 0);
+    }
+    if (archive_loading(archive) && diffusion->steps == 0)
+        evidence_copy(instance->own, instance->prior);
+    diffusion->stepped |= archive_loading(archive) && diffusion->steps > 0;
+}
+
+static void reorder(void *context, const size_t *from)
+{
+    struct instance *instance = context;
+    const struct model_spec *spec = instance->model.spec;
+    struct diffusion *diffusion = instance->state;
+    size_t elements[MATRIX_SIDE];
+    order_elements(spec, from, elements);
+    if (!spec->categories.count)
+        window_reorder(&diffusion->rows, from);
+    for (size_t i = 0; spec->categories.count && i < diffusion->rows.count; i++) {
+        double *label = window_column(&diffusion->rows, 0) + i;
+        if (!model_row_check(spec, label))
+            *label = (double)order_place(from, (size_t)*label);
+    }
+    /* All but a mixture's weights and a response's noise have an element for each field. */
+    size_t count = instance->own->components ? 2 * instance->own->components
+                   : spec->response          ? 1
+                                             : instance->own->factor_count;
+    for (size_t i = 0; diffusion->steps > 0 && i < count; i++) {
+        struct factor *factor = &instance->own->factors[i];
+        double old[FAMILY_SIZE];
+        vector_copy(old, factor->values, factor->family->size(factor->dimension));
+        factor->family->reorder(factor->values, old, elements, factor->dimension);
+        if (factor->anchor)
+            order_rows(factor->anchor, 1, factor->dimension, elements);
+    }
+}
+
 static void open_instance(struct instance *instance)
 {
     const struct model_spec *spec = instance->estimator->spec;
-    model_init(&instance->model, spec, &(struct model_listener){observe, fade, restart, instance});
+    model_init(&instance->model, spec,
+               &(struct model_listener){observe, fade, restart, archive, reorder, instance});
     struct diffusion diffusion = {.rows.width = model_row_width(spec),
                                   .before = model_shape(spec, instance->own->components),
                                   .sent = estimates_new(instance->own)};
@@ -141,24 +190,6 @@ static void close_instance(struct instance *instance)
     evidence_release(instance->estimator->members[instance->member].evidence);
     free(state_of(instance)->sent);
     free(instance->state);
-}
-
-static void archive(struct instance *instance, struct archive *archive)
-{
-    struct diffusion *diffusion = instance->state;
-    window_archive(&diffusion->rows, archive, 2 * (size_t)LIMIT_WINDOW + MOST_WAITING);
-    archive_size(archive, &diffusion->waiting,
-                 diffusion->rows.count < MOST_WAITING ? diffusion->rows.count : MOST_WAITING - 1);
-    archive_numbers(archive, &diffusion->steps, 1);
-    for (size_t i = 0; i < instance->own->factor_count; i++) {
-        struct factor *factor = &instance->own->factors[i];
-        archive_numbers(archive, &factor->count, 1);
-        archive_numbers(archive, factor->values, factor->family->size(factor->dimension));
-        archive_numbers(archive, factor->anchor, factor->anchor ? factor->dimension : 0);
-    }
-    if (archive_loading(archive) && diffusion->steps == 0)
-        evidence_copy(instance->own, instance->prior);
-    diffusion->stepped |= archive_loading(archive) && diffusion->steps > 0;
 }
 
 /* The floating window counts each row up to `window` times. This is the mean of those counts,
@@ -275,7 +306,6 @@ const struct combiner combiner_diffusion = {
     .blends = true,
     .open = open_instance,
     .close = close_instance,
-    .archive = archive,
     .step = step,
     .preview = preview,
     .read_factor = read_factor,

@@ -89,16 +89,7 @@ static void scale_variances(struct estimate *estimates, const struct evidence *o
 static void estimate_alone(struct instance *instance)
 {
     const struct evidence *own = instance->own;
-    /* Backwards, since a noise follows the factor that it scales. */
-    for (size_t i = own->factor_count; i-- > 0;) {
-        const struct factor *factor = &own->factors[i];
-        const struct estimate *noise = instance->alone + i + 1;
-        double h[FAMILY_SIZE];
-        factor_rescale(h, factor, factor->noise && noise->known ? noise->mean : NULL);
-        prior_add(h, factor, &instance->prior->factors[i], 1);
-        factor_estimate(factor, h, false, &instance->alone[i]);
-        instance->alone[i].dof = estimates_dof(instance->alone, own, factor);
-    }
+    estimates_from_own(instance->alone, own, instance->prior);
     scale_variances(instance->alone, own);
 }
 

@@ -28,6 +28,8 @@ struct factor *linear_shape(const struct model_spec *spec, struct evidence *evid
 {
     size_t d = spec->fields.count + spec->intercept;
     struct factor *factor = evidence_add_factor(evidence, &family_normal, d);
+    evidence->type = spec->type->name;
+    evidence->of = spec->response;
     if (spec->intercept) {
         factor->anchor = evidence_memory(evidence, d, sizeof(double));
         evidence_add_parameter(evidence, spec, "intercept", &spec->response, 1);

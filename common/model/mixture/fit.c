@@ -8,6 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A trace is never so much of all the rows as to show in the weights. */
+static const double TRACE_SHARE = 0.002;
+
 void mixture_fit_init(struct mixture_fit *fit, size_t width, size_t most)
 {
     *fit = (struct mixture_fit){.width = width, .most = most};
@@ -23,6 +26,7 @@ void mixture_fit_free(struct mixture_fit *fit)
 void mixture_fit_copy(struct mixture_fit *to, const struct mixture_fit *from)
 {
     to->count = from->count;
+    to->resting = from->resting;
     vector_copy(to->total, from->total, 2 * from->most * cluster_size(from->width));
 }
 
@@ -73,6 +77,9 @@ static void component_shape(const struct mixture_fit *fit, const struct mixture_
 {
     size_t d = fit->width;
     const double *cluster = mixture_cluster(fit, fit->total, c);
+    const double *trace = mixture_cluster(fit, fit->retired, c);
+    if (fit->resting >> c & 1 && fit->count < fit->most && CLUSTER_COUNT(trace) > 0)
+        cluster = trace;
     double extra = 1 + 0.5 * (double)d, count = CLUSTER_COUNT(cluster) + extra;
     vector_copy(mean, CLUSTER_MEAN(cluster), d);
     vector_copy(covariance, CLUSTER_SCATTER(cluster, d), d * d);
@@ -181,4 +188,47 @@ struct likelihood mixture_iterate(struct mixture_fit *fit, const struct mixture_
     }
     free(densities);
     return likelihood;
+}
+
+double mixture_weight(const struct mixture_fit *fit)
+{
+    double total = 0;
+    for (size_t c = 0; c < fit->count; c++)
+        total += CLUSTER_COUNT(mixture_cluster(fit, fit->total, c));
+    return total;
+}
+
+void mixture_keep_traces(struct mixture_fit *fit)
+{
+    size_t d = fit->width;
+    double total = mixture_weight(fit), trace[MATRIX_CELLS];
+    for (size_t c = 0; c < fit->count; c++) {
+        double *cluster = mixture_cluster(fit, fit->total, c);
+        double missing = fmin(MIXTURE_TRACE, TRACE_SHARE * total) / CLUSTER_COUNT(cluster) - 1;
+        if (!(missing > 0 && isfinite(missing)))
+            continue;
+        vector_copy(trace, cluster, cluster_size(d));
+        CLUSTER_COUNT(trace) *= missing;
+        CLUSTER_AMBIGUITY(trace) = 0;
+        vector_scale(CLUSTER_SCATTER(trace, d), missing, d * d);
+        cluster_merge(cluster, trace, d);
+        fit->resting |= UINT64_C(1) << c;
+        cluster_merge(mixture_cluster(fit, fit->retired, c), trace, d);
+    }
+}
+
+void mixture_wake(struct mixture_fit *fit, const struct mixture_data *data)
+{
+    struct outlines outlines;
+    if (!fit->resting)
+        return;
+    mixture_outline(fit, data, &outlines);
+    for (size_t c = 0; c < fit->count; c++) {
+        const double *cluster = mixture_cluster(fit, fit->total, c);
+        bool back = CLUSTER_COUNT(cluster) >= (double)fit->width + 4;
+        for (size_t k = 0; k < fit->width; k++)
+            back &= pow(CLUSTER_MEAN(cluster)[k] - outlines.mean[c][k], 2) <
+                    4 * outlines.variance[c][k];
+        fit->resting &= ~((uint64_t)back << c);
+    }
 }

@@ -6,11 +6,17 @@
 #include "model/gaussian/kernel.h"
 #include "model/mixture/components.h"
 
+/* The most rows that are kept of a mode that has faded. */
+#define MIXTURE_TRACE 0.5
+
 /* Both arrays hold one cluster per component, with room for `most`. */
 struct mixture_fit {
     size_t width, count, most;
     double *total; /* all rows, as last assigned */
     double *retired;
+    /* A bit for each component that is down to a trace. While there is room for another it stays
+     * where it is, or the rows of a new mode would drag it off. */
+    uint64_t resting;
 };
 
 /* What peers add. `clusters` holds each pooled mean and covariance (as a scatter of count 1); the
@@ -34,6 +40,13 @@ static inline double *mixture_cluster(const struct mixture_fit *fit, double *clu
 {
     return clusters + k * cluster_size(fit->width);
 }
+
+/* What is left of the rows at the last fit. */
+double mixture_weight(const struct mixture_fit *fit);
+/* A mode that has gone quiet keeps a trace of its rows, to hold its place and its number. */
+void mixture_keep_traces(struct mixture_fit *fit);
+/* Ends the rest of those whose mode is back. */
+void mixture_wake(struct mixture_fit *fit, const struct mixture_data *data);
 
 /* into += other */
 void cluster_merge(double *into, const double *other, size_t d);

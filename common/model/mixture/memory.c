@@ -5,6 +5,7 @@
 #include "math/vector.h"
 #include "model/gaussian/gaussian.h"
 #include "model/mixture/search.h"
+#include "model/order.h"
 #include "model/prior.h"
 
 #include <math.h>
@@ -14,6 +15,8 @@ enum { DEFAULT_WINDOW = 2048, DEFAULT_PASSES = 30 };
 /* A fit ends when a pass gains less log likelihood than this. Rows retire as it leaves them, so
  * with a looser end the estimates would depend on how often there was a fit. */
 static const double CONVERGED = 0.003;
+/* Rows that weigh less than this cannot show two modes at once. */
+static const double FEWEST_FADING = 40;
 
 struct mixture {
     const struct model_spec *spec;
@@ -129,11 +132,17 @@ void mixture_first_fit(struct mixture_fit *fit, const struct model_spec *spec,
     mixture_sort(fit);
 }
 
+static bool fades(const struct model_spec *spec)
+{
+    return spec->half_life_seconds > 0 || spec->half_life_observations > 0;
+}
+
 static void search(struct mixture *mixture, const struct model *model, const double *floor)
 {
     struct mixture_search search = {
         .data = {&mixture->window, floor, NULL},
         .components = mixture->spec->components,
+        .fading = fades(mixture->spec),
         .random = &mixture->random,
         .suggestion = mixture->suggested ? mixture->suggestion : NULL,
         .vacated = vacated,
@@ -151,6 +160,34 @@ static void search(struct mixture *mixture, const struct model *model, const dou
     mixture->next_search = 1.5 * (double)model->taken;
 }
 
+/* Gives each number back to the component most like the one that had it. */
+static void keep_numbers(struct mixture *mixture, const struct outlines *before,
+                         const struct mixture_data *data)
+{
+    struct mixture_fit *fit = &mixture->fit, old;
+    struct outlines after;
+    struct sample samples[LIMIT_COMPONENTS];
+    size_t partner[LIMIT_COMPONENTS], from[LIMIT_COMPONENTS], spare = before->count;
+    if (!before->count || fit->count < before->count)
+        return;
+    mixture_outline(fit, data, &after);
+    components_pair(&after, before, partner);
+    for (size_t c = 0; c < fit->most; c++)
+        from[c < fit->count && partner[c] != COMPONENT_NONE ? partner[c] : spare++] = c;
+    mixture_fit_init(&old, fit->width, fit->most);
+    mixture_fit_copy(&old, fit);
+    memcpy(samples, mixture->samples, fit->most * sizeof *samples);
+    for (size_t c = 0, size = cluster_size(fit->width); c < fit->count; c++) {
+        vector_copy(fit->total + c * size, old.total + from[c] * size, size);
+        vector_copy(fit->retired + c * size, old.retired + from[c] * size, size);
+        mixture->samples[c] = samples[from[c]];
+        if (from[c] != c)
+            mixture->pooled.mean[c] = mixture->pooled.covariance[c] = 0;
+    }
+    sample_reorder(&mixture->samples[fit->most], from);
+    mixture_fit_free(&old);
+}
+
 static size_t fit(struct model *model)
 {
     struct mixture *mixture = model->state;
@@ -161,6 +198,11 @@ static size_t fit(struct model *model)
     struct mixture_data data = {window, floor, &mixture->pooled};
     size_t passes = mixture->spec->iterations ? mixture->spec->iterations : DEFAULT_PASSES;
     model_floor(model, floor);
+    /* Faded rows cannot hold a component in place while it takes those of a new mode. */
+    struct outlines before;
+    before.count = 0;
+    if (fades(mixture->spec) && mixture->fit.count && model->taken >= 8 * fewest_rows(mixture))
+        mixture_outline(&mixture->fit, &data, &before);
     bool due =
         !mixture->fit.count || mixture->suggested || (double)model->taken >= mixture->next_search;
     double likelihood = due ? 0 : mixture_iterate(&mixture->fit, &data, passes, CONVERGED).window;
@@ -168,9 +210,11 @@ static size_t fit(struct model *model)
     double surprise = 30 + 3 * sqrt(rows * (double)window->width);
     if (due || mixture->usual * rows - likelihood > surprise) {
         search(mixture, model, floor);
+        keep_numbers(mixture, &before, &data);
         likelihood = mixture_iterate(&mixture->fit, &data, passes, CONVERGED).window;
         mixture->usual = likelihood / rows;
     }
+    mixture_wake(&mixture->fit, &data);
     mixture->usual = fmax(mixture->usual, (likelihood - surprise / 3) / rows);
     return mixture->fit.count;
 }
@@ -231,6 +275,11 @@ static void observe(struct model *model, const double *rows, size_t count)
         rows += part * mixture->window.width;
         count -= part;
     }
+    /* A mode must be seen beside its successor before it fades, or the two would pass for one. */
+    double weight = model->sample.weight;
+    if (fades(mixture->spec) && weight > FEWEST_FADING &&
+        mixture_weight(&mixture->fit) < weight / 3)
+        fit(model);
 }
 
 static void fade(void *state, double factor)
@@ -245,6 +294,8 @@ static void fade(void *state, double factor)
         CLUSTER_AMBIGUITY(cluster) *= kept;
         vector_scale(CLUSTER_SCATTER(cluster, d), kept, d * d);
     }
+    if (fades(mixture->spec))
+        mixture_keep_traces(&mixture->fit);
     /* A sample is in use until its weight is negligible, and there it stays. */
     for (size_t c = 0; c <= mixture->fit.most; c++)
         if (mixture->samples[c].weight > 1e-6)
@@ -264,6 +315,8 @@ static void archive(void *state, struct archive *archive)
     archive_integer(archive, &mixture->random.state);
     archive_numbers(archive, &mixture->next_search, 1);
     archive_numbers(archive, &mixture->usual, 1);
+    if (archive_since(archive, 2))
+        archive_integer(archive, &sums->resting);
     archive->failed |= sums->count && !mixture->window.count;
     archive->failed |= sums->count && mixture->spec->components && sums->count != sums->most;
 }
@@ -296,8 +349,24 @@ static bool suggest(struct model *model, const double *mean, const double *varia
     return true;
 }
 
+static void reorder(void *state, const size_t *from)
+{
+    struct mixture *mixture = state;
+    size_t d = mixture->fit.width;
+    window_reorder(&mixture->window, from);
+    for (size_t c = 0; c < 2 * mixture->fit.most; c++) {
+        double *cluster = mixture_cluster(&mixture->fit, mixture->fit.total, c), old[MATRIX_CELLS];
+        order_rows(CLUSTER_MEAN(cluster), 1 + d, d, from);
+        vector_copy(old, CLUSTER_SCATTER(cluster, d), d * d);
+        for (size_t k = 0; k < d; k++)
+            vector_copy(CLUSTER_SCATTER(cluster, d) + k * d, old + from[k] * d, d);
+    }
+    for (size_t c = 0; c < mixture->fit.most; c++)
+        sample_reorder(&mixture->samples[c], from);
+}
+
 const struct model_memory mixture_memory = {create,  copy, destroy, observe, fade,
-                                            archive, fit,  adopt,   suggest};
+                                            archive, fit,  adopt,   suggest, reorder};
 
 /* Unsure assignments hide information: about three times their ambiguity, as a part of the count.
  */

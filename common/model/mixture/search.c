@@ -92,34 +92,76 @@ static void restart(struct mixture_fit *fit, const struct mixture_search *search
     mixture_seed(fit, &search->data, means);
 }
 
-/* Whether every component is a mode of its own: enough rows, and two sd and two rounding steps from
- * the rest. */
-static bool distinct(const struct mixture_fit *fit, const struct mixture_data *data)
+/* Whether two densities are two sd and two rounding steps from each other. */
+static bool apart(const double *first, const double *second, const double *floor, size_t d)
 {
-    size_t d = fit->width;
-    double *densities = mixture_densities(fit, data), zero[MATRIX_CELLS];
-    bool fine = true;
+    double zero[MATRIX_CELLS];
     vector_clear(zero, cluster_size(d));
     CLUSTER_COUNT(zero) = 1;
-    for (size_t a = 0; a < fit->count; a++) {
-        const double *first = mixture_cluster(fit, densities, a);
-        fine &= CLUSTER_COUNT(mixture_cluster(fit, fit->total, a)) >= (double)d + 4;
-        for (size_t b = 0; b < a; b++) {
-            const double *second = mixture_cluster(fit, densities, b);
-            vector_copy(CLUSTER_MEAN(zero), DENSITY_MEAN(second), d);
-            double there = 2 * (DENSITY_HEIGHT(first) - mixture_cluster_likelihood(zero, first, d));
-            vector_copy(CLUSTER_MEAN(zero), DENSITY_MEAN(first), d);
-            double back =
-                2 * (DENSITY_HEIGHT(second) - mixture_cluster_likelihood(zero, second, d));
-            bool apart = false;
-            for (size_t k = 0; k < d; k++)
-                apart |= pow(DENSITY_MEAN(first)[k] - DENSITY_MEAN(second)[k], 2) >
-                         4 * 12 * data->floor[k];
-            fine &= apart && 1 / sqrt(there) + 1 / sqrt(back) < 1;
-        }
+    vector_copy(CLUSTER_MEAN(zero), DENSITY_MEAN(second), d);
+    double there = 2 * (DENSITY_HEIGHT(first) - mixture_cluster_likelihood(zero, first, d));
+    vector_copy(CLUSTER_MEAN(zero), DENSITY_MEAN(first), d);
+    double back = 2 * (DENSITY_HEIGHT(second) - mixture_cluster_likelihood(zero, second, d));
+    bool resolved = false;
+    for (size_t k = 0; k < d; k++)
+        resolved |= pow(DENSITY_MEAN(first)[k] - DENSITY_MEAN(second)[k], 2) > 4 * 12 * floor[k];
+    return resolved && 1 / sqrt(there) + 1 / sqrt(back) < 1;
+}
+
+/* Whether a component is apart from all the others. */
+static bool isolated(const struct mixture_fit *fit, double *densities, size_t c,
+                     const double *floor)
+{
+    bool fine = true;
+    for (size_t other = 0; fine && other < fit->count; other++)
+        fine = other == c || apart(mixture_cluster(fit, densities, c),
+                                   mixture_cluster(fit, densities, other), floor, fit->width);
+    return fine;
+}
+
+/* Whether every component is a mode of its own, with enough rows now or in the past. */
+static bool distinct(const struct mixture_fit *fit, const struct mixture_search *search,
+                     const struct mixture_fit *current)
+{
+    double *densities = mixture_densities(fit, &search->data), enough = (double)fit->width + 4;
+    bool fine = true;
+    for (size_t c = 0; fine && c < fit->count; c++) {
+        bool resting = search->fading && c < current->count &&
+                       (current->resting >> c & 1 ||
+                        CLUSTER_COUNT(mixture_cluster(current, current->total, c)) < enough);
+        fine = (resting || CLUSTER_COUNT(mixture_cluster(fit, fit->total, c)) >= enough) &&
+               isolated(fit, densities, c, search->data.floor);
     }
     free(densities);
     return fine;
+}
+
+/* Whether the trial has nothing like some mode of the current fit. */
+static bool loses_mode(const struct contest *contest)
+{
+    const struct mixture_fit *fit = contest->current, *trial = &contest->trial;
+    const struct mixture_data *data = &contest->search->data;
+    double *ours = mixture_densities(fit, data), *theirs = mixture_densities(trial, data);
+    bool lost = false;
+    for (size_t c = 0; !lost && c < fit->count; c++) {
+        lost = isolated(fit, ours, c, data->floor);
+        for (size_t other = 0; lost && other < trial->count; other++)
+            lost = apart(mixture_cluster(fit, ours, c), mixture_cluster(trial, theirs, other),
+                         data->floor, fit->width);
+    }
+    free(ours);
+    free(theirs);
+    return lost;
+}
+
+/* A resting mode gives up its number only to a new mode for which there is no other. */
+static bool allowed(const struct contest *contest)
+{
+    const struct mixture_fit *fit = contest->current, *trial = &contest->trial;
+    bool displaces = contest->search->fading && loses_mode(contest);
+    if (displaces && (fit->count < fit->most || trial->count < fit->count))
+        return false;
+    return !(displaces || trial->count > fit->count) || distinct(trial, contest->search, fit);
 }
 
 static double score(struct mixture_fit *fit, const struct mixture_search *search)
@@ -135,8 +177,7 @@ static void compete(struct contest *contest)
 {
     double found = score(&contest->trial, contest->search);
     found -= contest->gone == COMPONENT_NONE ? 0 : contest->merge_cost;
-    if (!(found > contest->best_score) || (contest->trial.count > contest->current->count &&
-                                           !distinct(&contest->trial, &contest->search->data)))
+    if (!(found > contest->best_score) || !allowed(contest))
         return;
     mixture_fit_copy(&contest->best, &contest->trial);
     contest->best_score = found;
@@ -185,6 +226,9 @@ static void merge_closest(struct contest *contest, struct mixture_fit *fit)
             const double *first = mixture_cluster(fit, fit->total, a),
                          *second = mixture_cluster(fit, fit->total, b);
             double gain = merge_gain(first, second, floor, d) - label_entropy(first, second);
+            /* While there is room, a resting mode need not make way. */
+            if (contest->search->fading && fit->count < fit->most && isnan(gain))
+                continue;
             bool smaller = CLUSTER_COUNT(first) < CLUSTER_COUNT(second);
             if ((isnan(gain) ? 0 : gain) > best) {
                 best = isnan(gain) ? 0 : gain;
@@ -196,10 +240,14 @@ static void merge_closest(struct contest *contest, struct mixture_fit *fit)
     const double *first = mixture_cluster(fit, fit->retired, kept),
                  *second = mixture_cluster(fit, fit->retired, contest->gone);
     contest->merge_cost = fmax(label_entropy(first, second), merge_gain(first, second, floor, d));
+    /* A trace is of another mode, and would only stretch the one that took it. */
+    bool trace = contest->search->fading &&
+                 CLUSTER_COUNT(mixture_cluster(fit, fit->total, contest->gone)) < 2 * MIXTURE_TRACE;
     double *sets[] = {fit->total, fit->retired};
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         double *gone = mixture_cluster(fit, sets[i], contest->gone);
-        cluster_merge(mixture_cluster(fit, sets[i], kept), gone, d);
+        if (!trace)
+            cluster_merge(mixture_cluster(fit, sets[i], kept), gone, d);
         vector_clear(CLUSTER_SCATTER(gone, d), d * d);
         CLUSTER_COUNT(gone) = CLUSTER_AMBIGUITY(gone) = 0;
     }
@@ -301,7 +349,8 @@ static void try_moves(struct contest *contest, struct mixture_fit *base)
     mixture_fit_copy(base, fit);
     merge_closest(contest, base);
     try_openings(contest, base, contest->gone);
-    if (growing) {
+    /* The last would take the freed number, which under fading may happen again and again. */
+    if (growing && (!contest->search->fading || contest->gone + 1 == fit->count)) {
         struct mixture_fit *trial = &contest->trial;
         mixture_fit_copy(trial, base);
         trial->count--;

@@ -8,6 +8,7 @@
 struct mixture_search {
     struct mixture_data data; /* with nothing pooled: a node's own rows decide its components */
     size_t components;        /* 0: as many as the rows support */
+    bool fading;              /* so a mode with next to no rows is resting, not wrong */
     struct random *random;
     const double *suggestion; /* a mean and variances to try as a component, or NULL */
     /* Told that component `gone` has no retired rows now, or has those of `moved` if they differ.

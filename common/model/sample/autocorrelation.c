@@ -8,13 +8,6 @@
 /* Standard errors that count as a finding. */
 static const double STRICTNESS = 2;
 
-static size_t product_at(const struct sample *sample, size_t i, size_t j)
-{
-    if (sample->detail != DETAIL_JOINT)
-        return i;
-    return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
-}
-
 /* The batch's sum of a column about the mean of all. */
 static double centred_sum(const struct sample *sample, size_t batch, size_t i)
 {
@@ -25,7 +18,7 @@ static double centred_sum(const struct sample *sample, size_t batch, size_t i)
 static double centred_product(const struct sample *sample, size_t batch, size_t i, size_t j)
 {
     const double *sums = series_sums(&sample->series, batch);
-    return sums[sample->width + product_at(sample, i, j)] -
+    return sums[sample->width + sample_product_at(sample, i, j)] -
            (sample->mean[i] - sample->origin[i]) * sums[j] -
            (sample->mean[j] - sample->origin[j]) * centred_sum(sample, batch, i);
 }
@@ -36,7 +29,7 @@ struct level sample_level(const struct sample *sample, size_t column, size_t amo
     for (size_t batch = 0; batch < sample->series.count; batch++)
         residuals[batch] = centred_sum(sample, batch, column);
     return serial_level(&sample->series, residuals, sample_squares(sample, column),
-                        sample->changes[product_at(sample, column, column)],
+                        sample->changes[sample_product_at(sample, column, column)],
                         STRICTNESS + 0.7 * log((double)among));
 }
 
@@ -78,7 +71,7 @@ struct level sample_residual_level(const struct sample *sample, const double *we
         *squares += part * part;
         scale += weights[i] * weights[i] * sample_squares(sample, i);
         for (size_t j = 0; j < d; j++)
-            changes += weights[i] * weights[j] * sample->changes[product_at(sample, i, j)];
+            changes += weights[i] * weights[j] * sample->changes[sample_product_at(sample, i, j)];
         for (size_t batch = 0; batch < sample->series.count; batch++)
             residuals[batch] += weights[i] * centred_sum(sample, batch, i);
     }
@@ -94,7 +87,7 @@ static double regressor_correlation(const struct sample *sample, const struct re
     double inverse[MATRIX_CELLS], trace = 0;
     matrix_invert(inverse, fit->root, p);
     for (size_t i = 0; i < p * p; i++)
-        trace += inverse[i] * sample->changes[product_at(sample, i / p, i % p)];
+        trace += inverse[i] * sample->changes[sample_product_at(sample, i / p, i % p)];
     return 1 - trace / (2 * (double)fit->rank);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "math/vector.h"
+#include "model/order.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -73,6 +74,17 @@ void resolution_archive(struct resolution *resolution, struct archive *archive)
     /* last_decimal() would never get down from an infinite place. */
     for (size_t k = 0; k < resolution->width; k++)
         archive->failed |= resolution->decimal[k] > 1;
+}
+
+void resolution_copy(struct resolution *to, const struct resolution *from)
+{
+    to->rows = from->rows;
+    vector_copy(to->step, from->step, 4 * from->width);
+}
+
+void resolution_reorder(struct resolution *resolution, const size_t *from)
+{
+    order_rows(resolution->step, 4, resolution->width, from);
 }
 
 void resolution_floor(const struct resolution *resolution, const struct sample *sample,

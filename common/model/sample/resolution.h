@@ -16,6 +16,8 @@ void resolution_init(struct resolution *resolution, size_t width);
 void resolution_free(struct resolution *resolution);
 void resolution_add(struct resolution *resolution, const double *rows, size_t count);
 void resolution_archive(struct resolution *resolution, struct archive *archive);
+void resolution_copy(struct resolution *to, const struct resolution *from);
+void resolution_reorder(struct resolution *resolution, const size_t *from);
 
 /* Each column's least variance. With the sample of these rows it comes from the smallest step,
  * unless that is all there is between off and on. With NULL the decimals bound it too, for where

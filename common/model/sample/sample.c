@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "math/vector.h"
+#include "model/order.h"
 
 #include <assert.h>
 #include <math.h>
@@ -18,6 +19,13 @@ static size_t product_count(const struct sample *sample)
 {
     size_t d = sample->width;
     return sample->detail == DETAIL_JOINT ? d * (d + 1) / 2 : d;
+}
+
+size_t sample_product_at(const struct sample *sample, size_t i, size_t j)
+{
+    if (sample->detail != DETAIL_JOINT)
+        return i;
+    return i > j ? i * (i + 1) / 2 + j : j * (j + 1) / 2 + i;
 }
 
 static size_t cell_count(const struct sample *sample)
@@ -175,6 +183,35 @@ void sample_archive(struct sample *sample, struct archive *archive)
     archive_numbers(archive, sample->mean, cell_count(sample));
     series_archive(&sample->series, archive);
     archive->failed |= sample->weight < 0 || (sample->weight > 0) != (sample->series.count > 0);
+}
+
+static void reorder_products(const struct sample *sample, double *products, const size_t *from)
+{
+    double old[MATRIX_CELLS];
+    vector_copy(old, products, product_count(sample));
+    for (size_t i = 0; i < sample->width; i++)
+        for (size_t j = sample->detail == DETAIL_JOINT ? 0 : i; j <= i; j++)
+            *products++ = old[sample_product_at(sample, from[i], from[j])];
+}
+
+void sample_reorder(struct sample *sample, const size_t *from)
+{
+    size_t d = sample->width;
+    order_rows(sample->mean, 3 + root_size(sample) / d, d, from);
+    reorder_products(sample, sample->changes, from);
+    for (size_t batch = 0; batch < sample->series.count; batch++) {
+        double *sums = series_sums(&sample->series, batch);
+        order_rows(sums, 1, d, from);
+        reorder_products(sample, sums + d, from);
+    }
+    if (sample->detail == DETAIL_APART)
+        return;
+    /* The root's rows still give the scatter, but are no longer a triangle. */
+    double rows[MATRIX_CELLS];
+    vector_copy(rows, sample->root, d * d);
+    vector_clear(sample->root, d * d);
+    for (size_t i = 0; i < d; i++)
+        absorb(sample->root, d, rows + i * d, 1, 1);
 }
 
 double sample_squares(const struct sample *sample, size_t column)

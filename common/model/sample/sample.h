@@ -32,6 +32,10 @@ void sample_add(struct sample *sample, const double *rows, size_t count);
 void sample_add_labels(struct sample *sample, const double *labels, size_t count);
 void sample_fade(struct sample *sample, double factor);
 void sample_archive(struct sample *sample, struct archive *archive);
+/* See order.h. */
+void sample_reorder(struct sample *sample, const size_t *from);
+/* Where the product of two columns is, in `changes` and after the sums of a batch. */
+size_t sample_product_at(const struct sample *sample, size_t i, size_t j);
 
 /* The column's sum of squares about its mean. */
 double sample_squares(const struct sample *sample, size_t column);

@@ -68,6 +68,16 @@ void window_archive(struct window *window, struct archive *archive, size_t most)
         archive_numbers(archive, window_column(window, k), count);
 }
 
+void window_reorder(struct window *window, const size_t *from)
+{
+    if (!window->count)
+        return;
+    struct window old = window_copy(window);
+    for (size_t k = 0; k < window->width; k++)
+        vector_copy(window_column(window, k), window_column(&old, from[k]), window->count);
+    window_free(&old);
+}
+
 struct window window_copy(const struct window *window)
 {
     struct window copy = *window;

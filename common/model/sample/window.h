@@ -30,6 +30,8 @@ void window_drop(struct window *window, size_t oldest);
 void window_fade(struct window *window, double factor);
 void window_row(const struct window *window, size_t index, double *row);
 void window_archive(struct window *window, struct archive *archive, size_t most);
+/* See order.h. */
+void window_reorder(struct window *window, const size_t *from);
 /* A window with rows of its own. */
 struct window window_copy(const struct window *window);
 void window_free(struct window *window);

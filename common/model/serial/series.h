@@ -36,7 +36,7 @@ static inline double series_square(const struct series *series, size_t batch)
     return weight * weight / series->batches[batch * (series->width + 2)];
 }
 
-static inline const double *series_sums(const struct series *series, size_t batch)
+static inline double *series_sums(const struct series *series, size_t batch)
 {
     return series->batches + batch * (series->width + 2) + 2;
 }

@@ -1,5 +1,6 @@
 #include "socket/server.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "node/control.h"
@@ -155,6 +156,12 @@ static void answer(struct control_client *client, const char *line, size_t lengt
         if (!daemon_reload(daemon, &error)) {
             buffer_clear(&json);
             report_error(&json, error.text);
+        } else if (node_afresh(daemon->node, 0)) {
+            json.length--; /* the closing brace */
+            json_open(&json, "afresh", '[');
+            for (size_t i = 0; node_afresh(daemon->node, i); i++)
+                json_put_text(&json, NULL, node_afresh(daemon->node, i));
+            buffer_text(&json, "]}");
         }
         break;
     }

@@ -38,6 +38,7 @@ double json_at(const cJSON *item, const char *path);
 
 void add_mixture_tests(TCase *tests);
 void add_stream_tests(TCase *tests);
+void add_wild_tests(TCase *tests);
 void add_diffusion_tests(TCase *tests);
 
 #endif

@@ -262,6 +262,7 @@ void unit_add(Suite *suite)
     tcase_add_loop_test(tests, unix_time_is_an_ordinary_regressor, 0, 2);
     add_mixture_tests(tests);
     add_stream_tests(tests);
+    add_wild_tests(tests);
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
 }

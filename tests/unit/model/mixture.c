@@ -131,8 +131,36 @@ START_TEST(a_reading_is_scored_and_a_field_predicted_from_another)
 }
 END_TEST
 
+START_TEST(under_a_half_life_a_number_stays_with_its_mode)
+{
+    struct random random = {(uint64_t)_i};
+    struct bench bench;
+    int numbers[3] = {0}, turn = _i % 4 < 2 ? 1500 : 5000;
+    char *model =
+        memory_format("type: mixture, fields: [x], components: %s, half_life: %d observations",
+                      _i % 2 ? "auto" : "3", _i < 4 ? 100 : 300);
+    bench_open(&bench, 0, model);
+    for (int i = 0; i < 300 + 7 * turn; i++) {
+        int mode = i < 300 && _i % 2 == 0 ? i % 3 : i / turn * 2 % 3;
+        bench_feed(&bench, 15 * mode + random_normal(&random));
+        if (i % 100 == 0)
+            bench_step(&bench);
+        if (i % turn < turn - 1)
+            continue;
+        int number = near(&bench, 15 * mode, 0.5);
+        ck_assert_int_ne(number, 0);
+        ck_assert_int_eq(number, numbers[mode] ? numbers[mode] : number);
+        numbers[mode] = number;
+    }
+    ck_assert(numbers[0] != numbers[1] && numbers[1] != numbers[2] && numbers[0] != numbers[2]);
+    bench_close(&bench);
+    free(model);
+}
+END_TEST
+
 void add_mixture_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, under_a_half_life_a_number_stays_with_its_mode, 0, 8);
     tcase_add_loop_test(tests, every_mode_is_found_with_no_prior, 0, 24);
     tcase_add_loop_test(tests, a_mode_that_comes_after_a_day_is_found, 0, 6);
     tcase_add_loop_test(tests, the_pace_of_rows_and_queries_hardly_matters, 0, 3);

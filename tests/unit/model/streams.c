@@ -49,6 +49,11 @@ START_TEST(a_wild_reading_is_set_aside_wherever_it_comes)
     ck_assert_double_eq(bench_get(&clean, "set_aside"), 0);
     cJSON_ReplaceItemInObject(clean.report, "set_aside",
                               cJSON_Duplicate(cJSON_GetObjectItem(wild.report, "set_aside"), true));
+    cJSON *parameter;
+    cJSON_ArrayForEach (parameter, cJSON_GetObjectItem(wild.report, "parameters")) {
+        ck_assert(cJSON_HasObjectItem(parameter, "with_set_aside"));
+        cJSON_DeleteItemFromObject(parameter, "with_set_aside");
+    }
     ck_assert(cJSON_Compare(clean.report, wild.report, true));
     bench_close(&clean);
     bench_close(&wild);

@@ -1,0 +1,28 @@
+#include "check_state.h"
+
+#include "base/limits.h"
+#include "node/node.h"
+#include "state/store.h"
+#include "system/disk.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void check_state(const struct config *config)
+{
+    char *file = store_file(&(struct state_folder){.path = (char *)config->state}, SLOT_NEWEST);
+    struct buffer snapshot = {0};
+    struct error error;
+    if (disk_read(file, LIMIT_STATE_BYTES, &snapshot, &error)) {
+        struct node *node = node_new(&(struct node_setup){.config = config}, 0);
+        node_restore(node, snapshot.data, snapshot.length, NULL, 0, &error);
+        for (size_t i = 0; node_afresh(node, i); i++)
+            printf("model %s has a new definition, and will start afresh\n", node_afresh(node, i));
+        node_free(node);
+    } else if (errno != ENOENT && errno != ENOTDIR) {
+        printf("cannot tell which models would keep their evidence: %s\n", error.text);
+    }
+    buffer_free(&snapshot);
+    free(file);
+}
