@@ -35,6 +35,7 @@ include common/alert/module.am
 include common/combine/module.am
 include common/gossip/module.am
 include common/input/module.am
+include common/formula/module.am
 include common/row/module.am
 include common/units/module.am
 include common/config/module.am

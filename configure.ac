@@ -17,7 +17,7 @@ AC_PROG_MKDIR_P
 PKG_PROG_PKG_CONFIG
 
 # Required libraries.
-PKG_CHECK_MODULES([CORE], [libcjson yaml-0.1 libsodium libRmath])
+PKG_CHECK_MODULES([CORE], [libcjson yaml-0.1 libsodium libRmath lua5.4])
 CORE_LIBS="$CORE_LIBS -lm"
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 # Debian 12 has no pkg-config file for NNG.

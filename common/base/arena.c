@@ -5,10 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+void *arena_defer(struct arena *arena, void (*release)(void *block), void *block)
+{
+    arena->blocks =
+        memory_grow(arena->blocks, arena->count, &arena->capacity, sizeof *arena->blocks);
+    arena->blocks[arena->count++] = (struct arena_block){block, release};
+    return block;
+}
+
 void *arena_keep(struct arena *arena, void *block)
 {
-    arena->blocks = memory_grow(arena->blocks, arena->count, &arena->capacity, sizeof block);
-    return arena->blocks[arena->count++] = block;
+    return arena_defer(arena, free, block);
 }
 
 void *arena_new(struct arena *arena, size_t count, size_t size)
@@ -32,8 +39,8 @@ char *arena_text(struct arena *arena, const char *text)
 
 void arena_free(struct arena *arena)
 {
-    while (arena->count)
-        free(arena->blocks[--arena->count]);
+    for (size_t i = arena->count; i-- > 0;)
+        arena->blocks[i].release(arena->blocks[i].block);
     free(arena->blocks);
     *arena = (struct arena){0};
 }

@@ -16,6 +16,19 @@ enum {
     LIMIT_LINE_NESTING = 32,  /* objects and arrays within a line of JSON */
 };
 
+/* Of rows that are worked out. */
+enum {
+    LIMIT_BY = 8,                  /* fields that together name an instance */
+    LIMIT_DERIVED = 256,           /* fields with `formula` or `increase_of` */
+    LIMIT_FORMULA = 1024,          /* bytes */
+    LIMIT_OPERANDS = 32,           /* names in one formula */
+    LIMIT_BRACKETS = 16,           /* within each other */
+    LIMIT_TERMS = 64,              /* fields of one model, with those that its formulas use */
+    LIMIT_ROSTER = 1024,           /* values of `by` that have counters or open periods */
+    LIMIT_OPEN_PERIODS = 32768,    /* of one instance */
+    LIMIT_PERIOD_BYTES = 16 << 20, /* of one model's open periods */
+};
+
 /* Of a configuration or scenario. */
 enum {
     LIMIT_CONFIG_BYTES = 1 << 20,

@@ -34,7 +34,8 @@ static bool read_models(const struct tree *tree, struct config *config, struct e
         const struct tree *model = tree->items[i];
         if (!config_name_check(model->key, error))
             return tree_locate(model->key_place, error);
-        if (!config_model_read(model, &config->models[i], error))
+        if (!config_model_read(model, &config->models[i], error) ||
+            !config_recipe_read(model, config, &config->models[i], error))
             return false;
     }
     return config->models != NULL;
@@ -59,6 +60,7 @@ struct config *config_read(const struct tree *root, struct error *error)
         config_http_read(tree_get(root, "http"), config, error) &&
         config_inputs_read(root->arena, tree_get(root, "inputs"), config, error) &&
         config_fields_read(tree_get(root, "fields"), config, error) &&
+        config_derived_read(tree_get(root, "fields"), config, error) &&
         value_require(root, "models", error) &&
         read_models(tree_get(root, "models"), config, error) &&
         config_gossip_read(tree_get(root, "gossip"), &config->gossip, error))

@@ -12,6 +12,8 @@
 #define CONFIG_DEFAULT_CONTROL "/run/diffestd/control.sock"
 #define CONFIG_DEFAULT_INGEST "/run/diffestd/ingest.sock"
 #define CONFIG_ZONE_FOLDER "/usr/share/zoneinfo"
+/* On an ingest socket, a first line of this and a name feeds only that model. */
+#define CONFIG_MODEL_LINE "#!model "
 
 enum input_kind { INPUT_SOCKET, INPUT_FILE, INPUT_MQTT };
 
@@ -62,6 +64,8 @@ struct config {
     size_t input_count;
     struct field_settings *fields;
     size_t field_count;
+    struct derived_field *derived; /* those of them that are worked out; see recipe.h */
+    size_t derived_count;
     struct model_spec *models; /* none only for `models: {}`, a hub */
     size_t model_count;
     struct gossip_config gossip;
@@ -81,6 +85,13 @@ typedef bool (*config_file_reader)(const char *path, size_t most, struct buffer 
 /* Reads the rules of each input's `timezone` into the arena that holds the configuration. */
 bool config_load_zones(struct config *config, config_file_reader read, struct arena *arena,
                        struct error *error);
+
+/* The input whose settings best suit a file that is named by hand: its pattern matches the path, or
+ * the path made absolute (`whole`, which may be NULL), or the file's name; or else it is the first
+ * file input, or the first of any kind. NULL without inputs. Sets *alias, which the caller frees,
+ * to the path as the pattern would have found it. */
+const struct input_config *config_choose_input(const struct config *config, const char *path,
+                                               const char *whole, char **alias);
 
 /* Whether text may name a node or a model: 1 to LIMIT_NAME bytes, no `/`, no control characters. */
 bool config_name_check(const char *name, struct error *error);

@@ -4,6 +4,7 @@
 #include "config/sections.h"
 #include "config/value.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -116,9 +117,49 @@ bool config_inputs_read(struct arena *arena, const struct tree *tree, struct con
     return true;
 }
 
+static const char *name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+enum suitability { ANY_INPUT, ANY_FILE, SAME_NAME, SAME_WHOLE, SAME_PATH };
+
+static enum suitability suitability(const struct input_config *input, const char *path,
+                                    const char *whole)
+{
+    return input->kind != INPUT_FILE                             ? ANY_INPUT
+           : !fnmatch(input->path, path, FNM_PATHNAME)           ? SAME_PATH
+           : whole && !fnmatch(input->path, whole, FNM_PATHNAME) ? SAME_WHOLE
+           : !fnmatch(name_of(input->path), name_of(path), 0)    ? SAME_NAME
+                                                                 : ANY_FILE;
+}
+
+const struct input_config *config_choose_input(const struct config *config, const char *path,
+                                               const char *whole, char **alias)
+{
+    const struct input_config *best = NULL;
+    enum suitability most = ANY_INPUT;
+    for (size_t i = 0; i < config->input_count; i++) {
+        enum suitability own = suitability(&config->inputs[i], path, whole);
+        if (!best || own > most) {
+            best = &config->inputs[i];
+            most = own;
+        }
+    }
+    /* A folder that is a wildcard would give its own pattern as a field's value. */
+    int folder = most == SAME_NAME ? (int)(name_of(best->path) - best->path) : 0;
+    if (most == SAME_NAME && !memchr(best->path, '*', (size_t)folder))
+        *alias = memory_format("%.*s%s", folder, best->path, name_of(path));
+    else
+        *alias = memory_text(most == SAME_WHOLE ? whole : path);
+    return best;
+}
+
 static bool read_field(const struct tree *tree, struct field_settings *field, struct error *error)
 {
-    static const char *const keys[] = {"missing", "range", "from", NULL};
+    static const char *const keys[] = {"missing",     "range", "from", "formula",
+                                       "increase_of", "per",   NULL};
     const struct tree *missing = tree_get(tree, "missing"), *range = tree_get(tree, "range");
     field->name = arena_text(tree->arena, tree->key);
     if (!value_map(tree, keys, error) || !value_numbers(missing, &field->missing, error) ||

@@ -9,13 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_KEYS = 32, MOST_TYPES = 32 };
+enum { MOST_KEYS = 48, MOST_TYPES = 32 };
 
 #define YEARS (365.25 * 86400)
 
 static const char *const common_keys[] = {
-    "type",  "combine", "combine_weights", "window", "iterations", "half_life", "outliers",
-    "where", "by",      "parameters",      NULL};
+    "type",  "combine", "combine_weights", "window", "iterations", "half_life",  "outliers",
+    "where", "when",    "period",          "grace",  "by",         "parameters", NULL};
 
 /* Adds the keys that the list lacks. The list stays ended by NULL. */
 static void add_keys(const char *list[MOST_KEYS], const char *const *keys)
@@ -82,6 +82,17 @@ static bool read_where(const struct tree *tree, struct model_spec *spec, struct 
             return false;
     }
     return spec->where != NULL;
+}
+
+static bool read_by(const struct tree *tree, struct model_spec *spec, struct error *error)
+{
+    if (!value_names(tree, LIMIT_BY, &spec->by_fields, error))
+        return false;
+    struct buffer joined = {0};
+    for (size_t i = 0; i < spec->by_fields.count; i++)
+        buffer_format(&joined, "%s%s", i ? "/" : "", spec->by_fields.items[i]);
+    spec->by = tree ? arena_keep(tree->arena, joined.data) : NULL;
+    return true;
 }
 
 /* The value, unless it is the word that stands for the default. */
@@ -204,7 +215,7 @@ static bool read_common_keys(const struct tree *tree, struct model_spec *spec, s
         value_count(tree_get(tree, "iterations"), 1, LIMIT_ITERATIONS, &spec->iterations, error) &&
         read_half_life(unless(tree_get(tree, "half_life"), "never"), spec, error) &&
         read_where(tree_get(tree, "where"), spec, error) &&
-        value_name(tree_get(tree, "by"), &spec->by, error);
+        read_by(tree_get(tree, "by"), spec, error);
     spec->rule = (enum rule)rule;
     spec->weighting = (enum weighting)weighting;
     spec->keep_outliers = keep;

@@ -16,6 +16,11 @@ bool config_fields_read(const struct tree *tree, struct config *config, struct e
 /* Fills a zeroed spec from one entry under `models`, and runs model_spec_check() on it. */
 bool config_model_read(const struct tree *tree, struct model_spec *spec, struct error *error);
 
+/* The keys by which rows are worked out: under `fields`, and then of a model that has been read. */
+bool config_derived_read(const struct tree *tree, struct config *config, struct error *error);
+bool config_recipe_read(const struct tree *tree, const struct config *config,
+                        struct model_spec *spec, struct error *error);
+
 bool config_http_read(const struct tree *tree, struct config *config, struct error *error);
 bool config_gossip_read(const struct tree *tree, struct gossip_config *gossip, struct error *error);
 bool config_mqtt_read(const struct tree *tree, struct mqtt_config *mqtt, struct error *error);

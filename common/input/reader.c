@@ -101,6 +101,8 @@ bool reader_set_path(struct reader *reader, const char *path)
 void reader_set_arrival(struct reader *reader, double time)
 {
     reader->arrival = time;
+    if (!reader->settings.time.count)
+        reader->observation.utc_offset = reader_utc_offset(reader, time);
 }
 
 int reader_utc_offset(const struct reader *reader, double time)

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+const char when_unmet[] = "not as `when` asks";
+
 const char *rejection_name(enum rejection kind)
 {
     static const char *const names[REJECTION_KINDS] = {
@@ -87,7 +89,8 @@ bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span li
     if (ledger->explain)
         refusal.cause = ledger->explain(ledger->reader, &refusal, line);
     record(&ledger->tally->kinds[refusal.kind], ledger, &refusal, line);
-    note_input(ledger->input ? ledger->input : &ledger->own, ledger->tally, refusal.kind);
+    if (refusal.cause != when_unmet)
+        note_input(ledger->input ? ledger->input : &ledger->own, ledger->tally, refusal.kind);
     if (ledger->on_reject)
         ledger->on_reject(ledger->context, &ledger->tally->kinds[refusal.kind]);
     return false;

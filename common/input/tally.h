@@ -64,6 +64,9 @@ struct refusal {
     const char *cause;
 };
 
+/* The cause of a line that `when` leaves out. A whole night of those is no trouble. */
+extern const char when_unmet[];
+
 /* Writes "FIELD: CAUSE". */
 void refusal_show(char out[TALLY_TEXT], const struct refusal *refusal);
 

@@ -192,6 +192,7 @@ void model_spec_fingerprint(const struct model_spec *spec, struct buffer *out)
     add_text(out, "exposure", spec->exposure);
     add_names(out, "category", &spec->categories);
     add_text(out, "by", spec->by);
+    add_text(out, "derivation", spec->derivation);
     for (size_t i = 0; i < spec->where_count; i++) {
         add_text(out, "where", spec->where[i].field);
         add_names(out, "is", &spec->where[i].values);

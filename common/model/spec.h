@@ -6,6 +6,7 @@
 #include "family/prior.h"
 
 struct model_type;
+struct recipe;
 
 struct names {
     char **items;
@@ -58,7 +59,11 @@ struct model_spec {
     bool keep_outliers;
     struct condition *where;
     size_t where_count;
-    char *by;
+    struct names by_fields;
+    char *by;                    /* those joined by "/", or NULL */
+    double period, grace;        /* seconds; a period of 0: each line is a row */
+    const struct recipe *recipe; /* NULL where a row is a line's fields as they are */
+    char *derivation;            /* the recipe and the period, as text for the fingerprint */
     struct parameter_spec *parameters;
     size_t parameter_count;
 };

@@ -60,15 +60,15 @@ struct node {
     size_t mismatch_count;
 
     double started, now;
-    double epoch;           /* the machine's calendar less `now` */
-    double aged;            /* half-lives have been applied up to this time */
-    double grain;           /* and are applied again so many seconds later */
-    uint64_t skipping;      /* lines accepted when a replay last skipped a silence */
-    double next_step;       /* the start of the first interval that has had no step */
-    double due;             /* when an estimator next has work of its own */
-    bool iterating;         /* which is within an interval of the last step */
-    bool news;              /* something was observed or heard since that step */
-    uint64_t stepped_lines; /* lines accepted before it */
+    double epoch;      /* the machine's calendar less `now` */
+    double aged;       /* half-lives have been applied up to this time */
+    double grain;      /* and are applied again so many seconds later */
+    uint64_t skipping; /* lines accepted when a replay last skipped a silence */
+    double next_step;  /* the start of the first interval that has had no step */
+    double due;        /* when an estimator next has work of its own */
+    bool iterating;    /* which is within an interval of the last step */
+    bool news;         /* something was observed or heard since that step */
+    uint64_t stepped;  /* the router's activity before it */
 
     uint64_t revision; /* changes other than lines */
     bool wants_save;

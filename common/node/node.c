@@ -13,6 +13,26 @@
 /* The part of an interval by which a caller's rounding may make it early. */
 static const double slack = 1e-6;
 
+static size_t configured_index(const struct configured *model)
+{
+    return (size_t)(model - model->node->models);
+}
+
+/* Counters and open periods are not evidence yet, so those of a former name carry on. */
+static void load_held(const struct configured *model, struct archive *archive)
+{
+    struct buffer held = {0};
+    archive_buffer(archive, &held);
+    struct archive inner = {.in = held.data, .left = held.length, .format = archive->format};
+    if (held.length && !router_holds(model->node->router, configured_index(model))) {
+        router_archive(model->node->router, configured_index(model), &inner);
+        archive->failed |= inner.failed || inner.left;
+    }
+    if (inner.failed)
+        router_forget(model->node->router, configured_index(model), NULL);
+    buffer_free(&held);
+}
+
 static void table_start(struct configured *model, const char *owner, struct estimator **estimator,
                         struct units **units)
 {
@@ -33,6 +53,8 @@ static bool table_load(struct configured *model, const char *owner, struct estim
     struct archive archive = {
         .in = item->bytes.data, .left = item->bytes.length, .format = item->format};
     units_archive(*units, &archive);
+    if (model->spec->recipe)
+        load_held(model, &archive);
     size_t from[MATRIX_SIDE];
     bool whole = !archive.failed && !archive.left;
     if (whole && order_fits(model->spec, &item->fingerprint, from))
@@ -53,7 +75,9 @@ static bool table_load(struct configured *model, const char *owner, struct estim
 static bool configured_start(struct configured *model)
 {
     const struct node *node = model->node;
+    router_add(node->router, (struct row_sink){.spec = model->spec});
     bool whole = table_load(model, node->name, &model->estimator, &model->units);
+    router_connect(node->router, configured_index(model), units_sink(model->units));
     for (size_t i = 0; i < node->formers.count; i++) {
         struct dormant *dormant = &model->dormant[i];
         table_load(model, node->formers.items[i].name, &dormant->estimator, &dormant->units);
@@ -75,9 +99,13 @@ static void configured_stop(struct configured *model)
 void configured_shelve(const struct configured *model, struct shelf *shelf)
 {
     const struct node *node = model->node;
+    struct buffer held = {0};
     for (size_t i = 0; i < node->formers.count; i++)
-        shelf_put(shelf, model->dormant[i].units, node->formers.items[i].name);
-    shelf_put(shelf, model->units, node->name);
+        shelf_put(shelf, model->dormant[i].units, node->formers.items[i].name, &held);
+    if (router_holds(node->router, configured_index(model)))
+        router_archive(node->router, configured_index(model), &(struct archive){.out = &held});
+    shelf_put(shelf, model->units, node->name, &held);
+    buffer_free(&held);
 }
 
 /* As of the time up to which they have aged. */
@@ -113,7 +141,6 @@ static bool start_models(struct node *node, struct error *error)
                 error_set(error, "the saved evidence of model %s is unreadable", model->spec->name);
             event_notice(node, NOTICE_WARNING, "%s, so it starts afresh", error->text);
         }
-        router_add(node->router, units_sink(model->units));
     }
     tell_calendar(node);
     return whole;
@@ -145,12 +172,19 @@ static bool report_leftovers(struct node *node, struct error *error)
     return whole;
 }
 
+static void set_clock(struct node *node, double now)
+{
+    node->now = router_tally(node->router)->now = now;
+    router_set_clock(node->router, (struct row_clock){now, node_arrival(node, now)});
+}
+
 /* The old models stay whole, for the caller to pass to stop_models(). */
 static bool replace_models(struct node *node, double now, struct error *error)
 {
     struct configured *old = node->models;
     size_t old_count = node->model_count;
-    node->now = router_tally(node->router)->now = router_tally(node->router)->configured = now;
+    set_clock(node, now);
+    router_tally(node->router)->configured = now;
     bool loaded = start_models(node, error);
     bool placed = report_leftovers(node, error);
     for (size_t i = 0; i < old_count; i++)
@@ -260,8 +294,11 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
         if (node->shelf.count == shelved)
             return false;
     } else if (selection.unit) {
-        units_drop(selection.model->units, name + strlen(selection.model->spec->name) + 1);
+        const char *value = name + strlen(selection.model->spec->name) + 1;
+        router_forget(node->router, configured_index(selection.model), value);
+        units_drop(selection.model->units, value);
     } else {
+        router_forget(node->router, configured_index(selection.model), NULL);
         units_reset(selection.model->units);
     }
     node->revision++;
@@ -294,7 +331,7 @@ void node_set_calendar(struct node *node, double calendar, double now)
         node->news = true;
         node->revision++;
     }
-    router_set_arrival(node->router, node_arrival(node, now));
+    set_clock(node, now);
 }
 
 double node_arrival(const struct node *node, double now)
@@ -304,8 +341,7 @@ double node_arrival(const struct node *node, double now)
 
 void node_advance(struct node *node, double now)
 {
-    node->now = router_tally(node->router)->now = now;
-    router_set_arrival(node->router, node_arrival(node, now));
+    set_clock(node, now);
     if (now - node->aged < node->grain * (1 - slack))
         return;
     /* A replay plays only a part of a long silence, and the next stamps tell what it was worth. */
@@ -359,7 +395,7 @@ static void step_models(struct node *node, double now, bool last)
     double interval = node->config->interval;
     node_advance(node, now);
     node->news = false;
-    node->stepped_lines = accepted_lines(node);
+    node->stepped = router_activity(node->router);
     node->due = INFINITY;
     for (size_t i = 0; i < node->model_count; i++) {
         struct configured *model = &node->models[i];
@@ -387,7 +423,7 @@ static void step_models(struct node *node, double now, bool last)
 
 static bool has_news(const struct node *node)
 {
-    return node->news || accepted_lines(node) != node->stepped_lines;
+    return node->news || router_activity(node->router) != node->stepped;
 }
 
 static double step_deadline(const struct node *node)
@@ -397,8 +433,8 @@ static double step_deadline(const struct node *node)
 
 void node_tick(struct node *node, double now)
 {
-    node->now = now;
-    router_set_arrival(node->router, node_arrival(node, now));
+    set_clock(node, now);
+    router_tick(node->router);
     if (now >= step_deadline(node) - node->config->interval * slack)
         step_models(node, now, false);
     if (node->gossip)
@@ -412,7 +448,8 @@ void node_conclude(struct node *node, double now)
 
 double node_deadline(const struct node *node)
 {
-    return fmin(step_deadline(node), node->gossip ? gossip_deadline(node->gossip) : INFINITY);
+    return fmin(fmin(step_deadline(node), router_deadline(node->router)),
+                node->gossip ? gossip_deadline(node->gossip) : INFINITY);
 }
 
 bool node_settled(const struct node *node)
@@ -427,7 +464,8 @@ double node_heartbeat(const struct node *node)
 
 uint64_t node_revision(const struct node *node)
 {
-    return node->revision + accepted_lines(node) + router_tally(node->router)->lines.rejected;
+    return node->revision + router_activity(node->router) +
+           router_tally(node->router)->lines.rejected;
 }
 
 bool node_wants_save(struct node *node)

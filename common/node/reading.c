@@ -12,7 +12,8 @@
 static void bind(struct inquiry *inquiry, const struct configured *model, enum row_use use)
 {
     const struct config *config = model->node->config;
-    inquiry_bind(inquiry, model->spec, use, config->fields, config->field_count);
+    inquiry_bind(inquiry, model->spec, use, router_clock(model->node->router), config->fields,
+                 config->field_count);
 }
 
 static bool is_of_another(const struct row *row, const struct unit *unit)

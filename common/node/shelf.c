@@ -44,15 +44,15 @@ static bool has_rows(const struct units *units)
 {
     const struct unit *unit;
     for (size_t i = 0; (unit = units_at(units, i)); i++)
-        if (instance_rows(unit->instance))
+        if (unit->instance && instance_rows(unit->instance))
             return true;
     return false;
 }
 
-void shelf_put(struct shelf *shelf, struct units *units, const char *owner)
+void shelf_put(struct shelf *shelf, struct units *units, const char *owner, struct buffer *held)
 {
     /* A node with no rows may still hold what its neighbours taught it. */
-    if (!has_rows(units) && !rule_blends(units_spec(units)))
+    if (!has_rows(units) && !rule_blends(units_spec(units)) && !held->length)
         return;
     struct shelved item = {.model = memory_text(units_spec(units)->name),
                            .owner = memory_text(owner),
@@ -60,6 +60,8 @@ void shelf_put(struct shelf *shelf, struct units *units, const char *owner)
                            .in_use = true};
     model_spec_fingerprint(units_spec(units), &item.fingerprint);
     units_archive(units, &(struct archive){.out = &item.bytes});
+    if (units_spec(units)->recipe)
+        archive_buffer(&(struct archive){.out = &item.bytes}, held);
     shelf_add(shelf, item);
 }
 

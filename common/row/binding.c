@@ -1,6 +1,7 @@
 #include "row/binding.h"
 
 #include "base/memory.h"
+#include "row/counter.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,14 +11,19 @@ struct filter {
     struct lookup values;
 };
 
+bool binding_allows(const struct model_spec *spec, size_t column, double value)
+{
+    double row[LIMIT_FIELDS + 1];
+    for (size_t i = 0; i < model_row_width(spec); i++)
+        row[i] = i == column ? value : 1;
+    return !model_row_check(spec, row);
+}
+
 /* Whether true and false may stand for 1 and 0 in a column: it is a regressor, or allows nothing
  * else. In a temperature, "off" is no reading of zero. */
 static bool takes_flag(const struct model_spec *spec, size_t column)
 {
-    double row[LIMIT_FIELDS + 1];
-    for (size_t i = 0; i < model_row_width(spec); i++)
-        row[i] = i == column ? 2 : 1;
-    return (spec->response && column < spec->fields.count) || model_row_check(spec, row);
+    return (spec->response && column < spec->fields.count) || !binding_allows(spec, column, 2);
 }
 
 static void add_names(struct lookup *lookup, const struct names *names,
@@ -27,23 +33,55 @@ static void add_names(struct lookup *lookup, const struct names *names,
         lookup_add(lookup, form(span_of(names->items[i])));
 }
 
-void binding_start(struct binding *binding, const struct model_spec *spec, enum row_use use,
-                   struct schema *schema)
+static void want_columns(struct binding *binding, struct schema *schema)
 {
-    *binding = (struct binding){.spec = spec,
-                                .use = use,
-                                .columns.count = model_row_width(spec),
-                                .restricted = model_row_restricted(spec),
-                                .row.unit = span_of("")};
+    const struct model_spec *spec = binding->spec;
     for (size_t i = 0; i < binding->columns.count; i++) {
         binding->columns.fields[i] =
             schema_want(schema, model_row_field(spec, i), !spec->categories.count);
         binding->flags |= (uint64_t)takes_flag(spec, i) << i;
     }
     schema_add_set(schema, &binding->columns);
+}
+
+/* Where lines are joined, a table with any one of the fields is of use. */
+static void want_terms(struct binding *binding, struct schema *schema)
+{
+    const struct recipe *recipe = binding->spec->recipe;
+    struct terms *terms = &binding->terms;
+    struct field_set set = {0}, given = {binding->columns.count, {0}};
+    terms_start(terms, binding->spec, binding->use != ROW_LEARN, schema);
+    for (size_t i = 0; i < binding->columns.count; i++) {
+        terms->flags |= (uint64_t)takes_flag(binding->spec, i) << recipe->columns[i];
+        given.fields[i] = terms->fields[recipe->columns[i]];
+    }
+    for (size_t i = 0; i < recipe->count; i++) {
+        if (recipe->terms[i].kind != TERM_FIELD)
+            continue;
+        if (binding->spec->period > 0)
+            schema_add_set(schema, &(struct field_set){1, {terms->fields[i]}});
+        else if (set.count < COUNT_OF(set.fields))
+            set.fields[set.count++] = terms->fields[i];
+    }
+    if (set.count)
+        schema_add_set(schema, &set);
+    if (binding->use != ROW_LEARN)
+        schema_add_set(schema, &given);
+}
+
+void binding_start(struct binding *binding, const struct model_spec *spec, enum row_use use,
+                   const struct row_clock *clock, struct schema *schema)
+{
+    *binding = (struct binding){.spec = spec,
+                                .use = use,
+                                .columns.count = model_row_width(spec),
+                                .restricted = model_row_restricted(spec),
+                                .clock = clock,
+                                .row = {.unit = span_of(""), .numbers = binding->numbers}};
+    (spec->recipe ? want_terms : want_columns)(binding, schema);
     add_names(&binding->categories, &spec->categories, numeral_plain);
-    if (spec->by)
-        binding->by = schema_want(schema, spec->by, false);
+    for (size_t i = 0; i < spec->by_fields.count; i++)
+        binding->by[i] = schema_want(schema, spec->by_fields.items[i], false);
     binding->filter_count = spec->where_count;
     binding->filters = memory_new(spec->where_count, sizeof *binding->filters);
     for (size_t i = 0; i < spec->where_count; i++) {
@@ -58,6 +96,7 @@ void binding_free(struct binding *binding)
         lookup_free(&binding->filters[i].values);
     free(binding->filters);
     lookup_free(&binding->categories);
+    terms_free(&binding->terms);
 }
 
 bool binding_refuse(struct binding *binding, const struct refusal *refusal, const char *field)
@@ -66,10 +105,10 @@ bool binding_refuse(struct binding *binding, const struct refusal *refusal, cons
     return false;
 }
 
-static inline bool passes(const struct filter *filter, struct span text, enum row_use use)
+static inline bool passes(const struct filter *filter, struct span text, bool strictly)
 {
     if (!text.at)
-        return use != ROW_LEARN;
+        return !strictly;
     text = numeral_comparable(text);
     return filter->values.count == 1 ? span_equal(filter->values.names[0], text)
                                      : lookup_find(&filter->values, text) != LOOKUP_NONE;
@@ -98,17 +137,25 @@ static bool leave_column(struct binding *binding, size_t column, const struct re
            binding_refuse(binding, refusal, model_row_field(binding->spec, column));
 }
 
-static bool read_category(struct binding *binding, const struct value *value)
+/* The category's index, as a value. */
+static struct value find_category(const struct binding *binding, const struct value *value)
 {
     static const struct refusal unknown = {REJECT_UNKNOWN_CATEGORY, NULL,
                                            "not among the model's `categories`"};
     const struct refusal *refusal = text_refusal(value);
     if (refusal)
-        return leave_column(binding, 0, refusal);
+        return (struct value){.refusal = refusal};
     size_t index = lookup_find_alike(&binding->categories, numeral_plain(value->text), NULL);
-    binding->numbers[0] = (double)index;
-    return index != LOOKUP_NONE ||
-           leave_column(binding, 0, numeral_missing(value->text) ? &value_missing : &unknown);
+    if (index == LOOKUP_NONE)
+        return (struct value){.refusal = numeral_missing(value->text) ? &value_missing : &unknown};
+    return (struct value){.number = (double)index};
+}
+
+static bool read_category(struct binding *binding, const struct value *value)
+{
+    struct value category = find_category(binding, value);
+    binding->numbers[0] = category.number;
+    return !category.refusal || leave_column(binding, 0, category.refusal);
 }
 
 static inline bool read_numbers(struct binding *binding, const struct value *values)
@@ -123,10 +170,9 @@ static inline bool read_numbers(struct binding *binding, const struct value *val
     return true;
 }
 
-static bool check_numbers(struct binding *binding)
+static bool check_numbers(struct binding *binding, bool partial)
 {
     double filled[LIMIT_FIELDS + 1]; /* with 1, which every model takes, for those left out */
-    bool partial = binding->use == ROW_PREDICT;
     for (size_t i = 0; partial && i < binding->columns.count; i++)
         filled[i] = isnan(binding->numbers[i]) ? 1 : binding->numbers[i];
     const char *invalid = model_row_check(binding->spec, partial ? filled : binding->numbers);
@@ -135,32 +181,159 @@ static bool check_numbers(struct binding *binding)
                           binding->spec->name);
 }
 
-bool binding_read_unit(struct binding *binding, const struct observation *observation)
+/* Sets the name that one field of `by` gives, or returns why it gives none. */
+static inline const struct refusal *read_name(const struct value *value, struct span *name)
 {
     /* Fewer than for a number, since "none" or "-" may well name something. */
     static const char *const no_names[] = {"null", "nan", "na", "n/a", NULL};
-    const struct value *value = &observation->values[binding->by];
     const struct refusal *refusal = text_refusal(value);
-    struct span name = numeral_plain(value->text);
-    if (!refusal && (!name.length || (!is_digit(*name.at) && span_among(name, no_names))))
-        refusal = &value_missing;
-    binding->row.unit = refusal ? span_of("") : name;
-    return !refusal || (binding->use != ROW_LEARN && is_left_out(refusal)) ||
-           binding_refuse(binding, refusal, binding->spec->by);
+    *name = numeral_plain(value->text);
+    if (!refusal && (!name->length || (!is_digit(*name->at) && span_among(*name, no_names))))
+        return &value_missing;
+    return refusal;
+}
+
+static bool leave_unit(struct binding *binding, size_t part, const struct refusal *refusal)
+{
+    binding->row.unit = span_of("");
+    return (binding->use != ROW_LEARN && is_left_out(refusal)) ||
+           binding_refuse(binding, refusal, binding->spec->by_fields.items[part]);
+}
+
+static __attribute__((noinline)) bool join_names(struct binding *binding,
+                                                 const struct value *values)
+{
+    size_t length = 0;
+    for (size_t i = 0; i < binding->spec->by_fields.count; i++) {
+        struct span name;
+        const struct refusal *refusal = read_name(&values[binding->by[i]], &name);
+        if (refusal)
+            return leave_unit(binding, i, refusal);
+        if (length > LIMIT_NAME)
+            continue;
+        if (i)
+            binding->unit[length++] = '/';
+        size_t room = sizeof binding->unit - length,
+               taken = name.length < room ? name.length : room;
+        memcpy(binding->unit + length, name.at, taken);
+        length += taken;
+    }
+    binding->row.unit = (struct span){binding->unit, length};
+    return true;
+}
+
+bool binding_read_unit(struct binding *binding, const struct observation *observation)
+{
+    if (binding->spec->by_fields.count > 1)
+        return join_names(binding, observation->values);
+    const struct refusal *refusal =
+        read_name(&observation->values[binding->by[0]], &binding->row.unit);
+    return !refusal || leave_unit(binding, 0, refusal);
+}
+
+static inline bool filter_line(struct binding *binding, const struct value *values, bool strictly)
+{
+    static const struct refusal unmatched = {REJECT_UNMATCHED, NULL, "not as `where` asks"};
+    for (size_t i = 0; i < binding->filter_count; i++)
+        if (!passes(&binding->filters[i], values[binding->filters[i].field].text, strictly))
+            return binding_refuse(binding, &unmatched, binding->spec->where[i].field);
+    return true;
+}
+
+/* Rows that are worked out. */
+
+static bool refuse_term(struct binding *binding, size_t term)
+{
+    const struct terms *terms = &binding->terms;
+    return binding_refuse(binding, terms->refusals[term],
+                          terms->recipe->terms[terms->culprits[term]].name);
+}
+
+/* Where it cannot be told, only a reading that is asked about passes. */
+static bool meets_when(struct binding *binding)
+{
+    static const struct refusal unmet = {REJECT_UNMATCHED, NULL, when_unmet};
+    const struct terms *terms = &binding->terms;
+    size_t last = terms->recipe->count - 1;
+    if (!terms->recipe->when)
+        return true;
+    if (terms->refusals[last])
+        return binding->use != ROW_LEARN || refuse_term(binding, last);
+    return terms->values[last] != 0 || binding_refuse(binding, &unmet, NULL);
+}
+
+static bool take_terms(struct binding *binding, bool partial)
+{
+    const struct terms *terms = &binding->terms;
+    for (size_t i = 0; i < binding->columns.count; i++) {
+        size_t term = terms->recipe->columns[i];
+        binding->numbers[i] = terms->values[term];
+        if (terms->refusals[term] && !(partial && refusal_is_gap(terms->refusals[term])))
+            return refuse_term(binding, term);
+    }
+    return !binding->restricted || check_numbers(binding, partial);
+}
+
+static bool names_no_unit(const struct binding *binding, const struct value *values)
+{
+    for (size_t i = 0; i < binding->spec->by_fields.count; i++)
+        if (values[binding->by[i]].text.at)
+            return false;
+    return binding->spec->by;
+}
+
+/* Under a period a line may hold any part of a row. Only one that has all of a row's fields is held
+ * to `when`, or needs the fields of `where`: to drop parts would unbalance the averages. */
+static __attribute__((noinline)) bool read_terms(struct binding *binding,
+                                                 const struct observation *observation)
+{
+    const struct model_spec *spec = binding->spec;
+    const struct value *values = observation->values;
+    struct terms *terms = &binding->terms;
+    bool learning = binding->use == ROW_LEARN, joining = learning && spec->period > 0;
+    struct value category = {0};
+    if (spec->categories.count)
+        category = find_category(binding, &values[terms->fields[0]]);
+    size_t bad = terms_read(terms, observation, spec->categories.count ? &category : NULL);
+    bool whole = bad == terms->recipe->count && terms->named == terms->recipe->fields;
+    if (!filter_line(binding, values, learning && (whole || !joining)))
+        return false;
+    if (bad < terms->recipe->count)
+        return refuse_term(binding, bad);
+    if (joining && !terms->given)
+        return refuse_term(
+            binding, (size_t)__builtin_ctzll(terms->named ? terms->named : terms->recipe->fields));
+    binding->shared = joining && names_no_unit(binding, values);
+    binding->row.unit = span_of("");
+    if (spec->by && !binding->shared && !binding_read_unit(binding, observation))
+        return false;
+    terms_derive(terms, observation, binding->row.unit, binding->clock);
+    binding->judged = !joining || (whole && !terms->refusals[terms->recipe->count - 1]);
+    return (!binding->judged || meets_when(binding)) &&
+           take_terms(binding, joining || binding->use == ROW_PREDICT);
+}
+
+bool binding_conclude(struct binding *binding, double local_time, bool judge)
+{
+    terms_complete(&binding->terms, local_time, judge);
+    return (!judge || meets_when(binding)) && take_terms(binding, false);
+}
+
+bool binding_absorbed(const struct binding *binding)
+{
+    return binding->refusal.cause == counter_starts.cause;
 }
 
 bool binding_read(struct binding *binding, const struct observation *observation)
 {
-    static const struct refusal unmatched = {REJECT_UNMATCHED, NULL, "not as `where` asks"};
     const struct model_spec *spec = binding->spec;
     const struct value *values = observation->values;
-    for (size_t i = 0; i < binding->filter_count; i++)
-        if (!passes(&binding->filters[i], values[binding->filters[i].field].text, binding->use))
-            return binding_refuse(binding, &unmatched, spec->where[i].field);
     binding->row.time = observation->time;
-    binding->row.numbers = binding->numbers;
-    return (spec->categories.count ? read_category(binding, &values[binding->columns.fields[0]])
+    if (spec->recipe)
+        return read_terms(binding, observation);
+    return filter_line(binding, values, binding->use == ROW_LEARN) &&
+           (spec->categories.count ? read_category(binding, &values[binding->columns.fields[0]])
                                    : read_numbers(binding, values)) &&
-           (!binding->restricted || check_numbers(binding)) &&
+           (!binding->restricted || check_numbers(binding, binding->use == ROW_PREDICT)) &&
            (!spec->by || binding_read_unit(binding, observation));
 }

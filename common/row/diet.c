@@ -2,8 +2,12 @@
 
 static bool is_meant(const struct binding *binding, const struct observation *observation)
 {
-    if (binding->refusal.kind != REJECT_MISSING_FIELD || binding->spec->where_count)
+    const struct model_spec *spec = binding->spec;
+    /* Under a period, a line may pass `where` by lacking its fields. */
+    if (binding->refusal.kind != REJECT_MISSING_FIELD || (spec->where_count && !(spec->period > 0)))
         return true;
+    if (spec->recipe)
+        return binding->terms.named;
     for (size_t i = 0; i < binding->columns.count; i++)
         if (observation->values[binding->columns.fields[i]].refusal != &value_absent)
             return true;

@@ -8,10 +8,11 @@
 #include <math.h>
 
 void inquiry_bind(struct inquiry *inquiry, const struct model_spec *spec, enum row_use use,
-                  const struct field_settings *fields, size_t field_count)
+                  const struct row_clock *clock, const struct field_settings *fields,
+                  size_t field_count)
 {
     inquiry_free(inquiry);
-    binding_start(&inquiry->binding, spec, use, &inquiry->schema);
+    binding_start(&inquiry->binding, spec, use, clock, &inquiry->schema);
     schema_apply(&inquiry->schema, fields, field_count);
 }
 
@@ -27,7 +28,7 @@ void inquiry_free(struct inquiry *inquiry)
 /* A mistyped field would otherwise give a prediction that quietly ignores it. */
 static bool check_names(const struct schema *schema, struct span values, struct error *error)
 {
-    const char *fields[LIMIT_FIELDS + 2];
+    const char *fields[LIMIT_TERMS + LIMIT_BY];
     size_t count = 0;
     for (; count < schema->lookup.count && count < COUNT_OF(fields); count++)
         fields[count] = schema->fields[count].name;
@@ -70,8 +71,10 @@ static bool explain(const struct binding *binding, const struct observation *obs
     if (refusal->kind == REJECT_INVALID_VALUE)
         return error_set(error, "%s", refusal->cause);
     const char *field = refusal->field;
-    const struct value *value =
-        &observation->values[observation_field(observation, span_of(field))];
+    size_t place = field ? observation_field(observation, span_of(field)) : LOOKUP_NONE;
+    if (place == LOOKUP_NONE)
+        return error_set(error, "the reading is not as the `when` of model %s asks", spec->name);
+    const struct value *value = &observation->values[place];
     char text[LIMIT_NAME + 1];
     span_show(text, sizeof text, value->text);
     if (refusal->kind == REJECT_UNMATCHED)

@@ -13,9 +13,10 @@ struct inquiry {
     struct buffer scratch;
 };
 
-/* Starts it, or carries it over to another model. The spec and `fields` are borrowed. */
+/* Starts it, or carries it over to another model. The spec, the clock and `fields` are borrowed. */
 void inquiry_bind(struct inquiry *inquiry, const struct model_spec *spec, enum row_use use,
-                  const struct field_settings *fields, size_t field_count);
+                  const struct row_clock *clock, const struct field_settings *fields,
+                  size_t field_count);
 void inquiry_free(struct inquiry *inquiry);
 
 /* Reads the object under "values", if any, in a line of JSON. People type its names, so they may be

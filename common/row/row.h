@@ -5,11 +5,29 @@
 #include "input/tally.h"
 #include "model/spec.h"
 
+#include <math.h>
+
 struct row {
-    struct span unit;      /* the value of `by`, which names the instance; empty without one */
-    double time;           /* Unix time, or NAN if the reading has none of its own */
+    struct span unit; /* the values of `by`, joined by "/"; empty without one */
+    double time;      /* Unix time, of a period its start; NAN if the reading has none of its own */
     const double *numbers; /* model_row_width() of them */
 };
+
+/* Whether text may name a unit, and the refusal if not. */
+bool row_unit_fits(struct span unit);
+extern const struct refusal row_unit_unfit;
+
+/* When the lines in hand arrived. */
+struct row_clock {
+    double now;      /* on the node's clock */
+    double calendar; /* Unix time, which may step */
+};
+
+/* A reading's time is its own, or else its arrival. */
+static inline double row_clock_time(const struct row_clock *clock, double own)
+{
+    return isnan(own) ? clock->calendar : own;
+}
 
 struct row_sink {
     const struct model_spec *spec;
@@ -18,6 +36,11 @@ struct row_sink {
     /* No more rows come for now, so those that it holds back are due. */
     void (*flush)(void *context);
     void *context;
+    /* NULL, or told of each of the model's periods once, when it has closed for all units: its
+     * start, and the rows that `take` has just taken, by name, which may be none. Periods that had
+     * no line are left out. They come in order of time, unless the readings' clock has been set
+     * back. */
+    void (*close)(void *context, double start, const struct row *rows, size_t count);
 };
 
 #endif

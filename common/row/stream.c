@@ -2,26 +2,12 @@
 
 #include "base/memory.h"
 #include "input/reader.h"
-#include "row/diet.h"
+#include "row/router_state.h"
 
 #include <stdlib.h>
 
-struct target {
-    struct binding binding;
-    struct row_sink sink;
-    struct diet diet;
-};
-
-struct router {
-    struct schema schema;
-    const struct field_settings *fields;
-    size_t field_count;
-    struct target *targets;
-    size_t count;
-    uint64_t generation; /* grows with each configuration, which streams follow when next used */
-    struct tally tally;
-    double arrival;
-};
+/* Bytes. So few lines cannot take a stream far ahead of the others. */
+enum { SMALL_PORTION = 512 };
 
 struct stream {
     struct router *router;
@@ -29,77 +15,19 @@ struct stream {
     struct reader *reader;
     struct ledger ledger;
     const struct observation *held;
+    struct line_source source;
+    char *only;        /* the one model that it feeds, or NULL */
+    size_t first, end; /* the targets that it feeds */
 };
 
-struct router *router_new(void)
+static void choose_targets(struct stream *stream)
 {
-    return memory_new(1, sizeof(struct router));
-}
-
-static void unbind(struct router *router)
-{
-    for (size_t i = 0; i < router->count; i++)
-        binding_free(&router->targets[i].binding);
-    router->count = 0;
-    schema_free(&router->schema);
-}
-
-void router_free(struct router *router)
-{
-    if (!router)
-        return;
-    unbind(router);
-    free(router->targets);
-    free(router);
-}
-
-void router_restart(struct router *router, const struct field_settings *fields, size_t field_count)
-{
-    unbind(router);
-    router->fields = fields;
-    router->field_count = field_count;
-    router->generation++;
-}
-
-void router_add(struct router *router, struct row_sink sink)
-{
-    router->targets = memory_resize(router->targets, router->count + 1, sizeof *router->targets);
-    struct target *target = &router->targets[router->count++];
-    *target = (struct target){.sink = sink};
-    binding_start(&target->binding, sink.spec, ROW_LEARN, &router->schema);
-    schema_apply(&router->schema, router->fields, router->field_count);
-    router->generation++;
-}
-
-void router_set_arrival(struct router *router, double time)
-{
-    router->arrival = time;
-}
-
-double router_arrival(const struct router *router)
-{
-    return router->arrival;
-}
-
-uint64_t router_generation(const struct router *router)
-{
-    return router->generation;
-}
-
-struct tally *router_tally(struct router *router)
-{
-    return &router->tally;
-}
-
-const struct refusal *router_refusal(const struct router *router, size_t index)
-{
-    const struct refusal *refusal = &router->targets[index].binding.refusal;
-    return refusal->cause ? refusal : NULL;
-}
-
-const struct diet *router_diet(const struct router *router, size_t model)
-{
-    return &router->targets[model].diet;
+    const struct router *router = stream->router;
+    stream->first = 0;
+    stream->end = stream->only ? 0 : router->count;
+    for (size_t i = 0; stream->only && i < router->count; i++)
+        if (strcmp(router->targets[i]->sink.spec->name, stream->only) == 0)
+            stream->end = (stream->first = i) + 1;
 }
 
 struct stream *stream_new(struct router *router, const struct line_settings *settings,
@@ -110,13 +38,18 @@ struct stream *stream_new(struct router *router, const struct line_settings *set
     stream->generation = router->generation;
     stream->ledger = (struct ledger){.input = input, .tally = &router->tally};
     stream->reader = reader_new(settings, &router->schema, &stream->ledger);
+    LIST_INSERT_HEAD(&router->sources, &stream->source, link);
+    choose_targets(stream);
     return stream;
 }
 
 void stream_free(struct stream *stream)
 {
-    if (stream)
-        reader_free(stream->reader);
+    if (!stream)
+        return;
+    LIST_REMOVE(&stream->source, link);
+    reader_free(stream->reader);
+    free(stream->only);
     free(stream);
 }
 
@@ -130,40 +63,113 @@ struct line_counts stream_counts(const struct stream *stream)
     return stream->ledger.own;
 }
 
+bool stream_restrict(struct stream *stream, const char *model)
+{
+    free(stream->only);
+    stream->only = model ? memory_text(model) : NULL;
+    choose_targets(stream);
+    return stream->end > stream->first;
+}
+
+/* Merging by time. */
+
+void stream_set_backlog(struct stream *stream, bool more)
+{
+    bool ended = stream->source.backlog && !more;
+    stream->source.backlog = more;
+    if (ended && stream->router->period > 0)
+        router_flush(stream->router);
+}
+
+double stream_reached(const struct stream *stream)
+{
+    return stream->router->period > 0 ? source_reached(&stream->source) : INFINITY;
+}
+
+static bool is_crowded(const struct router *router)
+{
+    for (size_t i = 0; i < router->count; i++)
+        if (router->targets[i]->periods && periods_crowded(router->targets[i]->periods))
+            return true;
+    return false;
+}
+
+size_t stream_portion(const struct stream *stream, size_t most)
+{
+    const struct router *router = stream->router;
+    double reached = stream_reached(stream);
+    if (reached == INFINITY)
+        return most;
+    bool crowded = is_crowded(router), any = false;
+    for (const struct line_source *other = LIST_FIRST(&router->sources); other;
+         other = LIST_NEXT(other, link)) {
+        bool fed = other->joins && router->clock.now < other->progress.heard + PROGRESS_QUIET;
+        bool awaited = stream->source.backlog ? other->backlog : crowded && (other->backlog || fed);
+        if (awaited && source_reached(other) < reached)
+            return 0;
+        any |= awaited && other != &stream->source;
+    }
+    bool warily = any && (crowded || reached == -INFINITY);
+    return warily && most > SMALL_PORTION ? SMALL_PORTION : most;
+}
+
+/* Lines. */
+
 static struct reader *current_reader(struct stream *stream)
 {
-    if (stream->generation != stream->router->generation)
+    if (stream->generation != stream->router->generation) {
         reader_bind(stream->reader, &stream->router->schema);
+        choose_targets(stream);
+    }
     stream->generation = stream->router->generation;
+    reader_set_arrival(stream->reader, stream->router->clock.calendar);
     return stream->reader;
 }
 
-static inline bool offer(struct target *target, const struct observation *observation)
+static inline bool offer(struct stream *stream, struct target *target,
+                         const struct observation *observation)
 {
     struct binding *binding = &target->binding;
     if (!binding_read(binding, observation))
-        return false;
-    const struct refusal *refusal = target->sink.take(target->sink.context, &binding->row);
-    return !refusal || binding_refuse(binding, refusal, binding->spec->by);
+        return binding_absorbed(binding);
+    if (!target->periods) {
+        const struct refusal *refusal = target->sink.take(target->sink.context, &binding->row);
+        return !refusal || binding_refuse(binding, refusal, binding->spec->by);
+    }
+    const struct refusal *refusal = periods_add(target->periods, observation, &target->horizon);
+    stream->source.joins |= !refusal;
+    return !refusal || binding_refuse(binding, refusal,
+                                      refusal->kind == REJECT_LATE ? NULL : binding->spec->by);
+}
+
+static void note_progress(struct stream *stream, double time)
+{
+    const struct router *router = stream->router;
+    stream->source.untimed = isnan(time);
+    if (!isnan(time))
+        progress_note(&stream->source.progress, time, router->clock.now, router->period);
 }
 
 static inline __attribute__((always_inline)) void deliver(struct stream *stream,
                                                           const struct observation *observation)
 {
-    static const struct refusal no_model = {REJECT_UNMATCHED, NULL, "this node has no models"};
+    static const struct refusal no_model = {REJECT_UNMATCHED, NULL,
+                                            "this node has no model for it"};
     const struct router *router = stream->router;
     /* The reason that counts is that of the model which got furthest with the line. */
     const struct refusal *furthest = &no_model;
     bool taken = false;
-    for (size_t i = 0; i < router->count; i++) {
-        struct binding *binding = &router->targets[i].binding;
-        if (offer(&router->targets[i], observation)) {
+    if (router->period > 0)
+        note_progress(stream, observation->time);
+    for (size_t i = stream->first; i < stream->end; i++) {
+        struct binding *binding = &router->targets[i]->binding;
+        if (offer(stream, router->targets[i], observation)) {
             taken = true;
-            router->targets[i].diet.taken++;
+            router->targets[i]->diet.taken++;
             continue;
         }
         if (binding->refusal.kind != REJECT_UNMATCHED)
-            diet_refuse(&router->targets[i].diet, binding, observation, router->tally.now);
+            diet_refuse(&router->targets[i]->diet, binding, observation, router->tally.now);
         if (furthest == &no_model || binding->refusal.kind > furthest->kind)
             furthest = &binding->refusal;
     }
@@ -176,18 +182,15 @@ static inline __attribute__((always_inline)) void deliver(struct stream *stream,
         ledger_note_partly(&stream->ledger, furthest, observation->line);
 }
 
-static void flush(const struct router *router)
-{
-    for (size_t i = 0; i < router->count; i++)
-        router->targets[i].sink.flush(router->targets[i].sink.context);
-}
-
 static void feed(struct stream *stream, struct span input, bool last)
 {
     struct reader *reader = current_reader(stream);
+    router_survey(stream->router, &stream->source);
     for (const struct observation *next; (next = reader_next(reader, &input, last));)
         deliver(stream, next);
-    flush(stream->router);
+    if (last)
+        stream->source.joins = stream->source.backlog = false;
+    router_flush(stream->router);
 }
 
 void stream_feed(struct stream *stream, const char *bytes, size_t length)
@@ -230,9 +233,10 @@ void stream_message(struct stream *stream, const char *topic, const char *payloa
 {
     struct reader *reader = current_reader(stream);
     struct span rest = {payload, length};
+    router_survey(stream->router, &stream->source);
     for (const struct observation *next; (next = reader_message(reader, span_of(topic), &rest));)
         deliver(stream, next);
-    flush(stream->router);
+    router_flush(stream->router);
 }
 
 bool stream_next(struct stream *stream, const char **bytes, size_t *length, bool last, double *time)
@@ -243,13 +247,16 @@ bool stream_next(struct stream *stream, const char **bytes, size_t *length, bool
     *length = input.length;
     if (stream->held)
         *time = stream->held->time;
+    else if (last)
+        stream->source.joins = false;
     return stream->held;
 }
 
 void stream_take(struct stream *stream)
 {
+    router_survey(stream->router, &stream->source);
     deliver(stream, stream->held);
-    flush(stream->router);
+    router_flush(stream->router);
 }
 
 void stream_archive(struct stream *stream, struct archive *archive)

@@ -1,35 +1,11 @@
-/* Bytes to rows. A stream is one connection, file or subscription; the node's one router
- * binds all its streams to the models. A line is accepted if any model takes it. */
+/* Bytes to rows. A stream is one connection, file or subscription. A line is accepted if any model
+ * takes it. */
 #ifndef ROW_STREAM_H
 #define ROW_STREAM_H
 
-#include "input/settings.h"
-#include "row/row.h"
+#include "row/router.h"
 
-struct diet;
-struct router;
 struct stream;
-
-/* Free the streams first. */
-struct router *router_new(void);
-void router_free(struct router *router);
-/* Forgets the models, as at a reload; open streams keep their place and header. `fields`, and the
- * sinks that are added next, must last until the next call. */
-void router_restart(struct router *router, const struct field_settings *fields, size_t field_count);
-void router_add(struct router *router, struct row_sink sink);
-/* The Unix time at which the lines fed next arrive. */
-void router_set_arrival(struct router *router, double time);
-double router_arrival(const struct router *router);
-/* Grows whenever the models change. */
-uint64_t router_generation(const struct router *router);
-/* The totals over all streams. It has work to step and to save when `lines.accepted` has grown. */
-struct tally *router_tally(struct router *router);
-
-/* Why the model at this index last refused a line, which another may have taken; NULL if never. */
-const struct refusal *router_refusal(const struct router *router, size_t index);
-
-/* How that model fares with the lines that are meant for it (row/diet.h). */
-const struct diet *router_diet(const struct router *router, size_t model);
 
 /* Copies the settings; NULL means the defaults. `input`, if not NULL, outlives the stream, and its
  * counts grow with the stream's. */
@@ -40,6 +16,21 @@ void stream_free(struct stream *stream);
 struct line_counts stream_counts(const struct stream *stream);
 /* Bytes of memory that depend on what it has been fed. */
 size_t stream_held(const struct stream *stream);
+/* From now on it feeds only the model of this name, or with NULL all of them. Returns whether
+ * there is such a model at present. */
+bool stream_restrict(struct stream *stream, const char *model);
+
+/* Merging by time. A reader of several backlogs marks each stream that has unread bytes before it
+ * feeds any, feeds each its portion in turn, and takes the mark off at the stream's end. No period
+ * closes that a marked stream has not passed, so a mark must not be left on. */
+void stream_set_backlog(struct stream *stream, bool more);
+/* The Unix time that it has reached: -INFINITY before its first line, and INFINITY where there is
+ * nothing to merge, as its lines have no time or no model has a period. */
+double stream_reached(const struct stream *stream);
+/* How many bytes to feed it next, up to `most`; 0 if it should wait for one that is behind. The
+ * marked stream that is furthest behind never waits for another that is marked. A stream with no
+ * mark waits only while open periods are near their limit and one behind it is being fed. */
+size_t stream_portion(const struct stream *stream, size_t most);
 
 /* Gives each line the fields that the input's pattern captures from this path, before any is fed.
  * Returns false if there are such fields, and the path does not match. */

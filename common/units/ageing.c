@@ -31,7 +31,7 @@ void units_age(struct units *units, double seconds)
             struct unit_slot *slot = units->slots[i];
             if (units->spec->by)
                 slot->silence += seconds;
-            if (units->spec->half_life_seconds > 0) {
+            if (units->estimator && units->spec->half_life_seconds > 0) {
                 unit_clock_run(&slot->clock, seconds);
                 slot_age(slot, seconds);
             }

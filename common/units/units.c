@@ -3,7 +3,6 @@
 #include "base/calendar.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "model/model.h"
 
 #include <math.h>
@@ -34,7 +33,8 @@ static struct unit_slot *add_slot(struct units *units, struct span value)
 {
     struct unit_slot *slot = memory_new(1, sizeof *slot);
     slot->unit.value = memcpy(memory_new(value.length + 1, 1), value.at, value.length);
-    slot->unit.instance = instance_new(units->estimator, slot->unit.value);
+    slot->unit.instance =
+        units->estimator ? instance_new(units->estimator, slot->unit.value) : NULL;
     slot->unit.established = !units->spec->by;
     units->slots[lookup_add(&units->values, (struct span){slot->unit.value, value.length})] = slot;
     return slot;
@@ -44,7 +44,8 @@ static void free_slot(struct units *units, struct unit_slot *slot, bool retired)
 {
     if (retired && units->retire)
         units->retire(units->context, &slot->unit);
-    instance_free(slot->unit.instance);
+    if (slot->unit.instance)
+        instance_free(slot->unit.instance);
     downtime_free(&slot->downtime);
     free(slot->unit.value);
     free(slot);
@@ -126,20 +127,10 @@ static size_t make_room(struct units *units, struct span value)
     return sightings - 1;
 }
 
-static bool fit_name(struct span value)
-{
-    char text[LIMIT_NAME + 1];
-    if (value.length > LIMIT_NAME || span_holds(value, '\0'))
-        return false;
-    memcpy(text, value.at, value.length);
-    text[value.length] = '\0';
-    return text_is_printable(text);
-}
-
 static struct unit_slot *admit(struct units *units, struct span value)
 {
     size_t earlier = 0;
-    if (!fit_name(value) ||
+    if (!row_unit_fits(value) ||
         (units->values.count == LIMIT_INSTANCES && !(earlier = make_room(units, value))))
         return NULL;
     struct unit_slot *slot = add_slot(units, value);
@@ -272,7 +263,9 @@ static inline void age_to(struct units *units, struct unit_slot *slot, double ti
     double half_life = units->spec->half_life_seconds;
     struct lapse lapse = {0};
     if (half_life > 0 && !isnan(time)) {
-        lapse = unit_clock_read(&slot->clock, time, units->calendar, half_life);
+        /* A period's row is as old as its end. */
+        lapse =
+            unit_clock_read(&slot->clock, time + units->spec->period, units->calendar, half_life);
         double step = MODEL_FADE_STEP * half_life;
         lapse.late =
             lapse.late < step ? 0 : step * round(fmin(lapse.late, latest * half_life) / step);
@@ -285,19 +278,28 @@ static inline void age_to(struct units *units, struct unit_slot *slot, double ti
         slot_age(slot, lapse.passed);
 }
 
-static const struct refusal *take(void *context, const struct row *row)
+static const struct refusal *why_no_slot(struct span value)
 {
-    _Static_assert(LIMIT_INSTANCES == 256 && LIMIT_NAME == 255, "the messages name the limits");
+    _Static_assert(LIMIT_INSTANCES == 256, "the message names the limit");
     static const struct refusal full = {REJECT_TOO_MANY_INSTANCES, NULL,
                                         "the model already has the limit of 256 values"};
-    static const struct refusal unfit = {REJECT_INVALID_VALUE, NULL,
-                                         "must be printable UTF-8 of at most 255 bytes"};
+    return row_unit_fits(value) ? &full : &row_unit_unfit;
+}
+
+/* In a table with no estimator. */
+static const struct refusal *take_name(void *context, const struct row *row)
+{
+    return sight(context, row->unit, 1) ? NULL : why_no_slot(row->unit);
+}
+
+static const struct refusal *take(void *context, const struct row *row)
+{
     struct units *units = context;
     if (units->mirror)
         take(units->mirror, row);
     struct unit_slot *slot = sight(units, row->unit, 1);
     if (!slot)
-        return fit_name(row->unit) ? &full : &unfit;
+        return why_no_slot(row->unit);
     age_to(units, slot, row->time);
     if (!units->rows) {
         size_t rows = units->spec->by ? 2 * units->capacity : units->capacity;
@@ -319,7 +321,8 @@ static const struct refusal *take(void *context, const struct row *row)
 
 struct row_sink units_sink(struct units *units)
 {
-    return (struct row_sink){units->spec, take, flush, units};
+    return (struct row_sink){units->spec, units->estimator ? take : take_name, flush,
+                             .context = units};
 }
 
 bool units_observe(struct units *units, const struct row *rows, size_t count)
@@ -327,7 +330,7 @@ bool units_observe(struct units *units, const struct row *rows, size_t count)
     if (units->mirror)
         units_observe(units->mirror, rows, count);
     struct unit_slot *slot = sight(units, rows->unit, count);
-    if (slot) {
+    if (slot && units->estimator) {
         age_to(units, slot, rows->time);
         slot_observe(units, slot, rows->numbers, count);
     }
@@ -344,7 +347,7 @@ static struct unit_slot *load_slot(struct units *units, struct archive *archive)
     struct unit_slot *slot = NULL;
     if (!units->spec->by)
         slot = units->slots[0];
-    else if (fit_name(value) && lookup_find(&units->values, value) == LOOKUP_NONE)
+    else if (row_unit_fits(value) && lookup_find(&units->values, value) == LOOKUP_NONE)
         slot = add_slot(units, value);
     archive->failed |= !slot;
     free(text);
@@ -381,6 +384,8 @@ void units_archive(struct units *units, struct archive *archive)
         archive_size(archive, &slot->sightings, ESTABLISHED);
         slot->unit.established = !units->spec->by || slot->sightings == ESTABLISHED;
         archive_numbers(archive, &slot->silence, 1);
+        if (!units->estimator)
+            continue;
         unit_clock_archive(&slot->clock, archive);
         if (archive_loading(archive) && units->spec->half_life_seconds > 0)
             downtime_load(&slot->downtime, slot->unit.instance, archive);

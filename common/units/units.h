@@ -15,14 +15,15 @@ struct units;
 /* Keeps its address until it is retired. */
 struct unit {
     char *value; /* valid UTF-8 with no control characters, at most LIMIT_NAME bytes */
-    struct instance *instance;
-    bool established; /* seen too often to be a false decode; publish only these */
+    struct instance *instance; /* NULL in a table with no estimator */
+    bool established;          /* seen too often to be a false decode; publish only these */
 };
 
 /* Called just before a unit is freed to make room, or is reset. */
 typedef void units_retire(void *context, const struct unit *unit);
 
-/* The spec and the estimator outlive the table, which owns the instances. `retire` may be NULL. */
+/* The spec and the estimator outlive the table, which owns the instances. `retire` may be NULL,
+ * and so may the estimator: the table then only names the units that have rows. */
 struct units *units_new(const struct model_spec *spec, struct estimator *estimator,
                         units_retire *retire, void *context);
 void units_free(struct units *units);

@@ -13,7 +13,8 @@ enum output { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV, OUTPUT_INFLUX };
 struct client {
     const char *socket;
     bool socket_given;
-    const char *to; /* NULL: ask the daemon */
+    const char *to;    /* NULL: ask the daemon */
+    const char *model; /* the only one that `send` feeds, or NULL */
     enum output output;
     double timeout; /* seconds that the daemon may stay silent */
     const char *command;

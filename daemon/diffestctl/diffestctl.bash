@@ -34,11 +34,11 @@ _diffestctl() {
     case $prev in
     -s | --socket | --to) _filedir; return ;;
     --format) _diffestctl_words 'table json csv influx'; return ;;
-    --timeout) return ;;
+    --model | --timeout) return ;;
     esac
     $split && return
     if [[ $cur == -* ]]; then
-        _diffestctl_words '--socket --json --format --to --timeout --help --version'
+        _diffestctl_words '--socket --json --format --to --model --timeout --help --version'
         return
     fi
     local i socket=() arguments=()
@@ -46,7 +46,7 @@ _diffestctl() {
         case ${words[i]} in
         -s | --socket) socket=(--socket "${words[++i]}") ;;
         --socket=*) socket=("${words[i]}") ;;
-        --format | --to | --timeout) ((i++)) ;;
+        --format | --to | --model | --timeout) ((i++)) ;;
         -*) ;;
         *) arguments+=("${words[i]}") ;;
         esac

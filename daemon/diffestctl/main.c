@@ -49,6 +49,7 @@ static int print_help(void)
            "  -j, --json           print the daemon's JSON, for programs\n"
            "      --format FORMAT  for get: table, json, csv or influx\n"
            "      --to SOCKET      for send: the ingest socket (default: the daemon's first)\n"
+           "      --model MODEL    for send: feed only this model\n"
            "      --timeout N      give up after N seconds of silence (default %d)\n"
            "  -h, --help           print this help\n"
            "  -V, --version        print the version\n\n"
@@ -107,6 +108,9 @@ static void read_option(struct client *client, int option)
     case 'o':
         client->to = optarg;
         break;
+    case 'm':
+        client->model = optarg;
+        break;
     case 't':
         read_timeout(client, optarg);
         break;
@@ -128,8 +132,10 @@ static int run(const struct client *client, const struct client_command *command
     }
     if (client->output > OUTPUT_JSON && command->run != command_get)
         fail_usage("only `get` writes csv or influx");
-    if (client->to && command->run != command_send)
-        fail_usage("only `send` takes --to");
+    if ((client->to || client->model) && command->run != command_send)
+        fail_usage(client->to ? "only `send` takes --to" : "only `send` takes --model");
+    if (client->model && !text_is_printable(client->model))
+        fail_usage("--model takes the name of a model");
     return command->run
                ? command->run(client)
                : client_ask(client, client_request(client, command->name), command->render);
@@ -150,11 +156,15 @@ static int dispatch(const struct client *client, const char *name)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"socket", required_argument, NULL, 's'},  {"json", no_argument, NULL, 'j'},
-        {"format", required_argument, NULL, 'f'},  {"to", required_argument, NULL, 'o'},
-        {"timeout", required_argument, NULL, 't'}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},       {0}};
+    static const struct option options[] = {{"socket", required_argument, NULL, 's'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {"format", required_argument, NULL, 'f'},
+                                            {"to", required_argument, NULL, 'o'},
+                                            {"timeout", required_argument, NULL, 't'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'V'},
+                                            {"model", required_argument, NULL, 'm'},
+                                            {0}};
     struct client client = {.socket = getenv("DIFFESTD_SOCKET"), .timeout = DEFAULT_TIMEOUT};
     for (int option; (option = getopt_long(argc, argv, "s:jhV", options, NULL)) != -1;)
         read_option(&client, option);

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* The caller frees the path. NULL after a message. */
@@ -49,14 +50,25 @@ static bool report(void *context, struct daemon_link *connection, const cJSON *c
     return false;
 }
 
+/* If this fails, the reply tells why. */
+static void name_model(const struct daemon_link *connection, const char *model)
+{
+    char *line = memory_format(CONFIG_MODEL_LINE "%s\n", model);
+    send(fileno(connection->replies), line, strlen(line), MSG_NOSIGNAL);
+    free(line);
+}
+
 int command_send(const struct client *client)
 {
     const char *file = client->argument_count ? client->arguments[0] : "-";
     char *path = find_ingest(client);
     struct daemon_link connection = {0};
     struct receipt receipt = {.json = client->output == OUTPUT_JSON};
-    if (path && connection_open(&connection, path, client->timeout))
+    if (path && connection_open(&connection, path, client->timeout)) {
+        if (client->model)
+            name_model(&connection, client->model);
         connection_converse(&connection, file, report, &receipt);
+    }
     connection_close(&connection);
     free(path);
     return receipt.done ? EXIT_DONE : EXIT_FAILED;

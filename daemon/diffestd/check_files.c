@@ -1,12 +1,13 @@
 #include "check_files.h"
 
 #include "base/limits.h"
+#include "base/memory.h"
+#include "first_rows.h"
 #include "row/stream.h"
-#include "system/disk.h"
+#include "system/clock.h"
 #include "units/units.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -41,41 +42,67 @@ static void file_check_free(struct file_check *check)
     }
 }
 
-/* How well an input's settings suit the file: its pattern matches the path, or the name, or it is
- * some file input, or at least an input. */
-static int suitability(const struct input_config *input, const char *path)
+/* Each file is read twice over: by itself, and joined with the others. */
+struct data_file {
+    const char *path;
+    const struct input_config *input; /* or NULL */
+    struct file_check check;
+    struct stream *own, *joined;
+    FILE *file;
+    bool ended;
+    int failure;
+};
+
+static void data_file_start(struct data_file *data, const struct config *config, const char *path,
+                            struct router *joint)
 {
-    if (input->kind != INPUT_FILE)
-        return 1;
-    char *whole = realpath(path, NULL);
-    bool matches = !fnmatch(input->path, path, FNM_PATHNAME) ||
-                   (whole && !fnmatch(input->path, whole, FNM_PATHNAME));
+    char *whole = realpath(path, NULL), *alias;
+    *data = (struct data_file){path, config_choose_input(config, path, whole, &alias),
+                               .check = file_check_new(config)};
+    router_set_clock(data->check.router, *router_clock(joint));
+    const struct line_settings *settings = data->input ? &data->input->reader : NULL;
+    data->own = stream_new(data->check.router, settings, NULL);
+    data->joined = stream_new(joint, settings, NULL);
+    stream_set_path(data->own, alias);
+    stream_set_path(data->joined, alias);
+    stream_set_backlog(data->joined, true);
+    free(alias);
     free(whole);
-    return matches ? 4 : fnmatch(disk_name_of(input->path), disk_name_of(path), 0) ? 2 : 3;
 }
 
-static const struct input_config *choose_input(const struct config *config, const char *path)
+static void read_portion(struct data_file *data)
 {
-    const struct input_config *best = NULL;
-    for (size_t i = 0; i < config->input_count; i++)
-        if (!best || suitability(&config->inputs[i], path) > suitability(best, path))
-            best = &config->inputs[i];
-    return best;
-}
-
-static bool feed_file(struct stream *stream, const char *path)
-{
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return false;
     char bytes[65536];
-    for (size_t length; (length = fread(bytes, 1, sizeof bytes, file));)
-        stream_feed(stream, bytes, length);
-    int failure = ferror(file) ? errno : 0;
-    fclose(file);
-    stream_finish(stream);
-    errno = failure;
-    return !failure;
+    if (!data->file)
+        data->file = fopen(data->path, "rb");
+    size_t portion = stream_portion(data->joined, sizeof bytes);
+    size_t length = data->file ? fread(bytes, 1, portion, data->file) : 0;
+    data->failure = !data->file || ferror(data->file) ? errno : 0;
+    stream_feed(data->own, bytes, length);
+    stream_feed(data->joined, bytes, length);
+    data->ended = length < portion;
+    if (!data->ended)
+        return;
+    if (data->file)
+        fclose(data->file);
+    if (data->input && data->input->kind == INPUT_FILE) {
+        stream_leave_waiting(data->own);
+        stream_leave_waiting(data->joined);
+    }
+    stream_finish(data->own);
+    stream_finish(data->joined);
+    router_finish(data->check.router);
+}
+
+/* NULL when all have ended. */
+static struct data_file *furthest_behind(struct data_file *files, size_t count)
+{
+    struct data_file *found = NULL;
+    for (struct data_file *data = files; data < files + count; data++)
+        if (!data->ended &&
+            (!found || stream_reached(data->joined) < stream_reached(found->joined)))
+            found = data;
+    return found;
 }
 
 static void print_kind(const char *label, const char *reason, const struct rejected *kind)
@@ -121,41 +148,58 @@ static void print_report(const struct file_check *check, struct stream *stream)
            tally->lines.rejected);
     for (enum rejection kind = 0; kind < REJECTION_KINDS; kind++)
         print_kind("rejected", rejection_name(kind), &tally->kinds[kind]);
-    print_kind("in part", "used by one model and bad for another", &tally->partly);
+    /* A period may take several files to fill, so only the files together can tell of those. */
+    if (tally->partly.line_number)
+        print_kind("in part", "used by one model and bad for another", &tally->partly);
     for (size_t i = 0; i < check->config->model_count; i++)
-        print_model(check, i);
+        if (!(check->config->models[i].period > 0))
+            print_model(check, i);
 }
 
-static bool check_file(const struct config *config, const char *path)
+static bool print_file(const struct data_file *data)
 {
     char name[PATH_MAX];
-    span_show(name, sizeof name, span_of(path));
-    struct file_check check = file_check_new(config);
-    const struct input_config *input = choose_input(config, path);
-    struct stream *stream = stream_new(check.router, input ? &input->reader : NULL, NULL);
-    bool read = feed_file(stream, path), used = stream_counts(stream).accepted;
-    if (read) {
-        printf("%s\n", name);
-        if (input && config->input_count > 1) {
-            span_show(name, sizeof name, span_of(input->path));
-            printf("  input      %s\n", name);
-        }
-        print_report(&check, stream);
-    } else {
-        fprintf(stderr, "diffestd: cannot read %s: %s\n", name, strerror(errno));
+    span_show(name, sizeof name, span_of(data->path));
+    if (data->failure) {
+        fprintf(stderr, "diffestd: cannot read %s: %s\n", name, strerror(data->failure));
+        return false;
     }
-    stream_free(stream);
-    file_check_free(&check);
-    return read && used;
+    printf("%s\n", name);
+    if (data->input && data->check.config->input_count > 1) {
+        span_show(name, sizeof name, span_of(data->input->path));
+        printf("  input      %s\n", name);
+    }
+    print_report(&data->check, data->own);
+    return stream_counts(data->own).accepted;
 }
 
 int check_files(const struct config *config, char *const *paths, size_t count)
 {
+    struct router *joint = router_new();
+    router_set_clock(joint, (struct row_clock){.calendar = clock_calendar()});
+    struct first_rows *rows = first_rows_new(config, joint);
+    struct data_file *files = memory_new(count, sizeof *files);
+    for (size_t i = 0; i < count; i++)
+        data_file_start(&files[i], config, paths[i], joint);
+    for (struct data_file *next; (next = furthest_behind(files, count));)
+        read_portion(next);
+    router_finish(joint);
+
     bool good = true;
     for (size_t i = 0; i < count; i++) {
         if (i)
             putchar('\n');
-        good &= check_file(config, paths[i]);
+        good &= print_file(&files[i]);
+        stream_free(files[i].own);
+        stream_free(files[i].joined);
+        file_check_free(&files[i].check);
     }
+    struct buffer shown = {0};
+    first_rows_show(rows, &shown);
+    fputs(shown.length ? shown.data : "", stdout);
+    buffer_free(&shown);
+    free(files);
+    router_free(joint);
+    first_rows_free(rows);
     return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

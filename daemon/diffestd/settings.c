@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "config/recipe.h"
 #include "input/lookup.h"
 #include "mqtt/mqtt.h"
 #include "socket/acceptor.h"
@@ -62,8 +63,11 @@ static void warn_of_unused_fields(const struct config *config, const char *file)
          spec < config->models + config->model_count; spec++) {
         for (size_t i = 0; i < model_row_width(spec); i++)
             lookup_add(&used, span_of(model_row_field(spec, i)));
-        if (spec->by)
-            lookup_add(&used, span_of(spec->by));
+        for (size_t i = 0; i < spec->by_fields.count; i++)
+            lookup_add(&used, span_of(spec->by_fields.items[i]));
+        for (size_t i = 0; spec->recipe && i < spec->recipe->count; i++)
+            if (spec->recipe->terms[i].derived || spec->recipe->terms[i].kind == TERM_FIELD)
+                lookup_add(&used, span_of(spec->recipe->terms[i].name));
     }
     for (size_t i = 0; i < config->input_count; i++) {
         const struct line_settings *lines = &config->inputs[i].reader;

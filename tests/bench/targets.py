@@ -99,6 +99,24 @@ def ingest() -> Iterator[Row]:
                  Peer("bare reader", bare))
 
 
+def periods() -> Iterator[Row]:
+    """A reading every 6 seconds, with a formula, averaged by the minute."""
+    rows, rounds = 1_000_000, 5
+    columns = Job(fields=2).table(rows).columns
+    # Each round goes on in time, since lines for a period that has closed would be rejected.
+    tables = (workload.Table({"t": 1_500_000_000 + 6 * np.arange(k * rows, (k + 1) * rows),
+                              **columns}).csv() for k in itertools.count())
+    with rig.daemons() as fleet:
+        daemon = fleet.add(
+            interval="1s", fields={"product": {"formula": "x0 * x1 / 100"}},
+            models={"m": {"type": "normal", "fields": ["x0", "product"], "period": "1m"}})
+        daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}])
+        seconds = rig.cost(daemon.start().process.pid, lambda: rig.pour(
+            daemon.ingest, rig.in_writes(next(tables)), rows), rounds) / rows
+    yield Row("table from a socket with a formula and a period, a row", duration(seconds),
+              target="3 million a second", met=seconds <= 1 / 3e6)
+
+
 def regression() -> Iterator[Row]:
     job, rows = Job("regression", fields=4), 1_000_000
     table = job.table(rows)
@@ -275,4 +293,4 @@ def hundred() -> Iterator[Row]:
 
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
-    mixture, ingest, regression, writes, latency, memory, idle, simulated, hundred]
+    mixture, ingest, periods, regression, writes, latency, memory, idle, simulated, hundred]

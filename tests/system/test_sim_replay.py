@@ -221,7 +221,7 @@ def test_a_bad_file_exits_2_with_its_line(folder, file, text, message):
 @pytest.mark.parametrize("extra, message", [
     (["b=absent.csv"], "absent.csv: No such file"),
     (["b=."], "Is a directory"),
-    (["a=again.csv"], "given twice"),
+    (["b=again.csv", "b=again.csv"], "given twice"),
     (["b.csv"], "NAME=FILE"),
     (["--topology", "rign"], "neither a file nor"),
     (["--config", "c=own.yaml"], 'unknown node "c"'),

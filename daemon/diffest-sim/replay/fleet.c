@@ -9,17 +9,23 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool add_node(struct fleet *fleet, const char *operand, struct error *error)
+static bool add_file(struct fleet *fleet, char *operand, struct error *error)
 {
-    const char *equals = strchr(operand, '=');
+    char *equals = strchr(operand, '=');
     if (!equals || !equals[1])
         return error_set(error, "\"%s\": give each node as NAME=FILE", operand);
     char *name = arena_keep(&fleet->arena, memory_format("%.*s", (int)(equals - operand), operand));
-    size_t index = fleet->names.count++;
+    size_t index = names_find(&fleet->names, name);
+    fleet->names.count += index == fleet->names.count;
     fleet->names.items[index] = name;
-    fleet->paths[index] = equals + 1;
-    if (names_find(&fleet->names, name) < index)
-        return error_set(error, "the node \"%s\" is given twice", name);
+    struct names *paths = &fleet->paths[index];
+    if (names_find(paths, equals + 1) < paths->count)
+        return error_set(error, "\"%s\" is given twice", operand);
+    char **items = arena_new(&fleet->arena, paths->count + 1, sizeof *items);
+    for (size_t i = 0; i < paths->count; i++)
+        items[i] = paths->items[i];
+    items[paths->count++] = equals + 1;
+    paths->items = items;
     return config_name_check(name, error) || error_prefix(error, "\"%s\"", operand);
 }
 
@@ -98,12 +104,12 @@ bool fleet_read(struct fleet *fleet, const struct arguments *arguments, struct e
     if (count == 0)
         return error_set(error, "replay needs at least one NAME=FILE; see --help");
     if (count > LIMIT_NODES)
-        return error_set(error, "more than %d nodes", LIMIT_NODES);
+        return error_set(error, "more than %d files", LIMIT_NODES);
     fleet->names.items = arena_new(&fleet->arena, count, sizeof(char *));
-    fleet->paths = arena_new(&fleet->arena, count, sizeof(char *));
+    fleet->paths = arena_new(&fleet->arena, count, sizeof *fleet->paths);
     fleet->configs = arena_new(&fleet->arena, count, sizeof(struct config *));
     for (size_t i = 0; i < count; i++)
-        if (!add_node(fleet, arguments->operands.items[i], error))
+        if (!add_file(fleet, arguments->operands.items[i], error))
             return false;
     return read_configs(fleet, &arguments->configs, error) &&
            read_topology(fleet, arguments->topology ? arguments->topology : "full", error);

@@ -8,7 +8,7 @@
 
 struct fleet {
     struct names names;
-    const char **paths;            /* per node; the texts belong to the arguments */
+    struct names *paths;           /* per node; the texts belong to the arguments */
     const struct config **configs; /* per node */
     struct config **loaded;        /* each configuration once */
     size_t loaded_count;

@@ -30,15 +30,22 @@ struct recording {
 
     bool holding;
     double time;
+    uint64_t partly; /* of the node's count */
     struct error first_rejection, first_partly_used;
 };
 
-static const struct line_settings *file_settings(const struct config *config)
+static struct stream *open_stream(struct recording *recording, const struct config *config,
+                                  struct node *node)
 {
-    for (size_t i = 0; i < config->input_count; i++)
-        if (config->inputs[i].kind == INPUT_FILE)
-            return &config->inputs[i].reader;
-    return NULL;
+    char *whole = realpath(recording->path, NULL), *alias;
+    const struct input_config *input = config_choose_input(config, recording->path, whole, &alias);
+    struct stream *stream =
+        stream_new(node_router(node), input && input->kind == INPUT_FILE ? &input->reader : NULL,
+                   &recording->counts);
+    stream_set_path(stream, alias);
+    free(alias);
+    free(whole);
+    return stream;
 }
 
 struct recording *recording_open(const char *path, const struct config *config, struct node *node,
@@ -56,7 +63,7 @@ struct recording *recording_open(const char *path, const struct config *config, 
     recording->path = path;
     recording->descriptor = descriptor;
     recording->next = recording->chunk;
-    recording->stream = stream_new(node_router(node), file_settings(config), &recording->counts);
+    recording->stream = open_stream(recording, config, node);
     recording->tally = router_tally(node_router(node));
     return recording;
 }
@@ -72,13 +79,15 @@ void recording_close(struct recording *recording)
 
 static void note_rejection(struct recording *recording)
 {
-    if (recording->tally->partly.count && !recording->first_partly_used.text[0])
+    if (recording->partly && !recording->first_partly_used.text[0])
         error_set(&recording->first_partly_used, "%s:%" PRIu64 ": %s", recording->path,
                   recording->line, recording->tally->partly.cause);
     if (!recording->counts.rejected || recording->first_rejection.text[0])
         return;
     for (size_t kind = 0; kind < REJECTION_KINDS; kind++)
-        if (recording->tally->kinds[kind].count)
+        if (recording->tally->kinds[kind].count &&
+            (!recording->first_rejection.text[0] ||
+             recording->tally->kinds[kind].line_number == recording->line))
             error_set(&recording->first_rejection, "%s:%" PRIu64 ": %s", recording->path,
                       recording->line, recording->tally->kinds[kind].cause);
 }
@@ -124,7 +133,9 @@ bool recording_peek(struct recording *recording, double *time)
 
 void recording_take(struct recording *recording)
 {
+    uint64_t before = recording->tally->partly.count;
     stream_take(recording->stream);
+    recording->partly += recording->tally->partly.count - before;
     recording->holding = false;
     note_rejection(recording);
 }
@@ -155,7 +166,7 @@ enum reading recording_verdict(const struct recording *recording, struct error *
 bool recording_partly_used(const struct recording *recording, struct error *message)
 {
     error_set(message, "%s (%" PRIu64 " of %" PRIu64 " lines reached only some models)",
-              recording->first_partly_used.text, recording->tally->partly.count,
+              recording->first_partly_used.text, recording->partly,
               recording->counts.rejected + recording->counts.accepted);
-    return recording->tally->partly.count > 0;
+    return recording->partly > 0;
 }

@@ -1,4 +1,4 @@
-/* One node's file in a replay, read an observation at a time in constant memory. */
+/* One of a node's files in a replay, read an observation at a time in constant memory. */
 #ifndef SIM_RECORDING_H
 #define SIM_RECORDING_H
 
@@ -7,7 +7,7 @@
 
 struct recording;
 
-/* Reads as the configuration's first `file` input would. The path and the node outlive the
+/* Reads as the `file` input that suits it best would. The path and the node outlive the
  * recording. NULL on error. */
 struct recording *recording_open(const char *path, const struct config *config, struct node *node,
                                  struct error *error);

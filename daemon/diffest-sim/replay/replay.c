@@ -10,6 +10,7 @@
 #include "report/figure.h"
 #include "report/json.h"
 #include "report/report.h"
+#include "row/router.h"
 
 #include <math.h>
 #include <sys/resource.h>
@@ -19,16 +20,25 @@ enum { PROGRESS_ROUNDS = 256, MOST_WARNINGS = 20 };
  * by it all the same, and the rest would be heartbeats: a million for each node and year. */
 static const double LONGEST_SILENCE = 600;
 
-struct player {
+/* One file. */
+struct track {
     struct recording *recording;
     double untimed_due; /* in rounds: when a reading with no time of its own is next taken */
     double due;         /* in rounds; INFINITY at the end of the file */
+};
+
+/* One node's files, merged by time. */
+struct player {
+    struct track *tracks, *end;
+    struct track *next; /* the one that is due first */
 };
 
 struct replay {
     struct fleet fleet;
     struct network *network;
     struct player *players;
+    struct track *tracks; /* of all players */
+    size_t track_count;
     double interval, slowest; /* the shortest and longest of the nodes' intervals */
     double epoch;             /* the Unix time of the first reading */
     double skipped;           /* seconds of silence that were not played */
@@ -39,12 +49,17 @@ struct replay {
 
 static void schedule(const struct replay *replay, struct player *player)
 {
-    double time = NAN;
-    if (!recording_peek(player->recording, &time))
-        player->due = INFINITY;
-    else
-        player->due = isnan(time) ? player->untimed_due
-                                  : (time - replay->epoch - replay->skipped) / replay->interval;
+    player->next = player->tracks;
+    for (struct track *track = player->tracks; track < player->end; track++) {
+        double time = NAN;
+        if (!recording_peek(track->recording, &time))
+            track->due = INFINITY;
+        else
+            track->due = isnan(time) ? track->untimed_due
+                                     : (time - replay->epoch - replay->skipped) / replay->interval;
+        if (track->due < player->next->due)
+            player->next = track;
+    }
 }
 
 /* The nodes' calendars show the files' own time, if they have one. */
@@ -60,12 +75,14 @@ static bool feed(void *context, size_t index, struct node *node, double now)
     struct player *player = &replay->players[index];
     double round = (double)network_round(replay->network);
     bool fed = false;
-    for (; player->due < round + 0.5; fed = true) {
+    for (; player->next->due < round + 0.5; fed = true) {
         node_advance(node, now);
-        recording_take(player->recording);
-        player->untimed_due += replay->fleet.configs[index]->interval / replay->interval;
+        recording_take(player->next->recording);
+        player->next->untimed_due += replay->fleet.configs[index]->interval / replay->interval;
         schedule(replay, player);
     }
+    if (fed && isinf(player->next->due))
+        router_finish(node_router(node));
     return fed;
 }
 
@@ -95,6 +112,28 @@ static void allow_open_files(void)
     }
 }
 
+static bool open_files(struct replay *replay, size_t node, struct error *error)
+{
+    const struct fleet *fleet = &replay->fleet;
+    struct player *player = &replay->players[node];
+    player->tracks = player->end = &replay->tracks[replay->track_count];
+    for (size_t i = 0; i < fleet->paths[node].count; i++) {
+        struct recording *recording =
+            recording_open(fleet->paths[node].items[i], fleet->configs[node],
+                           network_node(replay->network, node), error);
+        double time = NAN;
+        if (!recording)
+            return false;
+        player->end++->recording = recording;
+        replay->track_count++;
+        if (recording_peek(recording, &time))
+            replay->epoch = fmin(replay->epoch, time);
+        else if (recording_verdict(recording, error) == READING_FAILED)
+            return false;
+    }
+    return true;
+}
+
 static bool start(struct replay *replay, struct error *error)
 {
     const struct fleet *fleet = &replay->fleet;
@@ -117,21 +156,14 @@ static bool start(struct replay *replay, struct error *error)
                                                           .event = on_event,
                                                           .context = replay});
     replay->players = arena_new(&replay->fleet.arena, fleet->names.count, sizeof *replay->players);
+    replay->tracks = arena_new(&replay->fleet.arena, LIMIT_NODES, sizeof *replay->tracks);
     allow_open_files();
     for (size_t i = 0; i < fleet->names.count; i++)
         network_start(replay->network, i, NULL);
     network_wait(replay->network, 0);
-    for (size_t i = 0; i < fleet->names.count; i++) {
-        struct recording *recording = replay->players[i].recording = recording_open(
-            fleet->paths[i], fleet->configs[i], network_node(replay->network, i), error);
-        double time = NAN;
-        if (!recording)
+    for (size_t i = 0; i < fleet->names.count; i++)
+        if (!open_files(replay, i, error))
             return false;
-        if (recording_peek(recording, &time))
-            replay->epoch = fmin(replay->epoch, time);
-        else if (recording_verdict(recording, error) == READING_FAILED)
-            return false;
-    }
     for (size_t i = 0; i < fleet->names.count; i++)
         schedule(replay, &replay->players[i]);
     set_calendars(replay);
@@ -142,8 +174,8 @@ static double first_due(const struct replay *replay)
 {
     double first = INFINITY;
     for (size_t i = 0; i < replay->fleet.names.count; i++)
-        if (replay->players[i].due < first)
-            first = replay->players[i].due;
+        if (replay->players[i].next->due < first)
+            first = replay->players[i].next->due;
     return first;
 }
 
@@ -168,9 +200,9 @@ static int64_t next_round(struct replay *replay)
 static double progress(const struct replay *replay)
 {
     double sum = 0;
-    for (size_t i = 0; i < replay->fleet.names.count; i++)
-        sum += recording_progress(replay->players[i].recording);
-    return sum / (double)replay->fleet.names.count;
+    for (size_t i = 0; i < replay->track_count; i++)
+        sum += recording_progress(replay->tracks[i].recording);
+    return sum / (double)replay->track_count;
 }
 
 static struct look look(const struct replay *replay, size_t most, double seconds)
@@ -212,13 +244,13 @@ static void play(struct replay *replay, bool traced)
 
 static bool check_recordings(const struct replay *replay, struct error *error)
 {
-    for (size_t i = 0; i < replay->fleet.names.count; i++) {
-        enum reading verdict = recording_verdict(replay->players[i].recording, error);
+    for (size_t i = 0; i < replay->track_count; i++) {
+        enum reading verdict = recording_verdict(replay->tracks[i].recording, error);
         if (verdict == READING_FAILED)
             return false;
         if (verdict == READING_FLAWED)
             console_message("%s", error->text);
-        if (recording_partly_used(replay->players[i].recording, error))
+        if (recording_partly_used(replay->tracks[i].recording, error))
             console_message("%s", error->text);
     }
     return true;
@@ -275,8 +307,8 @@ static enum status present(struct replay *replay, const struct arguments *argume
 static void replay_free(struct replay *replay)
 {
     history_free(&replay->history);
-    for (size_t i = 0; replay->players && i < replay->fleet.names.count; i++)
-        recording_close(replay->players[i].recording);
+    for (size_t i = 0; i < replay->track_count; i++)
+        recording_close(replay->tracks[i].recording);
     network_free(replay->network);
     arena_free(&replay->fleet.arena);
 }

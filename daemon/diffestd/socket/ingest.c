@@ -7,6 +7,7 @@
 #include "socket/connection.h"
 #include "system/clock.h"
 #include "system/disk.h"
+#include "system/handle.h"
 #include "system/log.h"
 
 #include <errno.h>
@@ -16,12 +17,16 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+/* Milliseconds for which a client that is ahead of the others in time is left unread. */
+enum { PAUSE = 5 };
+
 struct producer {
     struct connection connection;
     struct inlet *inlet;
     struct stream *stream;
     size_t held; /* bytes of memory, as last added to the total */
     double read_at;
+    bool begun, paused;
     LIST_ENTRY(producer) link;
 };
 
@@ -40,6 +45,7 @@ struct ingest {
     struct daemon *daemon;
     TAILQ_HEAD(, inlet) inlets;
     size_t clients, held;
+    uv_timer_t *resume;
     char bytes[QUANTUM_MOST]; /* on the stack, its guard probes would cost more than a short line */
 };
 
@@ -65,6 +71,28 @@ static void finish(struct producer *producer)
     drop(producer);
 }
 
+/* Takes off a first line that names the one model to feed. Returns false if there is no such. */
+static bool choose_model(struct producer *producer, struct span *bytes)
+{
+    size_t mark = strlen(CONFIG_MODEL_LINE);
+    producer->begun = true;
+    if (bytes->length < mark || memcmp(bytes->at, CONFIG_MODEL_LINE, mark) != 0)
+        return true;
+    const char *end = memchr(bytes->at, '\n', bytes->length);
+    char name[LIMIT_NAME + 2];
+    span_show(name, sizeof name, span_between(bytes->at + mark, end ? end : span_end(*bytes)));
+    if (end && stream_restrict(producer->stream, name)) {
+        *bytes = span_between(end + 1, span_end(*bytes));
+        return true;
+    }
+    struct error error;
+    error_set(&error, "this node has no model \"%s\"", name);
+    connection_send_error(producer->connection.socket, error.text);
+    /* So that nothing more of what it has sent is taken, by whoever reads next. */
+    stream_restrict(producer->stream, "");
+    return false;
+}
+
 /* Returns what read(2) does. */
 static ssize_t take(struct producer *producer, size_t most)
 {
@@ -74,7 +102,12 @@ static ssize_t take(struct producer *producer, size_t most)
     ssize_t got =
         read(producer->connection.socket, bytes, most < QUANTUM_MOST ? most : QUANTUM_MOST);
     if (got > 0) {
-        stream_feed(producer->stream, bytes, (size_t)got);
+        struct span lines = {bytes, (size_t)got};
+        if (!producer->begun && !choose_model(producer, &lines)) {
+            errno = EPROTO;
+            return -1;
+        }
+        stream_feed(producer->stream, lines.at, lines.length);
         size_t held = stream_held(producer->stream);
         producer->inlet->ingest->held += held - producer->held;
         producer->held = held;
@@ -112,10 +145,34 @@ static void make_room(const struct producer *active)
     }
 }
 
+static void resume(uv_timer_t *timer)
+{
+    struct ingest *ingest = timer->data;
+    struct producer *producer;
+    struct inlet *inlet;
+    TAILQ_FOREACH(inlet, &ingest->inlets, link)
+    {
+        LIST_FOREACH(producer, &inlet->producers, link)
+        {
+            if (producer->paused)
+                scheduler_add(ingest->daemon->scheduler, &producer->connection.job);
+        }
+    }
+    node_advance(ingest->daemon->node, clock_now());
+}
+
 static bool serve(void *owner)
 {
     struct producer *producer = owner;
-    size_t quantum = producer->connection.job.quantum;
+    uv_timer_t *timer = producer->inlet->ingest->resume;
+    size_t quantum = stream_portion(producer->stream, producer->connection.job.quantum);
+    producer->paused = !quantum;
+    if (producer->paused) {
+        connection_wait(&producer->connection, WAIT_NOTHING);
+        if (!uv_is_active((uv_handle_t *)timer))
+            uv_timer_start(timer, resume, PAUSE, 0);
+        return false;
+    }
     ssize_t got = take(producer, quantum);
     if (got == 0) {
         finish(producer);
@@ -269,12 +326,15 @@ struct ingest *ingest_new(struct daemon *daemon)
     struct ingest *ingest = memory_new(1, sizeof *ingest);
     ingest->daemon = daemon;
     TAILQ_INIT(&ingest->inlets);
+    ingest->resume = handle_new(UV_TIMER, ingest);
+    uv_timer_init(daemon->loop, ingest->resume);
     return ingest;
 }
 
 void ingest_close(struct ingest *ingest)
 {
     ingest_settle(ingest, NULL);
+    handle_close(ingest->resume);
     free(ingest);
 }
 

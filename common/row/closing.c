@@ -1,0 +1,310 @@
+/* When open periods close, and the rows that they then give. */
+#include "row/periods_state.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Seconds on the node's clock. */
+static const double least_sleep = 0.1; /* between two looks at every open period */
+static const double longest_hold = 10; /* for which history in hand waits for more of it */
+
+static void note_loss(struct periods *periods, const struct unit_periods *member,
+                      struct refusal refusal)
+{
+    refusal.field = periods->binding->spec->name;
+    ledger_note_partly(&(struct ledger){.tally = periods->tally}, &refusal,
+                       span_of(member->entry.name ? member->entry.name : ""));
+}
+
+static void remove_cells(struct periods *periods, struct unit_periods *member, size_t from,
+                         size_t to)
+{
+    periods->cells -= to - from;
+    member_remove(member, from, to);
+}
+
+/* Sets the binding's row, or its refusal. A unit takes from the shared lines only what it never
+ * has of its own. */
+static bool make_row(struct periods *periods, const struct unit_periods *member,
+                     const struct cell *cell)
+{
+    struct binding *binding = periods->binding;
+    const struct recipe *recipe = binding->terms.recipe;
+    bool borrows = recipe->fields & ~member->known;
+    const struct cell *shared = borrows ? member_cell(periods->shared, cell->index) : NULL;
+    if (borrows || periods->sink->close)
+        runs_add(&periods->joined, cell->index);
+    for (size_t i = 0; i < periods->terms; i++) {
+        bool lent = shared && !(recipe->terms[i].needs & member->known);
+        const struct sum *sum = lent ? &shared->sums[i] : &cell->sums[i];
+        binding->terms.values[i] = sum->count > 0 ? sum->total / sum->count : NAN;
+    }
+    double start = cell->index * periods->period;
+    binding->row.unit = span_of(member->entry.name);
+    binding->row.time = cell->stamped ? start : NAN;
+    return binding_conclude(binding, start + cell->utc_offset, cell->unjudged);
+}
+
+/* Returns whether it gave a row. The caller removes the cell. */
+static bool close_cell(struct periods *periods, struct unit_periods *member,
+                       const struct cell *cell)
+{
+    struct binding *binding = periods->binding;
+    runs_add(&member->closed, cell->index);
+    periods->closed++;
+    if (!make_row(periods, member, cell))
+        return false;
+    const struct refusal *refusal = periods->sink->take(periods->sink->context, &binding->row);
+    if (refusal)
+        note_loss(periods, member, *refusal);
+    return !refusal || binding_refuse(binding, refusal, binding->spec->by);
+}
+
+static void close_cells(struct periods *periods, struct unit_periods *member, size_t from,
+                        size_t to)
+{
+    for (size_t i = from; i < to; i++)
+        if (member == periods->shared)
+            runs_add(&member->closed, member->cells[i]->index);
+        else
+            close_cell(periods, member, member->cells[i]);
+    remove_cells(periods, member, from, to);
+}
+
+/* How far a field has come. Where history has ended, nothing will move past its last period, so
+ * that is taken as full if the next value would fall outside it. */
+static double series_reach(const struct periods *periods, const struct field_series *series)
+{
+    const struct progress *progress = &series->progress;
+    if (!series->stamped)
+        return periods->clock->calendar;
+    bool ended = periods->clock->now >= progress->heard + PROGRESS_QUIET &&
+                 periods_is_history(periods, progress->last);
+    return ended ? series_next(series) : progress->reached;
+}
+
+/* The time that all of a unit's fields have reached. *first is when the last of them began. */
+static double member_reach(const struct periods *periods, const struct unit_periods *member,
+                           double *first)
+{
+    double reach = INFINITY;
+    uint64_t fields = periods->binding->terms.recipe->fields;
+    if (fields & ~(member->known | periods->shared->known))
+        return -INFINITY;
+    for (; fields; fields &= fields - 1) {
+        int i = __builtin_ctzll(fields);
+        bool own = member->known >> i & 1;
+        const struct field_series *series = own ? &member->series[i] : &periods->shared->series[i];
+        double reached = series_reach(periods, series);
+        reach = reached < reach ? reached : reach;
+        *first = series->first > *first ? series->first : *first;
+    }
+    return reach;
+}
+
+/* Periods from before a field began wait out the grace, since its history may yet come. */
+void closing_passed(struct periods *periods, struct unit_periods *member, double horizon)
+{
+    double first = -INFINITY, reach = member_reach(periods, member, &first);
+    size_t to = member_seek(member, floor((reach < horizon ? reach : horizon) / periods->period));
+    size_t from = to ? member_seek(member, floor(first / periods->period)) : 0;
+    if (from < to)
+        close_cells(periods, member, from, to);
+}
+
+static bool is_overdue(const struct periods *periods, const struct cell *cell,
+                       const struct horizon *horizon)
+{
+    return cell->due <= periods->clock->now &&
+           (cell->index + 1) * periods->period <= horizon->backlog;
+}
+
+static bool is_open_anywhere(const struct periods *periods, double index)
+{
+    for (size_t i = 0; periods_member(periods, i); i++)
+        if (member_cell(periods_member(periods, i), index))
+            return true;
+    return false;
+}
+
+static void close_overdue(struct periods *periods, struct unit_periods *member,
+                          const struct horizon *horizon)
+{
+    for (size_t from = 0; from < member->count; from++) {
+        size_t to = from;
+        while (to < member->count && is_overdue(periods, member->cells[to], horizon) &&
+               !(member == periods->shared && is_open_anywhere(periods, member->cells[to]->index)))
+            to++;
+        close_cells(periods, member, from, to);
+    }
+}
+
+/* All units together, for a sink with `close`. */
+
+/* Of all units: the earliest open period, and what may keep it open. */
+struct front {
+    double index;
+    double reach;  /* of the live unit that is furthest behind */
+    double leader; /* of the field that is furthest ahead, by more than one line's word */
+    bool overdue;
+};
+
+static struct front survey(const struct periods *periods, const struct horizon *horizon)
+{
+    struct front front = {INFINITY, INFINITY, -INFINITY, true};
+    double first = 0, live_since = periods->clock->now - periods->period - periods->grace;
+    const struct unit_periods *member;
+    for (size_t i = 0; (member = periods_member(periods, i)); i++) {
+        if (!member->known)
+            continue;
+        const struct field_series *series = &member->series[__builtin_ctzll(member->known)];
+        if (member->entry.heard > live_since)
+            front.reach = fmin(front.reach, member_reach(periods, member, &first));
+        if (series->steps)
+            front.leader = fmax(front.leader, series->progress.reached);
+        if (!member->count || member->cells[0]->index > front.index)
+            continue;
+        front.overdue = (front.overdue || member->cells[0]->index < front.index) &&
+                        is_overdue(periods, member->cells[0], horizon);
+        front.index = member->cells[0]->index;
+    }
+    return front;
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp((*(struct unit_periods *const *)left)->entry.name,
+                  (*(struct unit_periods *const *)right)->entry.name);
+}
+
+/* A period that is `wild` gives no rows, since to announce it would make every other line late. */
+static void announce(struct periods *periods, double index, bool wild)
+{
+    static const struct refusal future = {REJECT_BAD_TIME, NULL, "a lone time far in the future"};
+    size_t width = periods->binding->columns.count, present = 0, count = 0;
+    struct unit_periods *members[LIMIT_ROSTER], *member;
+    for (size_t i = 0; (member = periods_member(periods, i)); i++)
+        if (member->count && member->cells[0]->index == index)
+            members[present++] = member;
+    qsort(members, present, sizeof *members, compare_names);
+    struct row *rows = memory_new(present, sizeof *rows);
+    double *numbers = memory_new(present * width, sizeof *numbers);
+    for (size_t i = 0; i < present; i++) {
+        if (wild) {
+            note_loss(periods, members[i], future);
+        } else if (close_cell(periods, members[i], members[i]->cells[0])) {
+            rows[count] = periods->binding->row;
+            rows[count].numbers =
+                memcpy(numbers + count * width, rows[count].numbers, width * sizeof *numbers);
+            count++;
+        }
+        remove_cells(periods, members[i], 0, 1);
+    }
+    if (!wild) {
+        periods->announced = index;
+        periods->sink->flush(periods->sink->context);
+        periods->sink->close(periods->sink->context, index * periods->period, rows, count);
+        close_cells(periods, periods->shared, 0, member_seek(periods->shared, index + 1));
+    }
+    free(rows);
+    free(numbers);
+}
+
+/* History is held while more of it keeps coming, since one unit's may follow another's. */
+static bool is_held(const struct periods *periods)
+{
+    return periods->clock->now <
+           fmin(periods->old_heard + PROGRESS_QUIET, periods->old_began + longest_hold);
+}
+
+static void close_together(struct periods *periods, const struct horizon *horizon)
+{
+    for (struct front front; isfinite((front = survey(periods, horizon)).index);) {
+        double start = front.index * periods->period, end = start + periods->period;
+        bool history = periods_is_history(periods, start);
+        /* In history the grace runs on the readings' own clock, as it did when they were live. */
+        bool passed = end <= front.reach || (history && end + periods->grace <= front.leader);
+        if (!front.overdue && (!passed || end > horizon->live || (history && is_held(periods))))
+            return;
+        announce(periods, front.index,
+                 isfinite(front.leader) && start > fmax(front.leader, periods->clock->calendar));
+    }
+}
+
+void closing_early(struct periods *periods, struct unit_periods *member, bool first)
+{
+    static const struct refusal crowded = {
+        REJECT_LATE, NULL, "a period closed before all its fields came, as too many were open"};
+    size_t at = first ? 0 : member->count - 1;
+    const struct cell *cell = member->cells[at];
+    if (member == periods->shared) {
+        if (!runs_hold(&periods->joined, cell->index))
+            note_loss(periods, member, crowded);
+        close_cells(periods, member, at, at + 1);
+    } else if (periods->sink->close) {
+        for (size_t count = member->count; member->count == count;)
+            announce(periods, survey(periods, &(struct horizon){0}).index, false);
+    } else {
+        if (!close_cell(periods, member, cell) &&
+            periods->binding->refusal.kind == REJECT_MISSING_VALUE)
+            note_loss(periods, member, crowded);
+        remove_cells(periods, member, at, at + 1);
+    }
+}
+
+/* The timer. */
+
+static double member_wake(const struct periods *periods, const struct unit_periods *member)
+{
+    double wake = INFINITY, now = periods->clock->now;
+    for (size_t i = 0; i < member->count; i++) {
+        const struct cell *cell = member->cells[i];
+        double end = now + ((cell->index + 1) * periods->period - periods->clock->calendar);
+        double next = !cell->stamped && end > now ? fmin(end, cell->due) : cell->due;
+        /* One that is overdue waits for others, and is looked at again after as long. */
+        wake = fmin(wake, next > now ? next : now + periods->grace);
+    }
+    return wake;
+}
+
+static void set_wake(struct periods *periods)
+{
+    double now = periods->clock->now, quiet = periods->old_heard + PROGRESS_QUIET;
+    double wake = fmin(member_wake(periods, periods->shared), quiet > now ? quiet : INFINITY);
+    for (size_t i = 0; periods_member(periods, i); i++)
+        wake = fmin(wake, member_wake(periods, periods_member(periods, i)));
+    periods->wake = fmax(wake, now + least_sleep);
+}
+
+void periods_settle(struct periods *periods, const struct horizon *horizon)
+{
+    bool woken = periods->clock->now >= periods->wake;
+    double place = floor(horizon->live / periods->period);
+    if (periods->sink->close)
+        close_together(periods, horizon);
+    else if (woken || place != periods->settled)
+        for (size_t i = 0; periods_member(periods, i); i++) {
+            closing_passed(periods, periods_member(periods, i), horizon->live);
+            if (woken)
+                close_overdue(periods, periods_member(periods, i), horizon);
+        }
+    periods->settled = place;
+    if (woken) {
+        close_overdue(periods, periods->shared, horizon);
+        set_wake(periods);
+    }
+}
+
+void periods_finish(struct periods *periods)
+{
+    for (struct front front;
+         periods->sink->close && isfinite((front = survey(periods, &(struct horizon){0})).index);)
+        announce(periods, front.index, false);
+    struct unit_periods *member;
+    for (size_t i = 0; (member = periods_member(periods, i)); i++)
+        close_cells(periods, member, 0, member->count);
+    close_cells(periods, periods->shared, 0, periods->shared->count);
+    periods->wake = INFINITY;
+}
