@@ -15,8 +15,11 @@ static void draw(struct window *to, const struct window *from, double least, str
         double weight = window_weights(from)[i];
         if (weight < least) {
             passed += weight / least;
-            for (weight = 0; passed > next; next = floor(next) + 1 + random_uniform(random))
+            weight = 0;
+            while (passed > next) {
                 weight += least;
+                next = floor(next) + 1 + random_uniform(random);
+            }
         }
         if (weight > 0) {
             window_row(from, i, row);
