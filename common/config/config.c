@@ -43,9 +43,9 @@ static bool read_models(const struct tree *tree, struct config *config, struct e
 
 struct config *config_read(const struct tree *root, struct error *error)
 {
-    static const char *const keys[] = {"node",          "control", "state",  "interval",
-                                       "save_interval", "http",    "inputs", "fields",
-                                       "models",        "gossip",  NULL};
+    static const char *const keys[] = {"node",          "control", "state",      "interval",
+                                       "save_interval", "http",    "http_names", "inputs",
+                                       "fields",        "models",  "gossip",     NULL};
     struct config *config = arena_new(root->arena, 1, sizeof *config);
     config->control = CONFIG_DEFAULT_CONTROL;
     config->state = CONFIG_DEFAULT_STATE;
@@ -57,7 +57,7 @@ struct config *config_read(const struct tree *root, struct error *error)
         value_duration(tree_get(root, "interval"), 0.001, DAY, &config->interval, error) &&
         value_duration(tree_get(root, "save_interval"), 0.001, 365.0 * DAY, &config->save_interval,
                        error) &&
-        config_http_read(tree_get(root, "http"), config, error) &&
+        config_http_read(root, config, error) &&
         config_inputs_read(root->arena, tree_get(root, "inputs"), config, error) &&
         config_fields_read(tree_get(root, "fields"), config, error) &&
         config_derived_read(tree_get(root, "fields"), config, error) &&

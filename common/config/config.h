@@ -60,6 +60,7 @@ struct config {
     double interval, save_interval; /* seconds */
     char *http_host;                /* a numeric IPv4 or IPv6 address; NULL: off */
     unsigned http_port;
+    struct names http_names;     /* served besides the machine's own */
     struct input_config *inputs; /* none only for `inputs: []` */
     size_t input_count;
     struct field_settings *fields;

@@ -40,8 +40,34 @@ static const char *after(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-bool config_http_read(const struct tree *tree, struct config *config, struct error *error)
+/* An item of a list of names, which may be written as a single name. */
+static const struct tree *item_at(const struct tree *tree, size_t index)
 {
+    return tree->kind == TREE_LIST ? tree->items[index] : tree;
+}
+
+/* Generated files, and lists whose items are all commented out, leave a list empty. */
+static const struct tree *unless_empty(const struct tree *tree)
+{
+    return tree && tree->kind != TREE_SCALAR && !tree->count ? NULL : tree;
+}
+
+static bool read_http_names(const struct tree *tree, struct names *names, struct error *error)
+{
+    if (!value_names(tree, LIMIT_LISTED, names, error))
+        return false;
+    for (size_t i = 0; i < names->count; i++)
+        if (strpbrk(names->items[i], ":/*, "))
+            return tree_fail(item_at(tree, i), error,
+                             "expected a whole host name with no port, such as status.example.org");
+    return true;
+}
+
+bool config_http_read(const struct tree *root, struct config *config, struct error *error)
+{
+    const struct tree *tree = tree_get(root, "http");
+    if (!read_http_names(unless_empty(tree_get(root, "http_names")), &config->http_names, error))
+        return false;
     if (!tree)
         return true;
     struct endpoint endpoint;
@@ -78,18 +104,6 @@ static bool check_address(const struct tree *tree, bool listening, char **addres
                          listening ? "0.0.0.0" : "roof-2", tree->text);
     *tcp = true;
     return true;
-}
-
-/* An item of a list of names, which may be written as a single name. */
-static const struct tree *item_at(const struct tree *tree, size_t index)
-{
-    return tree->kind == TREE_LIST ? tree->items[index] : tree;
-}
-
-/* Generated files, and lists whose items are all commented out, leave a list empty. */
-static const struct tree *unless_empty(const struct tree *tree)
-{
-    return tree && tree->kind != TREE_SCALAR && !tree->count ? NULL : tree;
 }
 
 bool config_gossip_read(const struct tree *tree, struct gossip_config *gossip, struct error *error)

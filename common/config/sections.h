@@ -21,7 +21,7 @@ bool config_derived_read(const struct tree *tree, struct config *config, struct 
 bool config_recipe_read(const struct tree *tree, const struct config *config,
                         struct model_spec *spec, struct error *error);
 
-bool config_http_read(const struct tree *tree, struct config *config, struct error *error);
+bool config_http_read(const struct tree *root, struct config *config, struct error *error);
 bool config_gossip_read(const struct tree *tree, struct gossip_config *gossip, struct error *error);
 bool config_mqtt_read(const struct tree *tree, struct mqtt_config *mqtt, struct error *error);
 

@@ -131,7 +131,7 @@ void metrics_add_instance(struct metrics *metrics, const struct instance_result 
     sample(metrics, "observations_total", result->observations, "This node's own readings.");
     sample(metrics, "effective_observations", result->effective_observations,
            "Their worth if independent.");
-    sample(metrics, "set_aside_total", result->set_aside, "Wild readings that were not used.");
+    sample(metrics, "set_aside", result->set_aside, "Wild readings that are left out at present.");
     for (size_t p = 0; p < result->count; p++)
         add_parameter(metrics, label(metrics, kept, "parameter", result->parameters[p].name, ""),
                       &result->parameters[p]);

@@ -85,7 +85,7 @@ static const struct keys *keys_of(const struct settings *settings)
 static void start_inputs(struct daemon *daemon, struct settings *settings)
 {
     follow_configure(daemon->follow, settings->digest);
-    mqtt_start(settings->mqtt, daemon->loop, daemon->node, daemon->mqtt);
+    mqtt_start(settings->mqtt, daemon->loop, daemon->node, &daemon->mqtt_sessions, daemon->mqtt);
     daemon->mqtt = settings->mqtt;
     settings->mqtt = NULL;
 }
@@ -121,6 +121,7 @@ static void close_parts(struct daemon *daemon)
         server_close(daemon->server);
     daemon->server = NULL;
     follow_close(daemon->follow);
+    mqtt_sessions_free(&daemon->mqtt_sessions);
     node_free(daemon->node);
 }
 

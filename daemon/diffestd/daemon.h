@@ -5,6 +5,7 @@
 #define DIFFESTD_DAEMON_H
 
 #include "config/config.h"
+#include "mqtt/session.h"
 #include "node/query.h"
 
 #include <uv.h>
@@ -28,6 +29,7 @@ struct daemon {
     struct bus *bus;   /* NULL while the node works alone */
     struct http *http; /* NULL while off */
     struct mqtt *mqtt;
+    struct mqtt_sessions mqtt_sessions;
     bool broken; /* it stops in order to be started again */
 
     uv_prepare_t *before_poll;

@@ -2,6 +2,7 @@
 #include "check_state.h"
 #include "daemon.h"
 #include "settings.h"
+#include "system/disk.h"
 #include "system/log.h"
 
 #include <getopt.h>
@@ -23,6 +24,10 @@ static int run(const char *file, bool check, char *const *data_files, size_t cou
     struct settings settings;
     struct error error;
     int status = EXIT_SUCCESS;
+    /* A unit that does not say otherwise is taken to keep its secrets beside the configuration. */
+    char *folder = disk_folder_of(file);
+    setenv(DISK_CREDENTIALS_SOURCE, folder, false);
+    free(folder);
     /* Trying out a data file needs no key, which the user may not be allowed to read. */
     if (!settings_load(&settings, file, &error) ||
         (!count && !settings_load_secrets(&settings, &error))) {

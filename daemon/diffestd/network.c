@@ -75,6 +75,7 @@ bool network_set_http(struct daemon *daemon, const struct config *old, const str
     if (!wanted)
         return true;
     struct http_source source = {.node = daemon->node,
+                                 .config = &daemon->config,
                                  .now = tell_time,
                                  .status = status_gather,
                                  .write_peers = status_write_peers,

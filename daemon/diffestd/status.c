@@ -2,6 +2,7 @@
 
 #include "bus/bus.h"
 #include "follow/follow.h"
+#include "http/http.h"
 #include "mqtt/mqtt.h"
 #include "report/json.h"
 #include "socket/ingest.h"
@@ -17,6 +18,7 @@ struct node_status status_gather(void *context)
     ingest_report(daemon->ingest, &status);
     follow_report(daemon->follow, &status);
     mqtt_report(daemon->mqtt, &status);
+    http_report(daemon->http, &status);
     state_report(daemon->state, &status);
     status.reload_error = daemon->reload_error.text;
     return status;

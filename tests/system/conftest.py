@@ -6,7 +6,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import ROOT, Fleet  # noqa: E402
+from brokers import MOSQUITTO, Broker  # noqa: E402
+from harness import ROOT, Fleet, built_with  # noqa: E402
 
 
 @pytest.fixture
@@ -22,6 +23,15 @@ def fleet(folder):
     daemons = Fleet(folder)
     yield daemons
     daemons.close()
+
+
+@pytest.fixture
+def broker(folder):
+    if not built_with("MOSQUITTO") or not MOSQUITTO:
+        pytest.skip("needs libmosquitto and the mosquitto broker")
+    broker = Broker(folder)
+    yield broker
+    broker.stop()
 
 
 @pytest.fixture(scope="session")

@@ -30,10 +30,10 @@ def serve(daemon):
     return daemon
 
 
-def fetch(daemon, path, method="GET"):
+def fetch(daemon, path, method="GET", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", daemon.port, timeout=PATIENCE)
     try:
-        connection.request(method, path)
+        connection.request(method, path, headers=headers)
         response = connection.getresponse()
         return response.status, response.read().decode()
     finally:
@@ -57,6 +57,39 @@ def hostile(fleet):
     theirs.send(readings(2, "plain", 50))
     wait_for(lambda: ours.parameter("mean", f"m/{PROBE}")["shared_with"], ours.log)
     return ours
+
+
+@needs_http
+def test_only_addresses_and_known_names_are_served(fleet):
+    daemon = serve(fleet.add()).start()
+    for host in "10.1.2.3", "[::1]:7371", "localhost:80", "LOCALHOST.", "a", "a.lan:7371":
+        assert fetch(daemon, "/get", Host=host)[0] == 200, host
+    for host in "status.example", "localhost.example", "127.0.0.1.example", "a.example", "ab", ".":
+        for path in "/", "/metrics", "/get":
+            code, text = fetch(daemon, path, Host=host)
+            assert code == 403 and "http_names" in text, host
+    daemon.configure(http_names=["status.example"])
+    assert daemon.request("reload") == {"reloaded": True}
+    assert fetch(daemon, "/get", Host="Status.Example:443")[0] == 200
+    daemon.configure(http_names=["status.example:443"])
+    assert "no port" in daemon.request("reload")["error"]
+
+
+@needs_http
+def test_no_counter_falls_when_readings_set_aside_are_taken_in(fleet):
+    daemon = serve(fleet.add()).start()
+    generator = random.Random(1)
+    daemon.send([{"x": generator.gauss(0, 1)} for _ in range(200)])
+    before, aside = {}, []
+    for _ in range(60):
+        daemon.send([{"x": generator.gauss(1000, 1)} for _ in range(3)])
+        lines = fetch(daemon, "/metrics")[1].splitlines()
+        samples = dict(line.rsplit(" ", 1) for line in lines if line[0] != "#")
+        now = {name: float(value) for name, value in samples.items() if "_total" in name}
+        assert all(now[name] >= value for name, value in before.items()), (before, now)
+        before = now
+        aside.append(int(samples['diffestd_set_aside{model="m"}']))
+    assert "# TYPE diffestd_set_aside gauge" in lines and max(aside) > 0
 
 
 @needs_http

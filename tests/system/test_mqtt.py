@@ -1,111 +1,12 @@
 """MQTT input and publishing, against a real Mosquitto."""
 
-import getpass
 import json
-import os
-import shutil
 import signal
-import socket
 import subprocess
 
 import pytest
-from harness import NORMAL, PATIENCE, built_with, free_ports, run, wait_for
-
-MOSQUITTO = shutil.which("mosquitto", path=os.environ["PATH"] + ":/usr/sbin")
-
-
-class Broker:
-    """A Mosquitto on loopback. The daemon uses `port`, and the test itself an open side door."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.port, self.side_port = free_ports(2)
-        self.process = None
-        self.listeners = []
-
-    def start(self, *settings):
-        lines = [
-            f"user {getpass.getuser()}",
-            f"per_listener_settings {str(bool(settings)).lower()}",
-            "max_queued_messages 0",
-            f"listener {self.side_port} 127.0.0.1",
-            "allow_anonymous true",
-            f"listener {self.port} 127.0.0.1",
-            *(settings or ["allow_anonymous true"]),
-        ]
-        (self.folder / "broker.conf").write_text("\n".join(lines) + "\n")
-        with open(self.folder / "broker.log", "ab") as log:
-            command = [MOSQUITTO, "-c", self.folder / "broker.conf"]
-            self.process = subprocess.Popen(command, stderr=log)
-        wait_for(self.answers, "the broker")
-        return self
-
-    def answers(self):
-        assert self.process.poll() is None, (self.folder / "broker.log").read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-    def stop(self):
-        for process in filter(None, [*self.listeners, self.process]):
-            process.kill()
-            process.wait()
-
-    def client(self, name, *arguments):
-        return [name, "-h", "127.0.0.1", "-p", str(self.side_port), *arguments]
-
-    def publish(self, topic, payload, *options):
-        """Publishes one message, or one for each item of a list."""
-        if isinstance(payload, list):
-            options, text = (*options, "-l"), "".join(f"{line}\n" for line in payload)
-        else:
-            options, text = (*options, "-s" if payload else "-n"), payload
-        command = self.client("mosquitto_pub", "-q", "1", "-t", topic, *options)
-        subprocess.run(command, input=text, text=True, check=True, timeout=PATIENCE)
-
-    def listen(self, pattern):
-        """Subscribes, and returns a function that gives the newest message of each topic."""
-        path = self.folder / "heard"
-        self.publish("ready", "{}", "-r")
-        with open(path, "w") as heard:
-            command = self.client("mosquitto_sub", "-F", r"%t\t%p", "-t", pattern, "-t", "ready")
-            self.listeners.append(subprocess.Popen(command, stdout=heard))
-
-        def newest():
-            lines = path.read_text().split("\n")[:-1]
-            return {topic: json.loads(text) for topic, text in (x.split("\t") for x in lines)}
-
-        wait_for(newest, "the subscription")
-        return newest
-
-    def inputs(self, host="127.0.0.1", **keys):
-        return [{"mqtt": {"broker": f"{host}:{self.port}", "topics": ["s/#"], **keys}}]
-
-
-@pytest.fixture
-def broker(folder):
-    if not built_with("MOSQUITTO") or not MOSQUITTO:
-        pytest.skip("needs libmosquitto and the mosquitto broker")
-    broker = Broker(folder)
-    yield broker
-    broker.stop()
-
-
-def link(daemon):
-    return next(entry for entry in daemon.status()["inputs"] if entry["kind"] == "mqtt")
-
-
-def connected(daemon):
-    wait_for(lambda: link(daemon)["state"] == "connected", daemon.log)
-    return daemon
-
-
-def wait_problem(daemon, text):
-    wait_for(lambda: any(text in problem for problem in daemon.status()["problems"]), daemon.log)
-    assert not daemon.status()["healthy"]
-
-
-def readings(values):
-    return [json.dumps({"x": value}) for value in values]
+from brokers import connected, link, readings, wait_problem
+from harness import NORMAL, built_with, run, wait_for
 
 
 def mean(daemon, model="m"):
@@ -189,15 +90,6 @@ def test_a_retained_message_counts_once(broker, fleet):
     assert [link(daemon)[key] for key in ("retained", "accepted", "rejected")] == [1, 1, 0]
 
 
-def test_with_a_client_id_the_broker_keeps_messages_over_a_restart(broker, fleet):
-    daemon = connected(fleet.start(inputs=broker.start().inputs(client_id="gateway")))
-    broker.publish("s/a", readings(range(5)))
-    daemon.wait_observations(5)
-    daemon.stop()
-    broker.publish("s/a", readings(range(7)))
-    daemon.start().wait_observations(12)
-
-
 def test_reload_keeps_an_unchanged_connection_and_follows_a_change(broker, fleet):
     daemon = connected(fleet.start(inputs=broker.start().inputs()))
     assert daemon.request("reload") == {"reloaded": True}
@@ -257,6 +149,35 @@ def test_tls_refuses_a_broker_it_cannot_verify(tls_broker, fleet, host, authorit
     assert link(daemon)["state"] != "connected"
 
 
+def test_an_encrypted_key_is_reported_and_nobody_is_asked(tls_broker, fleet, folder):
+    subprocess.run(["openssl", "pkey", "-in", "gateway.key", "-aes128", "-passout", "pass:word",
+                    "-out", "locked.key"], cwd=folder, check=True)
+    (folder / "locked.key").replace(folder / "gateway.key")
+    daemon = fleet.add(inputs=tls_inputs(tls_broker, "localhost", "authority"))
+    daemon.start(stdin=subprocess.DEVNULL, start_new_session=True)  # a prompt would go to the log
+    wait_problem(daemon, "key_file is encrypted")
+    assert "pass phrase" not in daemon.log()
+
+
+def test_any_name_can_be_published(broker, fleet):
+    newest = broker.start().listen("out/#")
+    levels = {"/" * 220: "%2F" * 220, "a/b": "a/b", "é+#%": "é%2B%23%25",
+              "c\uffff\ufdd0": "c%EF%BF%BF%EF%B7%90"}
+    inputs = broker.inputs(publish="out", publish_interval="50ms")
+    daemon = connected(fleet.start(inputs=inputs, models={"m": {**NORMAL["m"], "by": "unit"}}))
+    broker.publish("s/a", [json.dumps({"unit": unit, "x": 1}) for unit in levels])
+    wanted = {f"out/a/estimates/m/{level}" for level in levels.values()}
+    wait_for(lambda: wanted <= set(newest()), newest)
+    assert daemon.log().count(": connected") == 1 and link(daemon)["dropped"] == 0
+
+
+@pytest.mark.parametrize("prefix", ["/" * 197, "a\ufdd0"], ids=["deep", "odd"])
+def test_a_prefix_that_a_broker_would_refuse_is_refused(broker, fleet, prefix):
+    daemon = fleet.add(inputs=broker.inputs(publish=prefix))
+    result = run("diffestd", "--config", daemon.config_file, "--check")
+    assert result.returncode == 2 and "`publish` has" in result.stderr
+
+
 def test_estimates_and_events_go_out_and_do_not_come_back(broker, fleet):
     newest = broker.start().listen("out/#")
     inputs = broker.inputs(topics=["s/#", "out/#"], publish="out", publish_interval="50ms")
@@ -270,12 +191,15 @@ def test_estimates_and_events_go_out_and_do_not_come_back(broker, fleet):
     assert link(daemon)["rejected"] == 0
 
 
-def test_a_broker_that_never_answers_holds_nothing_up(broker, fleet):
+def test_a_broker_that_never_answers_is_reported_and_holds_nothing_up(broker, fleet):
     broker.start().process.send_signal(signal.SIGSTOP)
     daemon = fleet.add()
     daemon.configure(inputs=daemon.config["inputs"] + broker.inputs())
     assert daemon.start().send(readings([1, 2]))["accepted"] == 2
     assert link(daemon)["state"] == "connecting"
+    wait_problem(daemon, "the broker does not answer")
+    broker.process.send_signal(signal.SIGCONT)
+    assert connected(daemon).status()["healthy"]
 
 
 @pytest.mark.slow

@@ -9,6 +9,8 @@ from harness import PATIENCE, built_with, connect, read_reply, wait_for
 
 needs_systemd = pytest.mark.skipif(not built_with("SYSTEMD"), reason="built without libsystemd")
 
+POWERLESS = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+
 
 @needs_systemd
 def test_readiness_watchdog_reload_and_stop_are_told(fleet):
@@ -63,9 +65,22 @@ def test_a_key_that_the_daemon_may_not_read_comes_as_a_credential(fleet):
     os.utime(fleet.key_file())
     first.configure(gossip={**first.config["gossip"], "key_file": "network.key"})
     second.start()
-    powerless = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    first.start(powerless, env={**os.environ, "CREDENTIALS_DIRECTORY": str(fleet.folder)})
+    first.start(POWERLESS, env={**os.environ, "CREDENTIALS_DIRECTORY": str(fleet.folder)})
     wait_for(lambda: first.status()["gossip"]["peers"] == 1)
+
+
+@pytest.mark.parametrize("key_file, source",
+                         [("other/network.key", None), ("network.key", "other")])
+def test_a_credential_stands_for_no_other_file_of_its_name(fleet, key_file, source):
+    daemon = fleet.add(gossip={"listen": "ipc://bus", "key_file": key_file})
+    (daemon.folder / "other").mkdir()
+    (daemon.folder / key_file).touch(0)
+    environment = {**os.environ, "CREDENTIALS_DIRECTORY": str(fleet.key_file().parent)}
+    if source:
+        environment["DIFFESTD_CREDENTIALS_FROM"] = str(daemon.folder / source)
+    daemon.command.append("--check")
+    assert daemon.launch(POWERLESS, env=environment).wait() == 2
+    assert f"{key_file}: Permission denied" in daemon.log()
 
 
 def test_the_journal_gets_priorities(fleet):

@@ -116,9 +116,10 @@ static double link_deadline(const struct bus *bus, const struct link *link)
 static void disconnect(struct bus *bus, struct link *link)
 {
     nng_pipe_close(link->pipe);
+    bool was_proven = proven(link);
     link->connected = false;
     if (link->out)
-        dialer_disconnected(&link->dialer, bus->heartbeat, clock_now());
+        dialer_disconnected(&link->dialer, was_proven, bus->heartbeat, clock_now());
     else
         remove_link(bus, link);
 }
@@ -252,6 +253,8 @@ static void tend_listener(struct bus *bus, double now)
 
 static void revive(struct bus *bus, struct link *link, double now)
 {
+    if (!link->connected && !dialer_advance(&link->dialer, bus->socket, now))
+        return;
     struct error fault;
     if (link->connected && !proven(link))
         error_set(&fault, "%s connects but no peer answers there; is its key the same?",
@@ -264,8 +267,6 @@ static void revive(struct bus *bus, struct link *link, double now)
         warn(bus, &link->warned, fault.text);
     if (link->connected)
         disconnect(bus, link);
-    else
-        dialer_restart(&link->dialer, bus->socket, now);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -318,7 +319,7 @@ static void dial(struct bus *bus, const char *address)
     for (size_t i = 0; i < bus->links.count; i++)
         if (link_at(bus, i)->out && strcmp(link_at(bus, i)->dialer.address, address) == 0)
             return;
-    dialer_restart(&add_link(bus, address, true)->dialer, bus->socket, clock_now());
+    dialer_advance(&add_link(bus, address, true)->dialer, bus->socket, clock_now());
 }
 
 bool bus_configure(struct bus *bus, const struct bus_settings *settings, struct error *error)

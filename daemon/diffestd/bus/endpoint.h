@@ -4,12 +4,14 @@
 #define DIFFESTD_BUS_ENDPOINT_H
 
 #include "base/error.h"
+#include "bus/resolver.h"
 
 #include <nng/nng.h>
 
 /* Zeroed is closed. The owner sets and frees `address`. */
 struct listener {
     char *address;
+    struct resolver *resolver; /* of its name, while that lasts */
     nng_listener handle;
     bool open;
     uint64_t faults; /* NNG's count of odd errors, when last seen */
@@ -28,16 +30,22 @@ struct dialer {
     char *address;
     nng_dialer handle;
     bool open;
-    bool six, prefers_six; /* which of a name's addresses it is trying, and which last worked */
-    double wait, due;      /* for a connection, before starting afresh */
+    double wait, due; /* for a connection, before starting afresh */
+    /* Of a name: its addresses, how many of them this round has tried, and when the present attempt
+     * or lookup began. */
+    struct names numbers;
+    size_t tried;
+    double began;
+    struct resolver *resolver;
 };
 
 bool dialer_check_address(const char *address, struct error *error);
-/* Closes any earlier attempt, and makes the next. */
-void dialer_restart(struct dialer *dialer, nng_socket socket, double now);
-/* Its connection came up, or went down and will be retried. */
+/* Makes the next attempt, in place of any earlier one; call it again at `due`. Returns whether
+ * every address has now been tried, or is long in being found. */
+bool dialer_advance(struct dialer *dialer, nng_socket socket, double now);
+/* Its connection came up, or went down and will be retried. `proven`: it had led to a peer. */
 void dialer_connected(struct dialer *dialer);
-void dialer_disconnected(struct dialer *dialer, double heartbeat, double now);
+void dialer_disconnected(struct dialer *dialer, bool proven, double heartbeat, double now);
 void dialer_close(struct dialer *dialer);
 
 #endif

@@ -15,6 +15,11 @@ void http_stop(struct http *http)
     (void)http;
 }
 
+void http_report(const struct http *http, struct node_status *status)
+{
+    (void)http, (void)status;
+}
+
 void http_sample(struct http *http)
 {
     (void)http;

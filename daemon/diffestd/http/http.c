@@ -3,8 +3,11 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "http/history.h"
+#include "http/hosts.h"
 #include "report/json.h"
 #include "report/metrics.h"
+#include "system/handle.h"
+#include "system/log.h"
 
 #include <errno.h>
 #include <math.h>
@@ -15,16 +18,19 @@
 
 enum {
     IDLE_SECONDS = 15,
+    RETRY_MILLISECONDS = 1000,
     KEPT_EVENTS = 50,
     SAMPLING_SHARE = 200, /* the history takes at most one part in this many of the time */
 };
 
 struct http {
     struct http_source source;
-    struct MHD_Daemon *server;
-    uv_poll_t poll;
-    uv_timer_t timer;
-    int open_handles;
+    char *host;
+    unsigned port;
+    struct MHD_Daemon *server; /* NULL, as is `poll`, until the address can be had */
+    struct error problem;      /* until then */
+    uv_poll_t *poll;
+    uv_timer_t *timer;
     size_t unsent; /* bytes */
     struct history *history;
     double next_sample;
@@ -241,6 +247,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 {
     (void)version, (void)upload, (void)upload_length, (void)request;
     struct http *http = context;
+    if (!hosts_allow(*http->source.config,
+                     MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
+        return respond_error(http, connection, MHD_HTTP_FORBIDDEN,
+                             "this host name is not known here; add it to `http_names`");
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
         return respond_error(http, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
                              "this server is read-only");
@@ -279,9 +289,9 @@ static void serve(struct http *http)
     MHD_UNSIGNED_LONG_LONG milliseconds = 0;
     if ((was_full && count_clients(http) < LIMIT_HTTP_CLIENTS) ||
         MHD_get_timeout(http->server, &milliseconds) == MHD_YES)
-        uv_timer_start(&http->timer, on_timer, milliseconds ? milliseconds : 1, 0);
+        uv_timer_start(http->timer, on_timer, milliseconds ? milliseconds : 1, 0);
     else
-        uv_timer_stop(&http->timer);
+        uv_timer_stop(http->timer);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -295,7 +305,8 @@ static void on_ready(uv_poll_t *poll, int status, int events)
     serve(poll->data);
 }
 
-/* The socket is ours to open, since libmicrohttpd does not say why it could not. -1 on error. */
+/* The socket is ours to open, since libmicrohttpd does not say why it could not. On error it
+ * is minus the cause. */
 static int listen_on(const char *host, unsigned port, struct error *error)
 {
     union {
@@ -306,7 +317,7 @@ static int listen_on(const char *host, unsigned port, struct error *error)
     bool four = uv_ip4_addr(host, (int)port, &address.four) == 0;
     if (!four && uv_ip6_addr(host, (int)port, &address.six) != 0) {
         error_set(error, "%s is not a numeric address", host);
-        return -1;
+        return -EINVAL;
     }
     int on = 1;
     int listener = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -314,56 +325,85 @@ static int listen_on(const char *host, unsigned port, struct error *error)
         bind(listener, &address.any, four ? sizeof address.four : sizeof address.six) == 0 &&
         listen(listener, SOMAXCONN) == 0)
         return listener;
-    error_set(error, "cannot serve HTTP on %s port %u: %s", host, port, strerror(errno));
+    int cause = errno;
+    error_set(error, "cannot serve HTTP on %s port %u: %s", host, port,
+              cause == EADDRNOTAVAIL ? "no interface has that address yet; still trying"
+                                     : strerror(cause));
     if (listener >= 0)
         close(listener);
-    return -1;
+    return -cause;
+}
+
+/* Sets or clears `problem`. Returns false unless it serves, or only lacks the address. */
+static bool open_server(struct http *http)
+{
+    int listener = listen_on(http->host, http->port, &http->problem);
+    if (listener < 0)
+        return listener == -EADDRNOTAVAIL;
+    http->server =
+        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET,
+                         listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIMIT_HTTP_CLIENTS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    if (!http->server)
+        return error_set(&http->problem, "cannot start the web server");
+    http->poll = handle_new(UV_POLL, http);
+    if (uv_poll_init(http->timer->loop, http->poll,
+                     MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd) != 0)
+        abort();
+    uv_poll_start(http->poll, UV_READABLE, on_ready);
+    http->problem = (struct error){0};
+    serve(http);
+    return true;
+}
+
+static void on_retry_due(uv_timer_t *timer)
+{
+    struct http *http = timer->data;
+    open_server(http);
+    if (http->server)
+        log_info("serving HTTP on %s port %u", http->host, http->port);
+    else
+        uv_timer_start(timer, on_retry_due, RETRY_MILLISECONDS, 0);
 }
 
 struct http *http_start(uv_loop_t *loop, const char *host, unsigned port,
                         const struct http_source *source, struct error *error)
 {
-    int listener = listen_on(host, port, error);
-    if (listener < 0)
-        return NULL;
     struct http *http = memory_new(1, sizeof *http);
-    http->server =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET,
-                         listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIMIT_HTTP_CLIENTS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-    if (!http->server ||
-        uv_poll_init(loop, &http->poll,
-                     MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd) != 0) {
-        error_set(error, "cannot start the web server");
-        MHD_stop_daemon(http->server);
-        free(http);
+    http->source = *source;
+    http->host = memory_text(host);
+    http->port = port;
+    http->timer = handle_new_timer(loop, http);
+    http->history = history_new();
+    if (!open_server(http)) {
+        *error = http->problem;
+        http_stop(http);
         return NULL;
     }
-    uv_timer_init(loop, &http->timer);
-    http->poll.data = http->timer.data = http;
-    http->open_handles = 2;
-    http->source = *source;
-    http->history = history_new();
-    uv_poll_start(&http->poll, UV_READABLE, on_ready);
-    serve(http);
+    if (!http->server) {
+        log_warning("%s", http->problem.text);
+        uv_timer_start(http->timer, on_retry_due, RETRY_MILLISECONDS, 0);
+    }
     return http;
 }
 
-static void on_closed(uv_handle_t *handle)
+void http_report(const struct http *http, struct node_status *status)
 {
-    struct http *http = handle->data;
-    if (--http->open_handles == 0)
-        free(http);
+    if (http)
+        status_add_problem(status, http->problem.text);
 }
 
 void http_stop(struct http *http)
 {
     if (!http)
         return;
-    uv_close((uv_handle_t *)&http->poll, on_closed);
-    uv_close((uv_handle_t *)&http->timer, on_closed);
-    MHD_stop_daemon(http->server);
+    handle_close(http->poll);
+    handle_close(http->timer);
+    if (http->server)
+        MHD_stop_daemon(http->server);
     history_free(http->history);
     for (size_t i = 0; i < KEPT_EVENTS; i++)
         buffer_free(&http->events[i].json);
+    free(http->host);
+    free(http);
 }

@@ -11,6 +11,7 @@ struct http;
 
 struct http_source {
     struct node *node;
+    struct config *const *config; /* where the one in force is found */
     double (*now)(void *context); /* the clock that the node is given */
     /* Both with the daemon's part. */
     struct node_status (*status)(void *context);
@@ -18,12 +19,15 @@ struct http_source {
     void *context;
 };
 
-/* `host` is a numeric address. NULL on error, as when the build left out libmicrohttpd. */
+/* `host` is a numeric address. NULL on error, as when the build left out libmicrohttpd. An
+ * address that the machine does not have yet is tried until it works. */
 struct http *http_start(uv_loop_t *loop, const char *host, unsigned port,
                         const struct http_source *source, struct error *error);
 /* Closes the port at once. The loop must run once more to free the rest. */
 void http_stop(struct http *http);
 
+/* Adds the problem of an address that is still being tried. */
+void http_report(const struct http *http, struct node_status *status);
 /* Call after each node_tick(): now and then it notes the estimates for the page's history. */
 void http_sample(struct http *http);
 /* Keeps a copy of an event for the page. Safe to call from the node's callback. */

@@ -21,9 +21,10 @@ struct mqtt *mqtt_new(const struct config *config, struct error *error)
     return memory_new(1, sizeof(struct mqtt));
 }
 
-void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node, struct mqtt *previous)
+void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node,
+                struct mqtt_sessions *sessions, struct mqtt *previous)
 {
-    (void)mqtt, (void)loop, (void)node;
+    (void)mqtt, (void)loop, (void)node, (void)sessions;
     mqtt_free(previous);
 }
 

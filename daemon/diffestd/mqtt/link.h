@@ -4,15 +4,19 @@
 #define DIFFESTD_MQTT_LINK_H
 
 #include "config/config.h"
+#include "mqtt/session.h"
 
 #include <uv.h>
+
+#define MQTT_NO_ANSWER "the broker does not answer"
 
 struct mqtt_link;
 
 struct mqtt_link_outputs {
     /* The broker has accepted the connection and every subscription. */
     void (*up)(void *context);
-    /* `retained`: the broker had stored this message before we subscribed. */
+    /* Once for each message on a configured topic, however often the broker sends it.
+     * `retained`: the broker had stored this message before we subscribed. */
     void (*message)(void *context, const char *topic, const char *payload, size_t length,
                     bool retained);
     /* The last call, and the only one during which the link may be closed. */
@@ -20,10 +24,18 @@ struct mqtt_link_outputs {
     void *context;
 };
 
-/* Copies its arguments and returns at once. `password` may be NULL. Any failure comes as `down`. */
-struct mqtt_link *mqtt_link_open(uv_loop_t *loop, const struct mqtt_config *config,
-                                 const char *password, const struct mqtt_link_outputs *outputs);
-/* No callback follows. The loop must run once more to free the rest. */
+struct mqtt_link_setup {
+    const struct mqtt_config *config;
+    const char *password;  /* or NULL */
+    const char *client_id; /* NULL: the broker keeps nothing between connections */
+    struct mqtt_session *session;
+    struct mqtt_link_outputs outputs;
+};
+
+/* Copies all but the session, and returns at once. Any failure comes as `down`. */
+struct mqtt_link *mqtt_link_open(uv_loop_t *loop, const struct mqtt_link_setup *setup);
+/* Waits briefly for the broker to take the last acknowledgements. No callback follows. The loop
+ * must run once more to free the rest. */
 void mqtt_link_close(struct mqtt_link *link);
 
 /* For a link that is up. Returns false, and drops the message, if the broker is far behind. */

@@ -1,7 +1,9 @@
 #include "mqtt/mqtt.h"
 
+#include "base/digest.h"
 #include "base/memory.h"
 #include "mqtt/link.h"
+#include "mqtt/topic.h"
 #include "node/query.h"
 #include "report/json.h"
 #include "row/stream.h"
@@ -10,19 +12,25 @@
 #include "system/log.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST_PASSWORD = 65535 }; /* bytes; the protocol's limit */
+enum { MACHINE_ID_BYTES = 32 };
 
 /* Seconds between attempts to connect. */
 static const double FIRST_RETRY = 0.1, LAST_RETRY = 10;
+/* Seconds of a first attempt after which status reports it. The attempt goes on. */
+static const double PATIENCE = 3;
 
 struct broker {
     const struct input_config *input;
     struct buffer password;
     struct buffer settings; /* everything that a reload compares */
+    char *client_id;        /* NULL if the broker is to keep nothing */
+    struct mqtt_session *session;
 
     struct node *node;      /* NULL until started */
     struct stream *stream;  /* lasts across connections */
@@ -35,28 +43,21 @@ struct broker {
 };
 
 struct mqtt {
+    const struct config *config;
     struct broker **brokers;
     size_t count;
 };
 
 /* Publishing. */
 
-/* Wildcards may not be published to, and a name may hold anything. */
-static void append_level(struct buffer *topic, const char *name)
-{
-    buffer_text(topic, "/");
-    for (; *name; name++)
-        buffer_format(topic, strchr("+#%", *name) ? "%%%02X" : "%c", *name);
-}
-
 static void publish(struct broker *broker, const char *kind, const char *name, const char *payload)
 {
     struct buffer topic = {0};
     buffer_text(&topic, broker->input->mqtt.publish);
-    append_level(&topic, node_name(broker->node));
-    append_level(&topic, kind);
+    topic_append(&topic, node_name(broker->node));
+    topic_append(&topic, kind);
     if (name)
-        append_level(&topic, name);
+        topic_append(&topic, name);
     if (broker->connected && mqtt_link_publish(broker->link, topic.data, payload))
         broker->published++;
     else
@@ -104,10 +105,12 @@ static void on_message(void *context, const char *topic, const char *payload, si
 {
     struct broker *broker = context;
     /* A stored message comes again with every subscription, and an empty one only deletes it. */
-    if (retained)
+    if (retained) {
         broker->retained++;
-    else if (length > 0 && !is_publication(broker->input->mqtt.publish, topic))
+    } else if (length > 0 && !is_publication(broker->input->mqtt.publish, topic)) {
+        node_advance(broker->node, clock_now());
         stream_message(broker->stream, topic, payload, length);
+    }
 }
 
 static void on_up(void *context)
@@ -142,14 +145,23 @@ static void on_down(void *context, const char *reason)
 static void on_attempt_due(uv_timer_t *timer)
 {
     struct broker *broker = timer->data;
-    struct mqtt_link_outputs outputs = {on_up, on_message, on_down, broker};
+    struct mqtt_link_setup setup = {&broker->input->mqtt,
+                                    broker->password.data,
+                                    broker->client_id,
+                                    broker->session,
+                                    {on_up, on_message, on_down, broker}};
     broker->opened_at = clock_now();
-    broker->link =
-        mqtt_link_open(timer->loop, &broker->input->mqtt, broker->password.data, &outputs);
+    broker->link = mqtt_link_open(timer->loop, &setup);
 }
 
-static void broker_start(struct broker *broker, uv_loop_t *loop, struct node *node)
+static void broker_start(struct broker *broker, uv_loop_t *loop, struct node *node,
+                         struct mqtt_sessions *sessions)
 {
+    const struct mqtt_config *config = &broker->input->mqtt;
+    char *name = memory_format("%s %u %s", config->host, config->port,
+                               broker->client_id ? broker->client_id : "");
+    broker->session = mqtt_sessions_get(sessions, name);
+    free(name);
     broker->node = node;
     broker->stream = stream_new(node_router(node), &broker->input->reader, NULL);
     uv_timer_init(loop, &broker->timer);
@@ -166,6 +178,7 @@ static void broker_free(struct broker *broker)
 {
     buffer_free(&broker->password);
     buffer_free(&broker->settings);
+    free(broker->client_id);
     if (!broker->node) {
         free(broker);
         return;
@@ -203,6 +216,32 @@ static bool check_certificates(const struct mqtt_config *config, struct error *e
     return true;
 }
 
+/* A name that lasts across restarts, and that no other daemon has, even under the same node name.
+ * Every broker must take 23 letters and digits. NULL if a broker would keep nothing under it. */
+static char *choose_client_id(const struct mqtt *mqtt, size_t index, const char *node)
+{
+    const struct mqtt_config *config = &mqtt->brokers[index]->input->mqtt;
+    if (config->client_id)
+        return memory_text(config->client_id);
+    if (!config->qos || !config->topics.count)
+        return NULL;
+    size_t earlier = 0; /* inputs from the same broker */
+    for (size_t i = 0; i < index; i++) {
+        const struct mqtt_config *other = &mqtt->brokers[i]->input->mqtt;
+        earlier += other->port == config->port && strcmp(other->host, config->host) == 0;
+    }
+    struct buffer identity = {0};
+    struct error none; /* a container may have no such file */
+    disk_read("/etc/machine-id", MACHINE_ID_BYTES, &identity, &none);
+    char *state = disk_absolute(mqtt->config->state);
+    buffer_format(&identity, "%s\n%s\n%s\n%u %zu", node, state, config->host, config->port,
+                  earlier);
+    uint64_t digest = digest_of(identity.data, identity.length);
+    free(state);
+    buffer_free(&identity);
+    return memory_format("diffestd%015" PRIx64, digest >> 4);
+}
+
 static void note_texts(struct buffer *out, const char *const *texts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -213,7 +252,7 @@ static void note_texts(struct buffer *out, const char *const *texts, size_t coun
 static void note_settings(struct broker *broker)
 {
     const struct mqtt_config *config = &broker->input->mqtt;
-    const char *texts[] = {config->host,    config->client_id,    config->username,
+    const char *texts[] = {config->host,    broker->client_id,    config->username,
                            config->ca_file, config->cert_file,    config->key_file,
                            config->publish, broker->password.data};
     struct buffer *out = &broker->settings;
@@ -229,6 +268,7 @@ static void note_settings(struct broker *broker)
 struct mqtt *mqtt_new(const struct config *config, struct error *error)
 {
     struct mqtt *mqtt = memory_new(1, sizeof *mqtt);
+    mqtt->config = config;
     mqtt->brokers = memory_new(config->input_count, sizeof(struct broker *));
     for (size_t i = 0; i < config->input_count; i++) {
         const struct input_config *input = &config->inputs[i];
@@ -236,12 +276,12 @@ struct mqtt *mqtt_new(const struct config *config, struct error *error)
             continue;
         struct broker *broker = mqtt->brokers[mqtt->count++] = memory_new(1, sizeof *broker);
         broker->input = input;
-        if (!read_password(broker, error) || !check_certificates(&input->mqtt, error)) {
+        if (!read_password(broker, error) || !check_certificates(&input->mqtt, error) ||
+            (input->mqtt.publish && !topic_check_prefix(input->mqtt.publish, error))) {
             error_prefix(error, "mqtt %s", input->path);
             mqtt_free(mqtt);
             return NULL;
         }
-        note_settings(broker);
     }
     return mqtt;
 }
@@ -260,12 +300,15 @@ static void take_over(struct broker **fresh, struct mqtt *previous)
     }
 }
 
-void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node, struct mqtt *previous)
+void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node,
+                struct mqtt_sessions *sessions, struct mqtt *previous)
 {
     for (size_t i = 0; i < mqtt->count; i++) {
+        mqtt->brokers[i]->client_id = choose_client_id(mqtt, i, node_name(node));
+        note_settings(mqtt->brokers[i]);
         take_over(&mqtt->brokers[i], previous);
         if (!mqtt->brokers[i]->node)
-            broker_start(mqtt->brokers[i], loop, node);
+            broker_start(mqtt->brokers[i], loop, node, sessions);
     }
     mqtt_free(previous);
 }
@@ -285,6 +328,9 @@ void mqtt_report(const struct mqtt *mqtt, struct node_status *status)
     for (size_t i = 0; i < mqtt->count; i++) {
         const struct broker *broker = mqtt->brokers[i];
         struct error problem = broker->problem;
+        if (!problem.text[0] && broker->link && !broker->connected &&
+            clock_now() - broker->opened_at > PATIENCE)
+            error_set(&problem, MQTT_NO_ANSWER);
         if (problem.text[0])
             error_prefix(&problem, "mqtt %s", broker->input->path);
         status_add_input(status, (struct input_status){

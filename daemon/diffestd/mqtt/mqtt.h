@@ -3,6 +3,7 @@
 #define DIFFESTD_MQTT_H
 
 #include "config/config.h"
+#include "mqtt/session.h"
 #include "node/node.h"
 #include "result/status.h"
 
@@ -15,8 +16,9 @@ struct mqtt;
  * must last until the result is freed. */
 struct mqtt *mqtt_new(const struct config *config, struct error *error);
 /* Connects, and frees `previous` (may be NULL) after taking over each of its connections whose
- * settings are unchanged. */
-void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node, struct mqtt *previous);
+ * settings are unchanged. The sessions must outlast it. */
+void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node,
+                struct mqtt_sessions *sessions, struct mqtt *previous);
 /* Before the node is freed. The loop must run once more to free the rest. Takes NULL. */
 void mqtt_free(struct mqtt *mqtt);
 

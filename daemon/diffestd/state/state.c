@@ -45,7 +45,8 @@ struct state {
 
 static uint64_t revision(const struct state *state)
 {
-    return node_revision(state->daemon->node) + follow_revision(state->daemon->follow);
+    return node_revision(state->daemon->node) + follow_revision(state->daemon->follow) +
+           state->daemon->mqtt_sessions.revision;
 }
 
 static bool is_unsaved(const struct state *state)
@@ -53,12 +54,20 @@ static bool is_unsaved(const struct state *state)
     return state->stale || revision(state) != state->revision;
 }
 
+static void archive_inputs(struct daemon *daemon, struct archive *archive)
+{
+    follow_archive(daemon->follow, archive);
+    /* The first release saved no sessions. */
+    if (!archive_loading(archive) || archive->left)
+        mqtt_sessions_archive(&daemon->mqtt_sessions, archive);
+}
+
 static void take_snapshot(struct state *state)
 {
     struct save *save = &state->save;
     *save = (struct save){.ticket = save->ticket + 1};
     struct buffer files = {0};
-    follow_archive(state->daemon->follow, &(struct archive){.out = &files});
+    archive_inputs(state->daemon, &(struct archive){.out = &files});
     node_save(state->daemon->node, &files, &save->snapshot);
     buffer_free(&files);
     save->files = follow_take_unsynced(state->daemon->follow, &save->file_count);
@@ -209,7 +218,7 @@ static enum loading restore(struct state *state, enum snapshot_file slot,
     struct archive archive = {
         .in = files.data, .left = files.length, .format = snapshot_format(snapshot->data)};
     if (files.length)
-        follow_archive(state->daemon->follow, &archive);
+        archive_inputs(state->daemon, &archive);
     buffer_free(&files);
     if (!archive.failed)
         return LOADING_DONE;

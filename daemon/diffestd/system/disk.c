@@ -68,12 +68,24 @@ static bool changed_since(const struct stat *file, const struct stat *copy)
     return changed > copied && file->st_ctim.tv_sec <= time(NULL);
 }
 
+/* A file of the same name in another folder is another secret. */
+static bool is_credential_source(const char *path)
+{
+    const char *source = getenv(DISK_CREDENTIALS_SOURCE);
+    char *folder = disk_folder_of(path);
+    struct stat ours, theirs;
+    bool same = source && stat(folder, &ours) == 0 && stat(source, &theirs) == 0 &&
+                ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+    free(folder);
+    return same;
+}
+
 bool disk_read_secret(const char *path, size_t most, struct buffer *out, struct error *error)
 {
     const char *folder = getenv("CREDENTIALS_DIRECTORY");
     if (read_private(path, most, out, error))
         return true;
-    if (errno != EACCES || !folder)
+    if (errno != EACCES || !folder || !is_credential_source(path))
         return false;
     char *credential = memory_format("%s/%s", folder, disk_name_of(path));
     struct stat file, copy;

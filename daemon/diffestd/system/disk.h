@@ -9,8 +9,11 @@
 
 /* Appends the file, but no more than one byte past `most`, so that the caller can tell. */
 bool disk_read(const char *path, size_t most, struct buffer *out, struct error *error);
+/* Names the folder whose files systemd has copied, each as the credential of its own name. */
+#define DISK_CREDENTIALS_SOURCE "DIFFESTD_CREDENTIALS_FROM"
+
 /* The same for a key or a password, which other users must not be able to read. If we may not
- * read it either, a systemd credential with its base name stands in, unless that is out of date. */
+ * read it either, systemd's copy of that very file stands in, unless it is out of date. */
 bool disk_read_secret(const char *path, size_t most, struct buffer *out, struct error *error);
 
 /* Makes a folder with `mode`, and any missing ones above it. One that exists is left as it is. */
