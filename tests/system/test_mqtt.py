@@ -66,6 +66,19 @@ def test_topics_select_and_split_json_and_bare_numbers(broker, fleet):
     assert (link(daemon)["accepted"], link(daemon)["rejected"]) == (9, 2)
 
 
+def test_a_topic_gives_fields_and_names_a_bare_value(broker, fleet):
+    topics = ["home/{room}/sensor/{field}/state", "tele/{room}/SENSOR"]
+    models = {"m": {"type": "normal", "fields": ["x"], "by": "room", "combine": "none"}}
+    daemon = connected(fleet.start(inputs=broker.start().inputs(topics=topics), models=models))
+    broker.publish("home/hall/sensor/x/state", ["21,5", "22"])
+    broker.publish("home/attic/sensor/y/state", "50")
+    broker.publish("home/attic/sensor/x/state", "21.375")
+    broker.publish("tele/attic/SENSOR", '{"x": 21.625}')
+    wait_for(lambda: link(daemon)["accepted"] == 4, daemon.status)
+    for room, expected in ("hall", 21.75), ("attic", 21.5):
+        assert daemon.parameter("mean", f"m/{room}")["estimate"] == pytest.approx([expected])
+
+
 def test_a_broker_that_starts_late_and_restarts(broker, fleet):
     daemon = fleet.start(inputs=broker.inputs())
     wait_problem(daemon, "refused")
