@@ -50,13 +50,25 @@ double habit_excuse(const struct habit *habit, double due)
     return excused;
 }
 
+/* Nights must not lengthen the rests that are allowed by day, and the first was not known for one.
+ */
+static void unlearn(struct habit *habit, double length)
+{
+    size_t octave = habit_octave(length);
+    double kept = fmax(1 - length / habit->spent[octave], 0);
+    habit->total -= (1 - kept) * habit->spent[octave];
+    habit->spent[octave] *= kept;
+    habit->squares[octave] *= kept;
+}
+
 void habit_end_long(struct habit *habit, double time, double length, double least, double allowed)
 {
     double usual = fmin(habit_limit(habit, least), fmax(least, BREAK));
     double due = habit->since + usual;
-    /* Nights must not lengthen the rests that are allowed by day. */
     if (length <= usual || habit_excuse(habit, due) < time)
         habit_add(habit, fmin(length, allowed));
+    else
+        unlearn(habit, length);
     if (length <= usual)
         return;
     memmove(habit->breaks + 1, habit->breaks, (HABIT_BREAKS - 1) * sizeof *habit->breaks);

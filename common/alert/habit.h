@@ -23,13 +23,18 @@ struct habit {
 /* Halves the weight of all that it has seen. */
 void habit_fade(struct habit *habit);
 
-/* Learns from a rest. Inline, since every reading ends one or more. */
-static inline void habit_add(struct habit *habit, double length)
+static inline size_t habit_octave(double length)
 {
     uint64_t bits;
     memcpy(&bits, &length, sizeof bits);
     int octave = (int)(bits >> 52) - 1023;
-    octave = octave < 0 ? 0 : octave < HABIT_OCTAVES ? octave : HABIT_OCTAVES - 1;
+    return octave < 0 ? 0 : octave < HABIT_OCTAVES ? (size_t)octave : HABIT_OCTAVES - 1;
+}
+
+/* Learns from a rest. Inline, since every reading ends one or more. */
+static inline void habit_add(struct habit *habit, double length)
+{
+    size_t octave = habit_octave(length);
     habit->spent[octave] += length;
     habit->squares[octave] += length * length;
     habit->rests += habit->rests < HABIT_KNOWN;

@@ -241,3 +241,14 @@ bool gossip_settled(const struct gossip *gossip)
     return isinf(gossip->send_due) && gossip->beat_due > gossip->now && !repair_needed(gossip) &&
            sources_settled(gossip) && !peers_greeting(gossip);
 }
+
+bool gossip_retired(const struct gossip *gossip, const char *node)
+{
+    return gossip->handlers.retired && gossip->handlers.retired(gossip->handlers.context, node);
+}
+
+void gossip_hear_again(struct gossip *gossip, double now)
+{
+    gossip->now = now;
+    records_hear_again(gossip);
+}

@@ -57,6 +57,8 @@ enum gossip_event {
  * know its kind checks it and finds its horizon, to keep and relay it unheard. */
 struct gossip_kind {
     const char *prefix; /* "KIND/"; unused in the first kind */
+    /* 0, or the seconds for which a record lasts unrepeated. Such a record is no sign of life. */
+    double life;
 
     /* Validates a body whole; NULL on error. The body is not NUL-terminated. */
     void *(*decode)(void *context, const char *body, size_t length, struct error *error);
@@ -79,6 +81,8 @@ struct gossip_handlers {
     void (*send)(void *context, const void *message, size_t length);
     /* `node` is "" if unknown. `text` is a whole sentence for the log. */
     void (*notice)(void *context, enum gossip_event event, const char *node, const char *text);
+    /* Optional: whether a node is to be ignored, but for its records of a kind with a `life`. */
+    bool (*retired)(void *context, const char *node);
     void *context;
 };
 
@@ -91,6 +95,8 @@ void gossip_free(struct gossip *gossip);
 /* Takes new settings, except `node` and `seed`, then hears again every record that it holds and
  * trusts, so that models made by a reload catch up. */
 void gossip_configure(struct gossip *gossip, const struct gossip_settings *settings, double now);
+/* Only hears them again, as when `retired` has a new answer. */
+void gossip_hear_again(struct gossip *gossip, double now);
 
 /* This node's own records. */
 
@@ -144,6 +150,8 @@ double gossip_skew(const struct gossip *gossip);
 uint64_t gossip_session(const struct gossip *gossip);
 /* How many neighbours this node hears. */
 unsigned gossip_degree(const struct gossip *gossip);
+/* Their names in turn, from a cursor of 0; NULL past the last. */
+const char *gossip_next_neighbour(const struct gossip *gossip, size_t *cursor);
 /* The heartbeat in force. A link that is silent for three of them is dead. */
 double gossip_heartbeat(const struct gossip *gossip);
 /* True if nothing waits to be published, relayed or repaired. */

@@ -16,9 +16,10 @@ const struct gossip_kind *records_kind(const struct gossip *gossip, const char *
 /* Others are only kept and relayed. */
 static bool is_used(const struct gossip *gossip, const struct record *record)
 {
-    bool known = !strchr(record->model, '/') ||
-                 records_kind(gossip, record->model) != gossip->handlers.kinds[0];
-    return known && gossip_trusts(gossip, record->node);
+    const struct gossip_kind *kind = records_kind(gossip, record->model);
+    bool known = !strchr(record->model, '/') || kind != gossip->handlers.kinds[0];
+    return known && gossip_trusts(gossip, record->node) &&
+           (kind->life > 0 || !gossip_retired(gossip, record->node));
 }
 
 void records_name(struct gossip *gossip, const struct gossip_kind *kind, const void *decoded)

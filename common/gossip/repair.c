@@ -4,6 +4,8 @@
 #include "gossip/state.h"
 
 enum { EDGE_OF_BUDGET = 0, LOSSY_HEARTBEATS = 10, DECLINED_MOST = 1024 };
+/* A digest lists every record, so one of more than this many is audited as much more seldom. */
+enum { AUDITED_RECORDS = 128 };
 
 static bool can_repair(const struct gossip *gossip, const struct peer *peer)
 {
@@ -131,7 +133,8 @@ static void audit(struct gossip *gossip)
 {
     const struct timing *timing = &gossip->timing;
     gossip->audit_gap =
-        gossip->one_way ? fmin(2 * gossip->audit_gap, timing->refresh / 4) : timing->refresh;
+        gossip->one_way ? fmin(2 * gossip->audit_gap, timing->refresh / 4)
+                        : timing->refresh * fmax((double)gossip->store.count / AUDITED_RECORDS, 1);
     gossip->audit_due = gossip->now + gossip->audit_gap;
     pieces_abandon(&gossip->pieces, gossip->now - timing->refresh);
     if (!gossip->one_way) {

@@ -32,7 +32,8 @@ static double due(const struct gossip *gossip, const struct gossip_source *sourc
     if (record_one_hop(record))
         return source->pacing.pending ? -INFINITY : source->forced;
     /* The record's own life rules, since a reload may have changed the timing. */
-    double refresh = fmin(gossip->timing.refresh, record->life / 6);
+    bool lasting = records_kind(gossip, record->model)->life > 0;
+    double refresh = fmin(lasting ? INFINITY : gossip->timing.refresh, record->life / 6);
     double refreshed = record->body.length ? record->born + refresh : INFINITY;
     return fmin(fmin(source->forced, refreshed), pacing_due(&source->pacing, &gossip->timing));
 }
@@ -205,8 +206,9 @@ static void publish(struct gossip *gossip, struct gossip_source *source)
         return;
     source->version =
         source->version < MESSAGE_VERSION_MOST ? source->version + 1 : MESSAGE_VERSION_MOST;
+    double usual = fmax(gossip->timing.life, records_kind(gossip, record->model)->life);
     /* A withdrawal outlives what it withdraws. */
-    double life = composed ? gossip->timing.life : fmax(2 * gossip->timing.life, record->life);
+    double life = composed ? usual : fmax(2 * gossip->timing.life, record->life);
     struct entry entry = {
         .stamp = source->version << MESSAGE_BOOT_BITS | gossip_session(gossip),
         .life = record_one_hop(record) ? 0 : life,

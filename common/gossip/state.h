@@ -110,6 +110,7 @@ void gossip_reject(struct gossip *gossip, enum gossip_rejection reason, const ch
 /* Notes that another running node has this one's name. */
 void gossip_clash(struct gossip *gossip);
 bool gossip_trusts(const struct gossip *gossip, const char *node);
+bool gossip_retired(const struct gossip *gossip, const char *node);
 
 /* peers.c */
 /* NULL if the table is full of live peers. */

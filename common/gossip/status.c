@@ -64,7 +64,7 @@ struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t
     for (size_t i = 0; i < gossip->peers.count; i++) {
         const struct peer *peer = gossip->peers.slots[i].value;
         enum peer_state state = state_of(gossip, peer, now);
-        if (state != PEER_STALE || peer->ever_alive)
+        if (state != PEER_STALE || (peer->ever_alive && !gossip_retired(gossip, peer->name)))
             rows[filled++] = (struct peer_status){.node = peer->name,
                                                   .state = state,
                                                   .hops = 1,
@@ -74,7 +74,8 @@ struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t
     }
     for (size_t i = 0; i < gossip->store.records.count; i++) {
         const struct record *record = gossip->store.records.slots[i].value;
-        if (record->hops && record->body.length)
+        if (record->hops && record->body.length && records_kind(gossip, record->model)->life == 0 &&
+            !gossip_retired(gossip, record->node))
             rows[filled++] = (struct peer_status){.node = record->node,
                                                   .state = PEER_RELAYED,
                                                   .hops = record->hops,
@@ -88,6 +89,16 @@ struct peer_status *gossip_peers(const struct gossip *gossip, double now, size_t
     for (size_t i = 0; i < *count; i++)
         rows[i].trusted = gossip_trusts(gossip, rows[i].node);
     return rows;
+}
+
+const char *gossip_next_neighbour(const struct gossip *gossip, size_t *cursor)
+{
+    while (*cursor < gossip->peers.count) {
+        const struct peer *peer = gossip->peers.slots[(*cursor)++].value;
+        if (peer->alive)
+            return peer->name;
+    }
+    return NULL;
 }
 
 static void add_problems(const struct gossip *gossip, double now, struct node_status *status)

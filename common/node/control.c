@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-enum key { KEY_COMMAND, KEY_MODEL, KEY_NODE, KEY_VALUES, KEY_COUNT };
-static const char *const key_names[KEY_COUNT] = {"command", "model", "node", "values"};
+enum key { KEY_COMMAND, KEY_MODEL, KEY_NODE, KEY_VALUES, KEY_HISTORY, KEY_COUNT };
+static const char *const key_names[KEY_COUNT] = {"command", "model", "node", "values", "history"};
 
 struct request {
     struct node *node;
@@ -67,6 +67,33 @@ static bool run_reset(const struct request *request, struct error *error)
     return node_reset(request->node, name, request->now, error);
 }
 
+static bool run_alerts(const struct request *request, struct error *error)
+{
+    (void)error;
+    node_write_alerts(request->node, cJSON_IsTrue(request->items[KEY_HISTORY]), request->out);
+    return true;
+}
+
+/* For a command whose reply only repeats the name that it was given. */
+static const char *confirm(const struct request *request, const char *done, enum key key)
+{
+    request->node->now = request->now;
+    json_open(request->out, NULL, '{');
+    json_put_text(request->out, done, request_text(request, key));
+    buffer_text(request->out, "}");
+    return request_text(request, key);
+}
+
+static bool run_accept(const struct request *request, struct error *error)
+{
+    return fleet_accept(request->node, confirm(request, "accepted", KEY_MODEL), error);
+}
+
+static bool run_forget(const struct request *request, struct error *error)
+{
+    return fleet_forget(request->node, confirm(request, "forgot", KEY_NODE), error);
+}
+
 enum need { REFUSED, OPTIONAL, REQUIRED };
 
 static const struct command {
@@ -78,6 +105,11 @@ static const struct command {
     bool privileged;
 } commands[] = {
     {"get", run_get, .needs = {[KEY_MODEL] = OPTIONAL}},
+    {"alerts", run_alerts, .needs = {[KEY_HISTORY] = OPTIONAL}},
+    {"accept", run_accept, .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_SAVE,
+     .privileged = true},
+    {"forget", run_forget, .needs = {[KEY_NODE] = REQUIRED}, .action = CONTROL_SAVE,
+     .privileged = true},
     {"status", .action = CONTROL_STATUS},
     {"peers", .action = CONTROL_PEERS},
     {"why", run_why, .needs = {[KEY_MODEL] = OPTIONAL, [KEY_NODE] = OPTIONAL}},
@@ -121,7 +153,10 @@ static bool read_keys(struct request *request, const cJSON *json, struct error *
             return error_set(error, "\"%s\" is given twice", item->string);
         if (cJSON_IsNull(item))
             continue;
-        if (key == KEY_VALUES ? !cJSON_IsObject(item) : !cJSON_IsString(item))
+        if (key == KEY_HISTORY && !cJSON_IsBool(item))
+            return error_set(error, "\"history\" must be true or false");
+        if (key != KEY_HISTORY &&
+            (key == KEY_VALUES ? !cJSON_IsObject(item) : !cJSON_IsString(item)))
             return error_set(error, "\"%s\" must be %s", item->string,
                              key == KEY_VALUES ? "an object" : "a string");
         request->items[key] = item;

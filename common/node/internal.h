@@ -2,6 +2,8 @@
 #ifndef NODE_INTERNAL_H
 #define NODE_INTERNAL_H
 
+#include "alert/census.h"
+#include "alert/watch.h"
 #include "base/random.h"
 #include "config/config.h"
 #include "gossip/gossip.h"
@@ -32,12 +34,33 @@ struct configured {
     } dormant[LIMIT_FORMER_NAMES];
     struct publication **publications;
     size_t publication_count;
+    struct watch *watch;
+    double compared; /* when its units were last compared in a step */
+    bool uncompared; /* there has been evidence since */
 };
 
 /* A record that shares a name with one of our models, and does not fit it. */
 struct mismatch {
     const struct configured *model;
     char *node, *their_model, *instance, *reason;
+};
+
+/* Oldest first. It owns their texts. */
+struct orders {
+    struct order *items;
+    size_t count;
+};
+
+/* What fleet.c keeps. */
+struct fleet_link {
+    bool enabled;
+    struct census *census;
+    struct gossip_source *source;  /* of this node's summary; NULL until it is first sent */
+    enum gossip_change change;     /* since it was */
+    struct unit_counts units;      /* as last reviewed */
+    double sizes;                  /* likewise, a rough sum over its alerts */
+    struct orders given, received; /* the latter are yet to be obeyed */
+    double due;                    /* of fleet_tick() */
 };
 
 struct node {
@@ -49,6 +72,9 @@ struct node {
     struct configured *models;
     size_t model_count;
     struct shelf shelf;
+    struct book book;
+    struct fleet_link fleet;
+    double troubled; /* since when `status` has had a problem, or INFINITY */
 
     struct gossip *gossip; /* NULL if there is no one to talk to */
     bool networked;        /* else gossip only paces what the node's models tell each other */
@@ -95,6 +121,39 @@ void sharing_update(struct configured *model, double now);
 /* Moves publications to the model that succeeds theirs, which may be NULL; withdraws the rest. */
 void sharing_hand_over(struct configured *from, struct configured *to);
 units_retire sharing_retire;
+
+/* alerts.c */
+
+book_listener alerts_announce;
+/* Gives the model a new watch, and has the sink show it each reading. */
+void alerts_watch(struct configured *model, struct row_sink *sink);
+/* The work of a step, after which records were `heard` or lines `read`. Returns when it is next
+ * due. */
+double alerts_step(struct node *node, bool heard, bool read, bool last);
+/* Of this node's own units. */
+struct unit_counts alerts_count(const struct node *node);
+/* For this node's MODEL/VALUE, or for all of MODEL that are in alert. */
+bool alerts_accept(struct node *node, const char *name, struct error *error);
+void alerts_save_watches(const struct node *node, struct buffer *out);
+/* Into new models. Clears the alerts of any whose watch is not there. */
+void alerts_load_watches(struct node *node, const struct buffer *saved);
+/* The book, the fleet and the watches, for a snapshot. */
+void alerts_save(struct node *node, struct buffer *out);
+void alerts_restore(struct node *node, const struct buffer *saved);
+
+/* fleet.c */
+
+extern const struct gossip_kind fleet_kind;
+/* Has fleet_tick() called soon, and says how far this node's summary has changed. */
+void fleet_wake(struct node *node, enum gossip_change change);
+/* Looks for changes in the summary that come with no event. */
+void fleet_review(struct node *node);
+void fleet_tick(struct node *node);
+/* For NODE/MODEL[/VALUE] and for NODE, wherever in the fleet. */
+bool fleet_accept(struct node *node, const char *name, struct error *error);
+bool fleet_forget(struct node *node, const char *name, struct error *error);
+void fleet_archive(struct node *node, struct archive *archive);
+void fleet_stop(struct node *node);
 
 /* event.c */
 

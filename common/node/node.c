@@ -77,7 +77,9 @@ static bool configured_start(struct configured *model)
     const struct node *node = model->node;
     router_add(node->router, (struct row_sink){.spec = model->spec});
     bool whole = table_load(model, node->name, &model->estimator, &model->units);
-    router_connect(node->router, configured_index(model), units_sink(model->units));
+    struct row_sink sink = units_sink(model->units);
+    alerts_watch(model, &sink);
+    router_connect(node->router, configured_index(model), sink);
     for (size_t i = 0; i < node->formers.count; i++) {
         struct dormant *dormant = &model->dormant[i];
         table_load(model, node->formers.items[i].name, &dormant->estimator, &dormant->units);
@@ -88,6 +90,7 @@ static bool configured_start(struct configured *model)
 
 static void configured_stop(struct configured *model)
 {
+    watch_free(model->watch);
     units_free(model->units);
     estimator_free(model->estimator);
     for (size_t i = 0; i < LIMIT_FORMER_NAMES; i++) {
@@ -221,7 +224,11 @@ struct node *node_new(const struct node_setup *setup, double now)
     node->seeded = setup->seed != 0;
     node->random.state = setup->seed;
     node->started = node->aged = node->next_step = now;
-    node->due = INFINITY;
+    node->due = node->troubled = INFINITY;
+    node->book = (struct book){.listener = alerts_announce, .context = node};
+    node->fleet = (struct fleet_link){.enabled = setup->summarise,
+                                      .census = census_new(&node->book, node->name, now),
+                                      .due = INFINITY};
     node->replayed = setup->replayed;
     node->epoch = setup->calendar - now;
     struct error unused;
@@ -241,6 +248,8 @@ void node_free(struct node *node)
     router_free(node->router);
     stop_models(node->models, node->model_count);
     shelf_free(&node->shelf);
+    fleet_stop(node);
+    book_free(&node->book);
     formers_free(&node->formers);
     free(node->name);
     free(node);
@@ -259,6 +268,8 @@ void node_reload(struct node *node, const struct config *config, const struct ke
     node_advance(node, now);
     for (size_t i = 0; i < old_count; i++)
         configured_shelve(&old[i], &node->shelf);
+    struct buffer watches = {0};
+    alerts_save_watches(node, &watches);
     node->config = config;
     node->next_step = fmin(node->next_step, now + config->interval);
     struct error unused;
@@ -274,6 +285,8 @@ void node_reload(struct node *node, const struct config *config, const struct ke
         units_keep_running(heir->units);
     }
     stop_models(old, old_count);
+    alerts_load_watches(node, &watches);
+    buffer_free(&watches);
 }
 
 const char *node_afresh(const struct node *node, size_t index)
@@ -300,6 +313,7 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
     } else {
         router_forget(node->router, configured_index(selection.model), NULL);
         units_reset(selection.model->units);
+        watch_forget(selection.model->watch, NULL, now);
     }
     node->revision++;
     node->wants_save = true;
@@ -394,6 +408,7 @@ static void step_models(struct node *node, double now, bool last)
 {
     double interval = node->config->interval;
     node_advance(node, now);
+    bool heard = node->news, read = router_activity(node->router) != node->stepped;
     node->news = false;
     node->stepped = router_activity(node->router);
     node->due = INFINITY;
@@ -414,6 +429,7 @@ static void step_models(struct node *node, double now, bool last)
     /* Timers fire a little late; waiting a whole interval from each would skip some intervals. */
     if (node->iterating)
         node->due = node->next_step;
+    node->due = fmin(node->due, alerts_step(node, heard, read, last));
     /* Queries do not let time pass, so evidence that fades needs steps even in silence. */
     for (size_t i = 0; i < node->model_count; i++)
         if (node->models[i].spec->half_life_seconds > 0)
@@ -437,6 +453,8 @@ void node_tick(struct node *node, double now)
     router_tick(node->router);
     if (now >= step_deadline(node) - node->config->interval * slack)
         step_models(node, now, false);
+    if (now >= node->fleet.due)
+        fleet_tick(node);
     if (node->gossip)
         gossip_step(node->gossip, now);
 }
@@ -448,7 +466,7 @@ void node_conclude(struct node *node, double now)
 
 double node_deadline(const struct node *node)
 {
-    return fmin(fmin(step_deadline(node), router_deadline(node->router)),
+    return fmin(fmin(fmin(step_deadline(node), node->fleet.due), router_deadline(node->router)),
                 node->gossip ? gossip_deadline(node->gossip) : INFINITY);
 }
 

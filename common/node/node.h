@@ -17,6 +17,7 @@ struct config;
 struct keys;
 struct memo;
 struct node;
+struct node_status;
 struct router;
 struct row;
 
@@ -39,7 +40,8 @@ struct node_setup {
     /* 0 in a real node, whose boot id and nonces come from the system. A simulation gives any
      * other value, and another at each restart. */
     uint64_t seed;
-    bool one_way;      /* set on every node of a simulation with directed links */
+    bool one_way;   /* set on every node of a simulation with directed links */
+    bool summarise; /* it exchanges alerts with the whole fleet, which a large simulation avoids */
     struct memo *memo; /* NULL in a real node; see node/memo.h. It outlives the node */
     double calendar;   /* as for node_set_calendar() */
     bool replayed;     /* the calendar is made from the readings' times, so it vouches for none */
@@ -79,10 +81,15 @@ void node_observe(struct node *node, size_t model, const struct row *rows, size_
 /* A packet as it came off the network. One that does not open is counted and changes nothing.
  * Returns the sender's name, valid until the next call, if its link leads to a live peer. */
 const char *node_receive(struct node *node, const void *packet, size_t length, double now);
+/* Raises and clears `starved` and `unhealthy`, from the whole of `status`. Call it now and then
+ * while things happen. Returns true if it wants another call even though nothing does. */
+bool node_review_health(struct node *node, const struct node_status *status, double now);
 /* A link has come up: greets whoever is there, without waiting for the next heartbeat. */
 void node_greet(struct node *node, double now);
 /* No more readings will come: sends the changes that pacing holds back. */
 void node_flush(struct node *node, double now);
+/* The readings ended at this Unix time, as in a replay, so no silence after it is a fault. */
+void node_end_readings(struct node *node, double time);
 /* Nothing more will come at all, as when a replay ends: gives the verdicts that are waiting. */
 void node_conclude(struct node *node, double now);
 /* Does whatever is due: iterates, publishes, relays. Calling it early is harmless. */

@@ -34,6 +34,13 @@ struct prediction;
 bool node_predict(const struct node *node, const char *name, const double *row,
                   struct prediction *prediction, struct error *error);
 
+/* The standing alerts, and with `history` the cleared ones too. */
+struct alert_list node_alerts(const struct node *node, bool history);
+/* Appends the reply to `alerts`. */
+void node_write_alerts(const struct node *node, bool history, struct buffer *out);
+/* For whoever must pass on every change, across restarts: see book_change_after(). */
+bool node_alert_change(const struct node *node, uint64_t after, struct alert *change);
+
 /* The caller adds its own part, and calls status_free(). */
 struct node_status node_status(const struct node *node, double now);
 /* Nearest first. The caller frees them. */

@@ -174,7 +174,7 @@ static const struct gossip_kind evidence_kind = {.decode = on_decode,
                                                  .hear = on_hear,
                                                  .forget = on_forget};
 
-static const struct gossip_kind *const kinds[] = {&evidence_kind, NULL};
+static const struct gossip_kind *const kinds[] = {&evidence_kind, &fleet_kind, NULL};
 
 static void on_send(void *context, const void *message, size_t length)
 {
@@ -185,6 +185,8 @@ static void on_send(void *context, const void *message, size_t length)
 
 static void on_notice(void *context, enum gossip_event kind, const char *peer, const char *text)
 {
+    if (kind == GOSSIP_PEER_CAME || kind == GOSSIP_PEER_WENT)
+        fleet_wake(context, GOSSIP_LARGE);
     if (kind == GOSSIP_PEER_CAME)
         event_send(context, (struct node_event){NODE_PEER_UP, .peer = peer}, NOTICE_INFO, "%s",
                    text);
@@ -196,6 +198,12 @@ static void on_notice(void *context, enum gossip_event kind, const char *peer, c
                    text);
     else
         event_notice(context, NOTICE_WARNING, "%s", text);
+}
+
+static bool on_retired(void *context, const char *origin)
+{
+    const struct node *node = context;
+    return census_is_retired(node->fleet.census, origin);
 }
 
 static void publication_add(struct configured *model, struct publication *publication)
@@ -268,6 +276,8 @@ void sharing_retire(void *context, const struct unit *unit)
     struct configured *model = context;
     size_t at = publication_find(model, unit, 0);
     model->node->news = true;
+    if (model->watch)
+        watch_forget(model->watch, unit->value, model->node->now);
     if (at == model->publication_count)
         return;
     tell_siblings(model->publications[at], NULL, 0);
@@ -324,10 +334,12 @@ void sharing_configure(struct node *node, const struct keys *keys, double now)
     if (networked != node->networked || (!networked && !node->siblings))
         sharing_stop(node);
     node->networked = networked;
+    if (networked || node->book.standing.count)
+        fleet_wake(node, GOSSIP_UNCHANGED);
     if (node->gossip) {
         gossip_configure(node->gossip, &settings, now);
     } else if (networked || node->siblings) {
-        struct gossip_handlers handlers = {kinds, on_send, on_notice, node};
+        struct gossip_handlers handlers = {kinds, on_send, on_notice, on_retired, node};
         settings.seed = node->seeded ? random_bits(&node->random) | 1 : 0;
         node->gossip = gossip_new(&settings, &handlers, now);
     }
@@ -345,4 +357,5 @@ void sharing_stop(struct node *node)
     }
     gossip_free(node->gossip);
     node->gossip = NULL;
+    node->fleet.source = NULL;
 }

@@ -16,6 +16,7 @@ struct contents {
     struct buffer extra;
     struct tally tally;
     struct shelf shelved, in_use;
+    struct buffer alerts;
     uint64_t session;
     struct former_names formers;
 };
@@ -30,6 +31,7 @@ static void contents_archive(struct contents *contents, struct archive *archive)
     if (archive_since(archive, 2)) {
         archive_integer(archive, &contents->session);
         formers_archive(&contents->formers, archive);
+        archive_buffer(archive, &contents->alerts);
     }
 }
 
@@ -71,10 +73,12 @@ void node_save(struct node *node, const struct buffer *extra, struct buffer *out
                                 .formers = node->formers};
     for (size_t i = 0; i < node->model_count; i++)
         configured_shelve(&node->models[i], &contents.in_use);
+    alerts_save(node, &contents.alerts);
     size_t start = snapshot_begin(out, SNAPSHOT_FORMAT);
     contents_archive(&contents, &(struct archive){.out = out});
     snapshot_end(out, start);
     shelf_free(&contents.in_use);
+    buffer_free(&contents.alerts);
 }
 
 static bool envelope_check(const char *bytes, size_t length, struct error *error)
@@ -151,7 +155,10 @@ enum restore node_restore(struct node *node, const void *bytes, size_t length, s
             buffer_clear(extra);
             buffer_append(extra, contents.extra.data, contents.extra.length);
         }
+        bool own = strcmp(contents.node, node->name) == 0;
         result = contents_take(node, &contents, now, error);
+        if (own)
+            alerts_restore(node, &contents.alerts);
         /* The caller moves such a file aside, which leaves no current one. */
         node->wants_save |= result != RESTORE_DONE;
     }
@@ -160,5 +167,6 @@ enum restore node_restore(struct node *node, const void *bytes, size_t length, s
     buffer_free(&contents.extra);
     shelf_free(&contents.shelved);
     shelf_free(&contents.in_use);
+    buffer_free(&contents.alerts);
     return result;
 }

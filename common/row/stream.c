@@ -134,10 +134,15 @@ static inline bool offer(struct stream *stream, struct target *target,
         return binding_absorbed(binding);
     if (!target->periods) {
         const struct refusal *refusal = target->sink.take(target->sink.context, &binding->row);
+        if (!refusal && target->sink.glimpse)
+            target->sink.glimpse(target->sink.onlooker, &binding->row);
         return !refusal || binding_refuse(binding, refusal, binding->spec->by);
     }
     const struct refusal *refusal = periods_add(target->periods, observation, &target->horizon);
     stream->source.joins |= !refusal;
+    if (!refusal && target->sink.glimpse && !binding->shared)
+        target->sink.glimpse(target->sink.onlooker,
+                             &(struct row){binding->row.unit, observation->time, binding->numbers});
     return !refusal || binding_refuse(binding, refusal,
                                       refusal->kind == REJECT_LATE ? NULL : binding->spec->by);
 }

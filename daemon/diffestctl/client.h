@@ -16,6 +16,7 @@ struct client {
     const char *to;    /* NULL: ask the daemon */
     const char *model; /* the only one that `send` feeds, or NULL */
     enum output output;
+    bool history;
     double timeout; /* seconds that the daemon may stay silent */
     const char *command;
     char *const *arguments; /* those after the command */
@@ -29,7 +30,7 @@ void client_print(struct buffer *out);
 void client_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 typedef void renderer(struct buffer *out, const cJSON *reply);
-renderer render_status, render_peers, render_manage; /* the last for save, reload and reset */
+renderer render_status, render_peers, render_manage; /* the last for what changes the node */
 
 /* {"command": command}, and the first argument, if any, as "model". */
 cJSON *client_request(const struct client *client, const char *command);
@@ -42,6 +43,8 @@ int client_ask_values(const struct client *client, renderer *render);
 cJSON *client_exchange(const struct client *client, cJSON *request, bool json);
 
 int command_get(const struct client *client);
+int command_alerts(const struct client *client);
+int command_forget(const struct client *client);
 int command_why(const struct client *client);
 int command_send(const struct client *client);
 int command_predict(const struct client *client);

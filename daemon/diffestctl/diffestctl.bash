@@ -28,6 +28,13 @@ _diffestctl_instances() {
         sed -n 's/^\([^ ].*\) on .*: [a-z]*, .*/\1/p'
 }
 
+# With 1 the nodes that are down, and with 0 the units in alert.
+_diffestctl_alerts() {
+    "${words[0]}" "${socket[@]}" --timeout 1 alerts 2>/dev/null |
+        awk -v down="$1" 'NR > 2 && $1 !~ /^(starved|unhealthy|and)$/ && ($1 == "down") == down {
+            print down ? $4 : $4 "/" $5 }'
+}
+
 _diffestctl() {
     local cur prev words cword split
     _init_completion -s || return
@@ -38,7 +45,7 @@ _diffestctl() {
     esac
     $split && return
     if [[ $cur == -* ]]; then
-        _diffestctl_words '--socket --json --format --to --model --timeout --help --version'
+        _diffestctl_words '--socket --json --history --format --to --model --timeout --help --version'
         return
     fi
     local i socket=() arguments=()
@@ -52,13 +59,15 @@ _diffestctl() {
         esac
     done
     case ${#arguments[@]}:${arguments[0]-} in
-    0:) _diffestctl_words 'get status peers why send predict score watch save reload reset keygen' ;;
+    0:) _diffestctl_words 'get alerts accept forget status peers why send predict score watch save reload reset keygen' ;;
     1:get | 1:why | 1:predict | 1:score | 1:reset)
         if [[ $cur == */* ]]; then
             _diffestctl_names < <(_diffestctl_instances)
         else
             _diffestctl_names < <(_diffestctl_column status Models)
         fi ;;
+    1:accept) _diffestctl_names < <(_diffestctl_alerts 0) ;;
+    1:forget) _diffestctl_names < <(_diffestctl_alerts 1) ;;
     2:why) _diffestctl_names < <(_diffestctl_column peers 'Known nodes') ;;
     1:send | 2:score) _filedir ;;
     esac

@@ -19,6 +19,10 @@ static const struct client_command {
     renderer *render; /* in place of `run`, where the command is one plain request */
 } commands[] = {
     {"get", "[MODEL]", "estimates, and who shares them (the default)", 0, 1, .run = command_get},
+    {"alerts", "[--history]", "the units and nodes that need a visit", 0, 0, .run = command_alerts},
+    {"accept", "NODE/MODEL[/VALUE]", "take a unit as normal, or a silent one as gone", 1, 1,
+     .render = render_manage},
+    {"forget", "NODE", "retire a node and its evidence, fleet-wide", 1, 1, .run = command_forget},
     {"status", "", "inputs, counts and problems; exit 1 if unhealthy", 0, 0,
      .render = render_status},
     {"peers", "", "each link and each known node", 0, 0, .render = render_peers},
@@ -48,6 +52,7 @@ static int print_help(void)
            "                       (default " CONFIG_DEFAULT_CONTROL ")\n"
            "  -j, --json           print the daemon's JSON, for programs\n"
            "      --format FORMAT  for get: table, json, csv or influx\n"
+           "      --history        for alerts: also those that have cleared\n"
            "      --to SOCKET      for send: the ingest socket (default: the daemon's first)\n"
            "      --model MODEL    for send: feed only this model\n"
            "      --timeout N      give up after N seconds of silence (default %d)\n"
@@ -105,6 +110,9 @@ static void read_option(struct client *client, int option)
     case 'f':
         read_format(client, optarg);
         break;
+    case 'y':
+        client->history = true;
+        break;
     case 'o':
         client->to = optarg;
         break;
@@ -132,6 +140,8 @@ static int run(const struct client *client, const struct client_command *command
     }
     if (client->output > OUTPUT_JSON && command->run != command_get)
         fail_usage("only `get` writes csv or influx");
+    if (client->history && command->run != command_alerts)
+        fail_usage("only `alerts` takes --history");
     if ((client->to || client->model) && command->run != command_send)
         fail_usage(client->to ? "only `send` takes --to" : "only `send` takes --model");
     if (client->model && !text_is_printable(client->model))
@@ -156,15 +166,12 @@ static int dispatch(const struct client *client, const char *name)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"socket", required_argument, NULL, 's'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"format", required_argument, NULL, 'f'},
-                                            {"to", required_argument, NULL, 'o'},
-                                            {"timeout", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {"version", no_argument, NULL, 'V'},
-                                            {"model", required_argument, NULL, 'm'},
-                                            {0}};
+    static const struct option options[] = {
+        {"socket", required_argument, NULL, 's'},  {"json", no_argument, NULL, 'j'},
+        {"format", required_argument, NULL, 'f'},  {"to", required_argument, NULL, 'o'},
+        {"timeout", required_argument, NULL, 't'}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},       {"model", required_argument, NULL, 'm'},
+        {"history", no_argument, NULL, 'y'},       {0}};
     struct client client = {.socket = getenv("DIFFESTD_SOCKET"), .timeout = DEFAULT_TIMEOUT};
     for (int option; (option = getopt_long(argc, argv, "s:jhV", options, NULL)) != -1;)
         read_option(&client, option);

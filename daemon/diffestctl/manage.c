@@ -1,4 +1,5 @@
-/* The commands of whoever runs the node: `save`, `reload`, `reset` and `keygen`. */
+/* The commands of whoever runs the node: `save`, `reload`, `reset`, `accept`, `forget` and
+ * `keygen`. */
 #include "client.h"
 #include "gossip/keys.h"
 #include "report/reply.h"
@@ -8,12 +9,24 @@ void render_manage(struct buffer *out, const cJSON *reply)
 {
     if (json_get(reply, "reset"))
         sheet_line(out, "reset %s", reply_text(reply, "reset"));
+    else if (json_get(reply, "accepted"))
+        sheet_line(out, "accepted %s", reply_text(reply, "accepted"));
+    else if (json_get(reply, "forgot"))
+        sheet_line(out, "forgot %s", reply_text(reply, "forgot"));
     else
         sheet_line(out, "%s", json_get(reply, "saved") ? "saved" : "reloaded");
     const cJSON *afresh = json_get(reply, "afresh");
     for (const cJSON *model = afresh ? afresh->child : NULL; model; model = model->next)
         if (cJSON_IsString(model))
             sheet_line(out, "model %s has a new definition, and starts afresh", model->valuestring);
+}
+
+int command_forget(const struct client *client)
+{
+    cJSON *request = cJSON_CreateObject();
+    cJSON_AddStringToObject(request, "command", "forget");
+    cJSON_AddStringToObject(request, "node", client->arguments[0]);
+    return client_ask(client, request, render_manage);
 }
 
 int command_keygen(const struct client *client)

@@ -85,9 +85,9 @@ static void run(const uint8_t *data, size_t size, bool one_way)
 {
     struct gossip_settings settings = {
         .node = "self", .interval = 1, .horizon = 2, .one_way = one_way, .seed = 1};
-    static const struct gossip_kind kind = {NULL, decode, free, name, compose, hear, forget};
+    static const struct gossip_kind kind = {NULL, 0, decode, free, name, compose, hear, forget};
     static const struct gossip_kind *const kinds[] = {&kind, NULL};
-    struct gossip_handlers handlers = {kinds, check_sent, notice, NULL};
+    struct gossip_handlers handlers = {kinds, check_sent, notice, NULL, NULL};
     struct gossip *gossip = gossip_new(&settings, &handlers, 0);
     struct gossip_source *source = gossip_source_new(gossip, "m", "", GOSSIP_RELAYED, NULL);
     gossip_source_update(gossip, source, GOSSIP_LARGE, 1, 0);

@@ -7,12 +7,14 @@
 #include "history.h"
 #include "node/query.h"
 #include "recording.h"
+#include "report/alerts.h"
 #include "report/figure.h"
 #include "report/json.h"
 #include "report/report.h"
 #include "row/router.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 enum { PROGRESS_ROUNDS = 256, MOST_WARNINGS = 20 };
@@ -44,6 +46,8 @@ struct replay {
     double skipped;           /* seconds of silence that were not played */
     bool fades, relays;       /* whether any model has a half-life in time, or relays evidence */
     unsigned warnings;
+    struct alert_list alerts; /* it owns them */
+    size_t alert_capacity;
     struct replay_history history;
 };
 
@@ -92,12 +96,36 @@ static double seconds_played(const struct replay *replay)
     return (double)(network_round(replay->network) + 1) * replay->interval + replay->skipped;
 }
 
+static void keep_alert(struct replay *replay, const struct alert *alert)
+{
+    struct alert_list *list = &replay->alerts;
+    list->items =
+        memory_grow(list->items, list->count, &replay->alert_capacity, sizeof(struct alert *));
+    list->items[list->count++] = alert_copy(alert);
+}
+
+/* Those that cleared were kept as they did, since a node's own history is bounded. */
+static void keep_standing_alerts(struct replay *replay)
+{
+    for (size_t i = 0; i < replay->fleet.names.count; i++) {
+        struct alert_list own = node_alerts(network_node(replay->network, i), false);
+        for (size_t k = 0; k < own.count + own.eclipsed; k++)
+            keep_alert(replay, own.items[k]);
+        replay->alerts.units.watched += own.units.watched;
+        replay->alerts.units.learning += own.units.learning;
+        free(own.items);
+    }
+    alert_list_sort(&replay->alerts);
+}
+
 static void on_event(void *context, size_t index, const struct node_event *event)
 {
     struct replay *replay = context;
     const char *node = replay->fleet.names.items[index];
     if (event->kind == NODE_MISMATCH && replay->warnings++ < MOST_WARNINGS)
         console_message("%s: %s", node, event->message);
+    if (event->kind == NODE_CLEARED)
+        keep_alert(replay, event->alert);
     if (event->kind == NODE_LEFT)
         history_note(&replay->history, seconds_played(replay), node, event->message);
 }
@@ -231,6 +259,10 @@ static void play(struct replay *replay, bool traced)
         }
     }
     double seconds = seconds_played(replay);
+    for (size_t i = 0; i < replay->fleet.names.count; i++)
+        node_end_readings(network_node(replay->network, i),
+                          isfinite(replay->epoch) ? replay->epoch + seconds - replay->interval
+                                                  : NAN);
     /* Pacing may hold the last change for an hour, in which the rest would fade. */
     if (replay->fades)
         network_flush(replay->network);
@@ -239,6 +271,7 @@ static void play(struct replay *replay, bool traced)
         console_message("the evidence was still spreading when the replay ended");
     for (size_t i = 0; i < replay->fleet.names.count; i++)
         node_conclude(network_node(replay->network, i), network_clock(replay->network, i));
+    keep_standing_alerts(replay);
     history_add(&replay->history, look(replay, SIZE_MAX, seconds));
 }
 
@@ -259,6 +292,8 @@ static bool check_recordings(const struct replay *replay, struct error *error)
 static void write_tables(struct buffer *out, const struct replay *replay, const struct look *last,
                          uint64_t bytes)
 {
+    report_alert_table(out, &replay->alerts);
+    buffer_text(out, "\n");
     for (size_t i = 0; i < last->count; i++) {
         report_table(out, replay->fleet.names.items[i], &last->nodes[i]);
         buffer_text(out, "\n");
@@ -273,6 +308,7 @@ static void write_json(struct buffer *out, const struct replay *replay, const st
                        uint64_t bytes)
 {
     json_open(out, NULL, '{');
+    report_alerts(out, &replay->alerts);
     json_open(out, "nodes", '{');
     for (size_t i = 0; i < last->count; i++) {
         json_open(out, replay->fleet.names.items[i], '{');
@@ -307,6 +343,9 @@ static enum status present(struct replay *replay, const struct arguments *argume
 static void replay_free(struct replay *replay)
 {
     history_free(&replay->history);
+    for (size_t i = 0; i < replay->alerts.count; i++)
+        free((void *)replay->alerts.items[i]);
+    free(replay->alerts.items);
     for (size_t i = 0; i < replay->track_count; i++)
         recording_close(replay->tracks[i].recording);
     network_free(replay->network);

@@ -12,6 +12,8 @@ static cJSON *last_reply;
 
 void unit_add(Suite *suite)
 {
+    suite_add_tcase(suite, alert_cases());
+    suite_add_tcase(suite, fleet_cases());
     suite_add_tcase(suite, control_cases());
     suite_add_tcase(suite, readings_cases());
     suite_add_tcase(suite, query_cases());
@@ -78,6 +80,7 @@ void host_restart(struct host *host, const char *name, const char *yaml)
     struct node_setup setup = {.config = host->config,
                                .name = name,
                                .keys = keys_for(host->config),
+                               .summarise = host->cluster->summarise,
                                .seed = random_bits(&host->cluster->random) | 1,
                                .outputs = {on_send, on_notice, on_event, host}};
     host->node = node_new(&setup, host->cluster->now);

@@ -26,6 +26,7 @@ struct cluster {
     struct host hosts[CLUSTER_MOST];
     size_t count;
     double now, loss;
+    bool summarise; /* as for the nodes that start next */
     struct random random;
     struct buffer in_flight; /* each packet after its sender's number and its length */
     uint64_t digest;         /* of every byte sent */
@@ -66,6 +67,8 @@ bool host_has(struct host *host, const char *path);
 #define assert_mentions(text, part)                                                                \
     ck_assert_msg(strstr((text), (part)), "\"%s\" lacks \"%s\"", (text), (part))
 
+TCase *alert_cases(void);
+TCase *fleet_cases(void);
 TCase *control_cases(void);
 TCase *readings_cases(void);
 TCase *query_cases(void);

@@ -1,0 +1,277 @@
+/* Joins each model to its watch, and the book of alerts to the node's events and saved state. */
+#include "node/internal.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "combine/traits.h"
+#include "node/query.h"
+#include "report/alerts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Between comparisons that no reading's stamp calls for. Evidence takes as long to spread. */
+static const double COMPARISON_INTERVALS = 8;
+
+void alerts_announce(void *context, const struct alert *alert)
+{
+    struct node *node = context;
+    bool cleared = alert->cleared_sequence;
+    node->revision++;
+    if (!strcmp(alert->subject.node, node->name))
+        fleet_wake(node, GOSSIP_LARGE);
+    event_send(node, (struct node_event){cleared ? NODE_CLEARED : NODE_RAISED, .alert = alert},
+               cleared ? NOTICE_INFO : NOTICE_WARNING, "%s %s: %s", cleared ? "cleared" : "raised",
+               alert_kind_names[alert->kind], alert->message);
+}
+
+/* Comparing units. */
+
+static void on_traits(void *context, const char *value, const struct trait *traits, size_t count)
+{
+    struct configured *model = context;
+    bool stamped;
+    double latest = watch_latest(model->watch, &stamped);
+    watch_take_acceptance(model->watch, value);
+    if (!traits->provisional)
+        watch_set_judged(model->watch, value, true);
+    watch_compare(model->watch, value, traits, count,
+                  stamped ? latest : node_arrival(model->node, model->node->now));
+}
+
+static void on_reading(void *context, const struct row *row)
+{
+    struct configured *model = context;
+    const struct node *node = model->node;
+    bool stamped = !isnan(row->time);
+    if (watch_read(model->watch, row->unit, row->numbers,
+                   stamped ? row->time : node_arrival(node, node->now), stamped, node->now) &&
+        traits_comparable(model->estimator)) {
+        struct row_sink sink = units_sink(model->units);
+        sink.flush(sink.context);
+        traits_visit(model->estimator, on_traits, model);
+    }
+}
+
+/* Returns when it is next due. */
+static double compare(struct configured *model, bool heard, bool read, bool last)
+{
+    const struct node *node = model->node;
+    bool stamped;
+    if (isnan(watch_latest(model->watch, &stamped)) || !traits_comparable(model->estimator))
+        return INFINITY;
+    /* Stamped readings call for their own comparisons, unless the model is fitted only in steps. */
+    model->uncompared |= heard || (read && (!stamped || model->spec->type->memory));
+    double due = model->compared + COMPARISON_INTERVALS * node->config->interval;
+    if (!model->uncompared || (node->now < due && !last))
+        return model->uncompared ? due : INFINITY;
+    model->uncompared = false;
+    model->compared = node->now;
+    traits_visit(model->estimator, on_traits, model);
+    return INFINITY;
+}
+
+double alerts_step(struct node *node, bool heard, bool read, bool last)
+{
+    double due = INFINITY;
+    for (size_t i = 0; i < node->model_count; i++) {
+        due = fmin(due, watch_step(node->models[i].watch, node->now));
+        due = fmin(due, compare(&node->models[i], heard, read, last));
+    }
+    fleet_review(node);
+    return due;
+}
+
+void node_end_readings(struct node *node, double time)
+{
+    for (size_t i = 0; i < node->model_count; i++)
+        watch_finish(node->models[i].watch, time);
+}
+
+/* Starting and saving. */
+
+/* Counts, waits and outcomes may rightly repeat. */
+static size_t measurements_of(const struct model_spec *spec)
+{
+    return spec->type->screening == SCREEN_NOTHING || spec->type == &model_logistic
+               ? 0
+               : model_row_width(spec);
+}
+
+void alerts_watch(struct configured *model, struct row_sink *sink)
+{
+    struct node *node = model->node;
+    const char *fields[LIMIT_FIELDS + 1];
+    size_t count = measurements_of(model->spec);
+    for (size_t i = 0; i < count; i++)
+        fields[i] = model_row_field(model->spec, i);
+    model->compared = node->now;
+    model->watch = watch_new(&(struct watch_setup){&node->book, node->name, model->spec->name,
+                                                   fields, count, model->spec->response});
+    sink->glimpse = on_reading;
+    sink->onlooker = model;
+}
+
+/* A watch's saved state fits a model with the same text. */
+static char *watch_key(const struct model_spec *spec)
+{
+    struct buffer key = {0};
+    buffer_format(&key, "%s\n", spec->name);
+    model_spec_fingerprint(spec, &key);
+    for (size_t i = 0; i < measurements_of(spec); i++)
+        buffer_format(&key, "\n%s", model_row_field(spec, i));
+    return key.data;
+}
+
+void alerts_save_watches(const struct node *node, struct buffer *out)
+{
+    struct archive archive = {.out = out};
+    for (size_t i = 0; i < node->model_count; i++) {
+        char *key = watch_key(node->models[i].spec);
+        struct buffer bytes = {0};
+        watch_archive(node->models[i].watch, &(struct archive){.out = &bytes}, node->now);
+        archive_text(&archive, &key);
+        archive_buffer(&archive, &bytes);
+        buffer_free(&bytes);
+        free(key);
+    }
+}
+
+static bool is_watched(const struct node *node, const struct alert *alert)
+{
+    const struct configured *model = node_model(node, alert->subject.model);
+    const char *name;
+    for (size_t i = 0; model && (name = watch_unit_name(model->watch, i)); i++)
+        if (!strcmp(name, alert->subject.instance ? alert->subject.instance : ""))
+            return true;
+    return model && alert->kind == ALERT_STARVED;
+}
+
+void alerts_load_watches(struct node *node, const struct buffer *saved)
+{
+    struct archive archive = {.in = saved->data, .left = saved->length};
+    struct buffer bytes = {0};
+    char *key = NULL;
+    while (archive.left && !archive.failed) {
+        archive_text(&archive, &key);
+        archive_buffer(&archive, &bytes);
+        for (size_t i = 0; i < node->model_count; i++) {
+            char *own = watch_key(node->models[i].spec);
+            struct archive part = {.in = bytes.data, .left = bytes.length};
+            if (!strcmp(own, key) && !watch_unit_name(node->models[i].watch, 0))
+                watch_archive(node->models[i].watch, &part, node->now);
+            if (part.failed)
+                watch_forget(node->models[i].watch, NULL, node->now);
+            free(own);
+        }
+    }
+    free(key);
+    buffer_free(&bytes);
+    /* Nothing would ever clear the alerts of a model that has gone or starts afresh. */
+    for (size_t i = node->book.standing.count; i-- > 0;) {
+        const struct alert *alert = node->book.standing.items[i];
+        if (alert->subject.model && !strcmp(alert->subject.node, node->name) &&
+            !is_watched(node, alert))
+            book_clear(&node->book, alert->subject, alert->kind, node_arrival(node, node->now));
+    }
+}
+
+void alerts_save(struct node *node, struct buffer *out)
+{
+    struct archive archive = {.out = out};
+    book_archive(&node->book, &archive);
+    fleet_archive(node, &archive);
+    alerts_save_watches(node, out);
+}
+
+void alerts_restore(struct node *node, const struct buffer *saved)
+{
+    struct archive archive = {.in = saved->data, .left = saved->length};
+    if (!saved->length)
+        return;
+    book_archive(&node->book, &archive);
+    fleet_archive(node, &archive);
+    fleet_wake(node, GOSSIP_UNCHANGED);
+    if (archive.failed)
+        event_notice(node, NOTICE_WARNING, "the saved alerts are unreadable, so they start afresh");
+    alerts_load_watches(node, &(struct buffer){.data = (char *)archive.in,
+                                               .length = archive.failed ? 0 : archive.left});
+}
+
+/* Requests. */
+
+struct unit_counts alerts_count(const struct node *node)
+{
+    struct unit_counts counts = {0};
+    for (size_t i = 0; i < node->model_count; i++) {
+        watch_count(node->models[i].watch, &counts);
+        /* A model that has had no reading is not looking at anything. */
+        counts.learning += !watch_unit_name(node->models[i].watch, 0);
+    }
+    return counts;
+}
+
+struct alert_list node_alerts(const struct node *node, bool history)
+{
+    struct alert_list list = {.node = node->name, .units = alerts_count(node)};
+    book_list(&node->book, history, &list);
+    census_count(node->fleet.census, &list);
+    return list;
+}
+
+void node_write_alerts(const struct node *node, bool history, struct buffer *out)
+{
+    struct alert_list list = node_alerts(node, history);
+    json_open(out, NULL, '{');
+    json_put_text(out, "node", node->name);
+    report_alerts(out, &list);
+    buffer_text(out, "}");
+    free(list.items);
+}
+
+bool node_alert_change(const struct node *node, uint64_t after, struct alert *change)
+{
+    return book_change_after(&node->book, after, change);
+}
+
+static void accept_unit(struct configured *model, const char *value)
+{
+    struct node *node = model->node;
+    char *name = query_name(model->spec, value);
+    struct error unused;
+    if (watch_accept(model->watch, value, node->now) == ACCEPTED_GONE)
+        node_reset(node, name, node->now, &unused);
+    else if (traits_comparable(model->estimator))
+        traits_visit(model->estimator, on_traits, model);
+    free(name);
+}
+
+static bool has_alert(const struct configured *model, const char *value)
+{
+    for (enum alert_kind kind = ALERT_SILENT; kind < ALERT_KINDS; kind++)
+        if (watch_stands(model->watch, value, kind))
+            return true;
+    return false;
+}
+
+bool alerts_accept(struct node *node, const char *name, struct error *error)
+{
+    struct selection selection;
+    if (!query_select(node, name, &selection, error))
+        return false;
+    const char *only = strchr(name, '/'), *value;
+    size_t accepted = 0;
+    for (size_t i = LIMIT_INSTANCES; i-- > 0;) {
+        value = watch_unit_name(selection.model->watch, i);
+        if (!value || (only ? strcmp(value, only + 1) != 0 : !has_alert(selection.model, value)))
+            continue;
+        char *copy = memory_text(value);
+        accept_unit(selection.model, copy);
+        free(copy);
+        accepted++;
+    }
+    node->revision++;
+    node->wants_save = node->news = true;
+    return accepted || error_set(error, "%s has no alert to accept", name);
+}

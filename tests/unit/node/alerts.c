@@ -1,0 +1,341 @@
+/* Alerts about a node's own units, from lines to the reply. */
+#include "cluster.h"
+
+#include "node/query.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define PROBES "models: {m: {type: normal, fields: [y], by: unit}}\n"
+#define TOLERANT                                                                                   \
+    "models: {m: {type: normal, fields: [y], by: unit, parameters: {mean: {tolerance: 3}}}}\n"
+
+enum { HOUR = 3600, DAY = 24 * HOUR, MONDAY = 1600041600 };
+
+/* A unit's reading at so many seconds into the log, less its noise. NAN for none, and INFINITY for
+ * a reading of exactly 0. */
+typedef double world(int unit, double time);
+
+static struct cluster *cluster;
+static struct host *host;
+static double reached;
+
+static void setup(void)
+{
+    cluster = cluster_new(1);
+    host = cluster_add(cluster, "a", PROBES);
+    reached = 0;
+}
+
+static void teardown(void)
+{
+    cluster_free(cluster);
+}
+
+/* Feeds stamped lines, at once as a backlog or else as they are made. */
+static void play(world *reading, int units, double pace, double until, bool live)
+{
+    struct stream *stream = stream_new(node_router(host->node),
+                                       &(struct line_settings){.time = {(char *[]){"t"}, 1}}, NULL);
+    for (; reached < until; reached += pace) {
+        struct buffer lines = {0};
+        buffer_text(&lines, "");
+        for (int unit = 0; unit < units; unit++) {
+            struct random noise = {(uint64_t)reached * 1000 + (uint64_t)unit};
+            double value = reading(unit, reached) + 0.3 * random_normal(&noise);
+            if (!isnan(value))
+                buffer_format(&lines, "{\"t\":%.0f,\"unit\":\"%d\",\"y\":%.3f}\n", MONDAY + reached,
+                              unit, isinf(value) ? 0 : value);
+        }
+        node_advance(host->node, cluster->now);
+        stream_feed(stream, lines.data, lines.length);
+        buffer_free(&lines);
+        if (live)
+            cluster_run(cluster, pace);
+    }
+    stream_free(stream);
+    cluster_run(cluster, 10);
+}
+
+/* Such as "silent 0, odd 2". */
+static const char *listed(bool history)
+{
+    static char text[512];
+    struct alert_list list = node_alerts(host->node, history);
+    size_t length = 0;
+    *text = '\0';
+    for (size_t i = 0; i < list.count && length < 400; i++)
+        length +=
+            (size_t)sprintf(text + length, "%s%s %s", i ? ", " : "",
+                            alert_kind_names[list.items[i]->kind], list.items[i]->subject.instance);
+    free(list.items);
+    return text;
+}
+
+static double first(const char *key)
+{
+    const cJSON *reply = host_ask(host, "{'command':'alerts','history':true}");
+    return number_at(item_at(reply, "alerts 0"), key);
+}
+
+static void restart(void)
+{
+    struct buffer saved = {0};
+    struct error error;
+    node_save(host->node, NULL, &saved);
+    host_restart(host, "a", PROBES);
+    ck_assert_int_eq(node_restore(host->node, saved.data, saved.length, NULL, cluster->now, &error),
+                     RESTORE_DONE);
+    buffer_free(&saved);
+}
+
+static double sound(int unit, double time)
+{
+    (void)unit, (void)time;
+    return 4;
+}
+
+static double lapsing(int unit, double time)
+{
+    bool lapse = time >= 2 * DAY && time < 2 * DAY + 9 * HOUR;
+    return lapse && unit == 0 ? NAN : lapse && unit == 1 ? INFINITY : 4;
+}
+
+START_TEST(a_backlog_gives_the_dates_that_live_readings_do)
+{
+    host_reload(host,
+                "interval: 1m\nmodels: {m: {type: normal, fields: [y], by: unit, combine: none}}");
+    play(lapsing, 4, 600, 3 * DAY, _i);
+    ck_assert_str_eq(listed(false), "");
+    ck_assert_str_eq(listed(true), "silent 0, stuck 1");
+    ck_assert_double_eq(first("raised"), MONDAY + 2 * DAY - 600 + 12 * 600);
+    ck_assert_double_eq(first("cleared"), MONDAY + 2 * DAY + 9 * HOUR);
+    const cJSON *reply = host_ask(host, "{'command':'alerts','history':true}");
+    ck_assert_double_eq(number_at(reply, "alerts 1 raised"), MONDAY + 2 * DAY + 17 * 600);
+    ck_assert_str_eq(text_at(reply, "alerts 1 message"),
+                     "a m/1 has had its y stuck at 0 since 2020-09-16 00:00");
+    ck_assert_uint_eq(host_count_events(host, "raised"), 2);
+    ck_assert_uint_eq(host_count_events(host, "cleared"), 2);
+}
+END_TEST
+
+static double resting(int unit, double time)
+{
+    double hour = fmod(time, DAY) / HOUR, day = floor(time / DAY);
+    bool night = hour < 6 + fmod(day, 2) || hour > 18, weekend = fmod(day, 7) >= 5;
+    bool dead = time > 17 * DAY + 8 * HOUR;
+    bool rests[] = {night, night, weekend, weekend, night || weekend, fmod(hour, 2) > 0.7};
+    return !rests[unit] && !dead ? 50 : unit % 2 ? INFINITY : NAN;
+}
+
+static int habit;
+
+static double resting_alone(int unit, double time)
+{
+    return resting(habit + unit, time);
+}
+
+START_TEST(nights_weekends_and_cycles_are_normal_but_a_stop_by_day_is_told)
+{
+    habit = _i;
+    double pace = habit == 5 ? 60 : habit < 2 ? 600 : 1800;
+    play(resting_alone, 1, pace, 17 * DAY + 8 * HOUR, false);
+    ck_assert_str_eq(listed(true), "");
+    if (habit % 2)
+        play(resting_alone, 1, pace, 17 * DAY + 18 * HOUR, false);
+    else
+        cluster_run(cluster, 9 * HOUR);
+    ck_assert_str_eq(listed(true), habit % 2 ? "stuck 0" : "silent 0");
+}
+END_TEST
+
+static double dying_young(int unit, double time)
+{
+    return unit == 0 && time > 5 * HOUR ? NAN : 4;
+}
+
+START_TEST(peers_that_go_on_show_that_a_first_rest_is_no_night)
+{
+    play(dying_young, 5, 60, 6 * HOUR, false);
+    ck_assert_str_eq(listed(false), "silent 0");
+    restart();
+    host_reload(host, PROBES);
+    ck_assert_str_eq(listed(false), "silent 0");
+    ck_assert_ptr_nonnull(
+        item_at(host_ask(host, "{'command':'accept','model':'a/m/0'}"), "accepted"));
+    ck_assert_str_eq(listed(false), "");
+    ck_assert(!host_has(host, "m/0"));
+    ck_assert_double_eq(number_at(host_ask(host, "{'command':'alerts'}"), "units watched"), 4);
+}
+END_TEST
+
+START_TEST(a_wild_stamp_a_stopped_daemon_and_a_set_clock_silence_nobody)
+{
+    play(sound, 4, 60, 2 * DAY, false);
+    reached += 400 * DAY;
+    play(sound, 1, 60, reached + 1, false);
+    reached -= 400 * DAY;
+    play(sound, 4, 60, reached + HOUR, false);
+    restart();
+    reached += 3 * DAY;
+    play(sound, 4, 60, reached + HOUR, false);
+    reached += 20 * 365.0 * DAY;
+    play(sound, 4, 60, reached + HOUR, false);
+    ck_assert_str_eq(listed(true), "");
+}
+END_TEST
+
+START_TEST(readings_with_no_time_fall_silent_by_the_nodes_clock)
+{
+    for (int i = 0; i < 200; i++) {
+        node_set_calendar(host->node, cluster->now + (i < 100 ? 0 : MONDAY), cluster->now);
+        host_feed_normal(host, "\"unit\":\"p\",", "y", 4, 3);
+        ck_assert_double_eq(number_at(host_ask(host, "{'command':'alerts'}"), "units watched"),
+                            i >= 16);
+        cluster_run(cluster, 1);
+    }
+    ck_assert_str_eq(listed(true), "");
+    cluster_run(cluster, 120);
+    ck_assert_str_eq(listed(false), "silent p");
+    host_feed_normal(host, "\"unit\":\"p\",", "y", 4, 1);
+    ck_assert_str_eq(listed(false), "");
+}
+END_TEST
+
+static double three_warm(int unit, double time)
+{
+    (void)time;
+    return unit < 3 ? 6 : 4;
+}
+
+static double two_makes(int unit, double time)
+{
+    (void)time;
+    return unit % 2 ? 6 : 4;
+}
+
+static double naturally_spread(int unit, double time)
+{
+    (void)time;
+    return 4 + random_normal(&(struct random){(uint64_t)unit});
+}
+
+START_TEST(only_a_minority_beyond_the_tolerance_is_odd)
+{
+    world *worlds[] = {three_warm, two_makes, naturally_spread, three_warm};
+    if (_i == 3)
+        host_reload(host, TOLERANT);
+    play(worlds[_i], 100, 60, 3 * HOUR, false);
+    ck_assert_str_eq(listed(true), _i ? "" : "odd 0, odd 1, odd 2");
+    if (!_i)
+        ck_assert_double_eq_tol(first("size"), 2, 0.1);
+}
+END_TEST
+
+static double spreading(int unit, double time)
+{
+    return unit == 0 ? 6 + time / DAY : time > 10 * HOUR ? 8 : 4;
+}
+
+START_TEST(getting_worse_company_and_a_restart_do_not_clear_it)
+{
+    play(spreading, 10, 60, 10 * HOUR, false);
+    double raised = first("raised");
+    restart();
+    play(spreading, 10, 60, 2 * DAY, false);
+    ck_assert_str_eq(listed(true), "odd 0");
+    ck_assert_double_eq(first("raised"), raised);
+}
+END_TEST
+
+static double mended(int unit, double time)
+{
+    return unit == 0 && time > DAY && time < DAY + 3 * HOUR ? 6 : 4;
+}
+
+START_TEST(a_late_fault_is_odd_until_the_unit_comes_back)
+{
+    host_reload(host, "models: {m: {type: normal, fields: [y], by: unit, half_life: 6h}}");
+    play(mended, 10, 60, DAY + 3 * HOUR, false);
+    ck_assert_str_eq(listed(false), "odd 0");
+    play(mended, 10, 60, 4 * DAY, false);
+    ck_assert_str_eq(listed(false), "");
+    ck_assert_str_eq(listed(true), "odd 0");
+}
+END_TEST
+
+static double second_make_late(int unit, double time)
+{
+    return unit < 10 ? 4 : unit < 12 || time > 2 * HOUR ? 6 : NAN;
+}
+
+START_TEST(the_first_of_a_second_make_are_cleared_when_the_rest_come)
+{
+    play(second_make_late, 20, 60, 2 * HOUR, false);
+    ck_assert_str_eq(listed(false), "odd 10, odd 11");
+    play(second_make_late, 20, 60, 4 * HOUR, false);
+    ck_assert_str_eq(listed(false), "");
+}
+END_TEST
+
+static double worse_again(int unit, double time)
+{
+    return unit ? 4 : time > 6 * HOUR ? 16 : 6;
+}
+
+START_TEST(an_accepted_difference_is_news_only_when_it_grows)
+{
+    play(worse_again, 10, 60, 3 * HOUR, false);
+    ck_assert_ptr_nonnull(
+        item_at(host_ask(host, "{'command':'accept','model':'a/m'}"), "accepted"));
+    assert_mentions(text_at(host_ask(host, "{'command':'accept','model':'a/m'}"), "error"),
+                    "no alert");
+    restart();
+    play(worse_again, 10, 60, 6 * HOUR, false);
+    ck_assert_str_eq(listed(false), "");
+    play(worse_again, 10, 60, 12 * HOUR, false);
+    ck_assert_str_eq(listed(false), "odd 0");
+
+    struct alert change;
+    uint64_t sequence = 0;
+    for (; node_alert_change(host->node, sequence, &change); sequence++)
+        ck_assert_uint_eq(sequence == 1 ? change.cleared_sequence : change.raised_sequence,
+                          sequence + 1);
+    ck_assert_uint_eq(sequence, 3);
+    host_reload(host, "models: {other: {type: normal, fields: [y]}}");
+    ck_assert_str_eq(listed(false), "");
+}
+END_TEST
+
+static double cycling(int unit, double time)
+{
+    return fmod(time + 600 * unit, 2 * HOUR) < 1000 ? 100 : INFINITY;
+}
+
+START_TEST(machines_in_different_parts_of_their_first_cycle_are_not_odd)
+{
+    play(cycling, 8, 10, 6 * HOUR, false);
+    ck_assert_str_eq(listed(true), "");
+}
+END_TEST
+
+TCase *alert_cases(void)
+{
+    TCase *tests = tcase_create("alerts");
+    tcase_set_timeout(tests, 120);
+    tcase_add_checked_fixture(tests, setup, teardown);
+    tcase_add_loop_test(tests, a_backlog_gives_the_dates_that_live_readings_do, 0, 2);
+    tcase_add_loop_test(tests, nights_weekends_and_cycles_are_normal_but_a_stop_by_day_is_told, 0,
+                        6);
+    tcase_add_test(tests, peers_that_go_on_show_that_a_first_rest_is_no_night);
+    tcase_add_test(tests, a_wild_stamp_a_stopped_daemon_and_a_set_clock_silence_nobody);
+    tcase_add_test(tests, readings_with_no_time_fall_silent_by_the_nodes_clock);
+    tcase_add_loop_test(tests, only_a_minority_beyond_the_tolerance_is_odd, 0, 4);
+    tcase_add_test(tests, getting_worse_company_and_a_restart_do_not_clear_it);
+    tcase_add_test(tests, a_late_fault_is_odd_until_the_unit_comes_back);
+    tcase_add_test(tests, the_first_of_a_second_make_are_cleared_when_the_rest_come);
+    tcase_add_test(tests, an_accepted_difference_is_news_only_when_it_grows);
+    tcase_add_test(tests, machines_in_different_parts_of_their_first_cycle_are_not_odd);
+    return tests;
+}
