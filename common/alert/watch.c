@@ -118,12 +118,23 @@ void watch_forget(struct watch *watch, const char *unit, double now)
     watch->started &= watch->names.count > 0;
 }
 
+static bool is_judged(const struct watched *unit)
+{
+    return unit->judgement ? unit->judgement == JUDGED
+                           : unit->gaps.rests == HABIT_KNOWN && !unit->doubted;
+}
+
+bool watch_judges(const struct watch *watch, const char *unit)
+{
+    const struct watched *found = watch_find(watch, unit);
+    return found && is_judged(found);
+}
+
 void watch_count(const struct watch *watch, struct unit_counts *counts)
 {
     for (size_t i = 0; i < watch->names.count; i++) {
         const struct watched *unit = watch->units[i];
-        bool known = unit->gaps.rests == HABIT_KNOWN && !unit->doubted;
-        if (unit->judgement ? unit->judgement == JUDGED : known)
+        if (is_judged(unit))
             counts->watched++;
         else if (unit->gaps.rests >= ESTABLISHED_GAPS || unit->judgement ||
                  watch->names.count < LIMIT_INSTANCES)

@@ -70,6 +70,8 @@ double watch_step(struct watch *watch, double now);
 void watch_finish(struct watch *watch, double time);
 /* The time of the last reading, or NAN, and whether that was its own. */
 double watch_latest(const struct watch *watch, bool *stamped);
+/* Whether the unit counts as watched. */
+bool watch_judges(const struct watch *watch, const char *unit);
 /* Adds its units. */
 void watch_count(const struct watch *watch, struct unit_counts *counts);
 

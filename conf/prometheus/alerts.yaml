@@ -1,26 +1,40 @@
 # Alerts for Prometheus. Name this file under `rule_files` in prometheus.yml.
+# Every node reports the whole fleet's alerts, so the rules merge the copies. diffestd has already
+# waited until it was sure, so they do not wait again.
 groups:
   - name: diffestd
     rules:
-      # A parameter that was always this node's own, such as a calibration offset, never fires.
-      - alert: LeftItsGroup
+      - alert: UnitNeedsAVisit
         expr: >
-          diffestd_verdict{verdict="differs"} == 1
-          and ignoring (verdict) max_over_time(diffestd_verdict{verdict="shared"}[7d]) == 1
-        for: 10m
+          max by (node, model, member, kind) (diffestd_alert{kind!~"down|starved|unhealthy"}) == 1
         labels:
           severity: warning
         annotations:
-          summary: >-
-            {{ $labels.instance }}: {{ $labels.parameter }} of {{ $labels.model }}
-            {{ $labels.member }} no longer matches any other node
-          description: Run `diffestctl why {{ $labels.model }}` on that node to see by how much.
+          summary: "{{ $labels.node }}: {{ $labels.model }} {{ $labels.member }} is {{ $labels.kind }}"
+          description: Run `diffestctl alerts` on any node to see by how much and since when.
+
+      - alert: NodeDown
+        expr: max by (node) (diffestd_alert{kind="down"}) == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.node }} is not heard by the fleet"
+          description: Run `diffestctl alerts` on another node to see who went with it.
 
       - alert: NodeUnhealthy
-        expr: diffestd_healthy == 0
-        for: 10m
+        expr: max by (node, model, kind) (diffestd_alert{kind=~"starved|unhealthy"}) == 1
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} reports a problem"
+          summary: "{{ $labels.node }} is {{ $labels.kind }}"
           description: Run `diffestctl status` on that node.
+
+      # A lone node, or the hub that Prometheus scrapes, has nobody to report it.
+      - alert: NodeNotScraped
+        expr: up{job="diffestd"} == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} does not answer Prometheus"
+          description: Its alerts, and perhaps the whole fleet's, are not getting through.

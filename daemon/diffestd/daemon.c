@@ -50,6 +50,20 @@ static void on_tick(uv_timer_t *timer)
     http_sample(daemon->http);
 }
 
+/* Whatever happens may change the node's health, so it is reviewed soon after, and an idle daemon
+ * sleeps. Returns when to come back. */
+static double review_health(struct daemon *daemon, double now)
+{
+    static const double INTERVALS = 5, LONGEST = 5;
+    if (now < daemon->next_review)
+        return daemon->next_review;
+    daemon->next_review = now + fmin(INTERVALS * daemon->config->interval, LONGEST);
+    struct node_status status = status_gather(daemon);
+    bool again = node_review_health(daemon->node, &status, now);
+    status_free(&status);
+    return again ? daemon->next_review : INFINITY;
+}
+
 /* Whatever happened in this turn of the loop, the node's wishes are met before it sleeps. */
 static void before_poll(uv_prepare_t *handle)
 {
@@ -59,7 +73,8 @@ static void before_poll(uv_prepare_t *handle)
     rejections_log(daemon->rejections, now);
     if (node_wants_save(daemon->node))
         state_save_changes(daemon->state);
-    double deadline = node_deadline(daemon->node);
+    double review = review_health(daemon, now);
+    double deadline = fmin(node_deadline(daemon->node), review);
     /* libuv's timers stand still in a suspend, so the deadline may have passed without them. */
     if (deadline == daemon->deadline && now < deadline)
         return;
@@ -96,6 +111,7 @@ static bool open_parts(struct daemon *daemon, const struct settings *settings, s
     struct node_setup setup = {
         .config = daemon->config,
         .keys = keys_of(settings),
+        .summarise = true,
         .calendar = clock_calendar(),
         .outputs = {.send = on_packet, .notice = on_notice, .event = on_event, .context = daemon}};
     daemon->node = node_new(&setup, clock_now());

@@ -35,7 +35,8 @@ struct daemon {
     uv_prepare_t *before_poll;
     uv_check_t *after_poll;
     uv_timer_t *tick;
-    double deadline; /* that the tick is set for */
+    double deadline;    /* that the tick is set for */
+    double next_review; /* of its health */
     struct rejections *rejections;
     struct error reload_error; /* why the last reload was refused; empty if it was not */
 };

@@ -184,27 +184,24 @@ def test_metrics_match_get_and_pass_promtool(hostile):
     assert checked.returncode == 0, checked.stderr
 
 
-def test_the_example_alert_fires_only_for_a_parameter_that_left(folder):
-    def series(parameter, verdict, values):
-        labels = f'instance="a",model="m",parameter="{parameter}",verdict="{verdict}"'
-        return {"series": f"diffestd_verdict{{{labels}}}", "values": values}
-
-    def firing(time, *parameters):
+def test_the_shipped_rules_fire_once_for_each_alert_and_for_a_dead_node(folder):
+    def firing(time, *names):
         return {
-            "expr": 'count by (parameter) (ALERTS{alertname="LeftItsGroup",alertstate="firing"})',
+            "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
             "eval_time": time,
-            "exp_samples": [{"labels": f'{{parameter="{p}"}}', "value": 1} for p in parameters],
+            "exp_samples": [{"labels": f'{{alertname="{name}"}}', "value": 1} for name in names],
         }
 
+    alerts = ['node="a",model="m",member="p",kind="odd"', 'node="b",kind="down"',
+              'node="c",kind="unhealthy"']
+    series = [{"series": f'diffestd_alert{{instance="{hub}",{labels}}}', "values": "_x10 1x30"}
+              for hub in "gh" for labels in alerts]
+    series.append({"series": 'up{job="diffestd",instance="b"}', "values": "1x10 0x30"})
+    every = ["UnitNeedsAVisit", "NodeDown", "NodeUnhealthy", "NodeNotScraped"]
     case = {
         "interval": "1m",
-        "input_series": [
-            series("left", "shared", "1x30 0x60"),
-            series("left", "differs", "0x30 1x60"),
-            series("always apart", "shared", "0x90"),
-            series("always apart", "differs", "1x90"),
-        ],
-        "promql_expr_test": [firing("25m"), firing("80m", "left")],
+        "input_series": series,
+        "promql_expr_test": [firing("5m"), firing("30m", *every)],
     }
     rules = ROOT / "conf" / "prometheus" / "alerts.yaml"
     (folder / "test.yaml").write_text(yaml.safe_dump({"rule_files": [str(rules)], "tests": [case]}))

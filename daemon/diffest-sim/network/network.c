@@ -140,6 +140,7 @@ void network_start(struct network *network, size_t index, const struct buffer *s
                                .keys = network->setup.silent ? NULL : &keys,
                                .one_way = network->one_way,
                                .replayed = network->setup.replayed,
+                               .summarise = network->setup.summarise,
                                .memo = network->memo,
                                .seed = random_bits(&network->boot_random) | 1,
                                .outputs = {on_send, NULL, on_event, host}};

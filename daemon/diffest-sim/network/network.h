@@ -25,6 +25,7 @@ struct network_setup {
     double interval;                     /* seconds per round */
     bool silent;                         /* no gossip at all */
     bool replayed;                       /* as in struct node_setup */
+    bool summarise; /* the nodes exchange alerts, for which each keeps a record of every other */
     struct faults faults;
     uint64_t seed;
     /* Called for each running node before it steps. Returns whether it gave the node anything. */

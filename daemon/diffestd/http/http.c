@@ -211,6 +211,9 @@ static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection 
     struct node_status status = http->source.status(http->source.context);
     metrics_add_status(&metrics, &status);
     status_free(&status);
+    struct alert_list alerts = node_alerts(http->source.node, false);
+    metrics_add_alerts(&metrics, &alerts);
+    free(alerts.items);
     struct query query = {.node = http->source.node, .now = http_now(http)};
     for (struct instance_result *result; (result = query_next(&query)); result_free(result))
         metrics_add_instance(&metrics, result);
@@ -221,7 +224,7 @@ static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection 
 }
 
 static bool write_json(struct buffer *out, const struct http *http, const char *path,
-                       const char *model, struct error *error)
+                       const char *model, bool history, struct error *error)
 {
     bool why = strcmp(path, "/why") == 0;
     if (why || strcmp(path, "/get") == 0)
@@ -229,12 +232,15 @@ static bool write_json(struct buffer *out, const struct http *http, const char *
                            out, error);
     if (strcmp(path, "/status") == 0)
         write_status(out, NULL, http);
+    else if (strcmp(path, "/alerts") == 0)
+        node_write_alerts(http->source.node, history, out);
     else if (strcmp(path, "/peers") == 0)
         http->source.write_peers(http->source.context, out, NULL);
     else if (strcmp(path, "/view") == 0)
         write_view(out, http, model);
     else
-        return error_set(error, "no such page; try /, /metrics, /get, /why, /status or /peers");
+        return error_set(error,
+                         "no such page; try /, /alerts, /metrics, /get, /why, /status or /peers");
     return true;
 }
 
@@ -268,7 +274,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct error error;
     struct buffer out = {0};
     const char *model = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "model");
-    if (write_json(&out, http, path, model, &error))
+    bool history = MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, "history",
+                                                 strlen("history"), NULL, NULL) == MHD_YES;
+    if (write_json(&out, http, path, model, history, &error))
         return respond_text(http, connection, MHD_HTTP_OK, "application/json", out.data);
     buffer_free(&out);
     return respond_error(http, connection, MHD_HTTP_NOT_FOUND, error.text);
