@@ -94,6 +94,13 @@ static bool run_forget(const struct request *request, struct error *error)
     return fleet_forget(request->node, confirm(request, "forgot", KEY_NODE), error);
 }
 
+static bool name_model(const struct request *request, struct error *error)
+{
+    const char *name = request_text(request, KEY_MODEL);
+    buffer_text(request->out, name);
+    return !strchr(name, '/') || error_set(error, "only a whole model can be rebuilt");
+}
+
 enum need { REFUSED, OPTIONAL, REQUIRED };
 
 static const struct command {
@@ -120,6 +127,8 @@ static const struct command {
     {"watch", .done = "watching", .action = CONTROL_WATCH},
     {"save", .done = "saved", .action = CONTROL_SAVE, .privileged = true},
     {"reload", .done = "reloaded", .action = CONTROL_RELOAD, .privileged = true},
+    {"rebuild", name_model, .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_REBUILD,
+     .privileged = true},
     {"reset", run_reset, .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_SAVE,
      .privileged = true},
 };

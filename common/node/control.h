@@ -6,13 +6,14 @@
 
 /* What the caller must still do before it sends the reply. */
 enum control_action {
-    CONTROL_REPLY,  /* nothing */
-    CONTROL_STATUS, /* write it, from node_status() and its own part */
-    CONTROL_PEERS,  /* likewise, from node_peers() */
-    CONTROL_WATCH,  /* from now on, pass the node's events to this client */
-    CONTROL_SCORE,  /* from now on, pass what this client sends to a control_scorer() */
-    CONTROL_SAVE,   /* save, and on failure send report_error() instead; follows `reset` too */
-    CONTROL_RELOAD, /* likewise, reload */
+    CONTROL_REPLY,   /* nothing */
+    CONTROL_STATUS,  /* write it, from node_status() and its own part */
+    CONTROL_PEERS,   /* likewise, from node_peers() */
+    CONTROL_WATCH,   /* from now on, pass the node's events to this client */
+    CONTROL_SCORE,   /* from now on, pass what this client sends to a control_scorer() */
+    CONTROL_SAVE,    /* save, and on failure send report_error() instead; follows `reset` too */
+    CONTROL_RELOAD,  /* likewise, reload */
+    CONTROL_REBUILD, /* rebuild the model whose name stands in place of the reply, and write it */
 };
 
 /* Answers one line, which need not end in a NUL. `privileged` says that the client is root or the

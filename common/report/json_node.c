@@ -158,6 +158,7 @@ static void put_input(struct buffer *out, const struct input_status *input)
         json_put_count(out, "behind", input->behind);
         json_put_count(out, "gaps", input->gaps);
         json_put_message(out, "last_gap", input->last_gap);
+        json_put_message(out, "note", input->note);
         break;
     case SOURCE_MQTT:
         json_put_text(out, "state", input->connected ? "connected" : "connecting");

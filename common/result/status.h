@@ -32,7 +32,7 @@ struct input_status {
     struct line_counts lines;
     size_t clients;               /* of a socket */
     uint64_t files, behind, gaps; /* of files */
-    const char *last_gap;
+    const char *last_gap, *note;
     bool connected; /* of a broker */
     uint64_t retained, published, dropped;
 };

@@ -9,9 +9,14 @@ struct router *router_new(void)
     return memory_new(1, sizeof(struct router));
 }
 
+static uint64_t count_lines(const struct router *router)
+{
+    return router->tally.lines.accepted + router->repeated.lines.accepted;
+}
+
 static void unbind(struct router *router)
 {
-    router->closed = router_activity(router) - router->tally.lines.accepted;
+    router->closed = router_activity(router) - count_lines(router);
     for (size_t i = 0; i < router->count; i++) {
         periods_free(router->targets[i]->periods);
         binding_free(&router->targets[i]->binding);
@@ -77,7 +82,7 @@ static struct periods *periods_of(const struct router *router, size_t model)
 
 uint64_t router_activity(const struct router *router)
 {
-    uint64_t activity = router->tally.lines.accepted + router->closed;
+    uint64_t activity = count_lines(router) + router->closed;
     for (size_t i = 0; router->period > 0 && i < router->count; i++)
         if (periods_of(router, i))
             activity += periods_closed(periods_of(router, i));

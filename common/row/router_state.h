@@ -34,6 +34,7 @@ struct router {
     size_t count;
     uint64_t generation; /* grows with each configuration, which streams follow when next used */
     struct tally tally;
+    struct tally repeated; /* of the lines that are read again for one model */
     struct row_clock clock;
     double period;   /* the shortest of any model, or 0 */
     uint64_t closed; /* periods of the models that are gone */

@@ -18,6 +18,8 @@ struct stream {
     struct line_source source;
     char *only;        /* the one model that it feeds, or NULL */
     size_t first, end; /* the targets that it feeds */
+    bool sparing;      /* it feeds all but `only` instead, */
+    size_t spared;     /* which is this target; otherwise SIZE_MAX */
 };
 
 static void choose_targets(struct stream *stream)
@@ -28,6 +30,11 @@ static void choose_targets(struct stream *stream)
     for (size_t i = 0; stream->only && i < router->count; i++)
         if (strcmp(router->targets[i]->sink.spec->name, stream->only) == 0)
             stream->end = (stream->first = i) + 1;
+    stream->spared = stream->sparing && stream->end ? stream->first : SIZE_MAX;
+    if (stream->sparing) {
+        stream->first = 0;
+        stream->end = router->count;
+    }
 }
 
 struct stream *stream_new(struct router *router, const struct line_settings *settings,
@@ -71,7 +78,25 @@ bool stream_restrict(struct stream *stream, const char *model)
     return stream->end > stream->first;
 }
 
+void stream_repeat_for(struct stream *stream, const char *model)
+{
+    stream->ledger.tally = &stream->router->repeated;
+    stream_restrict(stream, model);
+}
+
+void stream_spare(struct stream *stream, const char *model)
+{
+    stream->sparing = true;
+    stream_restrict(stream, model);
+}
+
 /* Merging by time. */
+
+void stream_stand_at(struct stream *stream, double time)
+{
+    stream->source.backlog = true;
+    stream->source.progress = (struct progress){true, time, time, stream->router->clock.now};
+}
 
 void stream_set_backlog(struct stream *stream, bool more)
 {
@@ -163,10 +188,12 @@ static inline __attribute__((always_inline)) void deliver(struct stream *stream,
     const struct router *router = stream->router;
     /* The reason that counts is that of the model which got furthest with the line. */
     const struct refusal *furthest = &no_model;
-    bool taken = false;
+    bool taken = stream->spared != SIZE_MAX;
     if (router->period > 0)
         note_progress(stream, observation->time);
     for (size_t i = stream->first; i < stream->end; i++) {
+        if (i == stream->spared)
+            continue;
         struct binding *binding = &router->targets[i]->binding;
         if (offer(stream, router->targets[i], observation)) {
             taken = true;
@@ -203,15 +230,19 @@ void stream_feed(struct stream *stream, const char *bytes, size_t length)
     feed(stream, (struct span){bytes, length}, false);
 }
 
-void stream_skim(struct stream *stream, const char *bytes, size_t length)
+double stream_skim(struct stream *stream, const char *bytes, size_t length)
 {
     struct ledger kept = stream->ledger;
     struct tally unseen = {0};
     stream->ledger = (struct ledger){.tally = &unseen, .line_number = kept.line_number};
-    for (struct span input = {bytes, length}; reader_next(current_reader(stream), &input, false);)
-        ;
+    struct reader *reader = current_reader(stream);
+    struct span input = {bytes, length};
+    double earliest = INFINITY;
+    for (const struct observation *next; (next = reader_next(reader, &input, false));)
+        earliest = next->time < earliest ? next->time : earliest;
     kept.line_number = stream->ledger.line_number;
     stream->ledger = kept;
+    return earliest;
 }
 
 bool stream_set_path(struct stream *stream, const char *path)

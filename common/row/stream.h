@@ -19,11 +19,18 @@ size_t stream_held(const struct stream *stream);
 /* From now on it feeds only the model of this name, or with NULL all of them. Returns whether
  * there is such a model at present. */
 bool stream_restrict(struct stream *stream, const char *model);
+/* The same for lines that the node has had before, and so leaves out of its totals. */
+void stream_repeat_for(struct stream *stream, const char *model);
+/* From now on it feeds all but this model, which gets its lines by another stream. So any line that
+ * can be read is accepted. */
+void stream_spare(struct stream *stream, const char *model);
 
 /* Merging by time. A reader of several backlogs marks each stream that has unread bytes before it
  * feeds any, feeds each its portion in turn, and takes the mark off at the stream's end. No period
  * closes that a marked stream has not passed, so a mark must not be left on. */
 void stream_set_backlog(struct stream *stream, bool more);
+/* Marks a stream that is never fed, to stand for backlogs whose next line has this Unix time. */
+void stream_stand_at(struct stream *stream, double time);
 /* The Unix time that it has reached: -INFINITY before its first line, and INFINITY where there is
  * nothing to merge, as its lines have no time or no model has a period. */
 double stream_reached(const struct stream *stream);
@@ -41,8 +48,9 @@ void stream_leave_waiting(struct stream *stream);
 
 /* Takes all the bytes, which may end anywhere. On return the models have every finished line. */
 void stream_feed(struct stream *stream, const char *bytes, size_t length);
-/* The same, but only to learn the header: finished lines are neither counted nor used. */
-void stream_skim(struct stream *stream, const char *bytes, size_t length);
+/* The same, but only to learn the header: finished lines are neither counted nor used.
+ * Returns their earliest time, or INFINITY. */
+double stream_skim(struct stream *stream, const char *bytes, size_t length);
 /* Lets a new stream, such as a rotated file's successor, read rows under the old one's header
  * unless it shows its own. */
 void stream_inherit(struct stream *fresh, const struct stream *old);

@@ -30,6 +30,7 @@ void client_print(struct buffer *out);
 void client_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 typedef void renderer(struct buffer *out, const cJSON *reply);
+renderer render_rebuild;
 renderer render_status, render_peers, render_manage; /* the last for what changes the node */
 
 /* {"command": command}, and the first argument, if any, as "model". */

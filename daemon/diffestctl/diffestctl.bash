@@ -59,8 +59,8 @@ _diffestctl() {
         esac
     done
     case ${#arguments[@]}:${arguments[0]-} in
-    0:) _diffestctl_words 'get alerts accept forget status peers why send predict score watch save reload reset keygen' ;;
-    1:get | 1:why | 1:predict | 1:score | 1:reset)
+    0:) _diffestctl_words 'get alerts accept forget status peers why send predict score watch save reload reset rebuild keygen' ;;
+    1:get | 1:why | 1:predict | 1:score | 1:reset | 1:rebuild)
         if [[ $cur == */* ]]; then
             _diffestctl_names < <(_diffestctl_instances)
         else

@@ -37,6 +37,8 @@ static const struct client_command {
     {"reload", "", "read the configuration again", 0, 0, .render = render_manage},
     {"reset", "MODEL", "forget this node's evidence, and withdraw it", 1, 1,
      .render = render_manage},
+    {"rebuild", "MODEL", "read the followed files again for this model alone", 1, 1,
+     .render = render_rebuild},
     {"keygen", "", "print a new network key", 0, 0, .run = command_keygen},
 };
 

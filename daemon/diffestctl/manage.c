@@ -2,6 +2,7 @@
  * `keygen`. */
 #include "client.h"
 #include "gossip/keys.h"
+#include "report/figure.h"
 #include "report/reply.h"
 #include "report/sheet.h"
 
@@ -27,6 +28,21 @@ int command_forget(const struct client *client)
     cJSON_AddStringToObject(request, "command", "forget");
     cJSON_AddStringToObject(request, "node", client->arguments[0]);
     return client_ask(client, request, render_manage);
+}
+
+void render_rebuild(struct buffer *out, const cJSON *reply)
+{
+    double files = reply_number(reply, "files");
+    sheet_line(out, "rebuilt %s from %s %s: %s accepted, %s rejected", reply_text(reply, "rebuilt"),
+               figure_count(files).text, files == 1 ? "file" : "files",
+               figure_count(reply_number(reply, "accepted")).text,
+               figure_count(reply_number(reply, "rejected")).text);
+    sheet_line(out, "It had %s observations before. These cannot be brought back:",
+               figure_count(reply_number(reply, "forgotten")).text);
+    JSON_EACH (kind, json_get(reply, "left_out")) {
+        if (cJSON_IsString(kind))
+            sheet_line(out, "  %s", kind->valuestring);
+    }
 }
 
 int command_keygen(const struct client *client)

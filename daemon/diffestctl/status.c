@@ -66,6 +66,8 @@ static void describe_input(struct buffer *notes, const cJSON *input)
         buffer_text(notes, "; no such file yet");
     if (reply_number(input, "behind") > 0)
         buffer_format(notes, "; %s unread", figure_bytes(reply_number(input, "behind")).text);
+    if (*reply_text(input, "note"))
+        buffer_format(notes, "; %s", reply_text(input, "note"));
     if (*reply_text(input, "problem"))
         buffer_format(notes, "; %s", reply_text(input, "problem"));
 }

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "logger")
 
 from brokers import MOSQUITTO, Broker  # noqa: E402
 from harness import ROOT, Fleet, built_with  # noqa: E402

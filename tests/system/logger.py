@@ -40,7 +40,7 @@ class Logger:
         os.truncate(self.path, 0)
 
     def input(self):
-        return self.daemon.status()["inputs"][0]
+        return next(entry for entry in self.daemon.status()["inputs"] if entry["kind"] == "file")
 
     def check(self, gaps=0):
         self.daemon.wait_observations(len(self.values))

@@ -237,7 +237,7 @@ def test_watch_peers_and_why_tell_of_other_nodes(fleet):
 @pytest.mark.parametrize(
     "typed, offered",
     [
-        ("diffestctl re", ["reload", "reset"]),
+        ("diffestctl re", ["reload", "reset", "rebuild"]),
         ("diffestctl get --format c", ["csv"]),
         ("diffestctl why ", ["m"]),
         ("diffestctl why m/", [r"m/\$\(id\)"]),

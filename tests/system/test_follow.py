@@ -147,13 +147,13 @@ def test_files_that_begin_alike_each_count(fleet):
     log.check()
 
 
-def test_a_copy_under_an_unrelated_name_counts_with_a_warning(fleet):
+def test_a_copy_of_bare_values_under_an_unrelated_name_counts_and_is_shown(fleet):
     log = Logger(fleet, "*.log").begin(400)
     shutil.copy(log.path, fleet.folder / "spare.log")
     (fleet.folder / "spare.log").rename(log.folder / "spare.log")
     log.values *= 2
     log.check()
-    assert "spare.log has all the lines of" in log.daemon.log()
+    assert "spare.log: it began with the lines of another" in log.input()["note"]
 
 
 @always

@@ -174,6 +174,24 @@ def test_a_backup_under_the_pattern(fleet, condition, kind, name):
         log.check()
 
 
+@pytest.mark.parametrize("there_first", [False, True])
+def test_a_copy_of_a_timed_log_under_an_unrelated_name(fleet, there_first):
+    log = TimedLogger(fleet, "*.log")
+    log.write(20)
+    if not there_first:
+        log.daemon.start()
+    for _ in range(2):
+        shutil.copy(log.path, log.folder / "archive.log")
+        log.write(5, header=[])
+        if not log.daemon.process:
+            log.daemon.start()
+        wait_for(lambda: "archive.log: it repeats another file" in (log.input()["note"] or ""))
+        log.check()
+        log.daemon.restart()
+    log.rewrite(log.written()[10:] + log.rows(1))
+    log.check()
+
+
 @up_or_down
 @pytest.mark.parametrize(
     "names", [("probe1", "probe2"), ("probe", "probe2"), ("probe", "probe-door"),

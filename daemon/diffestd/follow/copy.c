@@ -1,29 +1,40 @@
 #include "follow/copy.h"
 
+#include "base/digest.h"
 #include "system/disk.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 /* A copy is compared with its original over at most this many of its last bytes. */
 enum { COMPARED_BYTES = 4 << 20 };
 
+/* Fewer equal rows may well come from two sensors. */
+enum { TWIN_ROWS = 3 };
+
+static int open_again(const struct tail *tail)
+{
+    return tail->file >= 0 ? dup(tail->file) : file_facts_open(&tail->facts, tail->path);
+}
+
 static bool begins_with(const struct tail *original, const struct tail *copy)
 {
-    int file = original->file >= 0 ? dup(original->file)
-                                   : file_facts_open(&original->facts, original->path);
+    int file = open_again(original), copied = open_again(copy);
     uint64_t end = copy->facts.size, at = end > COMPARED_BYTES ? end - COMPARED_BYTES : 0;
     struct mark mark;
-    bool same = file >= 0 && mark_take(&mark, copy->file, end) && mark_fits(&mark, file);
+    bool same = file >= 0 && mark_take(&mark, copied, end) && mark_fits(&mark, file);
     for (at = at > copy->known ? at : copy->known; same && at < end;) {
         char left[16384], right[sizeof left];
         size_t length = end - at < sizeof left ? (size_t)(end - at) : sizeof left;
         same = pread(file, left, length, (off_t)at) == (ssize_t)length &&
-               pread(copy->file, right, length, (off_t)at) == (ssize_t)length &&
+               pread(copied, right, length, (off_t)at) == (ssize_t)length &&
                memcmp(left, right, length) == 0;
         at += length;
     }
     if (file >= 0)
         close(file);
+    if (copied >= 0)
+        close(copied);
     return same;
 }
 
@@ -85,14 +96,57 @@ struct tail *copy_find_forerunner(const struct tails *tails, size_t index)
     return best;
 }
 
-const struct tail *copy_find_twin(const struct tails *tails, const struct tail *tail)
+/* 0 while the file is too short to tell. */
+static uint64_t opening_of(struct tail *tail)
 {
-    struct mark head;
-    for (size_t i = mark_take(&head, tail->file, MARK_HEAD) ? tails->count : 0; i--;) {
-        const struct tail *other = tails->items[i];
-        if (other->mark.head == head.head && other->role == ROLE_READ &&
-            mark_fits(&other->mark, tail->file))
-            return other;
+    if (tail->opening)
+        return tail->opening;
+    char head[(TWIN_ROWS + 1) * ROW_BYTES];
+    int file = open_again(tail);
+    ssize_t got = pread(file, head, sizeof head, 0);
+    if (file >= 0)
+        close(file);
+    struct span bytes = {head, got > 0 ? (size_t)got : 0}, row;
+    struct cutter cutter = {0};
+    size_t dated = 0;
+    while (dated < TWIN_ROWS && cutter_next(&cutter, &bytes, &row))
+        dated += label_is_dated(fingerprint_label(row));
+    buffer_free(&cutter.partial);
+    if (dated == TWIN_ROWS)
+        tail->opening = digest_of(head, (size_t)(bytes.at - head)) | 1;
+    else if (got >= MARK_HEAD)
+        tail->opening = digest_of(head, MARK_HEAD) << 1;
+    return tail->opening;
+}
+
+static bool has_same_fields(const struct tail *tail, const struct tail *other)
+{
+    char *left = tail_source(tail), *right = tail_source(other);
+    bool same = pattern_same_fields(tail->pattern, left, right);
+    free(left);
+    free(right);
+    return same;
+}
+
+const struct tail *copy_find_twin(const struct tails *tails, size_t index, bool *repeated)
+{
+    struct tail *tail = tails->items[index];
+    const struct tail *twin = NULL;
+    *repeated = false;
+    for (size_t i = 0; i < tails->count && !*repeated && opening_of(tail); i++) {
+        struct tail *other = tails->items[i];
+        /* Of two new files that are equal, the first is the original. */
+        bool counts = other->role == ROLE_READ || (other->role == ROLE_NEW && !other->derived &&
+                                                   other->facts.size > tail->facts.size);
+        if (!counts || other->log == tail->log || other->pattern != tail->pattern ||
+            tail_is_absent(other) || opening_of(other) != tail->opening ||
+            !has_same_fields(tail, other))
+            continue;
+        bool within = other->facts.size >= tail->facts.size;
+        if (within ? begins_with(other, tail) : begins_with(tail, other)) {
+            twin = other;
+            *repeated = within && tail->opening % 2;
+        }
     }
-    return NULL;
+    return twin;
 }

@@ -10,7 +10,9 @@
 const struct tail *copy_find_original(const struct tails *tails, const struct tail *tail);
 /* The file that was read furthest, of those with which it begins. */
 struct tail *copy_find_forerunner(const struct tails *tails, size_t index);
-/* The same under an unrelated name, where a copy cannot be told from a second sensor. */
-const struct tail *copy_find_twin(const struct tails *tails, const struct tail *tail);
+/* The file of another log, with the same captured fields, that begins with all of it, or failing
+ * that, with all of which it begins. *repeated says that it is the first kind and their rows are
+ * dated, so that to count both would give the same instances the same readings twice. */
+const struct tail *copy_find_twin(const struct tails *tails, size_t index, bool *repeated);
 
 #endif

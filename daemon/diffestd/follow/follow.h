@@ -13,6 +13,10 @@ void follow_close(struct follow *follow);
  * files. Reading starts when the loop runs. */
 void follow_configure(struct follow *follow, uint64_t digest);
 
+/* Forgets a model's evidence, and starts to read the files again for it alone. The reply goes to
+ * server_rebuilt() when they have been read. On error nothing has changed. */
+bool follow_rebuild(struct follow *follow, const char *model, struct error *error);
+
 /* Saves the offsets, or loads them before the first follow_configure(). */
 void follow_archive(struct follow *follow, struct archive *archive);
 /* Grows whenever the archive would differ in a way that matters. */

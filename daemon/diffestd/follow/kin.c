@@ -2,7 +2,6 @@
 
 #include "follow/copy.h"
 #include "system/clock.h"
-#include "system/log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -260,9 +259,6 @@ static bool compare_bytes(struct tails *tails, size_t index)
     bool held = tail->known >= tail->facts.size;
     const struct tail *original = tail->derived && !held ? copy_find_original(tails, tail) : NULL;
     if (original) {
-        if (tail->doubtful && tail->matched && !tail->rotated && !tail->known)
-            log_info("%s repeats %s, and is not counted unless they come to differ", tail->path,
-                     original->path);
         if (!tail_is_at_origin(original) && original->role == ROLE_READ)
             succeed_bytes(tails, tail);
         hold(tails, tail);
@@ -295,6 +291,23 @@ static bool compare_bytes(struct tails *tails, size_t index)
     return true;
 }
 
+/* For the first file of a log, which may yet be a copy under an unrelated name. */
+static void begin_log(struct tails *tails, size_t index)
+{
+    struct tail *tail = tails->items[index];
+    bool repeated = false;
+    const struct tail *twin = tail->derived ? NULL : copy_find_twin(tails, index, &repeated);
+    if (repeated) {
+        tail_join(tails, tail, twin->log->path);
+        tail->derived = tail->doubtful = true;
+        hold(tails, tail);
+        return;
+    }
+    tail->twin = twin;
+    tail->mark = (struct mark){0};
+    begin_reading(tails, tail, (struct ranges){0});
+}
+
 void kin_examine(struct tails *tails, size_t index, size_t most)
 {
     struct tail *tail = tails->items[index];
@@ -310,12 +323,7 @@ void kin_examine(struct tails *tails, size_t index, size_t most)
         if (tail->overwritten || compare_bytes(tails, index))
             return;
         if (!tail->log->count && !tail->known && !tail->doubtful && !tail->optional) {
-            const struct tail *twin = copy_find_twin(tails, tail);
-            if (twin)
-                log_warning("%s has all the lines of %s; both count, as two sensors would",
-                            tail->path, twin->path);
-            tail->mark = (struct mark){0};
-            begin_reading(tails, tail, (struct ranges){0});
+            begin_log(tails, index);
             return;
         }
     }

@@ -54,11 +54,12 @@ static void place(struct tails *tails, struct tail *tail, const char *path,
         tail->presence = PRESENCE_STEADY;
     if (renamed) {
         char *copy = memory_text(path);
+        tail_park(tail);
         free(tail->path);
         tail->path = copy;
         tail->retired = strcmp(path, tail->log->path) != 0;
         tail->rotated =
-            tail->pattern && pattern_rotates(tail->pattern, tail->log->path, tail->path);
+            tail->pattern && pattern_derives(tail->pattern, tail->log->path, tail->path, true);
     }
     /* No rotated file goes on growing under the name it was found with. */
     if (facts->size > tail->facts.size && strcmp(path, tail->log->path) == 0 && tail->mark.offset)
@@ -73,6 +74,7 @@ static void attach(struct tails *tails, struct tail *tail, struct sighting *sigh
         tail_park(tail);
     tail->pattern = sighting->pattern;
     tail->matched = sighting->matched;
+    tail_set_folder(tail, sighting->folder);
     sighting->tail = tail;
     place(tails, tail, sighting->path, &sighting->facts);
 }
@@ -193,11 +195,26 @@ static bool has_lost_file(const struct tails *tails, const char *path)
     return false;
 }
 
+/* Where the pattern captures a name, probe-x.csv is another sensor than probe.csv. */
+static bool is_other_sensor(const struct sighting *sighting, const struct origin *origin)
+{
+    if (origin->rotated || origin->extended || !sighting->matched)
+        return false;
+    char *own = memory_format("%s%s", sighting->folder, disk_name_of(sighting->path));
+    char *other = memory_format("%s%s", sighting->folder, origin->name);
+    bool same = pattern_same_fields(sighting->pattern, own, other);
+    free(own);
+    free(other);
+    return !same;
+}
+
 static struct newcomer trace(const struct tails *tails, struct sighting *sighting)
 {
     struct newcomer best = {.sighting = sighting};
     const char *name = disk_name_of(sighting->path);
     for (struct origin origin = {0}; pattern_next_origin(sighting->pattern, name, &origin);) {
+        if (is_other_sensor(sighting, &origin))
+            continue;
         char *log = memory_format("%.*s/%s", (int)sighting->home, sighting->path, origin.name);
         bool exists = logbooks_find(&tails->logbooks, log) || access(log, F_OK) == 0;
         bool own = !origin.extended && !origin.rotated && has_lost_file(tails, sighting->path);
@@ -249,6 +266,15 @@ static void bring_backups_forward(struct newcomer *newcomers, size_t count)
     }
 }
 
+/* So that it is known again by the bytes that are being passed over. */
+static void mark_end(struct tail *tail)
+{
+    int file = file_facts_open(&tail->facts, tail->path);
+    mark_take(&tail->mark, file, tail->facts.size);
+    if (file >= 0)
+        close(file);
+}
+
 static void adopt(struct tails *tails, const struct newcomer *newcomer)
 {
     struct sighting *sighting = newcomer->sighting;
@@ -264,14 +290,16 @@ static void adopt(struct tails *tails, const struct newcomer *newcomer)
         tail->derived && !newcomer->origin.extended && (sighting->matched || !tail->rotated);
     tail->retired = !sighting->matched || newcomer->origin.generation;
     attach(tails, tail, sighting);
-    if (!sighting->matched && (!pattern->surveyed || tail->facts.modified < tails->upgraded_at)) {
+    const struct tail *elder = tails->elder ? tails_find(tails->elder, &tail->facts) : NULL;
+    if (elder && elder->role != ROLE_HISTORY) {
+        tail->first = elder->first;
+    } else if (!sighting->matched &&
+               (!pattern->surveyed || tail->facts.modified < tails->upgraded_at)) {
         tail->role = ROLE_HISTORY;
-        int file = file_facts_open(&tail->facts, tail->path);
-        mark_take(&tail->mark, file, tail->facts.size);
-        if (file >= 0)
-            close(file);
+        mark_end(tail);
     } else if (!pattern->surveyed && pattern->config->start_at_end) {
         tail->first = tail->facts.size;
+        mark_end(tail);
     }
 }
 
@@ -317,7 +345,7 @@ static const char *describe_loss(const struct tail *tail)
     if (tail->facts.size > (tail->role == ROLE_NEW ? tail->known : tail->mark.offset))
         return gone ? "was truncated before it was read to its end"
                     : "vanished before it was read to its end";
-    if (tail->restored && !tail->retired && strcmp(tail->path, tail->log->path) == 0)
+    if (tail->restored && !tail->retired && tail_is_at_origin(tail))
         return gone
                    ? "was truncated while the daemon was down; any lines added before that are lost"
                    : "vanished while the daemon was down; any lines added before that are lost";

@@ -26,6 +26,7 @@ struct logbook {
     /* Not saved. */
     size_t users;
     bool archived;        /* in the snapshot under way */
+    uint64_t turn;        /* the last in which one of its files was in line to be read */
     double waiting_since; /* for one of its files to be written to its end; or 0 */
 };
 

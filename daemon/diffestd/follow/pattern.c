@@ -1,6 +1,7 @@
 #include "follow/pattern.h"
 
 #include "base/memory.h"
+#include "input/capture.h"
 #include "system/disk.h"
 #include "system/log.h"
 
@@ -28,6 +29,18 @@ bool pattern_matches(const struct pattern *pattern, const char *name)
     const char *wanted = disk_name_of(pattern->text);
     return (strcmp(wanted, name) == 0 || fnmatch(wanted, name, FNM_PERIOD) == 0) &&
            !is_compressed(name);
+}
+
+bool pattern_same_fields(const struct pattern *pattern, const char *left, const char *right)
+{
+    struct captures a, b;
+    if (!pattern->named)
+        return true;
+    bool same = capture_match(pattern->named, CAPTURE_PATH, span_of(left), &a) &&
+                capture_match(pattern->named, CAPTURE_PATH, span_of(right), &b);
+    for (size_t i = 0; same && i < a.count; i++)
+        same = span_equal(a.values[i], b.values[i]);
+    return same;
 }
 
 /* Notes what the text that was added to a name suggests. Returns false if that is another sensor,
@@ -74,14 +87,14 @@ bool pattern_next_origin(const struct pattern *pattern, const char *name, struct
     return false;
 }
 
-bool pattern_rotates(const struct pattern *pattern, const char *from, const char *to)
+bool pattern_derives(const struct pattern *pattern, const char *from, const char *to, bool rotated)
 {
     const char *name = disk_name_of(from);
     if (strncmp(from, to, (size_t)(name - from)) != 0)
         return false;
     for (struct origin origin = {0}; pattern_next_origin(pattern, disk_name_of(to), &origin);) {
         if (strcmp(origin.name, name) == 0)
-            return origin.rotated;
+            return origin.rotated || !rotated;
     }
     return false;
 }

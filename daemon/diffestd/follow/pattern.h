@@ -9,9 +9,10 @@
 #include <limits.h>
 
 struct pattern {
-    char *text; /* absolute */
+    char *text;  /* absolute */
+    char *named; /* the same with each {name} in place of its *, or NULL if it has none */
     const struct input_config *config;
-    struct follow *follow;
+    struct follower *follower;
     struct job job;
     bool surveyed; /* in this run or an earlier one; `start` applies only until then */
     bool rotated;  /* so a save is due once its files are read */
@@ -22,8 +23,16 @@ struct pattern {
     bool troubled;        /* as the log was last told */
 };
 
+static inline bool pattern_is_timed(const struct pattern *pattern)
+{
+    return pattern->config->reader.time.count;
+}
+
 /* Whether the pattern takes a name in one of its folders. Compressed files are never taken. */
 bool pattern_matches(const struct pattern *pattern, const char *name);
+
+/* Whether two paths, as the pattern spells them, give their lines the same fields. */
+bool pattern_same_fields(const struct pattern *pattern, const char *left, const char *right);
 
 /* A name from which another may have been made by adding to it. That is only a reason to compare
  * the two files. */
@@ -37,8 +46,8 @@ struct origin {
 
 /* Steps a zeroed origin through those that the pattern takes. */
 bool pattern_next_origin(const struct pattern *pattern, const char *name, struct origin *origin);
-/* Whether a path is what a rotator would make of the other, to judge by their names. */
-bool pattern_rotates(const struct pattern *pattern, const char *from, const char *to);
+/* Whether a path is made from the other, to judge by their names, and by a rotator if so asked. */
+bool pattern_derives(const struct pattern *pattern, const char *from, const char *to, bool rotated);
 /* Whether the pattern takes the name or an origin of it. */
 bool pattern_concerns(const struct pattern *pattern, const char *name);
 

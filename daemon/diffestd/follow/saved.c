@@ -49,9 +49,10 @@ static void archive_skipped(struct ranges *skipped, struct archive *archive)
 /* What format 2 has added. A logbook follows the first of its tails. */
 static void archive_format_2(struct tails *tails, struct tail *tail, struct archive *archive)
 {
-    bool *flags[] = {&tail->derived, &tail->rotated, &tail->doubtful, &tail->optional};
+    bool *flags[] = {&tail->derived, &tail->rotated, &tail->doubtful, &tail->optional, &tail->twin};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         archive_flag(archive, flags[i]);
+    archive_text(archive, &tail->folder);
     archive_integer(archive, &tail->known);
     archive_integer(archive, &tail->logged);
     archive_skipped(&tail->skipped, archive);
@@ -64,7 +65,7 @@ static void archive_format_2(struct tails *tails, struct tail *tail, struct arch
 /* The bytes of a mark give the logbook its latest rows, and show that there were more. */
 static void upgrade(struct tails *tails, struct tail *tail)
 {
-    tail->rotated = strcmp(tail->path, tail->log->path) != 0;
+    tail->rotated = !tail_is_at_origin(tail);
     tail->derived = tail->rotated && tail->role != ROLE_READ;
     tail->log->counted |= tail->counted;
     if (tail->facts.modified > tails->upgraded_at)

@@ -73,6 +73,7 @@ static void add_name(struct survey *survey, struct pattern *pattern, const char 
                      size_t home, const char *name)
 {
     struct sighting sighting = {.path = memory_format("%s/%s", folder, name),
+                                .folder = survey->folder,
                                 .home = home,
                                 .pattern = pattern,
                                 .matched = !folder[home] && pattern_matches(pattern, name)};
@@ -117,6 +118,7 @@ static void add_folder(struct survey *survey, struct pattern *pattern, const cha
 {
     /* Without a watch, as on a network disk, the timer finds the changes. */
     inotify_add_watch(notifier, given, IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR);
+    survey->folder = arena_keep(&survey->folders, memory_format("%s/", given[1] ? given : ""));
     char *folder = realpath(given, NULL);
     DIR *listing = folder ? opendir(folder) : NULL;
     if (listing) {
@@ -202,6 +204,7 @@ void survey_free(struct survey *survey)
     for (size_t i = 0; i < survey->count; i++)
         free(survey->sightings[i].path);
     free(survey->sightings);
+    arena_free(&survey->folders);
     *survey = (struct survey){0};
 }
 

@@ -19,7 +19,8 @@ int file_facts_open(const struct file_facts *facts, const char *path);
 
 struct sighting {
     char *path;
-    size_t home; /* the length of the pattern's folder in it */
+    const char *folder; /* the pattern's, with its links unresolved, and a slash; the survey's */
+    size_t home;        /* the length of the pattern's folder in it */
     struct file_facts facts;
     struct pattern *pattern;
     bool matched;      /* by the pattern, and not merely by an origin */
@@ -30,6 +31,8 @@ struct sighting {
 struct survey {
     struct sighting *sightings;
     size_t count, capacity;
+    struct arena folders;
+    const char *folder; /* that is being listed */
     bool deep; /* it takes in the folders one level down, where a rotator may keep old files */
 };
 

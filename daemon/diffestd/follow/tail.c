@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "row/stream.h"
 #include "system/clock.h"
+#include "system/disk.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@ struct tail *tails_add(struct tails *tails)
 {
     struct tail *tail = memory_new(1, sizeof *tail);
     tail->file = tail->watch = -1;
+    tail->folder = memory_text("");
+    tail->next_time = NAN;
     tail->active_at = clock_now();
     tails->items = memory_resize(tails->items, tails->count + 1, sizeof(struct tail *));
     tails->items[tails->count++] = tail;
@@ -27,6 +30,7 @@ void tails_remove(struct tails *tails, size_t index)
     tail_close(tails, tail);
     buffer_free(&tail->parked);
     free(tail->path);
+    free(tail->folder);
     buffer_free(&tail->cutter.partial);
     free(tail->skipped.items);
     recall_free(tail->recall);
@@ -46,13 +50,22 @@ void tails_compact(struct tails *tails)
     tails->count = kept;
 }
 
+struct tail *tails_find(const struct tails *tails, const struct file_facts *facts)
+{
+    for (size_t i = 0; i < tails->count; i++) {
+        if (file_facts_same(&tails->items[i]->facts, facts) && !tail_is_absent(tails->items[i]))
+            return tails->items[i];
+    }
+    return NULL;
+}
+
 /* Under *.log, data.1.log has a logbook of its own, in case it is another sensor's. */
-static bool precedes(const struct tail *earlier, const struct tail *later)
+bool tail_precedes(const struct tail *earlier, const struct tail *later)
 {
     return earlier->log == later->log ||
            (earlier->rotated && earlier->retired && !earlier->derived && earlier->pattern &&
-            strcmp(earlier->path, earlier->log->path) == 0 &&
-            pattern_rotates(earlier->pattern, later->log->path, earlier->path));
+            tail_is_at_origin(earlier) &&
+            pattern_derives(earlier->pattern, later->log->path, earlier->path, true));
 }
 
 struct tail *tails_neighbour(const struct tails *tails, size_t index, int direction)
@@ -61,7 +74,7 @@ struct tail *tails_neighbour(const struct tails *tails, size_t index, int direct
     for (size_t i = index + (size_t)direction; i < tails->count; i += (size_t)direction) {
         struct tail *other = tails->items[i];
         if (other && other->role == ROLE_READ && other->mark.offset &&
-            (direction < 0 ? precedes(other, tail) : precedes(tail, other)))
+            (direction < 0 ? tail_precedes(other, tail) : tail_precedes(tail, other)))
             return other;
     }
     return NULL;
@@ -115,32 +128,62 @@ void tail_close(struct tails *tails, struct tail *tail)
     tails->open--;
 }
 
-static struct stream *new_stream(struct tails *tails, struct pattern *pattern)
+void tail_set_folder(struct tail *tail, const char *folder)
 {
-    return stream_new(tails->router, &pattern->config->reader, &pattern->counts);
+    if (strcmp(tail->folder, folder) == 0)
+        return;
+    tail_park(tail);
+    free(tail->folder);
+    tail->folder = memory_text(folder);
+}
+
+char *tail_source(const struct tail *tail)
+{
+    bool own = tail->matched && !pattern_derives(tail->pattern, tail->log->path, tail->path, false);
+    return memory_format("%s%s", tail->folder, disk_name_of(own ? tail->path : tail->log->path));
+}
+
+/* `saved` may be NULL. */
+static struct stream *new_stream(struct tails *tails, const struct tail *tail,
+                                 const struct buffer *saved)
+{
+    struct pattern *pattern = tail->pattern;
+    struct line_settings settings = pattern->config->reader;
+    settings.sources.items = &pattern->named;
+    struct stream *stream = stream_new(tails->router, &settings, &pattern->counts);
+    if (pattern->named) {
+        char *source = tail_source(tail);
+        stream_set_path(stream, source);
+        free(source);
+    }
+    if (tails->elder)
+        stream_repeat_for(stream, tails->rebuilt);
+    else if (tails->rebuilt)
+        stream_spare(stream, tails->rebuilt);
+    if (saved && saved->length)
+        stream_archive(stream, &(struct archive){.in = saved->data, .left = saved->length});
+    return stream;
 }
 
 static void unpark(struct tails *tails, struct tail *tail)
 {
-    if (tail->stream)
-        return;
-    tail->stream = new_stream(tails, tail->pattern);
-    if (tail->parked.length)
-        stream_archive(tail->stream,
-                       &(struct archive){.in = tail->parked.data, .left = tail->parked.length});
+    if (!tail->stream)
+        tail->stream = new_stream(tails, tail, &tail->parked);
     buffer_free(&tail->parked);
 }
 
-static struct stream *heir_of(struct tails *tails, struct tail *tail)
+/* A new stream for the tail, under the other's header. */
+static struct stream *heir_of(struct tails *tails, const struct tail *tail, struct stream *other)
 {
-    struct stream *heir = new_stream(tails, tail->pattern);
-    stream_inherit(heir, tail->stream);
+    struct stream *heir = new_stream(tails, tail, NULL);
+    stream_inherit(heir, other);
     return heir;
 }
 
 void tail_join(struct tails *tails, struct tail *tail, const char *path)
 {
     struct logbook *left = tail->log;
+    tail_park(tail);
     tail->log = logbooks_take(&tails->logbooks, path);
     logbooks_release(&tails->logbooks, left);
 }
@@ -156,7 +199,7 @@ void tail_inherit(struct tails *tails, size_t index)
     unpark(tails, earlier);
     tail_park(tail);
     buffer_free(&tail->parked);
-    tail->stream = heir_of(tails, earlier);
+    tail->stream = heir_of(tails, tail, earlier->stream);
     if (in_order && earlier->continued && !earlier->finished &&
         mark_is_within_line(&earlier->mark) && !tail->skipped.count) {
         cutter_pass(&tail->cutter,
@@ -197,6 +240,7 @@ void tail_take_over(struct tails *tails, struct tail *tail, struct tail *other)
     free(tail->path);
     tail->path = memory_text(other->path);
     tail->pattern = other->pattern;
+    tail_set_folder(tail, other->folder);
     tail->facts = other->facts;
     tail->matched = other->matched;
     tail->retired = other->retired;
@@ -272,12 +316,46 @@ struct span tail_fetch(struct tail *tail, struct mark *mark, char *room, size_t 
     return bytes;
 }
 
+/* Two pieces must show a time, so that one wild stamp does not pass for the file's place. */
+static double scout_ahead(struct stream *scout, const struct tail *tail)
+{
+    enum { PIECE = 256, TIMED_PIECES = 2 };
+    double earliest = INFINITY;
+    char piece[PIECE];
+    ssize_t got = 1;
+    for (size_t at = 0, timed = 0; got > 0 && timed < TIMED_PIECES && at < QUANTUM_MOST;
+         at += PIECE) {
+        got = pread(tail->file, piece, PIECE, (off_t)(tail->mark.offset + at));
+        double time = stream_skim(scout, piece, got > 0 ? (size_t)got : 0);
+        timed += isfinite(time) != 0;
+        earliest = fmin(earliest, time);
+    }
+    return isfinite(earliest) ? earliest : -INFINITY;
+}
+
+double tail_next_time(struct tails *tails, struct tail *tail)
+{
+    if (!isnan(tail->next_time))
+        return tail->next_time;
+    if (tail->role != ROLE_READ || !tail_open(tails, tail))
+        return -INFINITY;
+    struct buffer live = {0};
+    if (tail->stream)
+        stream_archive(tail->stream, &(struct archive){.out = &live});
+    struct stream *scout = new_stream(tails, tail, tail->stream ? &live : &tail->parked);
+    tail->next_time = scout_ahead(scout, tail);
+    stream_free(scout);
+    buffer_free(&live);
+    return tail->next_time;
+}
+
 void tail_read(struct tails *tails, size_t index, size_t most)
 {
     struct tail *tail = tails->items[index];
     char room[MARK_HEAD + QUANTUM_MOST];
     struct mark mark = tail->mark;
     struct span bytes = {0};
+    tail->next_time = NAN;
     uint64_t left = tail->derived ? tail_unexamined(tail) : most;
     if (tail_open(tails, tail))
         bytes = tail_fetch(tail, &mark, room, left < most ? (size_t)left : most);
@@ -310,7 +388,7 @@ uint64_t tail_unread(const struct tail *tail)
 
 void tail_finish(struct tails *tails, struct tail *tail)
 {
-    if (tail->finished || !mark_is_within_line(&tail->mark))
+    if (tail->finished || !tail->mark.offset)
         return;
     unpark(tails, tail);
     struct stream *ended = tail->stream;
@@ -320,7 +398,7 @@ void tail_finish(struct tails *tails, struct tail *tail)
     logbook_note(&tails->logbooks, tail->log, &tail->cutter, span_of("\n"), 0);
     if (latest)
         tail->logged = tail->log->rows;
-    tail->stream = heir_of(tails, tail);
+    tail->stream = heir_of(tails, tail, ended);
     stream_free(ended);
     tail->finished = true;
     tails->revision++;
@@ -344,6 +422,7 @@ void tail_rewind(struct tail *tail)
     buffer_free(&tail->parked);
     buffer_clear(&tail->cutter.partial);
     tail->mark = tail->examined = (struct mark){0};
+    tail->next_time = NAN;
     if (!tail->log->counted)
         tail->skipped.count = tail->log->count = 0;
 }

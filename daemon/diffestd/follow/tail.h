@@ -26,6 +26,7 @@ enum presence {
 
 struct tail {
     char *path;
+    char *folder; /* as its pattern spells it, for the fields that it captures */
     struct logbook *log;
     struct pattern *pattern; /* NULL while no input takes it */
     enum role role;
@@ -34,6 +35,7 @@ struct tail {
     bool matched;     /* by the pattern, under its present name */
     bool retired;     /* by a rotation, so its writer is leaving it */
     bool accounted;   /* for, since it went missing */
+    bool twin;        /* it began as another log's file does, and yet counts */
 
     /* What its name said when it was found. */
     bool derived;  /* from the log's; in ROLE_READ, it is a copy and may be made again */
@@ -56,10 +58,13 @@ struct tail {
     bool restored;         /* and not found since */
     bool overwritten;      /* as a read found */
     bool pending;          /* it may hold unread bytes */
+    bool notified;         /* as a write has just shown, so they are live */
     bool waiting;          /* to see whether it is only half written */
     bool unsynced;         /* it was read since the last save */
     double active_at;      /* when it last grew, moved or went missing */
     double unused_since;   /* when lines were read that are neither accepted nor rejected; or 0 */
+    double next_time;      /* of the rows that it will give next; NAN until they are looked at */
+    uint64_t opening;      /* a digest of its first rows, odd if they are dated; 0 until needed */
     int file, watch;       /* -1 while closed */
     struct recall *recall; /* while it is being examined */
     struct mark examined;  /* the contents to which `skipped` applies */
@@ -79,6 +84,9 @@ struct tails {
      */
     uint64_t upgraded_at;
     struct router *router;
+    /* During a rebuild, one set of tails feeds that model alone, and the elder set all others. */
+    const char *rebuilt;
+    const struct tails *elder;
     int notifier; /* inotify, or -1 */
 };
 
@@ -108,6 +116,10 @@ struct tail *tails_add(struct tails *tails);
 /* Frees the tail and leaves NULL in its place, until tails_compact(). */
 void tails_remove(struct tails *tails, size_t index);
 void tails_compact(struct tails *tails);
+/* The tail of a file that is present, or NULL. */
+struct tail *tails_find(const struct tails *tails, const struct file_facts *facts);
+/* Whether the two are of one log, or the earlier is named as a rotated file of the later's. */
+bool tail_precedes(const struct tail *earlier, const struct tail *later);
 /* The nearest tail, earlier (-1) or later (+1), that belongs to the same log and from which
  * something has been read; or NULL. */
 struct tail *tails_neighbour(const struct tails *tails, size_t index, int direction);
@@ -117,6 +129,11 @@ bool tail_open(struct tails *tails, struct tail *tail);
 /* Also frees the stream, keeping what it knew. */
 void tail_close(struct tails *tails, struct tail *tail);
 void tail_park(struct tail *tail);
+
+void tail_set_folder(struct tail *tail, const char *folder);
+/* The path from which its lines get their fields: a rotated file or a copy has its log's. The
+ * caller frees it. */
+char *tail_source(const struct tail *tail);
 
 /* Makes it a file of the log at that path. */
 void tail_join(struct tails *tails, struct tail *tail, const char *path);
@@ -132,13 +149,15 @@ void tail_supersede(struct tails *tails, struct tail *tail);
 
 /* Reads as mark_read() does. A failure sets `overwritten`, or the pattern's problem. */
 struct span tail_fetch(struct tail *tail, struct mark *mark, char *room, size_t most);
+/* The earliest Unix time of the next few rows, or -INFINITY if they show none. Counts nothing. */
+double tail_next_time(struct tails *tails, struct tail *tail);
 /* Gives up to `most` bytes to the models. Clears `pending` at the end, or sets `overwritten`. */
 void tail_read(struct tails *tails, size_t index, size_t most);
 /* Bytes past the mark, at the last survey. */
 uint64_t tail_unexamined(const struct tail *tail);
 /* Bytes that can still be read. */
 uint64_t tail_unread(const struct tail *tail);
-/* Takes a last line that has no newline. */
+/* Takes a last line that has no newline, and any lines that its stream holds back. */
 void tail_finish(struct tails *tails, struct tail *tail);
 /* Rejects the lines that are held as titles of a header that has not come. */
 void tail_reject_titles(struct tails *tails, struct tail *tail);

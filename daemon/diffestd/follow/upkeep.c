@@ -9,6 +9,9 @@
  * writing to the next one. */
 static const double LINGER = 60, HANDOVER = 2;
 
+/* The newest files are held open and watched. The rest are checked at each survey. */
+enum { OPEN_FILES = 256 };
+
 /* So many deleted files are remembered, in case they come back, as from gunzip. */
 enum { DELETED_FILES = 64 };
 
@@ -18,8 +21,7 @@ static void finish_if_left(struct tails *tails, size_t index, double now)
     /* A missing file that is not open may be on a disk that is not mounted yet. */
     bool deleted = tail_is_absent(tail) && tail->file >= 0;
     bool rotated = tail->retired && !tail_is_absent(tail);
-    if (tail->finished || tail->continued || tail->pending || !(deleted || rotated) ||
-        !mark_is_within_line(&tail->mark))
+    if (tail->finished || tail->continued || tail->pending || !(deleted || rotated))
         return;
     double quiet = now - tail->active_at;
     if ((deleted && quiet > LINGER) || (quiet > HANDOVER && tails_neighbour(tails, index, +1)))
@@ -88,7 +90,7 @@ void upkeep_run(struct tails *tails, double now)
                 tail_reject_titles(tails, tail);
             bool live = tail->matched && !tail->retired && !tail_is_absent(tail);
             bool wanted = live || tail->pending || now - tail->active_at <= LINGER;
-            if (wanted && held < UPKEEP_OPEN_FILES)
+            if (wanted && held < OPEN_FILES)
                 held += tail_open(tails, tail);
             else if (!tail->pending)
                 tail_close(tails, tail);
@@ -97,4 +99,10 @@ void upkeep_run(struct tails *tails, double now)
             forget(tails, i);
     }
     tails_compact(tails);
+}
+
+void upkeep_spare_descriptor(struct tails *tails, struct tail *tail)
+{
+    if (tails->open > OPEN_FILES && !(tail->pending && tail_is_absent(tail)))
+        tail_close(tails, tail);
 }

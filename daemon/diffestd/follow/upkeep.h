@@ -4,9 +4,8 @@
 
 #include "follow/tail.h"
 
-/* The newest files are held open and watched. The rest are checked at each survey. */
-enum { UPKEEP_OPEN_FILES = 256 };
-
 void upkeep_run(struct tails *tails, double now);
+/* Closes a file that can be opened again, if too many are open. */
+void upkeep_spare_descriptor(struct tails *tails, struct tail *tail);
 
 #endif

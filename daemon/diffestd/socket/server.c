@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "follow/follow.h"
 #include "node/control.h"
 #include "report/json.h"
 #include "socket/acceptor.h"
@@ -19,6 +20,9 @@
 #include <unistd.h>
 
 enum { READ_BYTES = 2048 };
+
+/* The ticket of a client whose reply is not ready to be promised. */
+static const uint64_t REBUILDING = UINT64_MAX;
 
 struct control_client {
     struct connection connection;
@@ -152,6 +156,15 @@ static void answer(struct control_client *client, const char *line, size_t lengt
         client->promised = json;
         client->ticket = state_save(daemon->state);
         return;
+    case CONTROL_REBUILD:
+        if (follow_rebuild(daemon->follow, json.data, &error)) {
+            client->promised = json;
+            client->ticket = REBUILDING;
+            return;
+        }
+        buffer_clear(&json);
+        report_error(&json, error.text);
+        break;
     case CONTROL_RELOAD:
         if (!daemon_reload(daemon, &error)) {
             buffer_clear(&json);
@@ -342,6 +355,19 @@ void server_event(struct server *server, const struct node_event *event)
             buffer_text(&client->output, "\n");
         }
         scheduler_add(server->daemon->scheduler, &client->connection.job);
+    }
+}
+
+void server_rebuilt(struct server *server, const struct buffer *json)
+{
+    struct control_client *client;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        if (!client->promised.length || client->ticket != REBUILDING)
+            continue;
+        buffer_clear(&client->promised);
+        buffer_append(&client->promised, json->data, json->length);
+        client->ticket = state_save(server->daemon->state);
     }
 }
 

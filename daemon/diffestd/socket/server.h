@@ -10,6 +10,8 @@ void server_close(struct server *server);
 
 /* Passes an event to those who watch. Does not call into the node. */
 void server_event(struct server *server, const struct node_event *event);
+/* Gives those who wait for a rebuild their reply, to be sent after a save. */
+void server_rebuilt(struct server *server, const struct buffer *json);
 /* Answers those who wait for that save or an earlier one. `failure` is NULL if it succeeded. */
 void server_saved(struct server *server, uint64_t ticket, const char *failure);
 
