@@ -34,3 +34,12 @@ void event_send(struct node *node, struct node_event event, enum notice level, c
         node->outputs.event(node->outputs.context, &event);
     event_notice(node, level, "%s", message);
 }
+
+void event_row(const struct configured *model, struct output_row row)
+{
+    const struct node *node = model->node;
+    row.node = node->name;
+    row.model = model->spec->name;
+    if (model->listened)
+        node->outputs.row(node->outputs.context, &row);
+}

@@ -28,6 +28,7 @@ struct configured {
     struct estimator *estimator;
     struct units *units;
     bool resumed, redefined; /* it found evidence that fits; it left some that does not */
+    bool listened;           /* someone wants its output rows */
     struct dormant {         /* for each of the node's former names; `units` mirrors into them */
         struct estimator *estimator;
         struct units *units;
@@ -162,6 +163,8 @@ void event_notice(struct node *node, enum notice level, const char *format, ...)
 /* Adds the node and the message, and passes the event to `watch` and the log. */
 void event_send(struct node *node, struct node_event event, enum notice level, const char *format,
                 ...) __attribute__((format(printf, 4, 5)));
+/* Adds the names of the node and the model, and passes the row on if the model is `listened`. */
+void event_row(const struct configured *model, struct output_row row);
 
 /* query.c */
 

@@ -137,6 +137,8 @@ static bool start_models(struct node *node, struct error *error)
     for (size_t i = 0; i < node->model_count; i++) {
         struct configured *model = &node->models[i];
         *model = (struct configured){.node = node, .spec = &config->models[i]};
+        model->listened =
+            node->outputs.listens && node->outputs.listens(node->outputs.context, model->spec);
         if (model->spec->half_life_seconds > 0)
             node->grain = fmin(node->grain, model->spec->half_life_seconds * MODEL_FADE_STEP / 2);
         if (!configured_start(model)) {

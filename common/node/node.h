@@ -10,12 +10,14 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "result/event.h"
+#include "result/output.h"
 
 #include <stdint.h>
 
 struct config;
 struct keys;
 struct memo;
+struct model_spec;
 struct node;
 struct node_status;
 struct router;
@@ -30,6 +32,10 @@ struct node_outputs {
     /* One line for the log, free of control characters. Each event is also a notice. */
     void (*notice)(void *context, enum notice level, const char *text);
     void (*event)(void *context, const struct node_event *event);
+    /* A reading beside what was expected, from each model that `listens` names. */
+    void (*row)(void *context, const struct output_row *row);
+    /* Asked of each model whenever the models are built. One that nobody hears makes no rows. */
+    bool (*listens)(void *context, const struct model_spec *model);
     void *context;
 };
 

@@ -8,7 +8,7 @@
 struct arguments {
     bool json;
     const char *report; /* texts are NULL when not given */
-    const char *topology;
+    const char *topology, *output;
     const char *seed, *runs, *jobs;
     struct names configs, settings, rules; /* repeated options; the texts belong to argv */
     struct names operands;

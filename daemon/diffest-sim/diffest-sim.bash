@@ -5,7 +5,7 @@ _diffest_sim() {
     local cur prev cword offered=
     _init_completion -s || return
     if [[ $cur == -* ]]; then
-        offered='--config --topology --seed --runs --set --rule --jobs'
+        offered='--config --topology --output --seed --runs --set --rule --jobs'
         offered+=' --json --report --help --version'
     elif ((cword == 1)); then
         offered='replay run'

@@ -20,6 +20,7 @@ static const char HELP[] =
     "  --config NAME=FILE  one node's own configuration\n"
     "  --topology T        full (default), ring, line, star, grid, geometric,\n"
     "                      or a file with a link on each line: a -- b, or a -> b\n"
+    "  --output FILE       write every node's expected and corrected readings as CSV\n"
     "\n"
     "run generates readings from a known truth and compares the rules on them.\n"
     "  --seed N            the seed, in place of the scenario's\n"
@@ -36,12 +37,19 @@ static const char HELP[] =
     "Exit status: 0 done, 1 failed, 2 wrong usage or a bad file.\n";
 
 static const struct option OPTIONS[] = {
-    {"json", no_argument, NULL, 'j'},         {"report", required_argument, NULL, 'o'},
-    {"config", required_argument, NULL, 'c'}, {"topology", required_argument, NULL, 't'},
-    {"seed", required_argument, NULL, 's'},   {"runs", required_argument, NULL, 'n'},
-    {"set", required_argument, NULL, 'e'},    {"rule", required_argument, NULL, 'r'},
-    {"jobs", required_argument, NULL, 'p'},   {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},      {0},
+    {"json", no_argument, NULL, 'j'},
+    {"report", required_argument, NULL, 'o'},
+    {"config", required_argument, NULL, 'c'},
+    {"topology", required_argument, NULL, 't'},
+    {"seed", required_argument, NULL, 's'},
+    {"runs", required_argument, NULL, 'n'},
+    {"set", required_argument, NULL, 'e'},
+    {"rule", required_argument, NULL, 'r'},
+    {"jobs", required_argument, NULL, 'p'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {"output", required_argument, NULL, 'w'},
+    {0},
 };
 
 static const struct sim_command {
@@ -49,7 +57,7 @@ static const struct sim_command {
     const char *options; /* the letters above */
     enum status (*run)(const struct arguments *arguments);
 } COMMANDS[] = {
-    {"replay", "joct", replay_command},
+    {"replay", "joctw", replay_command},
     {"run", "josnerp", run_command},
 };
 
@@ -108,6 +116,7 @@ static enum status dispatch(int count, char **words, struct arena *arena)
     struct arguments arguments = {.json = given['j'].count,
                                   .report = last(given['o']),
                                   .topology = last(given['t']),
+                                  .output = last(given['w']),
                                   .seed = last(given['s']),
                                   .runs = last(given['n']),
                                   .jobs = last(given['p']),

@@ -121,6 +121,18 @@ static void on_event(void *context, const struct node_event *event)
     setup->event(setup->context, host->index, event);
 }
 
+static void on_row(void *context, const struct output_row *row)
+{
+    const struct network_setup *setup = &((const struct host *)context)->network->setup;
+    setup->row(setup->context, row);
+}
+
+static bool listens(void *context, const struct model_spec *model)
+{
+    const struct network_setup *setup = &((const struct host *)context)->network->setup;
+    return setup->listens && setup->listens(setup->context, model);
+}
+
 static double host_clock(const struct host *host)
 {
     return host->network->now + host->offset;
@@ -143,7 +155,7 @@ void network_start(struct network *network, size_t index, const struct buffer *s
                                .summarise = network->setup.summarise,
                                .memo = network->memo,
                                .seed = random_bits(&network->boot_random) | 1,
-                               .outputs = {on_send, NULL, on_event, host}};
+                               .outputs = {on_send, NULL, on_event, on_row, listens, host}};
     /* Rounds fall in the middle of the node's intervals, where rounding cannot skip a step. */
     double interval = network->setup.interval;
     host->offset = (0.5 - (double)network->round) * interval - host->phase;

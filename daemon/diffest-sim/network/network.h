@@ -32,6 +32,9 @@ struct network_setup {
     bool (*feed)(void *context, size_t index, struct node *node, double now);
     /* Called with each event that `watch` would show. */
     void (*event)(void *context, size_t index, const struct node_event *event);
+    /* Both or neither; as in struct node_outputs. */
+    void (*row)(void *context, const struct output_row *row);
+    bool (*listens)(void *context, const struct model_spec *model);
     void *context;
 };
 

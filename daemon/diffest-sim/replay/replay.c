@@ -12,6 +12,7 @@
 #include "report/json.h"
 #include "report/report.h"
 #include "row/router.h"
+#include "rows_file.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -49,6 +50,7 @@ struct replay {
     struct alert_list alerts; /* it owns them */
     size_t alert_capacity;
     struct replay_history history;
+    struct rows_file rows;
 };
 
 static void schedule(const struct replay *replay, struct player *player)
@@ -130,6 +132,17 @@ static void on_event(void *context, size_t index, const struct node_event *event
         history_note(&replay->history, seconds_played(replay), node, event->message);
 }
 
+static void on_row(void *context, const struct output_row *row)
+{
+    rows_file_add(&((struct replay *)context)->rows, row);
+}
+
+static bool listens(void *context, const struct model_spec *model)
+{
+    (void)model;
+    return ((const struct replay *)context)->rows.file;
+}
+
 /* Each node keeps its file open, and a thousand exceed the usual soft limit. */
 static void allow_open_files(void)
 {
@@ -182,6 +195,8 @@ static bool start(struct replay *replay, struct error *error)
                                                           .replayed = true,
                                                           .feed = feed,
                                                           .event = on_event,
+                                                          .row = on_row,
+                                                          .listens = listens,
                                                           .context = replay});
     replay->players = arena_new(&replay->fleet.arena, fleet->names.count, sizeof *replay->players);
     replay->tracks = arena_new(&replay->fleet.arena, LIMIT_NODES, sizeof *replay->tracks);
@@ -357,13 +372,19 @@ enum status replay_command(const struct arguments *arguments)
     struct replay replay = {0};
     struct error error;
     enum status status = STATUS_USAGE;
-    bool ready = fleet_read(&replay.fleet, arguments, &error) && start(&replay, &error);
+    bool ready = fleet_read(&replay.fleet, arguments, &error) &&
+                 (!arguments->output || rows_file_open(&replay.rows, arguments->output, &error)) &&
+                 start(&replay, &error);
     if (ready)
         play(&replay, arguments->report);
     if (ready && check_recordings(&replay, &error))
         status = present(&replay, arguments);
     else
         console_message("%s", error.text);
+    if (!rows_file_close(&replay.rows, &error)) {
+        console_message("%s", error.text);
+        status = STATUS_FAILED;
+    }
     replay_free(&replay);
     return status;
 }

@@ -82,7 +82,7 @@ void host_restart(struct host *host, const char *name, const char *yaml)
                                .keys = keys_for(host->config),
                                .summarise = host->cluster->summarise,
                                .seed = random_bits(&host->cluster->random) | 1,
-                               .outputs = {on_send, on_notice, on_event, host}};
+                               .outputs = {on_send, on_notice, on_event, .context = host}};
     host->node = node_new(&setup, host->cluster->now);
     host->stream = stream_new(node_router(host->node), NULL, NULL);
 }

@@ -5,10 +5,12 @@
 #include "base/text.h"
 #include "report/figure.h"
 #include "report/reply.h"
+#include "report/rows.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 START_TEST(figures_have_the_digits_that_the_margin_supports)
 {
@@ -115,6 +117,40 @@ START_TEST(no_estimate_is_said_in_words)
 }
 END_TEST
 
+START_TEST(names_in_a_row_stay_text)
+{
+    static const char *const lines[] = {
+        "2020-06-11T10:00:00.250Z,n 1,pm,\"'=a,\"\"b\"\"\\\",-5,,101325.432,101324.5,101326.5\n",
+        "{\"time\":\"2020-06-11T10:00:00.250Z\",\"node\":\"n 1\",\"model\":\"pm\","
+        "\"instance\":\"=a,\\\"b\\\"\\\\\",\"field\":\"-5\",\"value\":null,"
+        "\"expected\":101325.432,\"low\":101324.5,\"high\":101326.5}\n",
+        "pm,field=-5,instance=\\=a\\,\"b\"\\\\,node=n\\ 1 "
+        "expected=101325.432,low=101324.5,high=101326.5 1591869600250000000\n"};
+    struct output_row row = {1591869600.25, "n 1",        "pm",     "=a,\"b\"\\", "-5",
+                             NAN,           101325.43211, 101324.5, 101326.5};
+    struct buffer out = {0};
+    report_row(&out, (enum rows_format)_i, &row);
+    ck_assert_str_eq(out.data, lines[_i]);
+    buffer_free(&out);
+}
+END_TEST
+
+START_TEST(a_row_has_the_date_that_the_c_library_gives)
+{
+    struct buffer out = {0};
+    for (time_t time = -2000000000; time < 2100000000; time += 86400 - 7) {
+        char date[32];
+        struct tm parts;
+        size_t length = strftime(date, sizeof date, "%FT%TZ,", gmtime_r(&time, &parts));
+        buffer_clear(&out);
+        report_row(&out, ROWS_CSV, &(struct output_row){.time = (double)time});
+        if (strncmp(out.data, date, length) != 0)
+            ck_abort_msg("%s is written as %s", date, out.data);
+    }
+    buffer_free(&out);
+}
+END_TEST
+
 void unit_add(Suite *suite)
 {
     TCase *tests = tcase_create("report");
@@ -124,5 +160,7 @@ void unit_add(Suite *suite)
     tcase_add_test(tests, pooled_stands_beside_alone);
     tcase_add_loop_test(tests, sharing_is_told_in_a_few_words, 0, COUNT_OF(sharing));
     tcase_add_test(tests, no_estimate_is_said_in_words);
+    tcase_add_loop_test(tests, names_in_a_row_stay_text, ROWS_CSV, ROWS_INFLUX + 1);
+    tcase_add_test(tests, a_row_has_the_date_that_the_c_library_gives);
     suite_add_tcase(suite, tests);
 }

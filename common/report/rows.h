@@ -1,0 +1,13 @@
+/* Output rows as lines of text. docs/outputs.md shows the formats. */
+#ifndef REPORT_ROWS_H
+#define REPORT_ROWS_H
+
+#include "base/buffer.h"
+#include "result/output.h"
+
+/* What goes before the first row, with its newline; empty for a format that has no header. */
+const char *report_row_header(enum rows_format format);
+/* Appends a line with its newline. Line protocol has none for a row with no numbers. */
+void report_row(struct buffer *out, enum rows_format format, const struct output_row *row);
+
+#endif
