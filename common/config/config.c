@@ -43,9 +43,9 @@ static bool read_models(const struct tree *tree, struct config *config, struct e
 
 struct config *config_read(const struct tree *root, struct error *error)
 {
-    static const char *const keys[] = {"node",          "control", "state",      "interval",
-                                       "save_interval", "http",    "http_names", "inputs",
-                                       "fields",        "models",  "gossip",     NULL};
+    static const char *const keys[] = {
+        "node",   "control", "state",  "interval", "save_interval", "http",   "http_names",
+        "inputs", "fields",  "models", "gossip",   "outputs",       "notify", NULL};
     struct config *config = arena_new(root->arena, 1, sizeof *config);
     config->control = CONFIG_DEFAULT_CONTROL;
     config->state = CONFIG_DEFAULT_STATE;
@@ -63,6 +63,8 @@ struct config *config_read(const struct tree *root, struct error *error)
         config_derived_read(tree_get(root, "fields"), config, error) &&
         value_require(root, "models", error) &&
         read_models(tree_get(root, "models"), config, error) &&
+        config_outputs_read(tree_get(root, "outputs"), config, error) &&
+        config_notify_read(tree_get(root, "notify"), &config->notify, error) &&
         config_gossip_read(tree_get(root, "gossip"), &config->gossip, error))
         return config;
     return NULL;

@@ -6,6 +6,7 @@
 #include "config/tree.h"
 #include "input/settings.h"
 #include "model/spec.h"
+#include "result/output.h"
 
 #define CONFIG_DEFAULT_FILE "/etc/diffestd/diffestd.yaml"
 #define CONFIG_DEFAULT_STATE "/var/lib/diffestd"
@@ -44,6 +45,15 @@ struct input_config {
     struct mqtt_config mqtt;
 };
 
+enum { LIMIT_OUTPUTS = 16, LIMIT_OUTPUT_BYTES = 8 << 20, LIMIT_UNSAVED_ROWS = 1 << 20 };
+
+struct output_config {
+    char *path;
+    bool socket; /* else a file */
+    enum rows_format format;
+    struct names models; /* empty: all that give rows */
+};
+
 struct gossip_config {
     bool enabled;       /* false: the node works alone */
     char *listen;       /* an NNG address, or NULL */
@@ -69,6 +79,9 @@ struct config {
     size_t derived_count;
     struct model_spec *models; /* none only for `models: {}`, a hub */
     size_t model_count;
+    struct output_config *outputs;
+    size_t output_count;
+    struct names notify; /* a program and its arguments, and then NULL; empty: none */
     struct gossip_config gossip;
     struct arena arena;
 };

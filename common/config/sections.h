@@ -21,6 +21,10 @@ bool config_derived_read(const struct tree *tree, struct config *config, struct 
 bool config_recipe_read(const struct tree *tree, const struct config *config,
                         struct model_spec *spec, struct error *error);
 
+/* After the models. */
+bool config_outputs_read(const struct tree *tree, struct config *config, struct error *error);
+bool config_notify_read(const struct tree *tree, struct names *words, struct error *error);
+
 bool config_http_read(const struct tree *root, struct config *config, struct error *error);
 bool config_gossip_read(const struct tree *tree, struct gossip_config *gossip, struct error *error);
 bool config_mqtt_read(const struct tree *tree, struct mqtt_config *mqtt, struct error *error);

@@ -170,6 +170,23 @@ static void put_input(struct buffer *out, const struct input_status *input)
     buffer_text(out, "}");
 }
 
+static void put_outputs(struct buffer *out, const struct node_status *status)
+{
+    json_open(out, "outputs", '[');
+    for (size_t i = 0; i < status->output_count; i++) {
+        const struct output_status *output = &status->outputs[i];
+        json_open(out, NULL, '{');
+        json_put_text(out, "kind", output->kind);
+        json_put_message(out, "path", output->path);
+        json_put_count(out, "written", output->written);
+        json_put_count(out, "waiting", output->waiting);
+        json_put_count(out, "dropped", output->dropped);
+        json_put_message(out, "problem", output->problem);
+        buffer_text(out, "}");
+    }
+    buffer_text(out, "]");
+}
+
 static void put_findings(struct buffer *out, const struct node_status *status)
 {
     static const char *const kinds[] = {
@@ -219,6 +236,7 @@ void report_status(struct buffer *out, const char *key, const struct node_status
     for (size_t i = 0; i < status->input_count; i++)
         put_input(out, &status->inputs[i]);
     buffer_text(out, "]");
+    put_outputs(out, status);
     json_open(out, "state", '{');
     json_put_message(out, "path", status->state.path);
     json_put_seconds(out, "last_save", status->state.last_save);

@@ -176,3 +176,27 @@ void report_row(struct buffer *out, enum rows_format format, const struct output
 {
     (format == ROWS_CSV ? write_csv : format == ROWS_JSON ? write_json : write_influx)(out, row);
 }
+
+/* Where the letter stands for the `count`th time from the end, or the start. */
+static const char *find_back(const char *start, const char *at, char letter, int count)
+{
+    while (at > start && count)
+        count -= *--at == letter;
+    return at;
+}
+
+static struct span between(const char *start, const char *end)
+{
+    return (struct span){start, end > start ? (size_t)(end - start) : 0};
+}
+
+struct row_identity report_row_identity(struct span line, enum rows_format format)
+{
+    const char *start = line.at, *end = start + line.length;
+    if (format == ROWS_INFLUX)
+        return (struct row_identity){between(find_back(start, end, ' ', 1), end),
+                                     between(start, find_back(start, end, ' ', 2))};
+    const char *comma = memchr(start, ',', line.length), *names = comma ? comma : end;
+    return (struct row_identity){between(start, names),
+                                 between(names, find_back(start, end, ',', NUMBERS))};
+}

@@ -46,6 +46,15 @@ void status_add_input(struct node_status *status, struct input_status input)
     status->inputs[status->input_count++] = input;
 }
 
+void status_add_output(struct node_status *status, struct output_status output)
+{
+    status_add_problem(status, output.problem);
+    output.problem = arena_text(&status->arena, output.problem);
+    status->outputs =
+        arena_grow(&status->arena, status->outputs, status->output_count, sizeof output);
+    status->outputs[status->output_count++] = output;
+}
+
 void status_free(struct node_status *status)
 {
     arena_free(&status->arena);

@@ -37,6 +37,11 @@ struct input_status {
     uint64_t retained, published, dropped;
 };
 
+struct output_status {
+    const char *kind, *path, *problem;
+    uint64_t written, waiting, dropped; /* rows */
+};
+
 struct state_status {
     const char *path, *error, *note;
     double last_save; /* seconds ago */
@@ -53,6 +58,8 @@ struct node_status {
     struct gossip_status gossip;
 
     struct input_status *inputs;
+    struct output_status *outputs;
+    size_t output_count;
     struct state_status state;
     const char *reload_error;
 
@@ -66,6 +73,8 @@ void status_add_problem(struct node_status *status, const char *text);
 void status_add_finding(struct node_status *status, struct finding finding, const char *cause);
 /* Copies the path and the problem, which is the node's problem too. Judges its recent lines. */
 void status_add_input(struct node_status *status, struct input_status input);
+/* Copies the problem, which is the node's too. */
+void status_add_output(struct node_status *status, struct output_status output);
 void status_free(struct node_status *status);
 
 #endif

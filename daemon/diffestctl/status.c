@@ -85,6 +85,23 @@ static void write_partly_used(struct buffer *out, const cJSON *partly)
     sheet_finish(&sheet, out);
 }
 
+static void write_outputs(struct buffer *out, const cJSON *outputs)
+{
+    if (!json_first(outputs))
+        return;
+    struct sheet sheet = {.layout = "llrrr"};
+    sheet_heading(&sheet, "output||written|waiting|dropped");
+    JSON_EACH (output, outputs) {
+        sheet_cell(&sheet, "%s", reply_text(output, "kind"));
+        sheet_cell(&sheet, "%s", reply_text(output, "path"));
+        sheet_cell(&sheet, "%s", count_at(output, "written").text);
+        sheet_cell(&sheet, "%s", count_at(output, "waiting").text);
+        sheet_cell(&sheet, "%s", count_at(output, "dropped").text);
+    }
+    buffer_text(out, "\nRows\n");
+    sheet_finish(&sheet, out);
+}
+
 static void write_inputs(struct buffer *out, const cJSON *reply)
 {
     struct sheet sheet = {.layout = "llrrl"};
@@ -186,6 +203,7 @@ void render_status(struct buffer *out, const cJSON *reply)
 {
     write_health(out, reply);
     write_inputs(out, reply);
+    write_outputs(out, json_get(reply, "outputs"));
     write_models(out, reply);
     write_gossip(out, reply);
     write_state(out, json_get(reply, "state"));

@@ -4,6 +4,8 @@
 #include "follow/follow.h"
 #include "http/http.h"
 #include "mqtt/mqtt.h"
+#include "output/notify.h"
+#include "output/output.h"
 #include "rejections.h"
 #include "row/stream.h"
 #include "settings.h"
@@ -40,6 +42,19 @@ static void on_event(void *context, const struct node_event *event)
         server_event(daemon->server, event);
     http_event(daemon->http, event);
     mqtt_event(daemon->mqtt, event);
+    notify_event(daemon->notify, event);
+}
+
+static void on_row(void *context, const struct output_row *row)
+{
+    struct daemon *daemon = context;
+    outputs_add(daemon->outputs, row);
+}
+
+static bool listens(void *context, const struct model_spec *model)
+{
+    const struct daemon *daemon = context;
+    return outputs_listen(daemon->config, model);
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -71,7 +86,8 @@ static void before_poll(uv_prepare_t *handle)
     uv_update_time(daemon->loop);
     double now = clock_now();
     rejections_log(daemon->rejections, now);
-    if (node_wants_save(daemon->node))
+    outputs_flush(daemon->outputs);
+    if (node_wants_save(daemon->node) || outputs_want_save(daemon->outputs))
         state_save_changes(daemon->state);
     double review = review_health(daemon, now);
     double deadline = fmin(node_deadline(daemon->node), review);
@@ -97,8 +113,11 @@ static const struct keys *keys_of(const struct settings *settings)
     return settings->config->gossip.enabled ? &settings->keys : NULL;
 }
 
-static void start_inputs(struct daemon *daemon, struct settings *settings)
+static void start_flows(struct daemon *daemon, struct settings *settings)
 {
+    outputs_configure(daemon->outputs, daemon->config);
+    outputs_flush(daemon->outputs);
+    notify_configure(daemon->notify);
     follow_configure(daemon->follow, settings->digest);
     mqtt_start(settings->mqtt, daemon->loop, daemon->node, &daemon->mqtt_sessions, daemon->mqtt);
     daemon->mqtt = settings->mqtt;
@@ -108,12 +127,18 @@ static void start_inputs(struct daemon *daemon, struct settings *settings)
 /* Everything here can fail, and nothing here counts a line. */
 static bool open_parts(struct daemon *daemon, const struct settings *settings, struct error *error)
 {
-    struct node_setup setup = {
-        .config = daemon->config,
-        .keys = keys_of(settings),
-        .summarise = true,
-        .calendar = clock_calendar(),
-        .outputs = {.send = on_packet, .notice = on_notice, .event = on_event, .context = daemon}};
+    struct node_setup setup = {.config = daemon->config,
+                               .keys = keys_of(settings),
+                               .summarise = true,
+                               .calendar = clock_calendar(),
+                               .outputs = {.send = on_packet,
+                                           .notice = on_notice,
+                                           .event = on_event,
+                                           .row = on_row,
+                                           .listens = listens,
+                                           .context = daemon}};
+    daemon->outputs = outputs_new(daemon->loop, daemon->config);
+    daemon->notify = notify_new(daemon);
     daemon->node = node_new(&setup, clock_now());
     daemon->ingest = ingest_new(daemon);
     daemon->follow = follow_new(daemon);
@@ -139,6 +164,8 @@ static void close_parts(struct daemon *daemon)
     follow_close(daemon->follow);
     mqtt_sessions_free(&daemon->mqtt_sessions);
     node_free(daemon->node);
+    outputs_free(daemon->outputs);
+    notify_free(daemon->notify);
 }
 
 /* Returns once a signal has stopped the loop and the state is saved. */
@@ -154,7 +181,7 @@ static bool serve(struct daemon *daemon, struct settings *settings)
     daemon->after_poll = handle_new(UV_CHECK, daemon);
     uv_check_init(daemon->loop, daemon->after_poll);
     uv_check_start(daemon->after_poll, after_poll);
-    start_inputs(daemon, settings);
+    start_flows(daemon, settings);
     /* Which files were there at the start decides what a later start reads. */
     state_flush(daemon->state);
     log_info("node %s is running version " PACKAGE_VERSION "; its control socket is %s",
@@ -174,6 +201,7 @@ static bool serve(struct daemon *daemon, struct settings *settings)
     handle_close(daemon->after_poll);
     handle_close(daemon->tick);
     free(daemon->rejections);
+    outputs_flush(daemon->outputs);
     bool saved = state_flush(daemon->state);
     if (saved)
         log_info("stopped");
@@ -258,7 +286,7 @@ static void commit(struct daemon *daemon, struct settings *settings)
     /* The addresses are in place, but only now does the node know its heartbeat. */
     struct error unused;
     network_set_bus(daemon, daemon->config, &unused);
-    start_inputs(daemon, settings);
+    start_flows(daemon, settings);
     state_configure(daemon->state);
     state_save_changes(daemon->state);
     settings->config = old;

@@ -30,6 +30,8 @@ struct daemon {
     struct http *http; /* NULL while off */
     struct mqtt *mqtt;
     struct mqtt_sessions mqtt_sessions;
+    struct outputs *outputs;
+    struct notify *notify;
     bool broken; /* it stops in order to be started again */
 
     uv_prepare_t *before_poll;

@@ -7,6 +7,7 @@
 #include "config/recipe.h"
 #include "input/lookup.h"
 #include "mqtt/mqtt.h"
+#include "output/output.h"
 #include "socket/acceptor.h"
 #include "system/disk.h"
 #include "system/log.h"
@@ -51,7 +52,7 @@ static bool check_machine(struct config *config, struct error *error)
         if (!check_input(config, &config->inputs[i], error))
             return false;
     }
-    return acceptor_check(config->control, NULL, error) &&
+    return acceptor_check(config->control, NULL, error) && outputs_check(config, error) &&
            (config->node || name_by_host(config, error));
 }
 

@@ -4,6 +4,8 @@
 #include "follow/follow.h"
 #include "http/http.h"
 #include "mqtt/mqtt.h"
+#include "output/notify.h"
+#include "output/output.h"
 #include "report/json.h"
 #include "socket/ingest.h"
 #include "state/state.h"
@@ -18,6 +20,8 @@ struct node_status status_gather(void *context)
     ingest_report(daemon->ingest, &status);
     follow_report(daemon->follow, &status);
     mqtt_report(daemon->mqtt, &status);
+    outputs_report(daemon->outputs, &status);
+    notify_report(daemon->notify, &status);
     http_report(daemon->http, &status);
     state_report(daemon->state, &status);
     status.reload_error = daemon->reload_error.text;

@@ -3,6 +3,8 @@
 #include "base/limits.h"
 #include "follow/follow.h"
 #include "node/snapshot.h"
+#include "output/notify.h"
+#include "output/output.h"
 #include "socket/server.h"
 #include "state/store.h"
 #include "system/clock.h"
@@ -19,7 +21,7 @@
 struct save {
     uint64_t ticket, revision;
     struct buffer snapshot;
-    int *files; /* the followed files that were read since the last save */
+    int *files; /* those that were read or written since the last save */
     size_t file_count;
     bool done;
     struct error error;
@@ -51,7 +53,8 @@ static uint64_t revision(const struct state *state)
 
 static bool is_unsaved(const struct state *state)
 {
-    return state->stale || revision(state) != state->revision;
+    return state->stale || revision(state) != state->revision ||
+           outputs_want_save(state->daemon->outputs);
 }
 
 static void archive_inputs(struct daemon *daemon, struct archive *archive)
@@ -60,6 +63,10 @@ static void archive_inputs(struct daemon *daemon, struct archive *archive)
     /* The first release saved no sessions. */
     if (!archive_loading(archive) || archive->left)
         mqtt_sessions_archive(&daemon->mqtt_sessions, archive);
+    if (archive_since(archive, 2)) {
+        outputs_archive(daemon->outputs, archive);
+        notify_archive(daemon->notify, archive);
+    }
 }
 
 static void take_snapshot(struct state *state)
@@ -71,6 +78,7 @@ static void take_snapshot(struct state *state)
     node_save(state->daemon->node, &files, &save->snapshot);
     buffer_free(&files);
     save->files = follow_take_unsynced(state->daemon->follow, &save->file_count);
+    outputs_take_unsynced(state->daemon->outputs, &save->files, &save->file_count);
     save->revision = revision(state);
     state->again = false;
 }

@@ -127,7 +127,7 @@ START_TEST(names_in_a_row_stay_text)
         "pm,field=-5,instance=\\=a\\,\"b\"\\\\,node=n\\ 1 "
         "expected=101325.432,low=101324.5,high=101326.5 1591869600250000000\n"};
     struct output_row row = {1591869600.25, "n 1",        "pm",     "=a,\"b\"\\", "-5",
-                             NAN,           101325.43211, 101324.5, 101326.5};
+                             NAN,           101325.43211, 101324.5, 101326.5,     false};
     struct buffer out = {0};
     report_row(&out, (enum rows_format)_i, &row);
     ck_assert_str_eq(out.data, lines[_i]);
