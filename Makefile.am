@@ -33,6 +33,7 @@ include common/family/module.am
 include common/model/module.am
 include common/alert/module.am
 include common/combine/module.am
+include common/signal/module.am
 include common/gossip/module.am
 include common/input/module.am
 include common/formula/module.am

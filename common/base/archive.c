@@ -46,18 +46,30 @@ void archive_flag(struct archive *archive, bool *value)
     *value = wide;
 }
 
-void archive_numbers(struct archive *archive, double *values, size_t count)
+void archive_readings(struct archive *archive, double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
         memcpy(&bits, &values[i], sizeof bits);
         archive_integer(archive, &bits);
         memcpy(&values[i], &bits, sizeof bits);
-        if (archive_loading(archive) && isnan(values[i])) {
+    }
+}
+
+void archive_numbers(struct archive *archive, double *values, size_t count)
+{
+    archive_readings(archive, values, count);
+    for (size_t i = 0; archive_loading(archive) && i < count; i++) {
+        if (isnan(values[i])) {
             archive->failed = true;
             values[i] = 0;
         }
     }
+}
+
+void archive_record(struct archive *archive, void *record, size_t size)
+{
+    archive_numbers(archive, record, size / sizeof(double));
 }
 
 void archive_buffer(struct archive *archive, struct buffer *buffer)

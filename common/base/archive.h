@@ -35,6 +35,10 @@ void archive_size(struct archive *archive, size_t *value, size_t most);
 void archive_flag(struct archive *archive, bool *value);
 /* Loading a NaN fails. */
 void archive_numbers(struct archive *archive, double *values, size_t count);
+/* The same for values that may be NAN. */
+void archive_readings(struct archive *archive, double *values, size_t count);
+/* A structure that holds nothing but doubles, none of them NAN. */
+void archive_record(struct archive *archive, void *record, size_t size);
 /* Loading frees the old text and allocates the new, which is never NULL. NULL saves as "". */
 void archive_text(struct archive *archive, char **text);
 /* Loading replaces the buffer's contents. */

@@ -9,6 +9,7 @@ enum {
     LIMIT_WINDOW = 65536,
     LIMIT_ITERATIONS = 1000,
     LIMIT_INSTANCES = 256, /* of one model under `by` */
+    LIMIT_PANEL = 64,      /* units that a `signal` compares with each other */
     LIMIT_NAME = 255,      /* bytes in the name of a node, model, field or instance */
     LIMIT_LINE = 65536,    /* bytes in a line of input, or in an MQTT message */
     LIMIT_COLUMNS = 4096,

@@ -5,11 +5,14 @@
 #include "base/memory.h"
 #include "config/sections.h"
 #include "config/value.h"
+#include "model/type.h"
 
 #include <math.h>
 #include <string.h>
 
 static const double longest_span = 366 * 86400.0;
+/* Of a `signal`, which cannot do without one. */
+static const double default_period = 3600;
 /* However short the period, a logger that writes in batches gets this long. */
 static const double least_default_grace = 60;
 
@@ -222,6 +225,7 @@ bool config_recipe_read(const struct tree *tree, const struct config *config,
                         struct model_spec *spec, struct error *error)
 {
     struct recipe recipe = {0};
+    spec->period = spec->type->over_time ? default_period : 0;
     if (!value_duration(tree_get(tree, "period"), 0.1, longest_span, &spec->period, error))
         return false;
     spec->grace = fmax(spec->period, least_default_grace);

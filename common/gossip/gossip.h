@@ -107,7 +107,8 @@ enum gossip_reach {
     GOSSIP_ONE_HOP, /* sent at every change, to neighbours only */
 };
 
-enum gossip_change { GOSSIP_UNCHANGED, GOSSIP_SMALL, GOSSIP_LARGE };
+/* GOSSIP_DUE is for a source that keeps a pace of its own, and is published at once. */
+enum gossip_change { GOSSIP_UNCHANGED, GOSSIP_SMALL, GOSSIP_LARGE, GOSSIP_DUE };
 
 /* At most one source has a given model and instance. It is published at its first update. */
 struct gossip_source *gossip_source_new(struct gossip *gossip, const char *model,

@@ -89,7 +89,7 @@ void gossip_source_update(struct gossip *gossip, struct gossip_source *source,
                           enum gossip_change change, uint64_t rows, double now)
 {
     /* Evidence restored from a snapshot has not changed, but this session has yet to send it. */
-    if (!source->updated)
+    if (!source->updated || change == GOSSIP_DUE)
         source->forced = now;
     source->updated = true;
     pacing_update(&source->pacing, change, rows, now);

@@ -9,8 +9,8 @@
 #include <string.h>
 
 static const struct model_type *const TYPES[] = {
-    &model_normal,  &model_mixture,     &model_regression, &model_logistic,
-    &model_poisson, &model_exponential, &model_bernoulli,  &model_categorical,
+    &model_normal,      &model_mixture,   &model_regression,  &model_logistic, &model_poisson,
+    &model_exponential, &model_bernoulli, &model_categorical, &model_signal,
 };
 
 const struct model_type *model_type_at(size_t index)
@@ -110,6 +110,10 @@ static bool check_fields(const struct model_spec *spec, struct spec_fault *fault
                          LIMIT_CATEGORIES);
     if (has_key(spec, "components") && !spec->components && spec->rule == RULE_DIFFUSION)
         return error_set(at(fault, "components"), "`diffusion` needs a number of components");
+    if (spec->type->over_time && spec->rule == RULE_DIFFUSION)
+        return error_set(at(fault, "combine"), "a %s model has no `diffusion`", type);
+    if (spec->type->over_time && (spec->half_life_seconds > 0 || spec->half_life_observations > 0))
+        return error_set(at(fault, "half_life"), "a %s model forgets by itself", type);
     return true;
 }
 

@@ -57,6 +57,9 @@ struct model_type {
     const char *const *keys;
     bool single_field;
     bool counts; /* of events, so intervals get half a count where no prior is given */
+    /* Its units are judged together, period by period, in signal/. It has no `diffusion`, and no
+     * `predict` or `score`. */
+    bool over_time;
     enum detail detail;
     /* What can be wild. Counts and durations are random, so unlike a load none repeats exactly. */
     enum screening { SCREEN_NOTHING, SCREEN_FIELDS, SCREEN_EVENTS, SCREEN_RESIDUAL } screening;
@@ -88,7 +91,7 @@ struct model_type {
 };
 
 extern const struct model_type model_normal, model_mixture, model_regression, model_logistic,
-    model_poisson, model_exponential, model_bernoulli, model_categorical;
+    model_poisson, model_exponential, model_bernoulli, model_categorical, model_signal;
 
 /* The most components that `components: auto` finds. */
 enum { AUTO_COMPONENTS = 12 };

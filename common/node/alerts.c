@@ -94,6 +94,8 @@ void node_end_readings(struct node *node, double time)
 /* Counts, waits and outcomes may rightly repeat. */
 static size_t measurements_of(const struct model_spec *spec)
 {
+    if (spec->type->over_time)
+        return 1;
     return spec->type->screening == SCREEN_NOTHING || spec->type == &model_logistic
                ? 0
                : model_row_width(spec);

@@ -12,8 +12,9 @@
 #include "node/shelf.h"
 #include "row/binding.h"
 #include "row/stream.h"
+#include "signal/signal.h"
 
-/* An instance as gossip knows it. */
+/* An instance as gossip knows it; or with no unit, a whole `signal`. */
 struct publication {
     struct configured *model;
     const struct unit *unit;
@@ -35,6 +36,8 @@ struct configured {
     } dormant[LIMIT_FORMER_NAMES];
     struct publication **publications;
     size_t publication_count;
+    struct signal_model *signal; /* NULL unless its type is `over_time` */
+    uint64_t published;          /* the closings of that which gossip has been told of */
     struct watch *watch;
     double compared; /* when its units were last compared in a step */
     bool uncompared; /* there has been evidence since */
@@ -122,6 +125,24 @@ void sharing_update(struct configured *model, double now);
 /* Moves publications to the model that succeeds theirs, which may be NULL; withdraws the rest. */
 void sharing_hand_over(struct configured *from, struct configured *to);
 units_retire sharing_retire;
+/* Under the name that gossip knows the model by. */
+void publication_open(struct configured *model, const char *name, const struct unit *unit);
+/* One entry stands for all of a node's records that do not fit a model. */
+void mismatch_add(const struct configured *model, const struct source *source, const char *reason);
+void mismatch_remove(const struct configured *model, const struct source *source);
+
+/* signals.c: for models with a `signal`. */
+
+extern const struct gossip_kind signal_kind;
+/* Gives the model a new one. */
+void signals_start(struct configured *model);
+/* Has the sink, whose onlooker is the model, tell it of each period. */
+void signals_connect(struct row_sink *sink);
+/* Judges and publishes what is due. Returns when that is next. */
+double signals_step(struct configured *model, bool last);
+/* Completes an instance's result. */
+void signals_describe(const struct configured *model, const char *instance,
+                      struct instance_result *result);
 
 /* alerts.c */
 

@@ -18,18 +18,34 @@ static size_t configured_index(const struct configured *model)
     return (size_t)(model - model->node->models);
 }
 
-/* Counters and open periods are not evidence yet, so those of a former name carry on. */
-static void load_held(const struct configured *model, struct archive *archive)
+/* Counters, open periods and a `signal` are not evidence that could count twice, so those of a
+ * former name carry on. */
+static void archive_held(const struct configured *model, struct archive *archive)
+{
+    router_archive(model->node->router, configured_index(model), archive);
+    if (model->signal)
+        signal_archive(model->signal, archive);
+}
+
+static bool holds_any(const struct configured *model)
+{
+    return router_holds(model->node->router, configured_index(model)) ||
+           (model->signal && signal_closings(model->signal));
+}
+
+static void load_held(struct configured *model, struct archive *archive)
 {
     struct buffer held = {0};
     archive_buffer(archive, &held);
     struct archive inner = {.in = held.data, .left = held.length, .format = archive->format};
-    if (held.length && !router_holds(model->node->router, configured_index(model))) {
-        router_archive(model->node->router, configured_index(model), &inner);
+    if (held.length && !holds_any(model)) {
+        archive_held(model, &inner);
         archive->failed |= inner.failed || inner.left;
     }
     if (inner.failed)
         router_forget(model->node->router, configured_index(model), NULL);
+    if (inner.failed && model->signal)
+        signals_start(model);
     buffer_free(&held);
 }
 
@@ -76,9 +92,13 @@ static bool configured_start(struct configured *model)
 {
     const struct node *node = model->node;
     router_add(node->router, (struct row_sink){.spec = model->spec});
+    if (model->spec->type->over_time)
+        signals_start(model);
     bool whole = table_load(model, node->name, &model->estimator, &model->units);
     struct row_sink sink = units_sink(model->units);
     alerts_watch(model, &sink);
+    if (model->signal)
+        signals_connect(&sink);
     router_connect(node->router, configured_index(model), sink);
     for (size_t i = 0; i < node->formers.count; i++) {
         struct dormant *dormant = &model->dormant[i];
@@ -91,6 +111,7 @@ static bool configured_start(struct configured *model)
 static void configured_stop(struct configured *model)
 {
     watch_free(model->watch);
+    signal_free(model->signal);
     units_free(model->units);
     estimator_free(model->estimator);
     for (size_t i = 0; i < LIMIT_FORMER_NAMES; i++) {
@@ -105,8 +126,8 @@ void configured_shelve(const struct configured *model, struct shelf *shelf)
     struct buffer held = {0};
     for (size_t i = 0; i < node->formers.count; i++)
         shelf_put(shelf, model->dormant[i].units, node->formers.items[i].name, &held);
-    if (router_holds(node->router, configured_index(model)))
-        router_archive(node->router, configured_index(model), &(struct archive){.out = &held});
+    if (holds_any(model))
+        archive_held(model, &(struct archive){.out = &held});
     shelf_put(shelf, model->units, node->name, &held);
     buffer_free(&held);
 }
@@ -315,6 +336,8 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
     } else {
         router_forget(node->router, configured_index(selection.model), NULL);
         units_reset(selection.model->units);
+        if (selection.model->signal)
+            signals_start(selection.model);
         watch_forget(selection.model->watch, NULL, now);
     }
     node->revision++;
@@ -424,6 +447,8 @@ static void step_models(struct node *node, double now, bool last)
                             .context = model};
         node->due = fmin(node->due, estimator_step(model->estimator, &step));
         sharing_update(model, now);
+        if (model->signal)
+            node->due = fmin(node->due, signals_step(model, last));
     }
     node->next_step =
         node->started + (floor((now - node->started) / interval + slack) + 1) * interval;

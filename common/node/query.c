@@ -80,6 +80,8 @@ struct instance_result *query_next(struct query *query)
                                 query->fleet, query->now);
             result->name = arena_keep(&result->arena, query_name(model->spec, unit->value));
             result->abridged = abridged;
+            if (model->signal)
+                signals_describe(model, unit->value, result);
             return result;
         }
         /* A preview is as large as its model, so those of all large models must not add up. */

@@ -42,6 +42,9 @@ static bool choose_unit(struct selection *selection, const struct row *row, stru
 static bool answer(struct selection *selection, struct inquiry *inquiry,
                    const struct observation *observation, struct buffer *out, struct error *error)
 {
+    if (selection->model->signal)
+        return error_set(error, "%s is a signal, whose expected values are in `get` and `outputs`",
+                         selection->model->spec->name);
     const struct row *row = inquiry_row(inquiry, observation, error);
     if (!row || !choose_unit(selection, row, error) || !selection->unit)
         return false;

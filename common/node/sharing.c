@@ -37,7 +37,7 @@ static bool mismatch_known(const struct configured *model, const char *origin)
     return false;
 }
 
-static void mismatch_remove(const struct configured *model, const struct source *source)
+void mismatch_remove(const struct configured *model, const struct source *source)
 {
     struct node *node = model->node;
     for (size_t i = 0; i < node->mismatch_count; i++) {
@@ -52,9 +52,7 @@ static void mismatch_remove(const struct configured *model, const struct source 
     }
 }
 
-/* One entry stands for all of a node's records that do not fit a model. */
-static void mismatch_add(const struct configured *model, const struct source *source,
-                         const char *reason)
+void mismatch_add(const struct configured *model, const struct source *source, const char *reason)
 {
     struct node *node = model->node;
     if (node->mismatch_count == LIMIT_MISMATCHES || mismatch_known(model, source->node))
@@ -174,7 +172,7 @@ static const struct gossip_kind evidence_kind = {.decode = on_decode,
                                                  .hear = on_hear,
                                                  .forget = on_forget};
 
-static const struct gossip_kind *const kinds[] = {&evidence_kind, &fleet_kind, NULL};
+static const struct gossip_kind *const kinds[] = {&evidence_kind, &fleet_kind, &signal_kind, NULL};
 
 static void on_send(void *context, const void *message, size_t length)
 {
@@ -233,12 +231,12 @@ static size_t publication_find(const struct configured *model, const struct unit
     return count;
 }
 
-static void publication_open(struct configured *model, const struct unit *unit)
+void publication_open(struct configured *model, const char *name, const struct unit *unit)
 {
     struct publication *publication = memory_new(1, sizeof *publication);
     publication->unit = unit;
     publication->source =
-        gossip_source_new(model->node->gossip, model->spec->name, unit->value,
+        gossip_source_new(model->node->gossip, name, unit ? unit->value : "",
                           rule_blends(model->spec) ? GOSSIP_ONE_HOP : GOSSIP_RELAYED, publication);
     publication_add(model, publication);
 }
@@ -256,7 +254,7 @@ static enum gossip_change publication_change(struct publication *publication)
 void sharing_update(struct configured *model, double now)
 {
     struct gossip *gossip = model->node->gossip;
-    if (!gossip || model->spec->rule == RULE_NONE)
+    if (!gossip || model->signal || model->spec->rule == RULE_NONE)
         return;
     const struct unit *unit;
     for (size_t i = 0, at = 0; (unit = units_at(model->units, i)); i++) {
@@ -264,7 +262,7 @@ void sharing_update(struct configured *model, double now)
             continue;
         at = publication_find(model, unit, at);
         if (at == model->publication_count)
-            publication_open(model, unit);
+            publication_open(model, model->spec->name, unit);
         struct publication *publication = model->publications[at];
         gossip_source_update(gossip, publication->source, publication_change(publication),
                              instance_rows(unit->instance), now);
@@ -278,6 +276,8 @@ void sharing_retire(void *context, const struct unit *unit)
     model->node->news = true;
     if (model->watch)
         watch_forget(model->watch, unit->value, model->node->now);
+    if (model->signal)
+        signal_drop(model->signal, unit->value);
     if (at == model->publication_count)
         return;
     tell_siblings(model->publications[at], NULL, 0);
@@ -289,11 +289,12 @@ void sharing_retire(void *context, const struct unit *unit)
 void sharing_hand_over(struct configured *from, struct configured *to)
 {
     mismatches_clear(from->node);
-    bool same_rule = to && to->spec->rule == from->spec->rule;
+    bool same_rule = to && to->spec->rule == from->spec->rule && !to->signal == !from->signal;
     for (size_t i = 0; i < from->publication_count; i++) {
         struct publication *publication = from->publications[i];
-        publication->unit = same_rule ? units_find(to->units, publication->unit->value) : NULL;
-        if (publication->unit && publication->unit->established)
+        if (same_rule && !to->signal)
+            publication->unit = units_find(to->units, publication->unit->value);
+        if (same_rule && (to->signal || (publication->unit && publication->unit->established)))
             publication_add(to, publication);
         else
             publication_withdraw(publication);

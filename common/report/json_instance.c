@@ -17,6 +17,21 @@ static void open_parameter(struct buffer *out, const struct parameter_result *pa
     json_put_texts(out, "labels", parameter->labels, parameter->count);
 }
 
+static void put_latest(struct buffer *out, const struct latest_result *latest)
+{
+    json_open(out, "latest", '{');
+    json_put_number(out, "time", latest->time);
+    json_put_number(out, "value", latest->value);
+    json_put_number(out, "expected", latest->expected);
+    json_put_number(out, "low", latest->low);
+    json_put_number(out, "high", latest->high);
+    buffer_text(out, "}");
+    json_open(out, "follows", '{');
+    for (size_t i = 0; i < latest->count; i++)
+        json_put_number(out, latest->follows[i].name, latest->follows[i].share);
+    buffer_text(out, "}");
+}
+
 void report_estimates(struct buffer *out, const char *key, const struct instance_result *result)
 {
     json_open(out, key, '{');
@@ -24,6 +39,8 @@ void report_estimates(struct buffer *out, const char *key, const struct instance
     json_put_number(out, "observations", result->observations);
     json_put_number(out, "effective_observations", result->effective_observations);
     json_put_number(out, "set_aside", result->set_aside);
+    if (result->latest)
+        put_latest(out, result->latest);
     json_open(out, "parameters", '{');
     for (size_t p = 0; p < result->count; p++) {
         const struct parameter_result *parameter = &result->parameters[p];

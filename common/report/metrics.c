@@ -128,10 +128,17 @@ void metrics_add_instance(struct metrics *metrics, const struct instance_result 
     size_t kept = label(metrics, 0, "model", result->name, "/");
     if (slash) /* Prometheus keeps the label `instance` for itself. */
         kept = label(metrics, kept, "member", slash + 1, "");
-    sample(metrics, "observations_total", result->observations, "This node's own readings.");
+    sample(metrics, "observations_total", result->observations + result->set_aside,
+           "This node's own readings, with any set aside.");
     sample(metrics, "effective_observations", result->effective_observations,
            "Their worth if independent.");
     sample(metrics, "set_aside", result->set_aside, "Wild readings that are left out at present.");
+    if (result->latest) {
+        sample(metrics, "latest", result->latest->value, "A signal's average in its last period.");
+        sample(metrics, "expected", result->latest->expected, "What it should have been.");
+        sample(metrics, "expected_low", result->latest->low, "The lower end of that.");
+        sample(metrics, "expected_high", result->latest->high, "The upper end of that.");
+    }
     for (size_t p = 0; p < result->count; p++)
         add_parameter(metrics, label(metrics, kept, "parameter", result->parameters[p].name, ""),
                       &result->parameters[p]);

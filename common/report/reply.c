@@ -101,6 +101,20 @@ static void read_parameter(struct instance_result *result, const cJSON *json)
     }
 }
 
+static void read_latest(struct instance_result *result, const cJSON *json, const cJSON *entry)
+{
+    struct latest_result *latest = result->latest = arena_new(&result->arena, 1, sizeof *latest);
+    *latest = (struct latest_result){
+        reply_number(json, "time"),
+        reply_number(json, "value"),
+        reply_number(json, "expected"),
+        reply_number(json, "low"),
+        reply_number(json, "high"),
+        .follows = room_for(result, json_get(entry, "follows"), sizeof *latest->follows)};
+    for (const cJSON *unit = reply_members(entry, "follows"); unit; unit = unit->next)
+        latest->follows[latest->count++] = (struct followed_unit){unit->string, number_of(unit)};
+}
+
 struct instance_result *reply_instance(const cJSON *entry)
 {
     struct instance_result *result = memory_new(1, sizeof *result);
@@ -113,6 +127,8 @@ struct instance_result *reply_instance(const cJSON *entry)
         room_for(result, json_get(entry, "parameters"), sizeof *result->parameters);
     for (const cJSON *json = reply_members(entry, "parameters"); json; json = json->next)
         read_parameter(result, json);
+    if (json_get(entry, "latest"))
+        read_latest(result, json_get(entry, "latest"), entry);
     return result;
 }
 

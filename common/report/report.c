@@ -129,14 +129,30 @@ static void write_title(struct buffer *out, const char *node, const struct insta
 {
     double own = model->observations, worth = model->effective_observations;
     struct buffer notes = {0};
-    buffer_format(&notes, "%s reading%s", own > 0 ? figure_count(own).text : "no",
-                  own == 1 ? "" : "s");
+    buffer_format(&notes, "%s %s%s", own > 0 ? figure_count(own).text : "no",
+                  model->latest ? "period" : "reading", own == 1 ? "" : "s");
     if (worth >= 1 && worth < 0.8 * own)
         buffer_format(&notes, ", worth %s independent", figure_count(worth).text);
     if (model->set_aside > 0)
         buffer_format(&notes, ", %s set aside", figure_count(model->set_aside).text);
     sheet_line(out, "%s on %s: %s, %s", model->name, node, model->type, notes.data);
     buffer_free(&notes);
+}
+
+static void write_latest(struct buffer *out, const struct latest_result *latest)
+{
+    double margin = figure_margin(latest->expected, latest->low, latest->high);
+    if (isnan(latest->expected))
+        return;
+    sheet_line(out, "  from %s: read %s, expected %s (%s)", figure_date(latest->time).text,
+               isnan(latest->value) ? "nothing" : figure_value(latest->value, margin).text,
+               figure_value(latest->expected, margin).text,
+               figure_interval(latest->low, latest->high, margin).text);
+    struct buffer names = {0};
+    for (size_t i = 0; i < latest->count && i < MOST_NAMED; i++)
+        buffer_format(&names, "%s%s", i ? ", " : "", latest->follows[i].name);
+    sheet_line(out, "  follows %s", latest->count ? names.data : "its own daily pattern");
+    buffer_free(&names);
 }
 
 static void write_model(struct buffer *out, const struct instance_result *model)
@@ -157,6 +173,8 @@ static void write_model(struct buffer *out, const struct instance_result *model)
     for (size_t p = 0; p < model->count; p++)
         add_parameter(&sheet, &model->parameters[p], pooling);
     sheet_finish(&sheet, out);
+    if (model->latest)
+        write_latest(out, model->latest);
     struct set_aside_effect effect = result_set_aside_effect(model);
     if (effect.parameter)
         sheet_line(out, "  with those set aside, its own %s (%s) would be %.4g, not %.4g",

@@ -48,6 +48,16 @@ struct parameter_result {
     size_t compared, sharing; /* how many there are, and how many of them are shared */
 };
 
+/* A `signal` unit's last period. What is not known is NAN. */
+struct latest_result {
+    double time, value, expected, low, high;
+    struct followed_unit {
+        const char *name; /* NODE or NODE/VALUE */
+        double share;     /* in `expected` */
+    } * follows;
+    size_t count;
+};
+
 struct instance_result {
     const char *name;   /* MODEL or MODEL/VALUE */
     const char *source; /* NODE or NODE/VALUE, as other nodes know it */
@@ -57,6 +67,7 @@ struct instance_result {
     bool abridged;  /* no source is explained, because the model has too many instances */
     struct parameter_result *parameters;
     size_t count;
+    struct latest_result *latest; /* NULL unless it is a `signal` */
     struct arena arena;
 };
 

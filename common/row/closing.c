@@ -205,7 +205,7 @@ static void announce(struct periods *periods, double index, bool wild)
     if (!wild) {
         periods->announced = index;
         periods->sink->flush(periods->sink->context);
-        periods->sink->close(periods->sink->context, index * periods->period, rows, count);
+        periods->sink->close(periods->sink->onlooker, index * periods->period, rows, count);
         close_cells(periods, periods->shared, 0, member_seek(periods->shared, index + 1));
     }
     free(rows);

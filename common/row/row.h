@@ -40,7 +40,7 @@ struct row_sink {
      * start, and the rows that `take` has just taken, by name, which may be none. Periods that had
      * no line are left out. They come in order of time, unless the readings' clock has been set
      * back. */
-    void (*close)(void *context, double start, const struct row *rows, size_t count);
+    void (*close)(void *onlooker, double start, const struct row *rows, size_t count);
     /* NULL, or shown each usable reading as it comes, before any period averages it. A number that
      * it lacks is NAN. It may call `flush`. */
     void (*glimpse)(void *onlooker, const struct row *row);

@@ -32,7 +32,8 @@ static void configure(struct works *works)
 {
     router_restart(works->router, works->config->fields, works->config->field_count);
     router_add(works->router, (struct row_sink){works->config->models, take, flush, works,
-                                                .close = works->together ? close_period : NULL});
+                                                .close = works->together ? close_period : NULL,
+                                                .onlooker = works});
 }
 
 void works_start(struct works *works, const char *fields, const char *model, bool together)

@@ -1,0 +1,152 @@
+/* How a panel takes in units and periods. */
+#include "signal/panel_state.h"
+
+#include "base/memory.h"
+#include "math/special.h"
+#include "math/vector.h"
+
+/* A new unit is fitted to the others after so many readings, and again each time they double. */
+enum { FIRST_READINGS = 24 };
+/* The matrices are inverted anew after so many periods. */
+enum { FIT_PERIODS = 12 };
+
+void panel_grow(struct panel *panel, size_t width)
+{
+    panel->columns = memory_resize(panel->columns, width, sizeof *panel->columns);
+    memset(panel->columns + panel->width, 0, (width - panel->width) * sizeof *panel->columns);
+    recent_grow(&panel->recent, width);
+    pattern_grow(&panel->pattern, width);
+    relation_grow(&panel->relation, width);
+    motion_grow(&panel->motion, width);
+    panel->width = width;
+}
+
+static void define(struct panel *panel, size_t unit, const struct unit_line *line, double periods)
+{
+    relation_define(&panel->relation, unit, line, periods);
+    motion_define(&panel->motion, unit, line, periods);
+    pattern_define(&panel->pattern, unit, line);
+    panel->of.unfitted = INFINITY;
+}
+
+void panel_start_unit(struct panel *panel, size_t unit)
+{
+    if (unit == panel->width)
+        panel_grow(panel, unit + 1);
+    panel->columns[unit] = (struct panel_column){.expectation = {NAN, NAN, NAN}};
+    recent_clear_column(&panel->recent, unit);
+    define(panel, unit, &(struct unit_line){0}, 0);
+}
+
+static void fit_unit(struct panel *panel, size_t unit)
+{
+    struct panel_column *column = &panel->columns[unit];
+    size_t rows = (size_t)fmin(column->of.periods, (double)panel->recent.rows);
+    bool usable[LIMIT_PANEL];
+    struct unit_line line;
+    for (size_t j = 0; j < panel->width; j++)
+        usable[j] = j != unit && panel->columns[j].learned;
+    recent_blank_outages(&panel->recent, unit, panel->roots);
+    recent_fit(&panel->recent, unit, rows, usable, panel->roots, &line);
+    define(panel, unit, &line, (double)rows);
+    column->learned = true;
+    column->of.sd = 0;
+}
+
+/* The scale is chosen as the first readings come in. Later only negative readings change it. */
+static void choose_scale(struct panel *panel)
+{
+    if (fmod(panel->of.periods, FIRST_READINGS) != 0)
+        return;
+    if (panel->roots ? !recent_go_negative(&panel->recent)
+                     : panel->of.periods > RECENT_ROWS || !recent_want_roots(&panel->recent))
+        return;
+    bool learned[LIMIT_PANEL];
+    size_t n = panel->width;
+    panel->roots = !panel->roots;
+    panel->relation.moments.weight = panel->motion.moments.weight = 0;
+    vector_clear(panel->pattern.days, PATTERN_SLOTS);
+    for (size_t i = 0; i < n; i++) {
+        learned[i] = panel->columns[i].learned;
+        panel->columns[i].learned = false;
+    }
+    for (size_t i = 0; i < n; i++)
+        if (learned[i])
+            fit_unit(panel, i);
+}
+
+static bool is_due_to_fit(struct panel *panel, size_t unit)
+{
+    const struct panel_column *column = &panel->columns[unit];
+    double count = column->of.readings;
+    if (count < FIRST_READINGS || count > RECENT_ROWS)
+        return false;
+    if (!column->learned)
+        return true;
+    /* Units as old as the panel go on learning with it, unless they learned an outage. */
+    double doublings = log2(count / FIRST_READINGS);
+    return doublings == floor(doublings) &&
+           (panel->relation.moments.weight > 2 * count ||
+            recent_blank_outages(&panel->recent, unit, panel->roots));
+}
+
+static void remember(struct panel *panel, const struct panel_row *row)
+{
+    double *cells = recent_add(&panel->recent);
+    for (size_t i = 0; i < panel->width; i++) {
+        struct panel_column *column = &panel->columns[i];
+        /* Its first readings have left the ring, so its count starts again. */
+        if (!column->learned && column->of.periods >= RECENT_ROWS)
+            column->of.readings = column->of.periods = 0;
+        column->of.readings += !isnan(row->readings[i]);
+        column->of.periods += column->of.readings > 0;
+        cells[i] = column->learned
+                       ? scale_out(row->judgement.cleaned[i] + row->pattern[i], panel->roots)
+                       : row->readings[i];
+    }
+    panel->of.periods++;
+}
+
+void panel_learn(struct panel *panel, const struct panel_row *row)
+{
+    remember(panel, row);
+    if (memchr(row->sound, true, panel->width)) {
+        relation_learn(&panel->relation, &row->judgement, row->sound);
+        pattern_learn(&panel->pattern, row->period, row->judgement.cleaned);
+    }
+    choose_scale(panel);
+    for (size_t i = 0; i < panel->width; i++)
+        if (!isnan(row->readings[i]) && is_due_to_fit(panel, i))
+            fit_unit(panel, i);
+}
+
+/* That of rounding. A unit with nothing to say gets any variance, which keeps it apart. */
+static double least_variance(const struct panel *panel, size_t unit)
+{
+    const struct panel_column *column = &panel->columns[unit];
+    double mean = fabs(panel->relation.moments.mean[unit]);
+    double step =
+        scale_in(scale_out(mean, panel->roots) + column->of.resolution, panel->roots) - mean;
+    return column->learned && column->of.resolution > 0
+               ? fmax(step * step / 12, fmax(1e-24 * mean * mean, 1e-100))
+               : 1;
+}
+
+void panel_refit(struct panel *panel)
+{
+    if (++panel->of.unfitted <= FIT_PERIODS)
+        return;
+    size_t n = panel->width, charted = 0;
+    double values[LIMIT_PANEL] = {0};
+    for (size_t i = 0; i < n; i++)
+        values[i] = least_variance(panel, i);
+    relation_fit(&panel->relation, values);
+    for (size_t i = 0; i < n; i++)
+        values[i] = 1 / panel->relation.precision[i * n + i];
+    motion_fit(&panel->motion, values);
+    for (size_t i = 0; i < n; i++)
+        if (panel->columns[i].chart.of.periods)
+            values[charted++] = panel->columns[i].chart.of.usual;
+    panel->of.usual = charted ? special_median(values, charted) : 0;
+    panel->of.unfitted = 0;
+}

@@ -1,0 +1,232 @@
+#include "signal/recent.h"
+
+#include "math/special.h"
+#include "math/vector.h"
+#include "signal/conditional.h"
+#include "signal/moments.h"
+
+/* Roots are taken where scatter grows at least as this power of the level. It is 0 for
+ * temperatures, and a half or more for counts. */
+static const double ROOT_POWER = 0.25;
+/* That power cannot be told, and does not matter, unless high levels are this many times low ones.
+ */
+static const double ROOT_RANGE = 1.5;
+/* An idle meter may read a little below zero: by this share of the mean. */
+static const double IDLE_SHARE = 0.02;
+/* An outage strays from the fleet by this many times the median stray. */
+static const double OUTAGE = 15;
+/* An error code strays from the unit's own readings by this many times their median stray. */
+static const double ABSURD = 100;
+/* A line takes one more unit for so many readings. */
+static const double READINGS_PER_SLOPE = 12;
+
+/* `age` is 0 for the newest. */
+static double *row_at(const struct recent *recent, size_t age)
+{
+    return recent->cells + (recent->next + RECENT_ROWS - 1 - age) % RECENT_ROWS * recent->width;
+}
+
+void recent_grow(struct recent *recent, size_t width)
+{
+    recent->cells = table_widen(recent->cells, RECENT_ROWS, recent->width, RECENT_ROWS, width, NAN);
+    recent->width = width;
+}
+
+double *recent_add(struct recent *recent)
+{
+    recent->next = (recent->next + 1) % RECENT_ROWS;
+    recent->rows += recent->rows < RECENT_ROWS;
+    return row_at(recent, 0);
+}
+
+void recent_clear_column(struct recent *recent, size_t column)
+{
+    for (size_t age = 0; age < recent->rows; age++)
+        row_at(recent, age)[column] = NAN;
+}
+
+void recent_archive(struct recent *recent, struct archive *archive)
+{
+    archive_size(archive, &recent->rows, RECENT_ROWS);
+    for (size_t age = 0; age < recent->rows; age++)
+        archive_readings(archive, row_at(recent, age), recent->width);
+}
+
+/* Leaves out those that are NAN. */
+static double mean_of(const double *values, size_t count)
+{
+    double sum = 0, known = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += isnan(values[i]) ? 0 : values[i];
+        known += !isnan(values[i]);
+    }
+    return sum / known;
+}
+
+/* Sets each row's mean, newest first, and returns the mean of those. */
+static double row_levels(const struct recent *recent, double *levels)
+{
+    for (size_t age = 0; age < recent->rows; age++)
+        levels[age] = mean_of(row_at(recent, age), recent->width);
+    return mean_of(levels, recent->rows);
+}
+
+bool recent_go_negative(const struct recent *recent)
+{
+    double levels[RECENT_ROWS], mean = row_levels(recent, levels);
+    for (size_t age = 0; age < recent->rows; age++)
+        if (levels[age] < -IDLE_SHARE * mean)
+            return true;
+    return false;
+}
+
+/* How far a row's units lie from the fleet, and from the line through their own neighbours in time.
+ */
+static double row_scatter(const struct recent *recent, size_t age, const double *levels,
+                          const double *offsets)
+{
+    const double *later = row_at(recent, age - 1), *row = row_at(recent, age),
+                 *earlier = row_at(recent, age + 1);
+    double sizes[LIMIT_PANEL];
+    for (size_t i = 0; i < recent->width; i++)
+        sizes[i] =
+            fabs(row[i] - levels[age] - offsets[i]) + fabs(row[i] - (later[i] + earlier[i]) / 2);
+    return mean_of(sizes, recent->width);
+}
+
+bool recent_want_roots(const struct recent *recent)
+{
+    double levels[RECENT_ROWS], mean = row_levels(recent, levels), offsets[LIMIT_PANEL];
+    for (size_t i = 0; i < recent->width; i++) {
+        double gaps[RECENT_ROWS];
+        for (size_t age = 0; age < recent->rows; age++)
+            gaps[age] = row_at(recent, age)[i] - levels[age];
+        offsets[i] = mean_of(gaps, recent->rows);
+    }
+    /* Of the rows below the mean, and of those above it. */
+    double level[2] = {0}, scatter[2] = {0}, rows[2] = {0};
+    for (size_t age = 1; age + 1 < recent->rows; age++) {
+        double size = row_scatter(recent, age, levels, offsets);
+        bool high = levels[age] > mean;
+        if (isnan(size))
+            continue;
+        level[high] += levels[age];
+        scatter[high] += size;
+        rows[high]++;
+    }
+    double range = level[1] / rows[1] / (level[0] / rows[0]);
+    return !recent_go_negative(recent) && range > ROOT_RANGE &&
+           scatter[1] / rows[1] > scatter[0] / rows[0] * pow(range, ROOT_POWER);
+}
+
+static double median_of(const double *values, size_t count)
+{
+    double known[RECENT_ROWS];
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            known[used++] = values[i];
+    return used ? special_median(known, used) : NAN;
+}
+
+/* Sets each value to its distance from their median, and returns the median distance. */
+static double make_distances(double *values, size_t count)
+{
+    double median = median_of(values, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = fabs(values[i] - median);
+    return median_of(values, count);
+}
+
+bool recent_blank_outages(struct recent *recent, size_t column, bool roots)
+{
+    double own[RECENT_ROWS], fleet[RECENT_ROWS], gaps[RECENT_ROWS];
+    size_t rows = recent->rows;
+    for (size_t age = 0; age < rows; age++) {
+        own[age] = scale_in(row_at(recent, age)[column], roots);
+        fleet[age] = scale_in(median_of(row_at(recent, age), recent->width), roots);
+        gaps[age] = own[age] - fleet[age];
+    }
+    double furthest = fmax(OUTAGE * make_distances(gaps, rows), make_distances(fleet, rows));
+    double absurd = ABSURD * make_distances(own, rows);
+    bool any = false;
+    for (size_t age = 0; age < rows; age++) {
+        if ((furthest > 0 && gaps[age] > furthest) || (absurd > 0 && own[age] > absurd)) {
+            row_at(recent, age)[column] = NAN;
+            any = true;
+        }
+    }
+    return any;
+}
+
+static void read_row(double *x, const struct recent *recent, size_t age, const bool *usable,
+                     bool roots)
+{
+    const double *row = row_at(recent, age);
+    for (size_t j = 0; j < recent->width; j++)
+        x[j] = usable[j] ? scale_in(row[j], roots) : 0;
+}
+
+/* Forward selection. Sweeps the chosen units out of the covariance, and returns their count. */
+static double choose_units(struct running_moments *sample, size_t column, bool *chosen)
+{
+    size_t n = sample->count;
+    double *covariance = sample->covariance, *own = covariance + column * n, count = 0;
+    double before[LIMIT_PANEL];
+    for (size_t j = 0; j < n; j++)
+        before[j] = covariance[j * n + j];
+    for (; count + 1 <= sample->weight / READINGS_PER_SLOPE; count++) {
+        /* The best of n unrelated units explains about 2 log n readings' worth by chance. */
+        double most = own[column] * (1 - pow((double)n, -2 / sample->weight));
+        size_t best = n;
+        for (size_t j = 0; j < n; j++) {
+            double variance = covariance[j * n + j];
+            if (j != column && variance > 1e-9 * before[j] && own[j] * own[j] > most * variance) {
+                most = own[j] * own[j] / variance;
+                best = j;
+            }
+        }
+        if (best == n)
+            break;
+        matrix_sweep(covariance, best, n);
+        chosen[best] = true;
+    }
+    return count;
+}
+
+void recent_fit(struct recent *recent, size_t column, size_t rows, const bool *usable, bool roots,
+                struct unit_line *line)
+{
+    size_t n = recent->width;
+    struct running_moments sample = {0};
+    double x[LIMIT_PANEL];
+    moments_grow(&sample, n);
+    for (size_t age = 0; age < rows; age++) {
+        read_row(x, recent, age, usable, roots);
+        x[column] = scale_in(row_at(recent, age)[column], roots);
+        if (!isnan(x[column]))
+            moments_add(&sample, x, 1, 1);
+    }
+    bool chosen[LIMIT_PANEL] = {0};
+    double fitted = choose_units(&sample, column, chosen) + 1;
+    const double *own = sample.covariance + column * n;
+    *line = (struct unit_line){.variance = fmax(own[column], 0) * (sample.weight + fitted) /
+                                           fmax(sample.weight - fitted, 1)};
+    for (size_t j = 0; j < n; j++)
+        line->slopes[j] = chosen[j] ? own[j] : 0;
+    line->offset = sample.mean[column] - vector_dot(line->slopes, sample.mean, n);
+
+    double products = 0, later = 0;
+    for (size_t age = 0; age < recent->rows; age++) {
+        double *cell = &row_at(recent, age)[column];
+        read_row(x, recent, age, chosen, roots);
+        double expected = line->offset + vector_dot(line->slopes, x, n);
+        double residual = isnan(*cell) || age >= rows ? 0 : scale_in(*cell, roots) - expected;
+        products += residual * later;
+        later = residual;
+        if (isnan(*cell))
+            *cell = scale_out(expected, roots);
+    }
+    line->persistence = line->variance > 0 ? products / sample.weight / line->variance : 0;
+    moments_free(&sample);
+}

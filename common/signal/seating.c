@@ -1,0 +1,269 @@
+#include "signal/seating.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The other seats of a panel are kept for guests, so that a full gateway still hears its peers. */
+enum { MOST_HOMES = LIMIT_PANEL - 8 };
+/* A guest that has been silent for so many periods gives way to one that is not. */
+enum { GUEST_SILENCE = 2 * AVERAGES_HELD };
+
+static int compare(const struct seated_unit *unit, const char *node, const char *instance)
+{
+    int order = unit->node && node ? strcmp(unit->node, node) : COMPARE(!!unit->node, !!node);
+    return order ? order : strcmp(unit->instance, instance);
+}
+
+/* Where the unit is, or belongs. */
+static size_t place_of(const struct seating *seating, const char *node, const char *instance)
+{
+    size_t low = 0, high = seating->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare(seating->units[middle], node, instance) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct seated_unit *seating_find(const struct seating *seating, const char *node,
+                                 const char *instance)
+{
+    size_t at = place_of(seating, node, instance);
+    return at < seating->count && !compare(seating->units[at], node, instance) ? seating->units[at]
+                                                                               : NULL;
+}
+
+static struct seated_unit *add_unit(struct seating *seating, const char *node, const char *instance)
+{
+    size_t at = place_of(seating, node, instance);
+    struct seated_unit *unit = memory_new(1, sizeof *unit);
+    unit->node = node ? memory_text(node) : NULL;
+    unit->instance = memory_text(instance);
+    seating->units = memory_resize(seating->units, seating->count + 1, sizeof *seating->units);
+    memmove(seating->units + at + 1, seating->units + at,
+            (seating->count++ - at) * sizeof *seating->units);
+    return seating->units[at] = unit;
+}
+
+static void drop_unit(struct seating *seating, struct seated_unit *unit)
+{
+    size_t at = place_of(seating, unit->node, unit->instance);
+    memmove(seating->units + at, seating->units + at + 1,
+            (--seating->count - at) * sizeof *seating->units);
+    free(unit->node);
+    free(unit->instance);
+    free(unit);
+}
+
+static struct seated_panel *add_panel(struct seating *seating)
+{
+    struct seated_panel *panel = memory_new(1, sizeof *panel);
+    panel->panel = panel_new(seating->seconds);
+    seating->panels =
+        memory_resize(seating->panels, seating->panel_count + 1, sizeof *seating->panels);
+    return seating->panels[seating->panel_count++] = panel;
+}
+
+void seating_free(struct seating *seating)
+{
+    while (seating->count)
+        drop_unit(seating, seating->units[seating->count - 1]);
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        panel_free(seating->panels[p]->panel);
+        free(seating->panels[p]);
+    }
+    free(seating->panels);
+    free(seating->units);
+}
+
+/* LIMIT_PANEL if it has none. With NULL, the first free seat. */
+static size_t seat_of(const struct seated_panel *panel, const struct seated_unit *unit)
+{
+    size_t seat = 0;
+    while (seat < LIMIT_PANEL && panel->units[seat] != unit)
+        seat++;
+    return seat;
+}
+
+/* With NULL, leaves the seat free. */
+static void seat_unit(struct seating *seating, struct seated_panel *panel, size_t seat,
+                      struct seated_unit *unit)
+{
+    struct seated_unit *old = panel->units[seat];
+    panel->units[seat] = unit;
+    panel_start_unit(panel->panel, seat);
+    if (unit)
+        unit->seats++;
+    if (old && !--old->seats)
+        drop_unit(seating, old);
+}
+
+static size_t seats_of_node(const struct seated_panel *panel, const char *node)
+{
+    size_t count = 0;
+    for (size_t seat = 0; seat < LIMIT_PANEL; seat++) {
+        const struct seated_unit *unit = panel->units[seat];
+        count += unit && unit->home != panel && !compare(unit, node, unit->instance);
+    }
+    return count;
+}
+
+/* A free seat; or that of a guest long silent; or that of the last guest of the node that has most,
+ * if it has over `fair`. Guests from many nodes outlast the loss of one. Else LIMIT_PANEL. */
+static size_t find_room(const struct seated_panel *panel, double period, size_t fair)
+{
+    size_t best = seat_of(panel, NULL);
+    if (best < LIMIT_PANEL)
+        return best;
+    const char *counted = "";
+    for (size_t seat = LIMIT_PANEL; seat-- > 0;) {
+        const struct seated_unit *unit = panel->units[seat];
+        if (unit->home == panel)
+            continue;
+        if (unit->node && period - unit->averages.newest > GUEST_SILENCE)
+            return seat;
+        size_t count =
+            compare(unit, counted, unit->instance) ? seats_of_node(panel, unit->node) : 0;
+        counted = unit->node;
+        if (count > fair) {
+            fair = count;
+            best = seat;
+        }
+    }
+    return best;
+}
+
+struct seated_unit *seating_own(struct seating *seating, const char *instance)
+{
+    struct seated_unit *unit = seating_find(seating, NULL, instance);
+    if (unit)
+        return unit;
+    size_t p = 0;
+    while (p < seating->panel_count && seating->panels[p]->homes == MOST_HOMES)
+        p++;
+    struct seated_panel *home = p < seating->panel_count ? seating->panels[p] : add_panel(seating);
+    unit = add_unit(seating, NULL, instance);
+    unit->seat = find_room(home, 0, 0);
+    unit->home = home;
+    home->homes++;
+    seat_unit(seating, home, unit->seat, unit);
+    return unit;
+}
+
+struct seated_unit *seating_guest(struct seating *seating, const char *node, const char *instance,
+                                  double period)
+{
+    struct seated_unit *unit = seating_find(seating, node, instance);
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        struct seated_panel *panel = seating->panels[p];
+        if (unit && seat_of(panel, unit) < LIMIT_PANEL)
+            continue;
+        size_t seat = find_room(panel, period, seats_of_node(panel, node) + 1);
+        if (seat == LIMIT_PANEL)
+            continue;
+        unit = unit ? unit : add_unit(seating, node, instance);
+        seat_unit(seating, panel, seat, unit);
+    }
+    return unit;
+}
+
+void seating_fill(struct seating *seating)
+{
+    for (size_t p = 0; seating->panel_count > 1 && p < seating->panel_count; p++) {
+        struct seated_panel *panel = seating->panels[p];
+        size_t seat = seat_of(panel, NULL);
+        for (size_t i = 0; seat < LIMIT_PANEL && i < seating->count; i++) {
+            struct seated_unit *unit = seating->units[i];
+            if (unit->node || seat_of(panel, unit) < LIMIT_PANEL)
+                continue;
+            seat_unit(seating, panel, seat, unit);
+            seat = seat_of(panel, NULL);
+        }
+    }
+}
+
+void seating_relearn(struct seating *seating, const struct seated_unit *unit)
+{
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        size_t seat = seat_of(seating->panels[p], unit);
+        if (seat < LIMIT_PANEL)
+            panel_start_unit(seating->panels[p]->panel, seat);
+    }
+}
+
+void seating_remove(struct seating *seating, struct seated_unit *unit)
+{
+    if (unit->home)
+        unit->home->homes--;
+    for (size_t p = 0, left = unit->seats; left; p++) {
+        size_t seat = seat_of(seating->panels[p], unit);
+        if (seat < LIMIT_PANEL) {
+            seat_unit(seating, seating->panels[p], seat, NULL);
+            left--;
+        }
+    }
+}
+
+static void archive_unit(struct seating *seating, size_t index, struct archive *archive)
+{
+    struct seated_unit *unit = archive_loading(archive) ? NULL : seating->units[index];
+    char *node = unit ? unit->node : NULL, *instance = unit ? unit->instance : NULL;
+    archive_text(archive, &node);
+    archive_text(archive, &instance);
+    if (!unit) {
+        archive->failed |= seating_find(seating, *node ? node : NULL, instance) != NULL;
+        unit = archive->failed ? NULL : add_unit(seating, *node ? node : NULL, instance);
+        free(node);
+        free(instance);
+    }
+    if (unit) {
+        averages_archive(&unit->averages, archive);
+        archive_numbers(archive, &unit->reported, 1);
+        archive_record(archive, &unit->changed, sizeof unit->changed);
+    }
+}
+
+static void archive_seat(struct seating *seating, struct seated_panel *panel, size_t seat,
+                         struct archive *archive)
+{
+    struct seated_unit *unit = panel->units[seat];
+    size_t number = unit ? place_of(seating, unit->node, unit->instance) + 1 : 0;
+    bool home = unit && unit->home == panel;
+    archive_size(archive, &number, seating->count);
+    archive_flag(archive, &home);
+    if (!archive_loading(archive) || !number)
+        return;
+    unit = seating->units[number - 1];
+    archive->failed |= seat_of(panel, unit) < LIMIT_PANEL ||
+                       (home && (unit->home || unit->node || ++panel->homes > MOST_HOMES));
+    panel->units[seat] = unit;
+    unit->seats++;
+    if (home) {
+        unit->home = panel;
+        unit->seat = seat;
+    }
+}
+
+void seating_archive(struct seating *seating, struct archive *archive)
+{
+    size_t count = seating->count, panels = seating->panel_count;
+    archive_size(archive, &panels, LIMIT_INSTANCES / MOST_HOMES + 1);
+    archive_size(archive, &count, panels * LIMIT_PANEL);
+    for (size_t i = 0; i < count && !archive->failed; i++)
+        archive_unit(seating, i, archive);
+    for (size_t p = 0; p < panels && !archive->failed; p++) {
+        struct seated_panel *panel =
+            archive_loading(archive) ? add_panel(seating) : seating->panels[p];
+        panel_archive(panel->panel, archive);
+        for (size_t seat = 0; seat < panel_width(panel->panel); seat++)
+            archive_seat(seating, panel, seat, archive);
+    }
+    for (size_t i = 0; i < seating->count; i++)
+        archive->failed |=
+            !seating->units[i]->seats || (!seating->units[i]->node && !seating->units[i]->home);
+}
