@@ -3,7 +3,6 @@
 #include "input/timestamp.h"
 
 enum {
-    SURVEYED_ROWS = 16,  /* in which every cell is a clue to the decimal mark */
     SAMPLE_PERIOD = 127, /* lines between later samples; a prime, so as to meet every sensor */
     MISFITS = 3, /* after which a separator that was guessed under `columns` is guessed again */
     LABEL_BYTES = 4096,
@@ -223,6 +222,8 @@ static inline bool read_cells(struct table *table, struct span line)
         return false;
     if (table->doubted && !table_clear_doubt(table, line))
         return false;
+    if (header->width == 1 && !table_continues(table, line))
+        return false;
     if (*line.at > '9' && table->rows && is_summary(table))
         return table_reject(table, REJECT_MALFORMED, "a row of totals", line);
     if (table->timed && (numbers || table->observation->wide) && is_word(table->cells.items[0]))
@@ -353,6 +354,8 @@ void table_archive(struct table *table, struct buffer *open, struct archive *arc
     archive_flag(archive, &table->doubted);
     archive_buffer(archive, &table->doubter);
     archive_integer(archive, &table->overridden);
+    usual_archive(&table->usual, archive);
+    archive_flag(archive, &table->interrupted);
 }
 
 void table_free(struct table *table)

@@ -4,6 +4,7 @@
 #define INPUT_TABLE_H
 
 #include "input/header.h"
+#include "input/usual.h"
 
 /* What full rows have had after the last column that is read. */
 enum table_tail { TAIL_UNKNOWN, TAIL_WORDS, TAIL_VALUES };
@@ -29,6 +30,8 @@ struct table {
 
     bool doubted;          /* text that could be a new header has come, so no row is read */
     struct buffer doubter; /* its first cell, while a row may yet show that to be a label */
+    struct usual usual;    /* of a table with one column */
+    bool interrupted;      /* a word has come in that column, and no usual value since */
     uint64_t overridden;   /* a digest of the header that `columns` replaces */
 
     struct buffer preamble; /* the first lines, while none has been a header */

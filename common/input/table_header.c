@@ -3,7 +3,10 @@
  *
  * - If it has another shape than the header, the next row shows which of the two it belongs to.
  * - If rows would fit both, it is the new header only if its names leave no doubt.
- * - Otherwise rows are rejected until a header comes whose names do. */
+ * - It is a message if it opens as messages do, and names no field that is read.
+ * - Otherwise rows are rejected until a header comes whose names leave no doubt.
+ *
+ * In a table of one column a bad reading is a word too, so there the values after it decide. */
 #include "input/table_header.h"
 
 #include "base/digest.h"
@@ -30,7 +33,8 @@ void table_adopt(struct table *table, struct header *header)
     drop_rival(table);
     table->rows = table->misfits = table->judged = 0;
     table->unit_rows = UNIT_ROWS;
-    table->timed = table->doubted = false;
+    table->timed = table->doubted = table->interrupted = false;
+    table->usual = (struct usual){0};
     table->tail = TAIL_UNKNOWN;
     table->observation->notation = (struct notation){.stated = table->observation->notation.stated};
     table_use_separator(table, table->header.separator);
@@ -92,6 +96,24 @@ static bool leaves_no_doubt(const struct table *table, const struct header *othe
              other->pick_count > header->pick_count));
 }
 
+static bool opens_as_message(struct span line)
+{
+    static const char *const levels[] = {"error", "err",    "warning", "warn",  "fatal",
+                                         "fail",  "failed", "info",    "debug", NULL};
+    while (line.length && !is_letter(*line.at))
+        span_skip(&line, 1);
+    struct span word = {line.at, 0};
+    while (word.length < line.length &&
+           (is_letter(line.at[word.length]) || line.at[word.length] == '_'))
+        word.length++;
+    return span_among(word, levels);
+}
+
+static const struct refusal unknown_columns = {
+    REJECT_NO_HEADER, NULL,
+    "follows text that could be a new header, so its columns are unknown; "
+    "rows count again after a header with known names, or give the input `columns`"};
+
 static void doubt(struct table *table, const struct header *other)
 {
     struct span line = span_held(&other->line);
@@ -99,7 +121,7 @@ static void doubt(struct table *table, const struct header *other)
         return;
     table_reject(table, REJECT_MALFORMED, "text among the rows, which could be a new header", line);
     /* Under `columns` no header will come to settle it, and the columns have been stated. */
-    if (table->columns->count)
+    if (table->columns->count || (!other->pick_count && opens_as_message(line)))
         return;
     buffer_clear(&table->doubter);
     if (!table->doubted)
@@ -112,12 +134,25 @@ bool table_clear_doubt(struct table *table, struct span line)
     /* "cellar,ERR" was a row after all, if another now opens with "cellar". */
     table->doubted =
         !table->doubter.length || !span_equal(span_held(&table->doubter), table->cells.items[0]);
-    return !table->doubted ||
-           table_reject(
-               table, REJECT_NO_HEADER,
-               "follows text that could be a new header, so its columns are unknown; "
-               "rows count again after a header with known names, or give the input `columns`",
-               line);
+    return !table->doubted || ledger_reject(table->ledger, unknown_columns, line);
+}
+
+bool table_continues(struct table *table, struct span line)
+{
+    const struct header *header = &table->header;
+    if (!header->numeric || table->columns->count)
+        return true;
+    const struct value *value = &table->observation->values[header->picks[0].field];
+    if (value->refusal) {
+        table->interrupted |= value->refusal != &value_is_flag && table->rows == SURVEYED_ROWS &&
+                              !cell_is_value(value->text) && !opens_as_message(line);
+        return true;
+    }
+    if (table->interrupted && usual_is_far(&table->usual, value->number))
+        return ledger_reject(table->ledger, unknown_columns, line);
+    table->interrupted = false;
+    usual_note(&table->usual, value->number);
+    return true;
 }
 
 static bool is_present_header(struct table *table, struct span line)
@@ -127,7 +162,7 @@ static bool is_present_header(struct table *table, struct span line)
         return false;
     drop_rival(table);
     table->unit_rows = UNIT_ROWS;
-    table->doubted = false;
+    table->doubted = table->interrupted = false;
     return true;
 }
 

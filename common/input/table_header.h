@@ -4,7 +4,10 @@
 
 #include "input/table.h"
 
-enum { UNIT_ROWS = 3 };
+enum {
+    UNIT_ROWS = 3,
+    SURVEYED_ROWS = 16, /* which show what rows are like; each cell is a clue to the decimal mark */
+};
 
 extern const struct refusal table_too_wide;
 
@@ -66,5 +69,7 @@ bool table_consider_header(struct table *table, struct span line);
 void table_judge_rival(struct table *table, struct span line);
 /* While the header is in doubt: rejects the row just split, unless it clears the doubt. */
 bool table_clear_doubt(struct table *table, struct span line);
+/* In a table of one column: rejects the row just read, if it may lie under another header. */
+bool table_continues(struct table *table, struct span line);
 
 #endif

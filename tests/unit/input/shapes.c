@@ -88,7 +88,8 @@ static const struct example wide[] = {
             "101 1|102 2|102 3|103 4|"),
     EXAMPLE("$id|x", "Two probes\na b c\n1 2 3\n4 5\n", "a 1|b 2|c 3|!wrong number of columns"),
     EXAMPLE("$id|x", "time,a,a\n9,1,2\n", "!ambiguous"),
-    EXAMPLE("$id|x", "time,a,b\n9,1,2\nERROR,no,reply\n9,3,4\n", "a 1|b 2|" BAD "!no header"),
+    EXAMPLE("$id|x", "time,a,b\n9,1,2\nlink,no,reply\n9,3,4\n", "a 1|b 2|" BAD "!no header"),
+    EXAMPLE("$id|x", "time,a,b\n9,1,2\nERROR,no,reply\n9,3,4\n", "a 1|b 2|a 3|b 4|" BAD),
 };
 
 START_TEST(each_cell_of_a_wide_row_is_a_reading)

@@ -6,6 +6,8 @@
 #define CLEAN "1.5 2|-3 40|"
 #define MISFIT "!wrong number of columns"
 #define DOUBT "!malformed!no header"
+#define FOUR(text) text text text text
+#define SIXTEEN(end) FOUR("1" end "2" end "1" end "2" end)
 
 static const struct example tables[] = {
     /* The forms of one table. */
@@ -74,6 +76,17 @@ static const struct example tables[] = {
     EXAMPLE("x", "t;h;x\n9:00;4,2;4,1\nretrying;x;later\n9:01;4,1;4,3\n", "4.1|" DOUBT),
     EXAMPLE("x|y", "t,x,y\n9,1.5,2\nERROR: sensor,x,timeout\n9,-3,40\n", "1.5 2|" DOUBT),
     EXAMPLE("x|y", "x,y,t\n1.5,2,9\nNOTE,x,y\n-3,40,9\n", "1.5 2|" DOUBT),
+
+    /* A logger's error costs no rows. */
+    EXAMPLE("x", "t,u,x\n9,8,1\nERROR,sensor,timeout\n9,8,2\n", "1|2|!malformed"),
+    EXAMPLE("x", "t x\n9 1\n[Warn] retrying\n9 2\n", "1|2|!malformed"),
+    EXAMPLE("x", "t,x\n9,1\nerror_code,rh\n9,50\n", "1|" DOUBT),
+
+    /* In one column, a word is a new header if the values after it are of another size. */
+    EXAMPLE("x", "x\n" SIXTEEN("\n") "rh\n50\n51\nx\n40\n",
+            SIXTEEN("|") "<not a number>|40|!no header!no header"),
+    EXAMPLE("x", "x\n" SIXTEEN("\n") "ovf\n2\n50\n", SIXTEEN("|") "<not a number>|2|50|"),
+    EXAMPLE("x", "x\n" SIXTEEN("\n") "ERR\n50\n", SIXTEEN("|") "<not a number>|50|"),
 
     /* Short rows count only where no value can have shifted. */
     EXAMPLE("x", "id,x,last_changed,y\na,1,2025-02-01 10:00\na,2025-02-01 10:00,7\n", "1|" MISFIT),
