@@ -6,9 +6,11 @@
 
 /* 85 is what the commonest thermometer, the DS18B20, reads after a loss of power. */
 static const double SHORT[] = {85, 99, 99.9, 127, 128, 255, 999, 999.9, 1023, 2047, 4095};
-static const double LONG[] = {9999,    99999,    999999,     9999999,    99999999,  999999999,
-                              32767,   32768,    65534,      65535,      65536,     8388607,
-                              8388608, 16777215, 2147483647, 2147483648, 4294967295};
+/* Displays show eights, Campbell's loggers write 6999 and 7999, and the rest fill a register. */
+static const double LONG[] = {
+    6999,      7999,    8888,    88888,   9999,     99999,      999999,     9999999,   99999999,
+    999999999, 8191,    16383,   32767,   32768,    65534,      65535,      65536,     131071,
+    262143,    1048575, 8388607, 8388608, 16777215, 2147483647, 2147483648, 4294967295};
 /* Registers hold up to three decimals. */
 static const double DIVISORS[] = {1, 10, 100, 1000};
 

@@ -18,8 +18,8 @@ enum {
 static const double LASTING_SHARE = 0.05, RECURRING_SHARE = 0.001;
 /* Rows of one kind lie within this factor of each other's distance. */
 static const double BAND = 8;
-/* In times the ordinary magnitude: the least that a load reads, and the most that any peak does. */
-static const double LEAST_LOAD = 10, MOST_PEAK = 1e9;
+/* In times the ordinary magnitude: next to nothing, and the most that any peak reads. */
+static const double NOTHING = 0.1, MOST_PEAK = 1e9;
 /* Next to nothing is a machine that is off if it makes this part of the rows, else a dropout. */
 static const double OFF_SHARE = 0.02;
 
@@ -126,7 +126,7 @@ static double magnitudes(const struct gauge *gauge, const struct pile *pile)
 
 /* Whether the pile is one value that is not a measurement. A kettle's 2000 can lie further out than
  * a thermometer's 65535, so distance cannot tell. Digits can, and so can noise: a field that has
- * some loses it only when a load is switched on or off. */
+ * some loses it only when a load is switched or a limit is met, and neither changes its sign. */
 static bool stuck(const struct gauge *gauge, const struct pile *pile)
 {
     double size = magnitudes(gauge, pile);
@@ -136,9 +136,9 @@ static bool stuck(const struct gauge *gauge, const struct pile *pile)
         return true;
     if (!gauge->varies[pile->column])
         return false;
-    if (size >= 0 && size < 1 / LEAST_LOAD)
+    if (size >= 0 && size < NOTHING)
         return pile_weight(pile) < OFF_SHARE * gauge->sample->weight;
-    return gauge->spec->type->screening != SCREEN_FIELDS || size < LEAST_LOAD;
+    return gauge->spec->type->screening != SCREEN_FIELDS || size < 0;
 }
 
 enum verdict_on_pile { PILE_ASIDE, PILE_TRIAL, PILE_STEP, PILE_PEAKS };

@@ -25,6 +25,10 @@ static double peaky(struct random *random, int kind, int i)
         return i % 400 >= 380 ? 0 : 100 + noise;
     case 6: /* long peaks */
         return i % 6000 >= 5850 ? 2000 + 20 * noise : 0.5;
+    case 7: /* a charger that reaches its limit */
+        return i % 300 >= 270 ? 60 : 8 + 0.2 * noise;
+    case 8: /* a lasting step to a setpoint */
+        return i >= 5000 ? 5 : 20 + 0.3 * noise;
     default:
         return exp(2 * noise);
     }
@@ -116,7 +120,7 @@ END_TEST
 
 START_TEST(a_stuck_value_or_a_false_start_stays_aside)
 {
-    static const double VALUES[] = {-127, 85, -40, 0, 6553.5, 700, 3.4e38};
+    static const double VALUES[] = {-127, 85, -40, 0, 6553.5, 700, 3.4e38, 888.8};
     struct random random = {(uint64_t)_i};
     struct bench bench;
     bool start = VALUES[_i] == 700;
@@ -291,10 +295,10 @@ void add_wild_tests(TCase *tests)
     tcase_add_loop_test(tests, any_mix_of_episodes_is_saved_whole, 0, 4 * COUNT_OF(MODELS));
     tcase_add_loop_test(tests, evidence_goes_on_in_another_order_of_fields, 0,
                         2 * COUNT_OF(ORDERED));
-    tcase_add_loop_test(tests, what_recurs_all_counts, 0, 12);
+    tcase_add_loop_test(tests, what_recurs_all_counts, 0, 14);
     tcase_add_loop_test(tests, a_burst_that_ends_or_a_repeated_code_stays_aside, 0,
                         COUNT_OF(MODELS) * COUNT_OF(FAULTS));
-    tcase_add_loop_test(tests, a_stuck_value_or_a_false_start_stays_aside, 0, 7);
+    tcase_add_loop_test(tests, a_stuck_value_or_a_false_start_stays_aside, 0, 8);
     tcase_add_loop_test(tests, a_lasting_step_stays_in_and_widens_the_interval, 0, 2);
     tcase_add_loop_test(tests, logistic_follows_all_its_rows_when_the_relation_changes, 0, 4);
 }
