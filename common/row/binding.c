@@ -200,6 +200,14 @@ static bool leave_unit(struct binding *binding, size_t part, const struct refusa
            binding_refuse(binding, refusal, binding->spec->by_fields.items[part]);
 }
 
+/* A name that is cut here is still too long, and is refused for that. Returns the new length. */
+static size_t extend_unit(struct binding *binding, size_t length, struct span text)
+{
+    size_t room = sizeof binding->unit - length, taken = text.length < room ? text.length : room;
+    memcpy(binding->unit + length, text.at, taken);
+    return length + taken;
+}
+
 static __attribute__((noinline)) bool join_names(struct binding *binding,
                                                  const struct value *values)
 {
@@ -209,14 +217,17 @@ static __attribute__((noinline)) bool join_names(struct binding *binding,
         const struct refusal *refusal = read_name(&values[binding->by[i]], &name);
         if (refusal)
             return leave_unit(binding, i, refusal);
-        if (length > LIMIT_NAME)
-            continue;
         if (i)
-            binding->unit[length++] = '/';
-        size_t room = sizeof binding->unit - length,
-               taken = name.length < room ? name.length : room;
-        memcpy(binding->unit + length, name.at, taken);
-        length += taken;
+            length = extend_unit(binding, length, span_of("/"));
+        /* Only the first may keep its slashes, or a/b with c would be a with b/c. */
+        bool plain = !i || !(span_holds(name, '/') || span_holds(name, '%'));
+        for (size_t k = 0; !plain && k < name.length; k++)
+            length = extend_unit(binding, length,
+                                 name.at[k] == '/'   ? span_of("%2F")
+                                 : name.at[k] == '%' ? span_of("%25")
+                                                     : (struct span){name.at + k, 1});
+        if (plain)
+            length = extend_unit(binding, length, name);
     }
     binding->row.unit = (struct span){binding->unit, length};
     return true;
@@ -298,6 +309,8 @@ static __attribute__((noinline)) bool read_terms(struct binding *binding,
     bool whole = bad == terms->recipe->count && terms->named == terms->recipe->fields;
     if (!filter_line(binding, values, learning && (whole || !joining)))
         return false;
+    if (bad == terms->recipe->count)
+        bad = terms_screen(terms);
     if (bad < terms->recipe->count)
         return refuse_term(binding, bad);
     if (joining && !terms->given)

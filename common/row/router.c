@@ -180,14 +180,14 @@ void router_finish(struct router *router)
 
 void router_forget(struct router *router, size_t model, const char *unit)
 {
-    roster_forget(&router->targets[model]->binding.terms.counters, unit);
+    terms_forget(&router->targets[model]->binding.terms, unit);
     if (periods_of(router, model))
         periods_forget(periods_of(router, model), unit);
 }
 
 bool router_holds(const struct router *router, size_t model)
 {
-    return router->targets[model]->binding.terms.counters.names.count ||
+    return !terms_empty(&router->targets[model]->binding.terms) ||
            (periods_of(router, model) && !periods_empty(periods_of(router, model)));
 }
 

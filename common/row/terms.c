@@ -1,8 +1,10 @@
 #include "row/terms.h"
 
+#include "model/wild/code.h"
 #include "row/counter.h"
 
 #include <math.h>
+#include <string.h>
 
 struct unit_counters {
     struct roster_entry entry;
@@ -20,6 +22,20 @@ static size_t count_counters(const struct recipe *recipe)
     return count;
 }
 
+static uint64_t find_mixed(const struct model_spec *spec)
+{
+    uint64_t mixed = 0;
+    for (size_t i = 0; i < model_row_width(spec); i++) {
+        const struct term *term = &spec->recipe->terms[spec->recipe->columns[i]];
+        if (spec->period > 0 || term->kind != TERM_FIELD)
+            mixed |= term->needs;
+    }
+    /* A condition may well ask for a code, as in `status == 255`. */
+    for (size_t i = 0; i < spec->recipe->count; i++)
+        mixed &= ~((uint64_t)spec->recipe->terms[i].truth << i);
+    return spec->keep_outliers || spec->categories.count ? 0 : mixed;
+}
+
 void terms_start(struct terms *terms, const struct model_spec *spec, bool asked,
                  struct schema *schema)
 {
@@ -28,6 +44,7 @@ void terms_start(struct terms *terms, const struct model_spec *spec, bool asked,
         (struct roster){.record_size = sizeof(struct unit_counters) +
                                        count_counters(recipe) * sizeof(struct counter),
                         .context = terms};
+    terms->mixed = asked ? 0 : find_mixed(spec);
     for (size_t i = 0; i < recipe->count; i++) {
         const struct term *term = &recipe->terms[i];
         bool read = term->kind == TERM_FIELD || (asked && term->derived);
@@ -66,6 +83,28 @@ size_t terms_read(struct terms *terms, const struct observation *observation,
             return i;
         terms->given |= (uint64_t)!refusal << i;
         terms->named |= (uint64_t)(refusal != &value_absent) << i;
+    }
+    return terms->recipe->count;
+}
+
+size_t terms_screen(struct terms *terms)
+{
+    static const struct refusal code = {
+        REJECT_OUT_OF_RANGE, NULL,
+        "an error code, far from its other values; if it is real, set `outliers: keep`"};
+    for (uint64_t rest = terms->mixed & terms->given; rest; rest &= rest - 1) {
+        size_t i = (size_t)__builtin_ctzll(rest);
+        struct usual *usual = &terms->usual[i];
+        double value = terms->values[i];
+        /* A code must not make itself usual, as it would if it came first. */
+        bool inside = usual->count && value >= usual->low && value <= usual->high;
+        bool idle = usual->count && fabs(usual->low) <= usual->high / 100;
+        if (inside || !code_like(value, idle)) {
+            usual_note(usual, value);
+        } else if (usual_is_far(usual, value)) {
+            set(terms, i, NAN, &code);
+            return i;
+        }
     }
     return terms->recipe->count;
 }
@@ -154,6 +193,21 @@ void terms_complete(struct terms *terms, double local_time, bool with_when)
     }
 }
 
+void terms_forget(struct terms *terms, const char *unit)
+{
+    roster_forget(&terms->counters, unit);
+    if (!unit)
+        memset(terms->usual, 0, sizeof terms->usual);
+}
+
+bool terms_empty(const struct terms *terms)
+{
+    for (size_t i = 0; terms->recipe && i < terms->recipe->count; i++)
+        if (terms->usual[i].count)
+            return false;
+    return !terms->counters.names.count;
+}
+
 static void archive_counters(void *context, void *record, struct archive *archive)
 {
     const struct terms *terms = context;
@@ -165,4 +219,6 @@ static void archive_counters(void *context, void *record, struct archive *archiv
 void terms_archive(struct terms *terms, struct archive *archive, double now)
 {
     roster_archive(&terms->counters, archive, now, archive_counters);
+    for (size_t i = 0; i < terms->recipe->count; i++)
+        usual_archive(&terms->usual[i], archive);
 }

@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+import time
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
+from dates import start_dated
 from harness import append, connect, program, public_data, run, wait_for
 from simulator import sim_json
 
@@ -102,6 +104,47 @@ def test_lines_with_no_time_are_averaged_by_arrival(fleet):
         daemon.send(f"x\n1\n2\n{3 * periods}\n")
         daemon.wait_observations(periods)
     assert daemon.parameter("mean")["estimate"][0] == pytest.approx(3.5)
+
+
+@pytest.mark.parametrize("ahead", [600, -600, 40 * 365 * 86400, -40 * 365 * 86400])
+def test_periods_are_cut_alike_under_a_wrong_calendar(fleet, folder, ahead):
+    daemon = fleet.add(models={"m": LINE,
+                               "z": {"type": "normal", "fields": ["z"], "period": "100ms"}})
+    daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}, {"socket": folder / "z"}])
+    start_dated(daemon, ahead)
+    now = int(time.time() - START) // 60
+    for minute in range(now - 20, now + 1):
+        daemon.send(sensor([minute]))
+        daemon.send(reference([minute]))
+    wait_for(lambda: daemon.model("m/a")["observations"] >= 20, daemon.status)
+    assert daemon.parameter("slopes", "m/a")["estimate"][0] == pytest.approx(2, abs=1e-3)
+    for periods in 1, 2:
+        daemon.send("z\n1\n2\n", to=folder / "z")
+        daemon.wait_observations(periods, "z")
+    assert daemon.status()["lines"]["rejected"] == 0
+
+
+@pytest.mark.parametrize("code", [65535, -127, 85])
+@pytest.mark.parametrize("model", [{"fields": ["x"], "period": "1m"}, {"fields": ["twice"]}])
+def test_no_average_or_formula_hides_an_error_code(fleet, model, code):
+    daemon = timed(fleet, fields={"twice": {"formula": "2 * x - 20"}},
+                   models={"m": {"type": "normal", **model}})
+    lines = [f"{START + 10 * i},{code if i % 50 < 2 else 19.5 + i % 2}" for i in range(6, 1200)]
+    daemon.send(["t,x", *lines[:44]])
+    daemon.restart().send(["t,x", *lines[44:]])
+    assert daemon.parameter("mean")["estimate"][0] == pytest.approx(20)
+    assert daemon.status()["lines"]["rejected"] == 46
+
+
+def test_a_switched_load_and_a_condition_are_no_error_codes(fleet):
+    daemon = fleet.start(fields={"x": {"formula": "level * (mode != 99)"}})
+    assert daemon.send("level,mode\n" + ("0,1\n" * 9 + "255,1\n0,99\n") * 9)["rejected"] == 0
+
+
+def test_lists_in_by_that_differ_name_different_instances(fleet):
+    daemon = fleet.start(models={"m": {"type": "normal", "fields": ["x"], "by": ["p", "q"]}})
+    daemon.send("p,q,x\na/b,c,1\na,b/c,2\na,b%2Fc,3\n")
+    assert set(daemon.request("get")["models"]) == {"m/a/b/c", "m/a/b%2Fc", "m/a/b%252Fc"}
 
 
 def test_send_feeds_one_model(fleet):
