@@ -15,6 +15,7 @@ static const double SETTLED_ROWS = 4 * FEWEST_ROWS, QUORUM = 0.75;
 /* Unless nearly all sources are worth this many independent rows, some may have shown only one part
  * of a cycle: a machine at rest, or a panel before dawn. */
 static const double INDEPENDENT_ROWS = 10, VARIED_SHARE = 0.85;
+static const double SCREENED_SHARE = 0.05;
 /* A sharp mode, such as a machine at rest, differs between sound units by amounts that are certain
  * and of no account. This part of the distance between the modes is a difference that matters. */
 static const double MODE_TOLERANCE = 0.1;
@@ -194,8 +195,23 @@ static void survey_block(struct survey *survey, const struct block *block)
     free(all);
 }
 
+/* Whether a quarter of the instances have set many rows aside. Their evidence then leaves out a
+ * part of the fleet's ordinary life, and those that kept it would seem odd. */
+static bool is_screened(const struct estimator *estimator)
+{
+    size_t screened = 0;
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        const struct instance *instance = estimator->members[m].instance;
+        screened += instance && (double)instance_set_aside(instance, NULL) >
+                                    SCREENED_SHARE * (double)instance_rows(instance);
+    }
+    return screened > 1 && 4 * screened > estimator->instances;
+}
+
 void traits_visit(const struct estimator *estimator, traits_visitor *visit, void *context)
 {
+    if (is_screened(estimator))
+        return;
     struct survey survey = {estimator, common_shape(estimator),
                             .witnesses =
                                 memory_new(estimator->member_count, sizeof(struct witness))};
