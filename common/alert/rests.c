@@ -346,9 +346,8 @@ static inline bool comparison_due(struct watch *watch, double time)
     return true;
 }
 
-static __attribute__((noinline)) void read_anew(struct watch *watch, struct watched *unit,
-                                                const double *numbers, double time, bool stamped,
-                                                double now)
+static inline void read_anew(struct watch *watch, struct watched *unit, const double *numbers,
+                             double time, bool stamped, double now)
 {
     if (!watch->started)
         watch->present = watch->born = watch->compared = time;
@@ -382,16 +381,25 @@ static __attribute__((noinline)) void read_anew(struct watch *watch, struct watc
     read_fields(watch, unit, numbers, unit->gaps.since, covered);
 }
 
-bool watch_read(struct watch *watch, struct span unit, const double *numbers, double time,
-                bool stamped, double now)
+static __attribute__((noinline)) bool read_unit(struct watch *watch, struct span unit,
+                                                const double *numbers, double time, bool stamped,
+                                                double now)
 {
     size_t index = !unit.length && watch->names.count == 1 ? 0 : lookup_find(&watch->names, unit);
     struct watched *found =
         index == LOOKUP_NONE ? watch_admit(watch, unit, time, now) : watch->units[index];
-    /* Lines that arrive together, with no time of their own, soon have nothing more to tell. */
     if (found && time != found->settled)
         read_anew(watch, found, numbers, time, stamped, now);
     return stamped && comparison_due(watch, time);
+}
+
+bool watch_read(struct watch *watch, struct span unit, const double *numbers, double time,
+                bool stamped, double now)
+{
+    /* Lines that arrive together, with no time of their own, soon have nothing more to tell. */
+    if (!stamped && !unit.length && watch->names.count && time == watch->units[0]->settled)
+        return false;
+    return read_unit(watch, unit, numbers, time, stamped, now);
 }
 
 double watch_latest(const struct watch *watch, bool *stamped)
