@@ -29,8 +29,9 @@ struct mqtt_config {
     bool tls;
     char *ca_file;              /* NULL with TLS: the system's authorities */
     char *cert_file, *key_file; /* both or neither */
-    char *publish;              /* topic under which estimates and events go out */
+    char *publish;              /* the topic under which all that it publishes goes */
     double publish_interval;    /* seconds */
+    bool home_assistant;
 };
 
 struct input_config {

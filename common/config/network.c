@@ -199,14 +199,17 @@ static bool read_broker(const struct tree *tree, struct mqtt_config *mqtt, struc
 
 bool config_mqtt_read(const struct tree *tree, struct mqtt_config *mqtt, struct error *error)
 {
-    static const char *const keys[] = {
-        "broker",  "port",      "topics",   "qos",     "username",         "password_file", "tls",
-        "ca_file", "cert_file", "key_file", "publish", "publish_interval", "client_id",     NULL};
+    static const char *const keys[] = {"broker",    "port",           "topics",  "qos",
+                                       "username",  "password_file",  "tls",     "ca_file",
+                                       "cert_file", "key_file",       "publish", "publish_interval",
+                                       "client_id", "home_assistant", NULL};
     size_t qos = 1;
     mqtt->publish_interval = 60;
     bool ok = value_map(tree, keys, error) && value_require(tree, "broker", error) &&
               read_credentials(tree, mqtt, error) && read_broker(tree, mqtt, error) &&
               read_topics(tree, mqtt, error) &&
+              value_flag(tree_get(tree, "home_assistant"), &mqtt->home_assistant, error) &&
+              (!mqtt->home_assistant || value_needs(tree, "home_assistant", "publish", error)) &&
               value_count(tree_get(tree, "qos"), 0, 2, &qos, error) &&
               value_duration(tree_get(tree, "publish_interval"), 0.01, 86400,
                              &mqtt->publish_interval, error) &&

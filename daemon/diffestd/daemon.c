@@ -49,6 +49,7 @@ static void on_row(void *context, const struct output_row *row)
 {
     struct daemon *daemon = context;
     outputs_add(daemon->outputs, row);
+    mqtt_row(daemon->mqtt, row);
 }
 
 static bool listens(void *context, const struct model_spec *model)

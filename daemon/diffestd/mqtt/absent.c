@@ -38,6 +38,11 @@ void mqtt_event(struct mqtt *mqtt, const struct node_event *event)
     (void)mqtt, (void)event;
 }
 
+void mqtt_row(struct mqtt *mqtt, const struct output_row *row)
+{
+    (void)mqtt, (void)row;
+}
+
 void mqtt_report(const struct mqtt *mqtt, struct node_status *status)
 {
     (void)mqtt, (void)status;

@@ -33,6 +33,7 @@ enum {
 struct mqtt_link {
     struct mosquitto *client;
     char *host;
+    char *will_topic, *will_payload; /* or NULL */
     int port, qos;
     struct names topics, filters; /* as configured, and as subscribed to */
     struct mqtt_session *session;
@@ -74,6 +75,8 @@ static void release(struct mqtt_link *link)
     name_list_free(&link->topics);
     name_list_free(&link->filters);
     free(link->host);
+    free(link->will_topic);
+    free(link->will_payload);
     free(link);
 }
 
@@ -311,6 +314,13 @@ static bool make_client(struct mqtt_link *link, const struct mqtt_link_setup *se
     mosquitto_subscribe_callback_set(link->client, on_subscribe);
     mosquitto_unsubscribe_callback_set(link->client, on_unsubscribe);
     mosquitto_message_callback_set(link->client, on_message);
+    if (setup->will.topic) {
+        link->will_topic = memory_text(setup->will.topic);
+        link->will_payload = memory_text(setup->will.payload);
+        check(link,
+              mosquitto_will_set(link->client, link->will_topic, (int)strlen(link->will_payload),
+                                 link->will_payload, 0, true));
+    }
     return check(link,
                  mosquitto_username_pw_set(link->client, config->username, setup->password)) &&
            (!config->tls || use_tls(link, config));
@@ -381,9 +391,14 @@ static void leave_dialler(struct mqtt_link *link)
  * not acknowledged, and comes again. */
 static void part(struct mqtt_link *link)
 {
+    /* A broker discards the will of a client that takes its leave. */
+    if (link->will_topic)
+        mosquitto_publish(link->client, NULL, link->will_topic, (int)strlen(link->will_payload),
+                          link->will_payload, 0, true);
     mosquitto_disconnect(link->client);
     uint64_t deadline = uv_hrtime() / 1000000 + PARTING_MILLISECONDS;
-    for (uint64_t now; link->receipted && (now = uv_hrtime() / 1000000) < deadline;) {
+    for (uint64_t now;
+         (link->receipted || link->will_topic) && (now = uv_hrtime() / 1000000) < deadline;) {
         bool writing = mosquitto_socket(link->client) >= 0 && mosquitto_want_write(link->client);
         struct pollfd wanted = {link->socket, writing ? POLLIN | POLLOUT : POLLIN, 0};
         poll(&wanted, 1, (int)(deadline - now));
@@ -413,14 +428,15 @@ void mqtt_link_close(struct mqtt_link *link)
     uv_close((uv_handle_t *)&link->dialled, on_closed);
 }
 
-bool mqtt_link_publish(struct mqtt_link *link, const char *topic, const char *payload)
+bool mqtt_link_publish(struct mqtt_link *link, const char *topic, const char *payload,
+                       bool retained)
 {
     if (link->backlog > MOST_BACKLOG)
         return false;
     size_t length = strlen(payload);
     link->backlog += strlen(topic) + length;
     /* If the socket has broken, the next poll says so. */
-    int result = mosquitto_publish(link->client, NULL, topic, (int)length, payload, 0, false);
+    int result = mosquitto_publish(link->client, NULL, topic, (int)length, payload, 0, retained);
     watch_socket(link);
     return result == MOSQ_ERR_SUCCESS;
 }

@@ -24,11 +24,17 @@ struct mqtt_link_outputs {
     void *context;
 };
 
+/* A retained message for when the link has ended, however it does. */
+struct mqtt_will {
+    const char *topic, *payload; /* NULL for none */
+};
+
 struct mqtt_link_setup {
     const struct mqtt_config *config;
     const char *password;  /* or NULL */
     const char *client_id; /* NULL: the broker keeps nothing between connections */
     struct mqtt_session *session;
+    struct mqtt_will will;
     struct mqtt_link_outputs outputs;
 };
 
@@ -39,6 +45,7 @@ struct mqtt_link *mqtt_link_open(uv_loop_t *loop, const struct mqtt_link_setup *
 void mqtt_link_close(struct mqtt_link *link);
 
 /* For a link that is up. Returns false, and drops the message, if the broker is far behind. */
-bool mqtt_link_publish(struct mqtt_link *link, const char *topic, const char *payload);
+bool mqtt_link_publish(struct mqtt_link *link, const char *topic, const char *payload,
+                       bool retained);
 
 #endif

@@ -1,11 +1,10 @@
 #include "mqtt/mqtt.h"
 
 #include "base/digest.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "mqtt/link.h"
+#include "mqtt/publisher.h"
 #include "mqtt/topic.h"
-#include "node/query.h"
-#include "report/json.h"
 #include "row/stream.h"
 #include "system/clock.h"
 #include "system/disk.h"
@@ -26,20 +25,22 @@ static const double FIRST_RETRY = 0.1, LAST_RETRY = 10;
 static const double PATIENCE = 3;
 
 struct broker {
+    const struct config *config;
     const struct input_config *input;
     struct buffer password;
     struct buffer settings; /* everything that a reload compares */
     char *client_id;        /* NULL if the broker is to keep nothing */
     struct mqtt_session *session;
 
-    struct node *node;      /* NULL until started */
-    struct stream *stream;  /* lasts across connections */
-    struct mqtt_link *link; /* NULL between attempts */
-    uv_timer_t timer;       /* the next attempt, or while connected the next publication */
+    struct node *node;           /* NULL until started */
+    struct stream *stream;       /* lasts across connections */
+    struct mqtt_link *link;      /* NULL between attempts */
+    uv_timer_t timer;            /* of the next attempt */
+    struct publisher *publisher; /* NULL without `publish` */
     bool connected;
     double opened_at, retry;
     struct error problem; /* why the last link ended, until another is up */
-    uint64_t retained, published, dropped;
+    uint64_t retained;
 };
 
 struct mqtt {
@@ -48,66 +49,41 @@ struct mqtt {
     size_t count;
 };
 
-/* Publishing. */
-
-static void publish(struct broker *broker, const char *kind, const char *name, const char *payload)
-{
-    struct buffer topic = {0};
-    buffer_text(&topic, broker->input->mqtt.publish);
-    topic_append(&topic, node_name(broker->node));
-    topic_append(&topic, kind);
-    if (name)
-        topic_append(&topic, name);
-    if (broker->connected && mqtt_link_publish(broker->link, topic.data, payload))
-        broker->published++;
-    else
-        broker->dropped++;
-    buffer_free(&topic);
-}
-
-static void on_publication_due(uv_timer_t *timer)
-{
-    struct broker *broker = timer->data;
-    struct query query = {.node = broker->node, .now = clock_now()};
-    for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
-        struct buffer json = {0};
-        report_estimates(&json, NULL, result);
-        publish(broker, "estimates", result->name, json.data);
-        buffer_free(&json);
-    }
-}
-
 void mqtt_event(struct mqtt *mqtt, const struct node_event *event)
 {
-    struct buffer json = {0};
-    report_event(&json, event);
     for (size_t i = 0; mqtt && i < mqtt->count; i++)
-        if (mqtt->brokers[i]->node && mqtt->brokers[i]->input->mqtt.publish)
-            publish(mqtt->brokers[i], "events", NULL, json.data);
-    buffer_free(&json);
+        if (mqtt->brokers[i]->publisher)
+            publisher_event(mqtt->brokers[i]->publisher, event);
+}
+
+void mqtt_row(struct mqtt *mqtt, const struct output_row *row)
+{
+    for (size_t i = 0; mqtt && i < mqtt->count; i++)
+        if (mqtt->brokers[i]->publisher)
+            publisher_row(mqtt->brokers[i]->publisher, row);
 }
 
 /* One broker's connections. */
 
-/* A subscription to `#` also brings what this node and its peers publish. */
-static bool is_publication(const char *prefix, const char *topic)
+/* A subscription to `#` also brings what this node and its peers publish, by whichever input. */
+static bool is_publication(const struct config *config, const char *topic)
 {
-    size_t length = prefix ? strlen(prefix) : 0;
-    if (!prefix || strncmp(topic, prefix, length) != 0 || topic[length] != '/')
-        return false;
-    const char *kind = strchr(topic + length + 1, '/');
-    return kind && (strcmp(kind, "/events") == 0 ||
-                    strncmp(kind, "/estimates/", strlen("/estimates/")) == 0);
+    for (size_t i = 0; i < config->input_count; i++)
+        if (publisher_owns(&config->inputs[i].mqtt, topic))
+            return true;
+    return false;
 }
 
 static void on_message(void *context, const char *topic, const char *payload, size_t length,
                        bool retained)
 {
     struct broker *broker = context;
+    if (is_publication(broker->config, topic))
+        return;
     /* A stored message comes again with every subscription, and an empty one only deletes it. */
     if (retained) {
         broker->retained++;
-    } else if (length > 0 && !is_publication(broker->input->mqtt.publish, topic)) {
+    } else if (length > 0) {
         node_advance(broker->node, clock_now());
         stream_message(broker->stream, topic, payload, length);
     }
@@ -119,9 +95,8 @@ static void on_up(void *context)
     broker->connected = true;
     broker->problem.text[0] = '\0';
     log_info("mqtt %s: connected", broker->input->path);
-    if (broker->input->mqtt.publish)
-        uv_timer_start(&broker->timer, on_publication_due, 0,
-                       clock_milliseconds(broker->input->mqtt.publish_interval));
+    if (broker->publisher)
+        publisher_set_link(broker->publisher, broker->link);
 }
 
 static void on_attempt_due(uv_timer_t *timer);
@@ -137,6 +112,8 @@ static void on_down(void *context, const char *reason)
     bool lasted = broker->connected && clock_now() - broker->opened_at > LAST_RETRY;
     broker->retry = lasted ? FIRST_RETRY : fmin(fmax(2 * broker->retry, FIRST_RETRY), LAST_RETRY);
     broker->connected = false;
+    if (broker->publisher)
+        publisher_set_link(broker->publisher, NULL);
     mqtt_link_close(broker->link);
     broker->link = NULL;
     uv_timer_start(&broker->timer, on_attempt_due, clock_milliseconds(broker->retry), 0);
@@ -149,6 +126,8 @@ static void on_attempt_due(uv_timer_t *timer)
                                     broker->password.data,
                                     broker->client_id,
                                     broker->session,
+                                    broker->publisher ? publisher_will(broker->publisher)
+                                                      : (struct mqtt_will){0},
                                     {on_up, on_message, on_down, broker}};
     broker->opened_at = clock_now();
     broker->link = mqtt_link_open(timer->loop, &setup);
@@ -164,6 +143,7 @@ static void broker_start(struct broker *broker, uv_loop_t *loop, struct node *no
     free(name);
     broker->node = node;
     broker->stream = stream_new(node_router(node), &broker->input->reader, NULL);
+    broker->publisher = config->publish ? publisher_new(loop, node, config) : NULL;
     uv_timer_init(loop, &broker->timer);
     broker->timer.data = broker;
     uv_timer_start(&broker->timer, on_attempt_due, 0, 0);
@@ -183,6 +163,7 @@ static void broker_free(struct broker *broker)
         free(broker);
         return;
     }
+    publisher_free(broker->publisher);
     if (broker->link)
         mqtt_link_close(broker->link);
     stream_free(broker->stream);
@@ -259,8 +240,8 @@ static void note_settings(struct broker *broker)
     note_texts(out, texts, COUNT_OF(texts));
     note_texts(out, (const char *const *)config->topics.items, config->topics.count);
     line_settings_fingerprint(&broker->input->reader, out);
-    buffer_format(out, "%u %d %d %a", config->port, config->qos, config->tls,
-                  config->publish_interval);
+    buffer_format(out, "%u %d %d %d %a", config->port, config->qos, config->tls,
+                  config->home_assistant, config->publish_interval);
 }
 
 /* All the brokers. */
@@ -275,6 +256,7 @@ struct mqtt *mqtt_new(const struct config *config, struct error *error)
         if (input->kind != INPUT_MQTT)
             continue;
         struct broker *broker = mqtt->brokers[mqtt->count++] = memory_new(1, sizeof *broker);
+        broker->config = config;
         broker->input = input;
         if (!read_password(broker, error) || !check_certificates(&input->mqtt, error) ||
             (input->mqtt.publish && !topic_check_prefix(input->mqtt.publish, error))) {
@@ -292,6 +274,7 @@ static void take_over(struct broker **fresh, struct mqtt *previous)
     for (size_t i = 0; previous && i < previous->count; i++) {
         struct broker *running = previous->brokers[i];
         if (running->node && strcmp(running->settings.data, (*fresh)->settings.data) == 0) {
+            running->config = (*fresh)->config;
             running->input = (*fresh)->input;
             previous->brokers[i] = *fresh;
             *fresh = running;
@@ -331,12 +314,16 @@ void mqtt_report(const struct mqtt *mqtt, struct node_status *status)
         if (!problem.text[0] && broker->link && !broker->connected &&
             clock_now() - broker->opened_at > PATIENCE)
             error_set(&problem, MQTT_NO_ANSWER);
+        struct input_status input = {SOURCE_MQTT,
+                                     broker->input->path,
+                                     problem.text,
+                                     stream_counts(broker->stream),
+                                     .connected = broker->connected,
+                                     .retained = broker->retained};
+        if (broker->publisher)
+            publisher_report(broker->publisher, &input, &problem);
         if (problem.text[0])
             error_prefix(&problem, "mqtt %s", broker->input->path);
-        status_add_input(status, (struct input_status){
-                                     SOURCE_MQTT, broker->input->path, problem.text,
-                                     stream_counts(broker->stream), .connected = broker->connected,
-                                     .retained = broker->retained, .published = broker->published,
-                                     .dropped = broker->dropped});
+        status_add_input(status, input);
     }
 }

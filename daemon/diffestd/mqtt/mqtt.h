@@ -1,4 +1,4 @@
-/* The `mqtt` inputs: messages from brokers into the node, and estimates and events out to them. */
+/* The `mqtt` inputs: messages from brokers into the node, and what it publishes to them. */
 #ifndef DIFFESTD_MQTT_H
 #define DIFFESTD_MQTT_H
 
@@ -22,8 +22,9 @@ void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node,
 /* Before the node is freed. The loop must run once more to free the rest. Takes NULL. */
 void mqtt_free(struct mqtt *mqtt);
 
-/* Publishes an event. Safe to call from the node's callback. Takes NULL. */
+/* These two publish. They are safe to call from the node's callbacks, and take NULL. */
 void mqtt_event(struct mqtt *mqtt, const struct node_event *event);
+void mqtt_row(struct mqtt *mqtt, const struct output_row *row);
 /* Adds each broker to the `inputs` of `status`. */
 void mqtt_report(const struct mqtt *mqtt, struct node_status *status);
 

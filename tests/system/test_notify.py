@@ -1,0 +1,125 @@
+"""Alerts on their way to people: the `notify` command, and MQTT."""
+
+import http.server
+import json
+import re
+import threading
+
+import pytest
+import yaml
+from brokers import connected, link, wait_problem
+from harness import ROOT, run, wait_for
+from test_alerts import PROBES, QUICK, probes
+
+AWKWARD = '$(touch x); `y` "é"'
+SOUND = {f"p{i}": 4 for i in range(3)}
+
+
+class Webhook(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status = self.server.status
+        (self.server.taken if status == 200 else self.server.refused).append(body)
+        self.send_response(status)
+        self.end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def webhook():
+    """A push service on loopback, and as `notify` the manual's line pointed at it."""
+    with http.server.HTTPServer(("127.0.0.1", 0), Webhook) as server:
+        server.status, server.taken, server.refused = 200, [], []
+        line = re.search(r"^notify: .*ntfy.*$", (ROOT / "docs/outputs.md").read_text(), re.M)[0]
+        line = line.replace("https://ntfy.sh", f"http://127.0.0.1:{server.server_port}")
+        server.notify = [*yaml.safe_load(line)["notify"], "--noproxy", "*"]
+        thread = threading.Thread(target=server.serve_forever, args=[0.01])
+        thread.start()
+        yield server
+        server.shutdown()
+        thread.join()
+
+
+def told(changes):
+    return [(x["event"], x["kind"], x["node"], x["instance"]) for x in changes]
+
+
+def test_a_hub_tells_of_the_fleet_through_a_failure_and_a_kill(fleet, webhook):
+    hub, a = fleet.network(["hub", "a"], [("a", "hub")], models=PROBES, gossip=QUICK)
+    hub.configure(models={}, notify=webhook.notify)
+    webhook.status = 503
+    hub.start()
+    a.start().send(probes(1, {**SOUND, AWKWARD: 7}))
+    wait_problem(hub, "notify: the command exited with status 22")
+    wait_for(lambda: len(webhook.refused) >= 2)
+    hub.kill()
+    webhook.status = 200
+    hub.start()
+    wait_for(lambda: webhook.taken)
+    assert hub.ctl("accept", f"a/m/{AWKWARD}").returncode == 0
+    expected = [("raised", "odd", "a", AWKWARD), ("cleared", "odd", "a", AWKWARD)]
+    wait_for(lambda: [x for x in told(webhook.taken) if x[2] == "a"] == expected,
+             lambda: webhook.taken)
+    assert hub.status()["healthy"]
+
+
+def test_a_storm_is_one_digest_and_a_restart_repeats_nothing(fleet, webhook):
+    daemon = fleet.start(models=PROBES, notify=webhook.notify)
+    warm = {f"w{i}": 7 + i for i in range(12)}
+    daemon.send(probes(2, {**{f"p{i}": 4 for i in range(60)}, **warm}))
+    digest, = wait_for(lambda: webhook.taken)
+    assert digest["event"] == "digest" and digest["missed"] == 0
+    assert re.fullmatch(r"Alerts: 12 raised, 0 cleared\. a m/w.*; and 7 more", digest["message"])
+    assert sorted(told(digest["alerts"])) == sorted(("raised", "odd", "a", w) for w in warm)
+    daemon.request("accept", model="a/m/w0")
+    wait_for(lambda: len(webhook.taken) == 2)
+    daemon.restart().request("accept", model="a/m/w1")
+    wait_for(lambda: told(webhook.taken[-1:]) == [("cleared", "odd", "a", "w1")])
+    assert [x["event"] for x in webhook.taken].count("digest") == 1
+
+
+def test_a_missing_program_is_reported_and_a_reload_mends_it(fleet, webhook):
+    daemon = fleet.start(models=PROBES, notify=["./absent"])
+    daemon.send(probes(1, {**SOUND, "s": 7}))
+    wait_problem(daemon, "absent: no such file")
+    daemon.configure(notify=webhook.notify)
+    daemon.request("reload")
+    assert told(wait_for(lambda: webhook.taken))[0] == ("raised", "odd", "a", "s")
+
+
+@pytest.mark.slow
+def test_a_command_that_hangs_is_ended(fleet):
+    daemon = fleet.start(models=PROBES, notify=["sleep", "1000"])
+    daemon.send(probes(1, {**SOUND, "s": 7}))
+    wait_problem(daemon, "took more than 30 s")
+
+
+def test_a_shell_line_is_refused(fleet):
+    result = run("diffestd", "--check", "--config", fleet.add(notify="tell me").config_file)
+    assert result.returncode == 2 and "no shell" in result.stderr
+
+
+def test_alerts_and_availability_are_published_and_announced(broker, fleet):
+    newest = broker.start().listen("#")
+    inputs = broker.inputs(topics=["#"], publish="out", home_assistant=True)
+    daemon = connected(fleet.start(inputs=inputs, models=PROBES))
+    lines = probes(1, {**SOUND, "s": 7})
+    broker.publish("s/a", [json.dumps(line) for line in lines])
+    wait_for(lambda: newest().get("out/a/alerts", {}).get("alerts"), newest)
+    assert newest()["out/a/alerts"]["alerts"][0]["instance"] == "s"
+    assert [link(daemon)[key] for key in ("accepted", "rejected")] == [len(lines), 0]
+
+    pattern = r"homeassistant/binary_sensor/[a-zA-Z0-9_-]+/config"
+    entity, = [x for topic, x in newest().items() if re.fullmatch(pattern, topic)]
+    assert (entity["state_topic"], entity["device"]["name"]) == ("out/a/alerts", "a")
+
+    def wait_state(key):
+        wait_for(lambda: newest()[entity["availability_topic"]] == json.loads(entity[key]), newest)
+
+    for end in daemon.stop, daemon.kill:
+        wait_state("payload_available")
+        end()
+        wait_state("payload_not_available")
+        daemon.start()
