@@ -37,6 +37,7 @@ enum {
     LIMIT_CONFIG_ANCHORS = 1024,
     LIMIT_MODELS = 256,
     LIMIT_INPUTS = 256,
+    LIMIT_OUTPUTS = 16,
     LIMIT_LISTED = 4096, /* peers, trusted nodes, columns, topics, or entries under `fields` */
     LIMIT_HORIZON = 1024,
 };
@@ -59,6 +60,8 @@ enum {
     LIMIT_CLIENT_BYTES = 12 << 20, /* of unread replies, and of unfinished lines and headers */
     LIMIT_EVENT_BYTES = 1 << 20,   /* that one watcher may fall behind */
     LIMIT_FILES = 8192,            /* followed, with their rotated forms */
+    LIMIT_OUTPUT_BYTES = 8 << 20,  /* of rows that wait for one receiver */
+    LIMIT_UNSAVED_ROWS = 1 << 20,  /* in an output file, at which the state is saved */
     LIMIT_STATE_BYTES = 1 << 30,
 };
 

@@ -46,8 +46,6 @@ struct input_config {
     struct mqtt_config mqtt;
 };
 
-enum { LIMIT_OUTPUTS = 16, LIMIT_OUTPUT_BYTES = 8 << 20, LIMIT_UNSAVED_ROWS = 1 << 20 };
-
 struct output_config {
     char *path;
     bool socket; /* else a file */

@@ -44,27 +44,32 @@ static void want_columns(struct binding *binding, struct schema *schema)
     schema_add_set(schema, &binding->columns);
 }
 
+/* A table with all these of the recipe's fields is of use. */
+static void want_together(const struct binding *binding, uint64_t fields, struct schema *schema)
+{
+    struct field_set set = {0};
+    for (; fields && set.count < COUNT_OF(set.fields); fields &= fields - 1)
+        set.fields[set.count++] = binding->terms.fields[__builtin_ctzll(fields)];
+    if (set.count)
+        schema_add_set(schema, &set);
+}
+
 /* Where lines are joined, a table with any one of the fields is of use. */
 static void want_terms(struct binding *binding, struct schema *schema)
 {
     const struct recipe *recipe = binding->spec->recipe;
     struct terms *terms = &binding->terms;
-    struct field_set set = {0}, given = {binding->columns.count, {0}};
+    struct field_set given = {binding->columns.count, {0}};
     terms_start(terms, binding->spec, binding->use != ROW_LEARN, schema);
     for (size_t i = 0; i < binding->columns.count; i++) {
         terms->flags |= (uint64_t)takes_flag(binding->spec, i) << recipe->columns[i];
         given.fields[i] = terms->fields[recipe->columns[i]];
     }
-    for (size_t i = 0; i < recipe->count; i++) {
-        if (recipe->terms[i].kind != TERM_FIELD)
-            continue;
-        if (binding->spec->period > 0)
-            schema_add_set(schema, &(struct field_set){1, {terms->fields[i]}});
-        else if (set.count < COUNT_OF(set.fields))
-            set.fields[set.count++] = terms->fields[i];
-    }
-    if (set.count)
-        schema_add_set(schema, &set);
+    if (binding->spec->period > 0)
+        for (uint64_t rest = recipe->fields; rest; rest &= rest - 1)
+            want_together(binding, rest & -rest, schema);
+    else
+        want_together(binding, recipe->fields, schema);
     if (binding->use != ROW_LEARN)
         schema_add_set(schema, &given);
 }
@@ -88,6 +93,28 @@ void binding_start(struct binding *binding, const struct model_spec *spec, enum 
         binding->filters[i].field = schema_want(schema, spec->where[i].field, false);
         add_names(&binding->filters[i].values, &spec->where[i].values, numeral_comparable);
     }
+}
+
+uint64_t binding_response_fields(const struct binding *binding)
+{
+    const struct recipe *recipe = binding->spec->recipe;
+    size_t last = binding->columns.count - 1;
+    uint64_t fields = recipe->terms[recipe->columns[last]].needs;
+    for (size_t i = 0; i < last; i++)
+        fields &= ~recipe->terms[recipe->columns[i]].needs;
+    return fields;
+}
+
+void binding_answer(struct binding *binding, struct schema *schema)
+{
+    const struct recipe *recipe = binding->spec->recipe;
+    struct field_set regressors = binding->columns;
+    regressors.count--;
+    binding->answering = true;
+    if (recipe)
+        want_together(binding, recipe->fields & ~binding_response_fields(binding), schema);
+    else
+        schema_add_set(schema, &regressors);
 }
 
 void binding_free(struct binding *binding)
@@ -129,11 +156,17 @@ static bool is_left_out(const struct refusal *refusal)
     return refusal == &value_absent || refusal == &value_missing;
 }
 
+static bool is_optional(const struct binding *binding, size_t column)
+{
+    return binding->answering && column == binding->columns.count - 1;
+}
+
 /* A column without a number refuses the row, unless a prediction is to do without it. */
 static bool leave_column(struct binding *binding, size_t column, const struct refusal *refusal)
 {
     binding->numbers[column] = NAN;
     return (binding->use == ROW_PREDICT && is_left_out(refusal)) ||
+           (is_optional(binding, column) && refusal_is_gap(refusal)) ||
            binding_refuse(binding, refusal, model_row_field(binding->spec, column));
 }
 
@@ -260,6 +293,16 @@ static bool refuse_term(struct binding *binding, size_t term)
                           terms->recipe->terms[terms->culprits[term]].name);
 }
 
+/* Whether the term has no value for want of the response, in a row that may do without. */
+static bool lacks_response(const struct binding *binding, size_t term)
+{
+    const struct terms *terms = &binding->terms;
+    size_t response = terms->recipe->columns[binding->columns.count - 1];
+    return binding->answering && terms->refusals[response] &&
+           refusal_is_gap(terms->refusals[response]) &&
+           terms->culprits[term] == terms->culprits[response];
+}
+
 /* Where it cannot be told, only a reading that is asked about passes. */
 static bool meets_when(struct binding *binding)
 {
@@ -269,7 +312,8 @@ static bool meets_when(struct binding *binding)
     if (!terms->recipe->when)
         return true;
     if (terms->refusals[last])
-        return binding->use != ROW_LEARN || refuse_term(binding, last);
+        return binding->use != ROW_LEARN || lacks_response(binding, last) ||
+               refuse_term(binding, last);
     return terms->values[last] != 0 || binding_refuse(binding, &unmet, NULL);
 }
 
@@ -279,10 +323,11 @@ static bool take_terms(struct binding *binding, bool partial)
     for (size_t i = 0; i < binding->columns.count; i++) {
         size_t term = terms->recipe->columns[i];
         binding->numbers[i] = terms->values[term];
-        if (terms->refusals[term] && !(partial && refusal_is_gap(terms->refusals[term])))
+        if (terms->refusals[term] &&
+            !((partial || is_optional(binding, i)) && refusal_is_gap(terms->refusals[term])))
             return refuse_term(binding, term);
     }
-    return !binding->restricted || check_numbers(binding, partial);
+    return !binding->restricted || check_numbers(binding, partial || binding->answering);
 }
 
 static bool names_no_unit(const struct binding *binding, const struct value *values)
@@ -347,6 +392,7 @@ bool binding_read(struct binding *binding, const struct observation *observation
     return filter_line(binding, values, binding->use == ROW_LEARN) &&
            (spec->categories.count ? read_category(binding, &values[binding->columns.fields[0]])
                                    : read_numbers(binding, values)) &&
-           (!binding->restricted || check_numbers(binding, binding->use == ROW_PREDICT)) &&
+           (!binding->restricted ||
+            check_numbers(binding, binding->use == ROW_PREDICT || binding->answering)) &&
            (!spec->by || binding_read_unit(binding, observation));
 }

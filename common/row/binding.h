@@ -22,6 +22,8 @@ struct binding {
     struct filter *filters; /* one for each `where` */
     size_t filter_count;
     bool restricted;
+    bool answering; /* a row may lack its response, which is then NAN */
+    enum line_origin origin;
     const struct row_clock *clock;
 
     struct row row; /* of the last line that it took */
@@ -39,6 +41,10 @@ struct binding {
 /* Adds the model's fields to the schema. The binding stays where it is, and borrows the clock. */
 void binding_start(struct binding *binding, const struct model_spec *spec, enum row_use use,
                    const struct row_clock *clock, struct schema *schema);
+/* From now on it is `answering`. For a model with a response. */
+void binding_answer(struct binding *binding, struct schema *schema);
+/* A bit for each field of the recipe that only the response needs. */
+uint64_t binding_response_fields(const struct binding *binding);
 void binding_free(struct binding *binding);
 /* Sets `row`, which points into the observation, or sets `refusal` and returns false. */
 bool binding_read(struct binding *binding, const struct observation *observation);
@@ -52,5 +58,17 @@ bool binding_allows(const struct model_spec *spec, size_t column, double value);
 bool binding_read_unit(struct binding *binding, const struct observation *observation);
 /* Sets `refusal` and returns false. */
 bool binding_refuse(struct binding *binding, const struct refusal *refusal, const char *field);
+
+/* Gives the row to a sink with `answer`, and returns as that does. `time` is as for `answer`. */
+static inline const struct refusal *binding_deliver(const struct binding *binding,
+                                                    const struct row_sink *sink, bool answered,
+                                                    double time)
+{
+    const struct refusal *refusal =
+        answered ? NULL : sink->answer(sink->onlooker, &binding->row, time);
+    return refusal || isnan(binding->numbers[binding->columns.count - 1])
+               ? refusal
+               : sink->take(sink->context, &binding->row);
+}
 
 #endif

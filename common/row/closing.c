@@ -34,8 +34,6 @@ static bool make_row(struct periods *periods, const struct unit_periods *member,
     const struct recipe *recipe = binding->terms.recipe;
     bool borrows = recipe->fields & ~member->known;
     const struct cell *shared = borrows ? member_cell(periods->shared, cell->index) : NULL;
-    if (borrows || periods->sink->close)
-        runs_add(&periods->joined, cell->index);
     for (size_t i = 0; i < periods->terms; i++) {
         bool lent = shared && !(recipe->terms[i].needs & member->known);
         const struct sum *sum = lent ? &shared->sums[i] : &cell->sums[i];
@@ -53,10 +51,15 @@ static bool close_cell(struct periods *periods, struct unit_periods *member,
 {
     struct binding *binding = periods->binding;
     runs_add(&member->closed, cell->index);
+    if (binding->terms.recipe->fields & ~member->known || periods->sink->close)
+        runs_add(&periods->joined, cell->index);
     periods->closed++;
     if (!make_row(periods, member, cell))
         return false;
-    const struct refusal *refusal = periods->sink->take(periods->sink->context, &binding->row);
+    const struct refusal *refusal =
+        binding->answering
+            ? binding_deliver(binding, periods->sink, cell->answered, cell->index * periods->period)
+            : periods->sink->take(periods->sink->context, &binding->row);
     if (refusal)
         note_loss(periods, member, *refusal);
     return !refusal || binding_refuse(binding, refusal, binding->spec->by);
@@ -85,12 +88,11 @@ static double series_reach(const struct periods *periods, const struct field_ser
     return ended ? series_next(series) : progress->reached;
 }
 
-/* The time that all of a unit's fields have reached. *first is when the last of them began. */
-static double member_reach(const struct periods *periods, const struct unit_periods *member,
-                           double *first)
+/* The time that these fields of a unit have all reached. *first is when the last of them began. */
+static double fields_reach(const struct periods *periods, const struct unit_periods *member,
+                           uint64_t fields, double *first)
 {
     double reach = INFINITY;
-    uint64_t fields = periods->binding->terms.recipe->fields;
     if (fields & ~(member->known | periods->shared->known))
         return -INFINITY;
     for (; fields; fields &= fields - 1) {
@@ -102,6 +104,12 @@ static double member_reach(const struct periods *periods, const struct unit_peri
         *first = series->first > *first ? series->first : *first;
     }
     return reach;
+}
+
+static double member_reach(const struct periods *periods, const struct unit_periods *member,
+                           double *first)
+{
+    return fields_reach(periods, member, periods->binding->terms.recipe->fields, first);
 }
 
 /* Periods from before a field began wait out the grace, since its history may yet come. */
@@ -233,6 +241,39 @@ static void close_together(struct periods *periods, const struct horizon *horizo
     }
 }
 
+/* The time of the latest value of any of these fields, its own or shared. */
+static double last_value(const struct periods *periods, const struct unit_periods *member,
+                         uint64_t fields)
+{
+    double last = -INFINITY;
+    for (fields &= member->known | periods->shared->known; fields; fields &= fields - 1) {
+        int i = __builtin_ctzll(fields);
+        last = fmax(last,
+                    (member->known >> i & 1 ? member : periods->shared)->series[i].progress.last);
+    }
+    return last;
+}
+
+void closing_answer(struct periods *periods, struct unit_periods *member, double horizon)
+{
+    struct binding *binding = periods->binding;
+    uint64_t response = binding_response_fields(binding);
+    double first = 0, awaited = last_value(periods, member, response) + periods->grace;
+    double reach = fmin(
+        horizon, fields_reach(periods, member, binding->terms.recipe->fields & ~response, &first));
+    for (size_t i = 0, to = member_seek(member, floor(reach / periods->period)); i < to; i++) {
+        struct cell *cell = member->cells[i];
+        double start = cell->index * periods->period;
+        if (cell->answered ||
+            (periods_is_history(periods, start) ? is_held(periods) : start <= awaited) ||
+            !make_row(periods, member, cell))
+            continue;
+        cell->answered = true;
+        periods->closed++;
+        periods->sink->answer(periods->sink->onlooker, &binding->row, start);
+    }
+}
+
 void closing_early(struct periods *periods, struct unit_periods *member, bool first)
 {
     static const struct refusal crowded = {
@@ -289,6 +330,8 @@ void periods_settle(struct periods *periods, const struct horizon *horizon)
             closing_passed(periods, periods_member(periods, i), horizon->live);
             if (woken)
                 close_overdue(periods, periods_member(periods, i), horizon);
+            if (periods->binding->answering)
+                closing_answer(periods, periods_member(periods, i), horizon->live);
         }
     periods->settled = place;
     if (woken) {

@@ -96,6 +96,7 @@ static void cell_archive(struct cell *cell, struct archive *archive, size_t term
     archive_numbers(archive, &cell->utc_offset, 1);
     archive_flag(archive, &cell->stamped);
     archive_flag(archive, &cell->unjudged);
+    archive_flag(archive, &cell->answered);
     for (struct sum *sum = cell->sums; sum < cell->sums + terms; sum++) {
         archive_numbers(archive, &sum->total, 1);
         archive_numbers(archive, &sum->count, 1);

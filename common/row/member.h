@@ -17,6 +17,7 @@ struct cell {
     double utc_offset; /* of its last line */
     bool stamped;      /* some line had a time of its own */
     bool unjudged;     /* some line could not be put to `when` by itself */
+    bool answered;     /* the sink's `answer` has had its row, or is not to have it */
     struct sum sums[]; /* one for each term */
 };
 

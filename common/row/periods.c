@@ -188,7 +188,8 @@ const struct refusal *periods_add(struct periods *periods, const struct observat
     index = stamped ? index : arrival_index(periods, index);
 
     struct cell *cell = member_cell(member, index);
-    if (!cell) {
+    bool opening = !cell;
+    if (opening) {
         cell = member_open(member, index, periods->terms);
         periods->cells++;
     }
@@ -196,6 +197,7 @@ const struct refusal *periods_add(struct periods *periods, const struct observat
     add_values(periods, member, cell, time, stamped);
     note_time(periods, cell, time, stamped);
     cell->utc_offset = observation->utc_offset;
+    cell->answered |= binding->origin == LINES_REPEATED && periods_is_history(periods, time);
     cell->unjudged |= !binding->judged;
 
     /* At once, so that what is late does not depend on how the lines were cut into batches. */
@@ -205,6 +207,8 @@ const struct refusal *periods_add(struct periods *periods, const struct observat
     if (!periods->sink->close && binding->shared && shared_place(periods) != place)
         for (size_t i = 0; periods_member(periods, i); i++)
             closing_passed(periods, periods_member(periods, i), until);
+    if (opening && binding->answering && !binding->shared && !periods_is_history(periods, time))
+        closing_answer(periods, member, until);
     keep_within_limits(periods, member, index);
     return NULL;
 }

@@ -44,6 +44,9 @@ static inline bool periods_is_history(const struct periods *periods, double time
 
 /* Closes those of the unit's periods that it has moved past, and that end by `horizon`. */
 void closing_passed(struct periods *periods, struct unit_periods *member, double horizon);
+/* For a sink with `answer`. A sensor whose reference is gone, or never was, does not wait out the
+ * grace to be corrected. Its periods stay open, so that a response which does come is learned. */
+void closing_answer(struct periods *periods, struct unit_periods *member, double horizon);
 /* Gives up a period early, to stay within the limits: the unit's first, or else its last. */
 void closing_early(struct periods *periods, struct unit_periods *member, bool first);
 

@@ -62,6 +62,8 @@ void router_add(struct router *router, struct row_sink sink)
 void router_connect(struct router *router, size_t model, struct row_sink sink)
 {
     router->targets[model]->sink = sink;
+    if (sink.answer)
+        binding_answer(&router->targets[model]->binding, &router->schema);
 }
 
 uint64_t router_generation(const struct router *router)
@@ -93,6 +95,11 @@ const struct refusal *router_refusal(const struct router *router, size_t model)
 {
     const struct refusal *refusal = &router->targets[model]->binding.refusal;
     return refusal->cause ? refusal : NULL;
+}
+
+enum line_origin router_origin(const struct router *router, size_t model)
+{
+    return router->targets[model]->binding.origin;
 }
 
 const struct diet *router_diet(const struct router *router, size_t model)

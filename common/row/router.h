@@ -26,6 +26,8 @@ struct tally *router_tally(struct router *router);
 uint64_t router_activity(const struct router *router);
 /* Why a model last refused a line or a period, which another may have taken; NULL if never. */
 const struct refusal *router_refusal(const struct router *router, size_t model);
+/* Of the lines that the model is being fed. */
+enum line_origin router_origin(const struct router *router, size_t model);
 /* How that model fares with the lines that are meant for it (row/diet.h). */
 const struct diet *router_diet(const struct router *router, size_t model);
 

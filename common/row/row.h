@@ -29,6 +29,13 @@ static inline double row_clock_time(const struct row_clock *clock, double own)
     return isnan(own) ? clock->calendar : own;
 }
 
+/* Where the lines in hand come from. */
+enum line_origin {
+    LINES_LIVE,
+    LINES_FILED,    /* a followed file, which is read again from the last save after a crash */
+    LINES_REPEATED, /* the node has had them before */
+};
+
 struct row_sink {
     const struct model_spec *spec;
     /* The row lasts only for the call. Returns NULL, or else why its unit can have no rows. */
@@ -45,6 +52,10 @@ struct row_sink {
      * it lacks is NAN. It may call `flush`. */
     void (*glimpse)(void *onlooker, const struct row *row);
     void *onlooker;
+    /* NULL, or given once each row that has its regressors, before `take` is. Its response may be
+     * NAN, and `take` then does not get it. `time` is the row's, but is set for any period. Returns
+     * as `take` does, and may call `flush`. */
+    const struct refusal *(*answer)(void *onlooker, const struct row *row, double time);
 };
 
 #endif

@@ -16,6 +16,7 @@ struct stream {
     struct ledger ledger;
     const struct observation *held;
     struct line_source source;
+    enum line_origin origin;
     char *only;        /* the one model that it feeds, or NULL */
     size_t first, end; /* the targets that it feeds */
     bool sparing;      /* it feeds all but `only` instead, */
@@ -81,6 +82,7 @@ bool stream_restrict(struct stream *stream, const char *model)
 void stream_repeat_for(struct stream *stream, const char *model)
 {
     stream->ledger.tally = &stream->router->repeated;
+    stream->origin = LINES_REPEATED;
     stream_restrict(stream, model);
 }
 
@@ -158,7 +160,9 @@ static inline bool offer(struct stream *stream, struct target *target,
     if (!binding_read(binding, observation))
         return binding_absorbed(binding);
     if (!target->periods) {
-        const struct refusal *refusal = target->sink.take(target->sink.context, &binding->row);
+        const struct refusal *refusal =
+            binding->answering ? binding_deliver(binding, &target->sink, false, binding->row.time)
+                               : target->sink.take(target->sink.context, &binding->row);
         if (!refusal && target->sink.glimpse)
             target->sink.glimpse(target->sink.onlooker, &binding->row);
         return !refusal || binding_refuse(binding, refusal, binding->spec->by);
@@ -214,15 +218,23 @@ static inline __attribute__((always_inline)) void deliver(struct stream *stream,
         ledger_note_partly(&stream->ledger, furthest, observation->line);
 }
 
+static void set_origin(const struct stream *stream, enum line_origin origin)
+{
+    for (size_t i = stream->first; i < stream->end; i++)
+        stream->router->targets[i]->binding.origin = origin;
+}
+
 static void feed(struct stream *stream, struct span input, bool last)
 {
     struct reader *reader = current_reader(stream);
     router_survey(stream->router, &stream->source);
+    set_origin(stream, stream->origin);
     for (const struct observation *next; (next = reader_next(reader, &input, last));)
         deliver(stream, next);
     if (last)
         stream->source.joins = stream->source.backlog = false;
     router_flush(stream->router);
+    set_origin(stream, LINES_LIVE);
 }
 
 void stream_feed(struct stream *stream, const char *bytes, size_t length)

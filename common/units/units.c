@@ -286,10 +286,17 @@ static const struct refusal *why_no_slot(struct span value)
     return row_unit_fits(value) ? &full : &row_unit_unfit;
 }
 
+const struct refusal *units_sight(struct units *units, struct span value, size_t rows)
+{
+    if (units->mirror)
+        units_sight(units->mirror, value, rows);
+    return sight(units, value, rows) ? NULL : why_no_slot(value);
+}
+
 /* In a table with no estimator. */
 static const struct refusal *take_name(void *context, const struct row *row)
 {
-    return sight(context, row->unit, 1) ? NULL : why_no_slot(row->unit);
+    return units_sight(context, row->unit, 1);
 }
 
 static const struct refusal *take(void *context, const struct row *row)

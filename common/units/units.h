@@ -37,6 +37,9 @@ const struct unit *units_find(const struct units *units, const char *value);
 /* Where a router is to send the model's rows. They wait in a batch until it flushes, and nothing
  * else here is called while any wait. */
 struct row_sink units_sink(struct units *units);
+/* Notes a reading of the unit that brings it `rows` sightings and nothing to learn. Returns NULL,
+ * or why it can have no rows. It may be called while rows wait. */
+const struct refusal *units_sight(struct units *units, struct span value, size_t rows);
 /* Gives a unit `count` checked rows of one time at once, their numbers end to end. Returns false if
  * the table has no room for it. */
 bool units_observe(struct units *units, const struct row *rows, size_t count);

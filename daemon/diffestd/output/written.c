@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "config/config.h"
 #include "report/rows.h"
 
 #include <stdio.h>
