@@ -8,7 +8,7 @@ static const double AVERAGE_TIME = 48;
 /* One wild reading moves that average no more than a misfit of this size. */
 static const double CLIP = 2.4;
 /* The average shows a fault at this many times its usual size. */
-static const double RAISE = 4.5;
+static const double RAISE = 4.4;
 /* It must also be this many standard errors, were the misfits independent, or a fleet of quiet
  * sensors would raise alerts by chance. */
 static const double CHANCE_ERRORS = 6.5;

@@ -9,8 +9,6 @@
  * its sd is over this many times the usual. A larger sd becomes usual over so many periods. */
 static const double BLIND = 4;
 static const double SD_TIME = 200;
-/* No wild day excuses a unit that gives under this share of what is expected of it. */
-static const double DEAD_SHARE = 0.1;
 
 struct panel *panel_new(double period)
 {
@@ -65,6 +63,7 @@ static void chart_unit(struct panel *panel, const struct panel_row *row, size_t 
         return;
     double sight = fmin(M_SQRT2 * column->of.sd / sd, 1), expected = column->expectation.expected;
     double residual = sight * (row->x[i] - row->judgement.expected[i]) / sd;
+    /* No wild day excuses a dead unit. */
     bool dead = panel->roots && row->readings[i] < DEAD_SHARE * expected;
     struct misfit misfit = {.period = row->period,
                             .scaled = residual / scatter,
@@ -120,19 +119,20 @@ static bool blame_worst(struct panel *panel, const struct panel_row *row)
 
 enum activity { ACTIVITY_SILENT, ACTIVITY_STILL, ACTIVITY_MOVING };
 
-static enum activity note_readings(struct panel *panel, const double *readings)
+static enum activity note_readings(struct panel *panel, struct panel_row *row)
 {
     enum activity activity = ACTIVITY_SILENT;
     for (size_t i = 0; i < panel->width; i++) {
         struct column_numbers *of = &panel->columns[i].of;
-        if (isnan(readings[i]))
+        if (isnan(row->readings[i]))
             continue;
-        double change = fabs(readings[i] - of->last);
+        double change = fabs(row->readings[i] - of->last);
         if (of->readings && change > 0 && (change < of->resolution || !of->resolution))
             of->resolution = change;
+        row->moved[i] = change > 0;
         if (activity != ACTIVITY_MOVING)
-            activity = of->readings && change == 0 ? ACTIVITY_STILL : ACTIVITY_MOVING;
-        of->last = readings[i];
+            activity = row->moved[i] ? ACTIVITY_MOVING : ACTIVITY_STILL;
+        of->last = row->readings[i];
     }
     return activity;
 }
@@ -149,13 +149,13 @@ static void stand_still(struct panel *panel, const double *readings)
 
 void panel_step(struct panel *panel, double period, const double *readings)
 {
-    enum activity activity = note_readings(panel, readings);
+    struct panel_row row = {period, readings, .pattern = pattern_at(&panel->pattern, period)};
+    enum activity activity = note_readings(panel, &row);
     if (activity == ACTIVITY_STILL) {
         stand_still(panel, readings);
         return;
     }
     panel_refit(panel);
-    struct panel_row row = {period, readings, .pattern = pattern_at(&panel->pattern, period)};
     for (size_t i = 0; i < panel->width; i++) {
         const struct panel_column *column = &panel->columns[i];
         row.x[i] = column->learned ? scale_in(readings[i], panel->roots) - row.pattern[i] : NAN;
@@ -186,6 +186,7 @@ void panel_archive(struct panel *panel, struct archive *archive)
     for (size_t i = 0; i < width; i++) {
         struct panel_column *column = &panel->columns[i];
         archive_flag(archive, &column->learned);
+        archive_flag(archive, &column->known);
         chart_archive(&column->chart, archive);
         archive_readings(archive, &column->expectation.expected, 1);
         archive_readings(archive, &column->expectation.low, 1);

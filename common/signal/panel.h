@@ -18,6 +18,8 @@ void panel_free(struct panel *panel);
 size_t panel_width(const struct panel *panel);
 /* Starts to learn a unit afresh: a new one at panel_width(), or one in place of another. */
 void panel_start_unit(struct panel *panel, size_t unit);
+/* The same for a unit that stays, whose old expected values serve meanwhile. */
+void panel_relearn_unit(struct panel *panel, size_t unit);
 /* Takes the readings of the period with this number, counted from the epoch; NAN for none. */
 void panel_step(struct panel *panel, double period, const double *readings);
 

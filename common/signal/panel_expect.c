@@ -71,7 +71,7 @@ void panel_expect(struct panel *panel, const struct panel_row *row)
 {
     double shock = shock_reach(panel);
     for (size_t i = 0; i < panel->width; i++)
-        if (panel->columns[i].learned)
+        if (panel->columns[i].known)
             expect(panel, row, i, shock);
     follow_shocks(panel, row);
 }

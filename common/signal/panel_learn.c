@@ -29,13 +29,29 @@ static void define(struct panel *panel, size_t unit, const struct unit_line *lin
     panel->of.unfitted = INFINITY;
 }
 
+static void forget_unit(struct panel *panel, size_t unit)
+{
+    panel->columns[unit].known = false;
+    panel->columns[unit].expectation = (struct expectation){NAN, NAN, NAN};
+    define(panel, unit, &(struct unit_line){0}, 0);
+}
+
 void panel_start_unit(struct panel *panel, size_t unit)
 {
     if (unit == panel->width)
         panel_grow(panel, unit + 1);
-    panel->columns[unit] = (struct panel_column){.expectation = {NAN, NAN, NAN}};
+    panel->columns[unit] = (struct panel_column){0};
     recent_clear_column(&panel->recent, unit);
-    define(panel, unit, &(struct unit_line){0}, 0);
+    forget_unit(panel, unit);
+}
+
+void panel_relearn_unit(struct panel *panel, size_t unit)
+{
+    struct panel_column *column = &panel->columns[unit];
+    column->learned = false;
+    column->chart = (struct chart){0};
+    column->of.readings = column->of.periods = 0;
+    recent_clear_column(&panel->recent, unit);
 }
 
 static void fit_unit(struct panel *panel, size_t unit)
@@ -49,7 +65,7 @@ static void fit_unit(struct panel *panel, size_t unit)
     recent_blank_outages(&panel->recent, unit, panel->roots);
     recent_fit(&panel->recent, unit, rows, usable, panel->roots, &line);
     define(panel, unit, &line, (double)rows);
-    column->learned = true;
+    column->learned = column->known = true;
     column->of.sd = 0;
 }
 
@@ -73,6 +89,8 @@ static void choose_scale(struct panel *panel)
     for (size_t i = 0; i < n; i++)
         if (learned[i])
             fit_unit(panel, i);
+        else
+            forget_unit(panel, i);
 }
 
 static bool is_due_to_fit(struct panel *panel, size_t unit)
@@ -93,16 +111,23 @@ static bool is_due_to_fit(struct panel *panel, size_t unit)
 static void remember(struct panel *panel, const struct panel_row *row)
 {
     double *cells = recent_add(&panel->recent);
+    double most = 0;
+    for (size_t i = 0; i < panel->width; i++)
+        most = fmax(most, fabs(row->readings[i]));
     for (size_t i = 0; i < panel->width; i++) {
         struct panel_column *column = &panel->columns[i];
+        /* A unit that is dead from the start is learned once it lives. */
+        bool dead =
+            !column->learned && !row->moved[i] && fabs(row->readings[i]) < DEAD_SHARE * most;
+        double reading = dead ? NAN : row->readings[i];
         /* Its first readings have left the ring, so its count starts again. */
         if (!column->learned && column->of.periods >= RECENT_ROWS)
             column->of.readings = column->of.periods = 0;
-        column->of.readings += !isnan(row->readings[i]);
+        column->of.readings += !isnan(reading);
         column->of.periods += column->of.readings > 0;
         cells[i] = column->learned
                        ? scale_out(row->judgement.cleaned[i] + row->pattern[i], panel->roots)
-                       : row->readings[i];
+                       : reading;
     }
     panel->of.periods++;
 }
@@ -127,7 +152,7 @@ static double least_variance(const struct panel *panel, size_t unit)
     double mean = fabs(panel->relation.moments.mean[unit]);
     double step =
         scale_in(scale_out(mean, panel->roots) + column->of.resolution, panel->roots) - mean;
-    return column->learned && column->of.resolution > 0
+    return column->known && column->of.resolution > 0
                ? fmax(step * step / 12, fmax(1e-24 * mean * mean, 1e-100))
                : 1;
 }

@@ -33,7 +33,7 @@ void panel_levels(const struct panel *panel, double *levels, double *errors)
     /* Each unit's covariance with the fleet's mean, and that mean's variance. */
     double with_fleet[LIMIT_PANEL], count = 0, fleet = 0;
     for (size_t i = 0; i < n; i++) {
-        count += panel->columns[i].learned;
+        count += panel->columns[i].known;
         with_fleet[i] = vector_sum(moments->covariance + i * n, n);
         fleet += with_fleet[i];
     }

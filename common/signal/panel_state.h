@@ -7,8 +7,12 @@
 #include "signal/pattern.h"
 #include "signal/relation.h"
 
+/* A unit that gives under this share of what it should is taken for dead. */
+#define DEAD_SHARE 0.1
+
 struct panel_column {
-    bool learned;
+    bool learned; /* its readings are judged, and others go by them */
+    bool known;   /* it has expected values, perhaps from before it was to be learned anew */
     struct chart chart;
     struct expectation expectation;
     struct column_numbers {
@@ -40,7 +44,7 @@ struct panel_row {
     double period;
     const double *readings, *pattern;
     double x[LIMIT_PANEL]; /* on the model's scale, less the daily pattern */
-    bool sound[LIMIT_PANEL];
+    bool moved[LIMIT_PANEL], sound[LIMIT_PANEL];
     struct judgement judgement;
     struct forecast forecast;
 };

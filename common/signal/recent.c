@@ -52,7 +52,7 @@ void recent_archive(struct recent *recent, struct archive *archive)
         archive_readings(archive, row_at(recent, age), recent->width);
 }
 
-/* Leaves out those that are NAN. */
+/* These two leave out the values that are NAN. */
 static double mean_of(const double *values, size_t count)
 {
     double sum = 0, known = 0;
@@ -63,11 +63,21 @@ static double mean_of(const double *values, size_t count)
     return sum / known;
 }
 
-/* Sets each row's mean, newest first, and returns the mean of those. */
+static double median_of(const double *values, size_t count)
+{
+    double known[RECENT_ROWS];
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            known[used++] = values[i];
+    return used ? special_median(known, used) : NAN;
+}
+
+/* Sets each row's median, newest first, and returns the mean of those. */
 static double row_levels(const struct recent *recent, double *levels)
 {
     for (size_t age = 0; age < recent->rows; age++)
-        levels[age] = mean_of(row_at(recent, age), recent->width);
+        levels[age] = median_of(row_at(recent, age), recent->width);
     return mean_of(levels, recent->rows);
 }
 
@@ -80,8 +90,8 @@ bool recent_go_negative(const struct recent *recent)
     return false;
 }
 
-/* How far a row's units lie from the fleet, and from the line through their own neighbours in time.
- */
+/* How far a row's units lie from the fleet; or where they are too few to have a middle, from the
+ * line through their own neighbours in time. */
 static double row_scatter(const struct recent *recent, size_t age, const double *levels,
                           const double *offsets)
 {
@@ -89,9 +99,9 @@ static double row_scatter(const struct recent *recent, size_t age, const double 
                  *earlier = row_at(recent, age + 1);
     double sizes[LIMIT_PANEL];
     for (size_t i = 0; i < recent->width; i++)
-        sizes[i] =
-            fabs(row[i] - levels[age] - offsets[i]) + fabs(row[i] - (later[i] + earlier[i]) / 2);
-    return mean_of(sizes, recent->width);
+        sizes[i] = fabs(
+            row[i] - (recent->width > 3 ? levels[age] + offsets[i] : (later[i] + earlier[i]) / 2));
+    return median_of(sizes, recent->width);
 }
 
 bool recent_want_roots(const struct recent *recent)
@@ -101,7 +111,7 @@ bool recent_want_roots(const struct recent *recent)
         double gaps[RECENT_ROWS];
         for (size_t age = 0; age < recent->rows; age++)
             gaps[age] = row_at(recent, age)[i] - levels[age];
-        offsets[i] = mean_of(gaps, recent->rows);
+        offsets[i] = median_of(gaps, recent->rows);
     }
     /* Of the rows below the mean, and of those above it. */
     double level[2] = {0}, scatter[2] = {0}, rows[2] = {0};
@@ -115,18 +125,9 @@ bool recent_want_roots(const struct recent *recent)
         rows[high]++;
     }
     double range = level[1] / rows[1] / (level[0] / rows[0]);
+    double chance = 1 + sqrt(1 / rows[0] + 1 / rows[1]);
     return !recent_go_negative(recent) && range > ROOT_RANGE &&
-           scatter[1] / rows[1] > scatter[0] / rows[0] * pow(range, ROOT_POWER);
-}
-
-static double median_of(const double *values, size_t count)
-{
-    double known[RECENT_ROWS];
-    size_t used = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(values[i]))
-            known[used++] = values[i];
-    return used ? special_median(known, used) : NAN;
+           scatter[1] / rows[1] > scatter[0] / rows[0] * pow(range, ROOT_POWER) * chance;
 }
 
 /* Sets each value to its distance from their median, and returns the median distance. */

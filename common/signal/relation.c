@@ -14,16 +14,16 @@ static const double SMOOTHING_TIME = 7;
  * chance likenesses are not relied on. */
 static const double RIDGE = 4.5;
 /* A reading this many times the fleet's scatter from its expected value is not believed. */
-static const double WILD = 3.2;
+static const double WILD = 3;
 /* A scatter this many times the recent one may come from units that have failed together. */
-static const double CROWD = 1.6;
+static const double CROWD = 1.4;
 /* On a wild day every unit fits badly, so the fleet's scatter is followed over so few periods. It
  * never falls below a share of its usual size. */
 static const double SCATTER_TIME = 2.5;
 static const double LEAST_SCATTER = 0.4;
 /* A fault must not be learned before it is found. So a period teaches next to nothing if it lies
  * this many times the usual distance away, with more room for chance among few units. */
-static const double FAR = 1.5;
+static const double FAR = 1.3;
 static const double FAR_BY_CHANCE = 3.3;
 static const double DISTANCE_TIME = 300;
 
@@ -154,7 +154,8 @@ static double leave_out_wild(struct relation_model *relation, struct conditionin
         kept = leave_out_strays(relation, given, x);
     for (; kept > 1 && 3 * kept > count; kept--) {
         size_t worst = worst_of(given);
-        if (!(misfit_of(given, worst) > WILD * recent))
+        /* The last of a pair has nothing else to go by, so its partner gets more room. */
+        if (!(misfit_of(given, worst) > (kept > 2 ? WILD : WILD * WILD) * recent))
             break;
         conditioning_toggle(given, worst);
     }

@@ -192,7 +192,7 @@ void seating_relearn(struct seating *seating, const struct seated_unit *unit)
     for (size_t p = 0; p < seating->panel_count; p++) {
         size_t seat = seat_of(seating->panels[p], unit);
         if (seat < LIMIT_PANEL)
-            panel_start_unit(seating->panels[p]->panel, seat);
+            panel_relearn_unit(seating->panels[p]->panel, seat);
     }
 }
 

@@ -56,7 +56,7 @@ static void review(struct signal_model *signal, struct seated_panel *seated, siz
     bool old = chart->state != CHART_SOUND && signal->of.judged - chart->of.raised > CHANGE_PERIODS;
     if (unit->home != seated) {
         if (old)
-            panel_start_unit(seated->panel, seat);
+            panel_relearn_unit(seated->panel, seat);
         return;
     }
     struct excursion fault = chart->of.fault;
