@@ -1,12 +1,25 @@
 #include "combine/instance.h"
 
 #include "base/memory.h"
+#include "combine/newcomer/newcomer.h"
 #include "family/normal.h"
 #include "math/vector.h"
 #include "model/prior.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+double member_freshness(const struct estimator *estimator, const struct member *member)
+{
+    const struct model_spec *spec = estimator->spec;
+    if (member->instance)
+        return 1;
+    if (spec->half_life_seconds > 0)
+        return exp2(-fmax(estimator->now - member->published, 0) / spec->half_life_seconds);
+    if (spec->half_life_observations > 0)
+        return exp2(-(estimator->rows - member->heard_at_rows) / spec->half_life_observations);
+    return 1;
+}
 
 void instance_reshape(struct instance *instance, size_t components)
 {
@@ -74,6 +87,8 @@ const struct instance *instance_current(const struct instance *instance)
 void estimator_drop_preview(struct estimator *estimator)
 {
     struct estimator *preview = estimator->preview;
+    fleet_lines_free(estimator->fleet);
+    estimator->fleet = NULL;
     if (!preview)
         return;
     for (size_t m = 0; m < preview->member_count; m++)

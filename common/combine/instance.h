@@ -83,7 +83,19 @@ struct estimator {
     /* A cache for queries, and a function of all the above: NULL, or a copy in which some instances
      * are previews. It borrows everything else, so any change must drop it first. */
     struct estimator *preview;
+    struct fleet_lines *fleet; /* likewise a cache, and dropped with it */
 };
+
+/* The part of its weight that a record has kept under the half-life. */
+double member_freshness(const struct estimator *estimator, const struct member *member);
+
+/* For an instance that is current, in a model with a response. */
+
+/* Whether its pooled line and noise are known. */
+bool instance_has_line(const struct instance *instance);
+/* With no rows of its own, a line needs each of its parameters from a peer or a prior. This is the
+ * first that has neither, or NULL. */
+const char *instance_unsupplied(const struct instance *instance);
 
 /* The instance with its estimates up to date: itself, or a preview that lasts until the estimator
  * next changes. Its verdicts are those of the last step. */

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "combine/instance.h"
 #include "combine/match.h"
+#include "combine/newcomer/newcomer.h"
 #include "family/wishart.h"
 
 #include <math.h>
@@ -128,6 +129,31 @@ static void add_parameter(struct instance_result *result, const struct instance 
         result_numbers(result, pooled->known && result->has_alone ? reading.mean : NULL, count);
 }
 
+static void take_from_fleet(struct instance_result *result, const struct instance *instance,
+                            const struct block *block, const struct forecast *forecast)
+{
+    struct parameter_result *parameter = &result->parameters[block->number];
+    double before = 0, mean[MATRIX_SIDE] = {0}, squares[MATRIX_SIDE] = {0};
+    for (size_t i = 0; i < forecast->count; before += forecast->lines[i++].share) {
+        const struct forecast_line *line = &forecast->lines[i];
+        const double *spread = line->estimates[block->factor - instance->own->factors].spread;
+        struct element_moments reading;
+        read_estimate(&reading, instance, block, line->estimates);
+        struct marginals marginals = summarise(result, block, &reading);
+        if (!i)
+            parameter->pooled = marginals;
+        for (size_t k = 0; k < reading.count; k++) {
+            double gap = reading.mean[k] - mean[k], part = line->share / (before + line->share);
+            mean[k] += part * gap;
+            squares[k] +=
+                line->share * pow(spread[block_element(block, k)], 2) + before * part * gap * gap;
+            parameter->spread[k] = sqrt(squares[k]);
+            forecast_blend(parameter->pooled, marginals, k, before, line->share);
+        }
+    }
+    result->fleet = forecast->fleet;
+}
+
 static void explain(struct instance_result *result, struct comparison *other,
                     const struct instance *instance, const struct block *block,
                     const struct evidence *evidence, const struct match *match, bool fleet)
@@ -204,6 +230,7 @@ struct instance_result *instance_result(const struct instance *instance, const c
                                         bool fleet, double now)
 {
     const struct model *model = &instance->model; /* a preview has no memory of rows */
+    struct forecast *forecast = newcomer_forecast(instance->estimator, instance);
     instance = instance_current(instance);
     const struct estimator *estimator = instance->estimator;
     const struct evidence *own = instance->own;
@@ -217,6 +244,9 @@ struct instance_result *instance_result(const struct instance *instance, const c
     result->parameters = arena_new(&result->arena, own->block_count, sizeof *result->parameters);
     for (size_t b = 0; b < own->block_count; b++)
         add_parameter(result, instance, &own->blocks[b], now);
+    for (size_t b = 0; forecast && b < own->block_count; b++)
+        take_from_fleet(result, instance, &own->blocks[b], forecast);
+    forecast_free(forecast);
     add_set_aside(result, model, instance);
     for (size_t m = 0; m < estimator->member_count; m++)
         if (compared(instance, m))
@@ -236,13 +266,17 @@ static bool check_given(const struct model_spec *spec, const double *row, struct
            error_set(error, "every field is given, so none is left to predict");
 }
 
-/* With no rows of its own, a line needs each of its parameters from a peer or a prior. */
-static bool check_supplied(const struct instance *instance, struct error *error)
+bool instance_has_line(const struct instance *instance)
+{
+    return instance->pooled->known && (!instance->own->factors->noise || instance->pooled[1].known);
+}
+
+const char *instance_unsupplied(const struct instance *instance)
 {
     const struct estimator *estimator = instance->estimator;
     const struct factor *line = instance->own->factors;
     if (!estimator->spec->response || instance->model.taken || !instance->pooled->known)
-        return true;
+        return NULL;
     for (size_t b = 0; b < line->block_count; b++) {
         bool supplied = line->blocks[b].settings.prior;
         for (size_t m = 0; !supplied && m < estimator->member_count; m++) {
@@ -254,15 +288,42 @@ static bool check_supplied(const struct instance *instance, struct error *error)
             supplied = matches[b].block;
         }
         if (!supplied)
-            return error_set(error,
-                             "this node has no readings yet, and no peer shares `%s` with it; "
-                             "look for `share: never`",
-                             line->blocks[b].parameter);
+            return line->blocks[b].parameter;
     }
-    return true;
+    return NULL;
+}
+
+static bool check_supplied(const struct instance *instance, struct error *error)
+{
+    const char *parameter = instance_unsupplied(instance);
+    return !parameter ||
+           error_set(error,
+                     "this node has no readings yet, and no peer shares `%s` with it; "
+                     "look for `share: never`",
+                     parameter);
 }
 
 static const char TOO_EARLY[] = "there are too few observations so far";
+
+/* Frees the forecast. */
+static bool predict_by(struct forecast *forecast, const double *row, struct prediction *prediction)
+{
+    if (!forecast)
+        return false;
+    forecast_predict(forecast, row, prediction);
+    forecast_free(forecast);
+    return true;
+}
+
+bool newcomer_predict(struct estimator *estimator, const double *row, struct prediction *prediction,
+                      struct error *error)
+{
+    struct forecast *forecast = newcomer_forecast(estimator, NULL);
+    if (forecast && check_given(estimator->spec, row, error))
+        return predict_by(forecast, row, prediction);
+    forecast_free(forecast);
+    return false;
+}
 
 bool instance_predict(const struct instance *instance, const double *row,
                       struct prediction *prediction, struct error *error)
@@ -271,6 +332,8 @@ bool instance_predict(const struct instance *instance, const double *row,
     *prediction = (struct prediction){0};
     if (!check_given(model->spec, row, error))
         return false;
+    if (predict_by(newcomer_forecast(instance->estimator, instance), row, prediction))
+        return true;
     instance = instance_current(instance);
     if (!check_supplied(instance, error))
         return false;
@@ -284,6 +347,12 @@ bool instance_score(const struct instance *instance, const double *row, struct s
 {
     const struct model *model = &instance->model;
     *score = (struct score){0};
+    struct forecast *forecast = newcomer_forecast(instance->estimator, instance);
+    if (forecast) {
+        forecast_score(forecast, row, score);
+        forecast_free(forecast);
+        return true;
+    }
     instance = instance_current(instance);
     if (!check_supplied(instance, error))
         return false;

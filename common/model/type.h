@@ -5,6 +5,7 @@
 #include "model/evidence.h"
 #include "model/sample/sample.h"
 #include "model/sample/window.h"
+#include "result/instance.h"
 
 struct model;
 
@@ -12,6 +13,7 @@ struct prediction {
     size_t count;
     const char *labels[LIMIT_FIELDS];
     double mean[LIMIT_FIELDS], sd[LIMIT_FIELDS], low[LIMIT_FIELDS], high[LIMIT_FIELDS];
+    struct fleet_basis fleet;
 };
 
 void prediction_add(struct prediction *prediction, const char *label, double mean, double variance,
@@ -22,6 +24,7 @@ void prediction_add_outcome(struct prediction *prediction, const char *label, do
 struct score {
     double log_density, tail_probability;
     size_t component; /* from 1; 0 unless a mixture */
+    struct fleet_basis fleet;
 };
 
 /* Of one outcome among `count` with these probabilities. */

@@ -2,12 +2,14 @@
 #include "node/internal.h"
 
 #include "base/memory.h"
+#include "combine/newcomer/newcomer.h"
 #include "input/reader.h"
 #include "node/control.h"
 #include "report/json.h"
 #include "row/inquiry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void bind(struct inquiry *inquiry, const struct configured *model, enum row_use use)
 {
@@ -38,6 +40,21 @@ static bool choose_unit(struct selection *selection, const struct row *row, stru
     return query_unit(selection, value, error);
 }
 
+/* A unit that has sent no line yet gets the fleet's prediction, if there is one. */
+static bool answer_stranger(const struct configured *model, struct span value,
+                            const struct row *row, struct buffer *out, struct error *error)
+{
+    struct prediction prediction;
+    if (!model->spec->by || !value.length || !row_unit_fits(value) ||
+        (row->unit.length && !span_equal(row->unit, value)) ||
+        !newcomer_predict(model->estimator, row->numbers, &prediction, error))
+        return false;
+    char *name = memory_format("%s/%.*s", model->spec->name, (int)value.length, value.at);
+    report_prediction(out, name, &prediction);
+    free(name);
+    return true;
+}
+
 /* Appends the members of the reply, unless it fails. */
 static bool answer(struct selection *selection, struct inquiry *inquiry,
                    const struct observation *observation, struct buffer *out, struct error *error)
@@ -46,12 +63,15 @@ static bool answer(struct selection *selection, struct inquiry *inquiry,
         return error_set(error, "%s is a signal, whose expected values are in `get` and `outputs`",
                          selection->model->spec->name);
     const struct row *row = inquiry_row(inquiry, observation, error);
-    if (!row || !choose_unit(selection, row, error) || !selection->unit)
+    bool predicting = inquiry->binding.use == ROW_PREDICT;
+    if (!row)
         return false;
+    if (!choose_unit(selection, row, error) || !selection->unit)
+        return predicting && !selection->unit &&
+               answer_stranger(selection->model, row->unit, row, out, error);
     const struct instance *instance = selection->unit->instance;
     struct prediction prediction;
     struct score score;
-    bool predicting = inquiry->binding.use == ROW_PREDICT;
     bool done = predicting ? instance_predict(instance, row->numbers, &prediction, error)
                            : instance_score(instance, row->numbers, &score, error);
     char *name = query_name(selection->model->spec, selection->unit->value);
@@ -69,13 +89,18 @@ bool reading_answer(const struct node *node, const char *name, enum row_use use,
                     struct span request, struct buffer *out, struct error *error)
 {
     struct selection selection;
-    if (!query_select(node, name, &selection, error))
+    bool found = query_select(node, name, &selection, error);
+    if (!found && (use != ROW_PREDICT || !selection.model || !selection.model->spec->response))
         return false;
     struct inquiry inquiry = {0};
     bind(&inquiry, selection.model, use);
     const struct observation *values = inquiry_values(&inquiry, request, error);
     json_open(out, NULL, '{');
-    bool done = values && answer(&selection, &inquiry, values, out, error);
+    const struct row *row = values && !found ? inquiry_row(&inquiry, values, error) : NULL;
+    bool done =
+        row ? answer_stranger(selection.model, numeral_plain(span_of(strchr(name, '/') + 1)), row,
+                              out, error)
+            : found && values && answer(&selection, &inquiry, values, out, error);
     buffer_text(out, "}");
     inquiry_free(&inquiry);
     return done;

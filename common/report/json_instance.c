@@ -11,6 +11,17 @@ static void put_marginals(struct buffer *out, const struct marginals *marginals,
     json_put_numbers(out, "high", marginals->high, count);
 }
 
+static void put_fleet(struct buffer *out, struct fleet_basis fleet)
+{
+    if (!fleet.units)
+        return;
+    json_open(out, "fleet", '{');
+    json_put_count(out, "units", fleet.units);
+    json_put_count(out, "makes", fleet.makes);
+    json_put_count(out, "left_out", fleet.left_out);
+    buffer_text(out, "}");
+}
+
 static void open_parameter(struct buffer *out, const struct parameter_result *parameter)
 {
     json_open(out, parameter->name, '{');
@@ -39,6 +50,7 @@ void report_estimates(struct buffer *out, const char *key, const struct instance
     json_put_number(out, "observations", result->observations);
     json_put_number(out, "effective_observations", result->effective_observations);
     json_put_number(out, "set_aside", result->set_aside);
+    put_fleet(out, result->fleet);
     if (result->latest)
         put_latest(out, result->latest);
     json_open(out, "parameters", '{');
@@ -144,6 +156,7 @@ void report_prediction(struct buffer *out, const char *model, const struct predi
     json_put_numbers(out, "sd", prediction->sd, prediction->count);
     json_put_numbers(out, "low", prediction->low, prediction->count);
     json_put_numbers(out, "high", prediction->high, prediction->count);
+    put_fleet(out, prediction->fleet);
     json_put_text(out, "model", model);
 }
 
@@ -153,5 +166,6 @@ void report_score(struct buffer *out, const char *model, const struct score *sco
     json_put_number(out, "tail_probability", score->tail_probability);
     if (score->component)
         json_put_count(out, "component", score->component);
+    put_fleet(out, score->fleet);
     json_put_text(out, "model", model);
 }

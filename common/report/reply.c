@@ -40,6 +40,18 @@ struct element reply_element(const cJSON *object, const char *key, int index)
                             number_of(cJSON_GetArrayItem(json_get(object, "high"), index))};
 }
 
+static size_t read_count(const cJSON *object, const char *key)
+{
+    return (size_t)fmin(fmax(reply_number(object, key), 0), 1e9);
+}
+
+struct fleet_basis reply_fleet(const cJSON *object)
+{
+    const cJSON *fleet = json_get(object, "fleet");
+    return (struct fleet_basis){read_count(fleet, "units"), read_count(fleet, "makes"),
+                                read_count(fleet, "left_out")};
+}
+
 static double *read_numbers(struct instance_result *result, const cJSON *object, const char *key,
                             size_t count)
 {
@@ -123,6 +135,7 @@ struct instance_result *reply_instance(const cJSON *entry)
     result->observations = reply_number(entry, "observations");
     result->effective_observations = reply_number(entry, "effective_observations");
     result->set_aside = reply_number(entry, "set_aside");
+    result->fleet = reply_fleet(entry);
     result->parameters =
         room_for(result, json_get(entry, "parameters"), sizeof *result->parameters);
     for (const cJSON *json = reply_members(entry, "parameters"); json; json = json->next)

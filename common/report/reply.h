@@ -14,6 +14,9 @@ double reply_number(const cJSON *object, const char *key);
 /* From "labels", "sd", "low", "high" and the array under `key`. It borrows the label. */
 struct element reply_element(const cJSON *object, const char *key, int index);
 
+/* From the member "fleet". */
+struct fleet_basis reply_fleet(const cJSON *object);
+
 /* Reads one entry of `get`, whose texts it borrows. The caller frees it with result_free(). */
 struct instance_result *reply_instance(const cJSON *entry);
 /* Appends the table for a reply to `get`. */

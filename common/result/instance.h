@@ -58,6 +58,12 @@ struct latest_result {
     size_t count;
 };
 
+/* What stands behind the fleet's line, where a unit goes by that. Otherwise all are 0. */
+struct fleet_basis {
+    size_t units, makes;
+    size_t left_out; /* units that are like no other */
+};
+
 struct instance_result {
     const char *name;   /* MODEL or MODEL/VALUE */
     const char *source; /* NODE or NODE/VALUE, as other nodes know it */
@@ -65,6 +71,7 @@ struct instance_result {
     double observations, effective_observations, set_aside;
     bool has_alone; /* a posterior under `diffusion` cannot be taken apart */
     bool abridged;  /* no source is explained, because the model has too many instances */
+    struct fleet_basis fleet;
     struct parameter_result *parameters;
     size_t count;
     struct latest_result *latest; /* NULL unless it is a `signal` */
