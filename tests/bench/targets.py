@@ -117,6 +117,21 @@ def periods() -> Iterator[Row]:
               target="3 million a second", met=seconds <= 1 / 3e6)
 
 
+def corrected() -> Iterator[Row]:
+    """Each row is corrected, written and learned from."""
+    job, rows, rounds = Job("regression", fields=2), 500_000, 5
+    data = job.table(rows).csv()
+    for form in "csv", "json", "influx":
+        with rig.daemons() as fleet:
+            daemon = fleet.start(models=job.configured(), interval="1s",
+                                 outputs=[{"file": "corrected", "format": form}])
+            seconds = rig.cost(daemon.process.pid, lambda: rig.pour(
+                daemon.ingest, rig.in_writes(data), rows), rounds) / rows
+            assert daemon.status()["outputs"][0]["written"] == rounds * rows
+        yield Row(f"corrected rows to a file as {form}, a row", duration(seconds),
+                  target="1 million a second", met=seconds <= 1e-6)
+
+
 def regression() -> Iterator[Row]:
     job, rows = Job("regression", fields=4), 1_000_000
     table = job.table(rows)
@@ -293,4 +308,5 @@ def hundred() -> Iterator[Row]:
 
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
-    mixture, ingest, periods, regression, writes, latency, memory, idle, simulated, hundred]
+    mixture, ingest, periods, corrected, regression, writes, latency, memory, idle, simulated,
+    hundred]
