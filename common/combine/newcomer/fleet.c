@@ -18,6 +18,11 @@ static const double BORROWED_DOF = 4;
 /* With this many degrees of freedom, a unit has half a say in the fleet's noise. */
 static const double HALF_SAY_DOF = 10;
 
+/* The fit takes differences of precisions, which lose all their digits where lines are far sharper
+ * than they are alike. So lines count as if at most this many sd of the noise apart, and as if from
+ * at most so many rows. Neither shows in a prediction. */
+static const double FARTHEST = 1e3, MOST_ROWS = 1e4;
+
 /* Fewer long records than this say too little of how units differ to guide one that has rows. */
 enum { WITNESSES = 3 };
 
@@ -49,6 +54,11 @@ static bool lends(struct lender *lender, const struct estimator *estimator,
     lender->name = member->name;
     lender->weight = member_freshness(estimator, member);
     return lender->weight * lender->factor->count > MODEL_NEGLIGIBLE;
+}
+
+static double rows_of(const struct lender *lender)
+{
+    return lender->factor->count * lender->weight;
 }
 
 static int by_name(const void *a, const void *b)
@@ -139,13 +149,33 @@ static bool read_lines(struct unit_lines *lines, const struct factor *ours,
         match_project(line->h, ours, ours->anchor, lenders[i].matches, theirs, h);
         family_scale(&family_normal, line->h, lenders[i].weight, d);
         /* Each unit has one vote on what is typical, unless it has only a few rows. */
-        double count = theirs->count * lenders[i].weight, say = count / (count + (double)d);
+        double count = rows_of(&lenders[i]), say = count / (count + (double)d);
         vector_add(lines->row, NORMAL_PRECISION(line->h, d),
                    say * theirs->inflation.long_run / count, d * d);
         rows += say;
     }
     vector_scale(lines->row, 1 / rows, d * d);
     return vector_dot(lines->row, lines->row, d * d) > 0;
+}
+
+/* Returns the factor that all lines were given. */
+static double blunt(struct unit_lines *lines, const struct lender *lenders)
+{
+    size_t d = lines->dimension;
+    double total[FAMILY_SIZE], farthest = 0;
+    vector_clear(total, family_normal.size(d));
+    for (size_t i = 0; i < lines->count; i++)
+        family_normal.add(total, lines->items[i].h, 1, d);
+    for (size_t i = 0; i < lines->count; i++)
+        farthest = fmax(farthest, 2 * family_conflict(&family_normal, total, lines->items[i].h, d) /
+                                      rows_of(&lenders[i]));
+    double factor = fmin(FARTHEST * FARTHEST / farthest, 1);
+    for (size_t i = 0; i < lines->count; i++) {
+        double rows = rows_of(&lenders[i]) / lenders[i].factor->inflation.long_run;
+        family_scale(&family_normal, lines->items[i].h, factor * fmin(MOST_ROWS / rows, 1), d);
+    }
+    vector_scale(lines->row, factor, d * d);
+    return factor;
 }
 
 static size_t estimate_make(struct estimate *estimates, const struct factor *ours,
@@ -198,11 +228,6 @@ static struct forecast *forecast_makes(const struct model_spec *spec, struct evi
     return forecast;
 }
 
-static double rows_of(const struct lender *lender)
-{
-    return lender->factor->count * lender->weight;
-}
-
 static int by_rows(const void *a, const void *b)
 {
     return rows_of(a) == rows_of(b) ? by_name(a, b) : rows_of(a) < rows_of(b) ? 1 : -1;
@@ -226,21 +251,30 @@ struct fleet_lines *fleet_lines_new(const struct estimator *estimator)
 {
     struct fleet_lines *fleet = memory_new(1, sizeof *fleet);
     struct lender *lenders = memory_new(estimator->member_count, sizeof *lenders);
+    note_long_records(fleet, lenders, list_lenders(estimator, lenders));
+    free(lenders);
+    return fleet;
+}
+
+void fleet_lines_fit(struct fleet_lines *fleet, const struct estimator *estimator)
+{
+    struct lender *lenders = memory_new(estimator->member_count, sizeof *lenders);
     struct evidence *shape = model_shape(estimator->spec, 0);
     struct unit_lines lines = {.count = list_lenders(estimator, lenders),
                                .dimension = shape->factors->dimension};
     lines.items = memory_new(lines.count, sizeof *lines.items);
     if (lines.count)
         choose_anchor(shape->factors, lenders);
-    if (lines.count && read_lines(&lines, shape->factors, lenders))
+    if (lines.count && read_lines(&lines, shape->factors, lenders)) {
+        fleet->blunting = blunt(&lines, lenders);
         fleet->forecast = forecast_makes(estimator->spec, shape, &lines);
-    note_long_records(fleet, lenders, lines.count);
+    }
     for (size_t i = 0; i < lines.count; i++)
         free(lines.items[i].h);
     free(lines.items);
     free(lenders);
     evidence_release(shape);
-    return fleet;
+    fleet->fitted = true;
 }
 
 void fleet_lines_free(struct fleet_lines *fleet)

@@ -32,6 +32,14 @@ static const struct fleet_lines *fleet_of(struct estimator *estimator)
 {
     if (!estimator->fleet)
         estimator->fleet = fleet_lines_new(estimator);
+    return estimator->fleet;
+}
+
+/* NULL if it has no line. */
+static const struct fleet_lines *fitted_fleet(struct estimator *estimator)
+{
+    if (!fleet_of(estimator)->fitted)
+        fleet_lines_fit(estimator->fleet, estimator);
     return estimator->fleet->forecast ? estimator->fleet : NULL;
 }
 
@@ -57,7 +65,8 @@ static void read_own(double *h, const struct fleet_lines *fleet, const struct fa
         typical += forecast->lines[i].share * *forecast->lines[i].estimates[1].mean;
     double noise = fleet_noise_for(own, worth(fleet, own), typical);
     factor_rescale(h, own, &noise);
-    family_scale(&family_normal, h, fleet_inflation_of(own) * worth(fleet, own), own->dimension);
+    family_scale(&family_normal, h, fleet->blunting * fleet_inflation_of(own) * worth(fleet, own),
+                 own->dimension);
     if (own->anchor)
         normal_move_anchor(h, own->dimension, own->anchor, forecast->shape->factors->anchor);
 }
@@ -105,8 +114,8 @@ static struct forecast *adjust_if_new(struct estimator *estimator, const struct 
         (own->noise && is_dictated(own->noise->blocks)))
         return NULL;
     const struct fleet_lines *fleet = fleet_of(estimator);
-    return fleet && OUTNUMBERED * own->count <= fleet->long_record &&
-                   own->count * worth(fleet, own) < FEW_ROWS
+    return OUTNUMBERED * own->count <= fleet->long_record &&
+                   own->count * worth(fleet, own) < FEW_ROWS && fitted_fleet(estimator)
                ? adjust(fleet, own)
                : NULL;
 }
@@ -124,7 +133,7 @@ struct forecast *newcomer_forecast(struct estimator *estimator, const struct ins
         if (adjusted || (supplied && instance_has_line(instance)))
             return adjusted;
     }
-    const struct fleet_lines *fleet = fleet_of(estimator);
+    const struct fleet_lines *fleet = fitted_fleet(estimator);
     struct forecast *forecast = fleet ? forecast_like(fleet->forecast) : NULL;
     for (size_t i = 0; fleet && i < fleet->forecast->count; i++)
         forecast_add(forecast, fleet->forecast->lines[i].share,

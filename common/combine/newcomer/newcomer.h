@@ -16,12 +16,16 @@ bool newcomer_predict(struct estimator *estimator, const double *row, struct pre
 /* fleet.c: the population, which an estimator caches. */
 
 struct fleet_lines {
+    bool fitted;
     struct forecast *forecast; /* for a unit with no rows; NULL if there is none to learn from */
     double long_record;        /* the rows that a few of the units have at least */
     double inflation;          /* their median */
+    double blunting;           /* the factor, at most 1, on the weight of every row */
 };
 
 struct fleet_lines *fleet_lines_new(const struct estimator *estimator);
+/* Sets `forecast`. This is the slow part, and most units never need it. */
+void fleet_lines_fit(struct fleet_lines *fleet, const struct estimator *estimator);
 void fleet_lines_free(struct fleet_lines *fleet);
 
 /* A few rows can fit a line closely by luck, so a unit's noise is drawn toward the fleet's. Each
