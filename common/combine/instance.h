@@ -24,9 +24,15 @@ struct relation {
     float probability; /* of being in one group */
     uint16_t group;    /* the member's, from 1; 0 if it has no such parameter */
     unsigned verdict : 2, leaning : 2;
-    bool faint : 1;            /* the member says too little, or too long ago, to be found alike */
-    bool noticed : 1;          /* `since` is set */
-    bool joined : 1, left : 1; /* on the instance's own entry: events not yet announced */
+    bool faint : 1;   /* the member says too little, or too long ago, to be found alike */
+    bool noticed : 1; /* `since` is set */
+    bool parting : 1; /* it ceased to be shared in the last review */
+
+    /* On the instance's own entry. */
+    bool joined : 1, left : 1; /* events not yet announced */
+    bool inside : 1;           /* `joined` was the last event */
+    uint16_t parted;           /* how many others were in a group that it has left unannounced */
+    float quiet_rows;          /* it does not leave again until it has had this many rows */
 };
 
 struct instance {

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Standard errors from fewer rows are too unsure to go by. */
 static const double FEWEST_ROWS = 30;
@@ -240,4 +241,34 @@ void traits_visit(const struct estimator *estimator, traits_visitor *visit, void
     for (size_t m = 0; m < estimator->member_count; m++)
         evidence_release(survey.witnesses[m].evidence);
     free(survey.witnesses);
+}
+
+struct inquest {
+    const char *value, *parameter;
+    bool outstanding;
+};
+
+static void on_traits(void *context, const char *value, const struct trait *traits, size_t count)
+{
+    /* Groups part well before a unit is odd. */
+    static const double PART_OF_BOUND = 1.0 / 3;
+    struct inquest *inquest = context;
+    for (const struct trait *trait = traits; trait < traits + count; trait++) {
+        /* The steadiest units of a troubled fleet have not gone anywhere. */
+        double gap = trait->own.value - trait->majority.centre;
+        gap = trait->scale == TRAIT_VARIANCE ? gap : fabs(gap);
+        inquest->outstanding |=
+            !strcmp(value, inquest->value) && !strcmp(trait->parameter, inquest->parameter) &&
+            gap > PART_OF_BOUND * majority_bound(&trait->majority, trait->own.error);
+    }
+}
+
+bool traits_stand_out(const struct instance *instance, const char *parameter)
+{
+    const struct estimator *estimator = instance->estimator;
+    struct inquest inquest = {estimator->members[instance->member].value, parameter,
+                              !traits_comparable(estimator)};
+    if (!inquest.outstanding)
+        traits_visit(estimator, on_traits, &inquest);
+    return inquest.outstanding;
 }

@@ -15,4 +15,8 @@ bool traits_comparable(const struct estimator *estimator);
 /* Visits each instance that can be compared. Changes nothing. */
 void traits_visit(const struct estimator *estimator, traits_visitor *visit, void *context);
 
+/* Whether one of the instance's parameters is at least on its way out of the fleet's natural
+ * spread, or there is no majority to say. */
+bool traits_stand_out(const struct instance *instance, const char *parameter);
+
 #endif

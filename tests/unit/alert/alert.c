@@ -95,7 +95,8 @@ static bool afflict(void *context, size_t index, struct node *node, double now)
 /* A day of 100 alerts, each raised and cleared, on a grid. */
 static double bytes_of_a_day(size_t count, bool summarise, double *slowest)
 {
-    enum { DAY = 86400, ALERTS = 100, SETTLED = 600 };
+    /* A packet takes a round for each hop, so a round is as short as a relay's own wait. */
+    enum { SECOND = 4, DAY = 86400 * SECOND, ALERTS = 100, SETTLED = 600 * SECOND };
     static const char yaml[] = "gossip: {listen: 'ipc:///unused'}\nmodels: {}\n";
     struct error error;
     struct arena arena = {0};
@@ -109,9 +110,9 @@ static double bytes_of_a_day(size_t count, bool summarise, double *slowest)
     struct topology *topology = topology_new(&arena, count);
     topology_shape(topology, SHAPE_GRID, 0, &(struct random){1});
     struct outbreak outbreak = {0};
-    struct network *network = network_new(
-        &(struct network_setup){topology, &names, configs, 1, .summarise = summarise, .seed = 1,
-                                .feed = afflict, .event = count_raised, .context = &outbreak});
+    struct network *network = network_new(&(struct network_setup){
+        topology, &names, configs, 1.0 / SECOND, .summarise = summarise, .seed = 1, .feed = afflict,
+        .event = count_raised, .context = &outbreak});
     for (size_t i = 0; i < count; i++)
         network_start(network, i, NULL);
     network_wait(network, SETTLED);
@@ -122,12 +123,12 @@ static double bytes_of_a_day(size_t count, bool summarise, double *slowest)
         outbreak.starved = true;
         outbreak.raised = 0;
         network_play(network, round);
-        while (summarise && outbreak.raised < count && round < start + 300)
+        while (summarise && outbreak.raised < count && round < start + 300 * SECOND)
             network_wait(network, ++round);
-        *slowest = fmax(*slowest, (double)(round - start));
+        *slowest = fmax(*slowest, (double)(round - start) / SECOND);
         ck_assert_uint_eq(outbreak.raised, summarise ? count : 1);
         outbreak.starved = false;
-        network_play(network, start + 400);
+        network_play(network, start + 400 * SECOND);
     }
     network_wait(network, SETTLED + DAY);
     double bytes = (double)(network_traffic(network).bytes - before) / (double)count;
@@ -145,7 +146,8 @@ START_TEST(an_alert_reaches_every_node_within_a_minute_and_costs_little)
     double slowest = 0, idle = bytes_of_a_day(count, false, &slowest);
     double cost = bytes_of_a_day(count, true, &slowest) - idle;
     if (wanted)
-        printf("slowest %.0f s; %.0f bytes a node and day, on %.0f\n", slowest, cost, idle);
+        fprintf(stderr, "slowest %.0f s; %.0f bytes a node and day, on %.0f\n", slowest, cost,
+                idle);
     ck_assert_double_le(slowest, 60);
     ck_assert_double_lt(cost, 1e6);
 }

@@ -320,6 +320,20 @@ START_TEST(machines_in_different_parts_of_their_first_cycle_are_not_odd)
 }
 END_TEST
 
+static double drifting_apart(int unit, double time)
+{
+    return time > 5 * HOUR && unit >= 5 ? 4.3 : 4;
+}
+
+START_TEST(many_units_that_part_together_have_not_left)
+{
+    play(drifting_apart, 8, 60, 20 * HOUR, true);
+    ck_assert_uint_eq(host_count_events(host, "joined"), 2 * 8);
+    ck_assert_uint_eq(host_count_events(host, "left"), 0);
+    ck_assert(host_has(host, "m/0 parameters mean not_shared a/7"));
+}
+END_TEST
+
 TCase *alert_cases(void)
 {
     TCase *tests = tcase_create("alerts");
@@ -337,5 +351,6 @@ TCase *alert_cases(void)
     tcase_add_test(tests, the_first_of_a_second_make_are_cleared_when_the_rest_come);
     tcase_add_test(tests, an_accepted_difference_is_news_only_when_it_grows);
     tcase_add_test(tests, machines_in_different_parts_of_their_first_cycle_are_not_odd);
+    tcase_add_test(tests, many_units_that_part_together_have_not_left);
     return tests;
 }
