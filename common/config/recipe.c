@@ -8,6 +8,7 @@
 #include "model/type.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const double longest_span = 366 * 86400.0;
@@ -209,11 +210,23 @@ static char *describe(const struct model_spec *spec)
     return text.data;
 }
 
-static bool add_row(struct cook *cook, const struct model_spec *spec)
+static int compare_columns(const void *left, const void *right, void *spec)
+{
+    return strcmp(model_row_field(spec, *(const size_t *)left),
+                  model_row_field(spec, *(const size_t *)right));
+}
+
+/* In the order of their names, so that neither the definition nor the open periods depend on the
+ * order of `fields`. */
+static bool add_row(struct cook *cook, struct model_spec *spec)
 {
     struct recipe *recipe = cook->recipe;
-    for (size_t i = 0; i < model_row_width(spec); i++)
-        if (!add_field(cook, model_row_field(spec, i), &recipe->columns[i]))
+    size_t order[LIMIT_FIELDS + 1], width = model_row_width(spec);
+    for (size_t i = 0; i < width; i++)
+        order[i] = i;
+    qsort_r(order, width, sizeof *order, compare_columns, spec);
+    for (size_t i = 0; i < width; i++)
+        if (!add_field(cook, model_row_field(spec, order[i]), &recipe->columns[order[i]]))
             return false;
     uint8_t place;
     struct term when = {.kind = TERM_WHEN, .name = "when", .formula = recipe->when};

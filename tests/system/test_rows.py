@@ -185,6 +185,21 @@ def test_a_changed_formula_shelves_the_evidence(fleet):
         assert daemon.model()["observations"] == observations
 
 
+def test_the_order_of_fields_changes_neither_evidence_nor_open_periods(fleet):
+    def models(*fields):
+        return {"m": {"type": "normal", "fields": fields, "period": "1m", "when": "a > 0"}}
+
+    daemon = timed(fleet, fields={"b": {"formula": "c * 10"}}, models=models("a", "b"))
+    daemon.send(["t,a,c", *(f"{START + 60 * m},1,{m}" for m in range(4))])
+    daemon.send(["t,a", f"{START + 240},1"])
+    daemon.configure(models=models("b", "a"))
+    assert daemon.request("reload") == {"reloaded": True}
+    daemon.send(["t,c", f"{START + 240},4"])
+    daemon.send(["t,a,c", *(f"{START + 60 * m},1,{m}" for m in range(5, 9))])
+    daemon.wait_observations(9)
+    assert daemon.parameter("mean")["estimate"] == pytest.approx([40, 1])
+
+
 def test_check_shows_the_first_rows_joined_across_files(fleet, folder):
     daemon = fleet.add(models={"m": LINE}, inputs=[{"file": "*.csv", "time": "t"}])
     append(folder / "sensor.csv", sensor(range(9)))
