@@ -45,6 +45,20 @@ static bool make_row(struct periods *periods, const struct unit_periods *member,
     return binding_conclude(binding, start + cell->utc_offset, cell->unjudged);
 }
 
+/* Each line of a model with a misspelt field is accepted, as a part of a row that never comes. */
+static void note_diet(struct periods *periods, const struct unit_periods *member)
+{
+    const struct recipe *recipe = periods->binding->terms.recipe;
+    struct diet *diet = &periods->diet;
+    uint64_t unknown = recipe->fields & ~(member->known | periods->shared->known);
+    if (!unknown)
+        diet->taken++;
+    else if (intake_refuse(&diet->recent, diet->taken, REJECT_MISSING_FIELD, periods->tally->now))
+        diet->refusal =
+            (struct refusal){REJECT_MISSING_FIELD, recipe->terms[__builtin_ctzll(unknown)].name,
+                             "no line has had this field, so periods give no row"};
+}
+
 /* Returns whether it gave a row. The caller removes the cell. */
 static bool close_cell(struct periods *periods, struct unit_periods *member,
                        const struct cell *cell)
@@ -54,7 +68,9 @@ static bool close_cell(struct periods *periods, struct unit_periods *member,
     if (binding->terms.recipe->fields & ~member->known || periods->sink->close)
         runs_add(&periods->joined, cell->index);
     periods->closed++;
-    if (!make_row(periods, member, cell))
+    bool made = make_row(periods, member, cell);
+    note_diet(periods, member);
+    if (!made)
         return false;
     const struct refusal *refusal =
         binding->answering

@@ -225,6 +225,11 @@ uint64_t periods_closed(const struct periods *periods)
     return periods->closed;
 }
 
+const struct diet *periods_diet(const struct periods *periods)
+{
+    return &periods->diet;
+}
+
 bool periods_empty(const struct periods *periods)
 {
     return !periods->members.names.count && !periods->shared->known;

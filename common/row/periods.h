@@ -6,7 +6,7 @@
 #ifndef ROW_PERIODS_H
 #define ROW_PERIODS_H
 
-#include "row/binding.h"
+#include "row/diet.h"
 #include "row/progress.h"
 
 struct periods;
@@ -35,6 +35,8 @@ double periods_deadline(const struct periods *periods);
 void periods_finish(struct periods *periods);
 /* How many periods of units have closed since it was made. */
 uint64_t periods_closed(const struct periods *periods);
+/* Of closed periods: those are refused whose unit has never had one of the fields. */
+const struct diet *periods_diet(const struct periods *periods);
 /* Whether half of a limit on open periods is in use. */
 bool periods_crowded(const struct periods *periods);
 /* Whether a stream is still waited for. */

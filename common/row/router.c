@@ -104,7 +104,11 @@ enum line_origin router_origin(const struct router *router, size_t model)
 
 const struct diet *router_diet(const struct router *router, size_t model)
 {
-    return &router->targets[model]->diet;
+    const struct target *target = router->targets[model];
+    const struct diet *joined = target->periods ? periods_diet(target->periods) : NULL;
+    bool starved = joined && intake_judge(&joined->recent, joined->taken, router->tally.now) ==
+                                 INTAKE_ALL_REFUSED;
+    return starved ? joined : &target->diet;
 }
 
 /* Time. */

@@ -50,6 +50,16 @@ def test_a_model_that_gets_nothing_usable(fleet, line, reason):
     assert findings(daemon) is True
 
 
+def test_a_model_whose_periods_never_get_one_of_its_fields(fleet):
+    daemon = fleet.add(models={"m": {"type": "normal", "fields": ["x", "y"], "period": "1m",
+                                     "grace": "100ms"}})
+    daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}])
+    daemon.start().send([{"t": 60 * minute + 59.9, "x": 1, "why": 2} for minute in range(60)])
+    wait_for(lambda: findings(daemon) == {("starved", "m", "missing field")}, daemon.status)
+    daemon.send([{"t": 60 * minute, "x": 1, "y": 2} for minute in range(60, 64)])
+    wait_for(lambda: findings(daemon) is True, daemon.status)
+
+
 def test_a_full_table(fleet):
     daemon = fleet.start(models={"m": {**NORMAL["m"], "by": "id"}})
     daemon.send([{"id": unit, "x": 1} for _ in range(5) for unit in range(256)])
