@@ -71,13 +71,12 @@ read_any(struct cells *cells, struct span row, char separator, const char **at, 
     return quoted && bare.length ? SPLIT_STRAY_QUOTE : SPLIT_DONE;
 }
 
-enum split cells_split(struct cells *cells, struct span row, char separator)
+/* Goes on at `at`, with `count` cells already split. */
+static __attribute__((noinline)) enum split split_rest(struct cells *cells, struct span row,
+                                                       char separator, const char *at, size_t count)
 {
     cells->count = cells->scratch.length = 0;
-    if (separator == SEPARATOR_BLANKS)
-        row = span_trim(row);
-    const char *at = row.at, *end = span_end(row);
-    for (size_t count = 0;; at++) {
+    for (const char *end = span_end(row);; at++) {
         if (count == cells->capacity && !grow(cells))
             return SPLIT_TOO_WIDE;
         struct span *cell = &cells->items[count++];
@@ -102,6 +101,29 @@ enum split cells_split(struct cells *cells, struct span row, char separator)
             return SPLIT_DONE;
         }
     }
+}
+
+/* Most rows have no padding or quotes, and can do with a loop that calls nothing. */
+enum split cells_split(struct cells *cells, struct span row, char separator)
+{
+    if (separator == SEPARATOR_BLANKS) {
+        row = span_trim(row);
+        return split_rest(cells, row, separator, row.at, 0);
+    }
+    const char *at = row.at, *end = span_end(row);
+    size_t count = 0;
+    while (count < cells->capacity && at < end && (unsigned char)*at > '"') {
+        const char *stop = scan_for(row, at, separator);
+        if (stop > at && is_blank(stop[-1]))
+            break;
+        cells->items[count++] = span_between(at, stop);
+        if (stop == end) {
+            cells->count = count;
+            return SPLIT_DONE;
+        }
+        at = stop + 1;
+    }
+    return split_rest(cells, row, separator, at, count);
 }
 
 char cells_split_any(struct cells *cells, struct span row, enum split *split)

@@ -9,7 +9,7 @@
 enum { PIECE = 1024, OPENING = 4, GROWTH = 12 /* the most UTF-8 that one byte can give */ };
 
 struct decoder {
-    const char *encoding;
+    char *encoding;
     iconv_t converter;
     size_t unit;           /* bytes in the encoding's shortest character */
     struct buffer opening; /* the first bytes, which may give the byte order */
@@ -43,8 +43,8 @@ struct decoder *decoder_new(const char *encoding)
     if (!is_open(converter))
         return NULL;
     struct decoder *decoder = memory_new(1, sizeof *decoder);
-    *decoder =
-        (struct decoder){.encoding = encoding, .converter = converter, .unit = unit_of(encoding)};
+    *decoder = (struct decoder){
+        .encoding = memory_text(encoding), .converter = converter, .unit = unit_of(encoding)};
     return decoder;
 }
 
@@ -56,6 +56,7 @@ void decoder_free(struct decoder *decoder)
     buffer_free(&decoder->opening);
     buffer_free(&decoder->raw);
     buffer_free(&decoder->text);
+    free(decoder->encoding);
     free(decoder);
 }
 

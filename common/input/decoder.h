@@ -10,7 +10,7 @@
 
 struct decoder;
 
-/* NULL if iconv does not know the encoding, which is borrowed. */
+/* NULL if iconv does not know the encoding. */
 struct decoder *decoder_new(const char *encoding);
 void decoder_free(struct decoder *decoder);
 /* Takes some of the input and returns it decoded, until the next call. With the end of the `last`

@@ -24,6 +24,7 @@ const struct refusal *habit_read(struct habit *habit, struct span text, struct n
                                  double *number)
 {
     struct span unit = numeral_take_unit(&text);
+    notation->whole = habit->whole;
     notation->hundreds = habit->hundreds;
     const struct refusal *refusal = numeral_read(text, notation, number);
     if (refusal)
@@ -36,6 +37,7 @@ const struct refusal *habit_read(struct habit *habit, struct span text, struct n
         habit->unit[unit.length] = '\0';
     }
     habit->reads += habit->reads < HABIT_READS;
+    habit->whole |= !span_holds(text, ',') && !span_holds(text, '.');
     habit->hundreds |= text.length == 3 && *number >= 100;
     return NULL;
 }
@@ -53,6 +55,7 @@ void habits_archive(struct habits *habits, struct archive *archive)
         archive_integer(archive, &habit->field);
         archive_bytes(archive, habit->unit, NUMERAL_UNIT);
         archive_size(archive, &habit->reads, HABIT_READS);
+        archive_flag(archive, &habit->whole);
         archive_flag(archive, &habit->hundreds);
     }
 }

@@ -11,7 +11,7 @@ struct habit {
     uint64_t field;              /* a digest of its name */
     char unit[NUMERAL_UNIT + 1]; /* "" for plain numbers */
     size_t reads;                /* with that unit, up to HABIT_READS */
-    bool hundreds;               /* it has had a whole number of three digits */
+    bool whole, hundreds;        /* it has had a whole number, and one of three digits */
 };
 
 struct habits {

@@ -8,10 +8,6 @@
 /* In the order that they are tried. */
 #define HEADER_SEPARATORS "\t;, "
 
-struct pick {
-    size_t field, column;
-};
-
 struct header {
     struct buffer line; /* empty when the names come from `columns` */
     char separator;

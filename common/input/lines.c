@@ -1,7 +1,5 @@
 #include "input/lines.h"
 
-#include "base/limits.h"
-
 /* This many NULs are the hole that a power cut leaves, after which a new line starts. Fewer lie
  * within a line, as in UTF-16 or UTF-32, and what follows them is only a piece of it. */
 enum { HOLE = 4 };
@@ -12,15 +10,6 @@ static const struct refusal torn = {REJECT_NOT_TEXT, NULL,
                                     "cut short by NUL bytes, as a power cut leaves them"};
 static const struct refusal wide = {
     REJECT_NOT_TEXT, NULL, "holds NUL bytes; if it is UTF-16, give the input `encoding: UTF-16`"};
-
-static inline const char *find_break(const char *at, const char *end)
-{
-    for (;; at++) {
-        at = scan_below(span_between(at, end), at, 0, '\r' + 1);
-        if (at == end || *at == '\n' || *at == '\r' || !*at)
-            return at;
-    }
-}
 
 static void abandon(struct lines *lines, struct ledger *ledger, struct refusal refusal)
 {
@@ -79,8 +68,7 @@ static bool finish(struct lines *lines, struct ledger *ledger)
     return lines->given;
 }
 
-static __attribute__((noinline)) bool gather(struct lines *lines, struct span *input, bool last,
-                                             struct ledger *ledger)
+bool lines_gather(struct lines *lines, struct span *input, bool last, struct ledger *ledger)
 {
     /* A thousand idle clients must not each keep room for their longest line. */
     if (lines->given && lines->partial.capacity > LIMIT_LINE / 64)
@@ -96,7 +84,7 @@ static __attribute__((noinline)) bool gather(struct lines *lines, struct span *i
         judge_nuls(lines, *input->at == '\n' || *input->at == '\r', ledger);
         span_skip(input, lines->after_return && *input->at == '\n');
         lines->after_return = false;
-        struct span piece = span_between(input->at, find_break(input->at, span_end(*input)));
+        struct span piece = span_between(input->at, lines_find_break(input->at, span_end(*input)));
         keep(lines, piece, ledger);
         span_skip(input, piece.length);
         if (!input->length || !*input->at)
@@ -109,28 +97,6 @@ static __attribute__((noinline)) bool gather(struct lines *lines, struct span *i
     if (last)
         judge_nuls(lines, true, ledger);
     return last && (lines->partial.length || lines->skipping) && finish(lines, ledger);
-}
-
-bool lines_next(struct lines *lines, struct span *input, bool last, struct ledger *ledger,
-                struct span *line)
-{
-    /* Most lines lie whole in the input, and are not copied. */
-    if (input->length && (lines->given || !lines->partial.length) &&
-        !(lines->skipping | lines->after_nul)) {
-        const char *start = input->at + (lines->after_return && *input->at == '\n');
-        const char *end = span_end(*input), *stop = find_break(start, end);
-        if (stop < end && *stop && stop - start <= LIMIT_LINE) {
-            *line = span_between(start, stop);
-            *input = span_between(stop + 1, end);
-            lines->after_return = *stop == '\r';
-            ledger->line_number++;
-            return true;
-        }
-    }
-    if (!gather(lines, input, last, ledger))
-        return false;
-    *line = span_held(&lines->partial);
-    return true;
 }
 
 void lines_archive(struct lines *lines, struct archive *archive, size_t version)

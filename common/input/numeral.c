@@ -113,10 +113,10 @@ static const struct refusal *doubt(const struct notation *notation, const struct
         return &unclear_columns;
     if (!marked->either_way || notation->stated)
         return NULL;
-    /* Among semicolons a mark is for decimals, unless the field also has 987 beside its 1,050. */
+    /* Among semicolons a mark is for decimals, unless the field also has whole numbers. */
     if (comma)
         return notation->decimal_comma ||
-                       (notation->semicolons && !notation->hundreds && !notation->decimal_point)
+                       (notation->semicolons && !notation->whole && !notation->decimal_point)
                    ? NULL
                    : &unclear_comma;
     return notation->decimal_comma ||

@@ -10,7 +10,8 @@ struct notation {
     bool decimal_comma, decimal_point; /* seen in a number that can be read only one way */
     enum decimal_mark stated;
     bool semicolons; /* they separate, which is done where commas mark decimals */
-    bool hundreds;   /* the field being read has had numbers like 987 */
+    bool whole;      /* the field being read has had a whole number, */
+    bool hundreds;   /* and one like 987 */
     bool one_column; /* so a comma might be a separator that the header lacks */
 };
 

@@ -172,7 +172,8 @@ static __attribute__((noinline)) bool read_cell(struct observation *observation,
     return true;
 }
 
-bool observation_set(struct observation *observation, size_t field, struct span text)
+static inline __attribute__((always_inline)) bool set(struct observation *observation, size_t field,
+                                                      struct span text)
 {
     struct value *value = give_text(observation, field, text);
     struct field_reading *reading = &observation->fields[field];
@@ -184,6 +185,20 @@ bool observation_set(struct observation *observation, size_t field, struct span 
         return read_cell(observation, reading, value);
     value->refusal = screen(reading->screen, value->number);
     return true;
+}
+
+bool observation_set(struct observation *observation, size_t field, struct span text)
+{
+    return set(observation, field, text);
+}
+
+size_t observation_pick(struct observation *observation, const struct pick *picks, size_t count,
+                        const struct span *cells)
+{
+    size_t numbers = 0;
+    for (const struct pick *pick = picks; pick < picks + count; pick++)
+        numbers += set(observation, pick->field, cells[pick->column]);
+    return numbers;
 }
 
 void observation_put(struct observation *observation, size_t field, struct span text)

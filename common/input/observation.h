@@ -29,6 +29,10 @@ struct field_reading {
     size_t rank;                         /* of the name under which this line gave it */
 };
 
+struct pick {
+    size_t field, column;
+};
+
 enum { OWN_FIELDS = TIME_PARTS + 2 };
 
 /* All zeros is ready to be bound. */
@@ -104,6 +108,9 @@ const struct refusal *observation_screen(const struct field_settings *settings, 
 /* Gives a field the trimmed text of a cell, which is read by what the source's other cells have
  * shown of decimal marks and units. Returns whether it was read as a number. */
 bool observation_set(struct observation *observation, size_t field, struct span text);
+/* The same for those cells of a row that are picked. Returns how many were numbers. */
+size_t observation_pick(struct observation *observation, const struct pick *picks, size_t count,
+                        const struct span *cells);
 /* The same by name, in any letter case. Returns whether some field had that name. */
 bool observation_offer_cell(struct observation *observation, struct span name, struct span text);
 /* The same two for a value that stands alone, as in JSON: nothing else bears on how it is read. */

@@ -12,6 +12,21 @@ enum { VERSION_SAVED = 1 };
 static const struct refusal undecodable = {REJECT_NOT_TEXT, NULL,
                                            "holds bytes that its `encoding` does not have"};
 
+static void take_settings(struct reader *reader, const struct line_settings *settings,
+                          const struct schema *schema)
+{
+    const struct line_settings *own = &reader->settings;
+    bool same = own->encoding && settings->encoding && !strcmp(own->encoding, settings->encoding);
+    reader->settings = line_settings_copy(settings, &reader->arena);
+    if (!same) {
+        decoder_free(reader->decoder);
+        reader->decoder = own->encoding ? decoder_new(own->encoding) : NULL;
+    }
+    reader->busy |= reader->decoder != NULL;
+    reader->shaped = own->time.count || own->repeats || own->narrow_field || own->wide_by;
+    reader_bind(reader, schema);
+}
+
 struct reader *reader_new(const struct line_settings *settings, const struct schema *schema,
                           struct ledger *ledger)
 {
@@ -19,14 +34,33 @@ struct reader *reader_new(const struct line_settings *settings, const struct sch
     reader->ledger = ledger;
     ledger->explain = reader_explain;
     ledger->reader = reader;
-    if (settings)
-        reader->settings = line_settings_copy(settings, &reader->arena);
-    const struct line_settings *own = &reader->settings;
-    reader->decoder = own->encoding ? decoder_new(own->encoding) : NULL;
-    reader->busy = reader->decoder;
-    reader->shaped = own->time.count || own->repeats || own->narrow_field || own->wide_by;
-    reader_bind(reader, schema);
+    take_settings(reader, settings ? settings : &(struct line_settings){0}, schema);
     return reader;
+}
+
+static bool same_names(const struct names *a, const struct names *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+void reader_configure(struct reader *reader, const struct line_settings *settings)
+{
+    const struct line_settings *own = &reader->settings;
+    if (settings->format != own->format) {
+        reader->form = FORM_BARE;
+        reader->labels_seen = false;
+    }
+    if (!same_names(&settings->columns, &own->columns)) {
+        table_free(&reader->table);
+        reader->table = (struct table){0};
+    }
+    struct arena old = reader->arena;
+    reader->arena = (struct arena){0};
+    take_settings(reader, settings, reader->observation.schema);
+    arena_free(&old);
 }
 
 void reader_free(struct reader *reader)
@@ -128,6 +162,17 @@ static bool decode_line(struct reader *reader, struct span *input, bool last, st
     }
 }
 
+/* Most lines are rows after more rows. */
+static inline bool read_line(struct reader *reader, struct span line)
+{
+    char first = line.length ? *line.at : ' ';
+    if (reader->form != FORM_ROW || !reader->table.rows || reader->open.length || first <= ' ' ||
+        first == '{' || first == '[' || first == '\xef')
+        return reader_any_line(reader, line);
+    observation_clear(&reader->observation);
+    return reader_row(reader, line);
+}
+
 static inline bool shape(struct reader *reader)
 {
     return !reader->shaped || reader_shape(reader);
@@ -167,7 +212,7 @@ const struct observation *reader_next(struct reader *reader, struct span *input,
             break;
         else
             more = next_busy_line(reader, input, last, &line);
-        if (more && reader_line(reader, line) && shape(reader))
+        if (more && read_line(reader, line) && shape(reader))
             break;
         if (!more && !(last && reader_release(reader)))
             return NULL;

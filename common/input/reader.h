@@ -13,6 +13,9 @@ struct reader *reader_new(const struct line_settings *settings, const struct sch
                           struct ledger *ledger);
 void reader_free(struct reader *reader);
 void reader_bind(struct reader *reader, const struct schema *schema);
+/* Reads on under other settings. It keeps an unfinished line, and its header unless `columns` has
+ * changed. Not for a reader that has a path or topic. */
+void reader_configure(struct reader *reader, const struct line_settings *settings);
 /* Offers a new reader the header of the input that it continues. */
 void reader_inherit(struct reader *reader, const struct reader *old);
 

@@ -29,7 +29,7 @@ static void read_again(struct reader *reader, struct span lines)
 
 /* Of lines that are read again only the last may open a quote: each of the others was within one
  * already, and holding them over and over would take quadratic time. */
-static bool hold_open(struct reader *reader, struct span line)
+bool reader_hold_open(struct reader *reader, struct span line)
 {
     if (reader->again_left.length)
         return reject(reader, influx_open_string, line);
@@ -193,13 +193,6 @@ bool reader_release(struct reader *reader)
 
 /* Choosing among them. */
 
-static inline bool read_row(struct reader *reader, struct span line)
-{
-    reader->form = FORM_ROW;
-    enum table_result result = table_read(&reader->table, line);
-    return result == TABLE_OPEN ? hold_open(reader, line) : result == TABLE_ROW;
-}
-
 static __attribute__((noinline)) bool read_unknown(struct reader *reader, struct span line,
                                                    struct span text)
 {
@@ -210,11 +203,11 @@ static __attribute__((noinline)) bool read_unknown(struct reader *reader, struct
         if (*text.at == '#')
             return false;
         const char *cause = influx_read(text, &reader->scratch, &reader->observation);
-        return !cause || (cause == influx_open_string ? hold_open(reader, line)
+        return !cause || (cause == influx_open_string ? reader_hold_open(reader, line)
                                                       : reject(reader, cause, text));
     }
     if (format == FORMAT_CSV)
-        return read_row(reader, line);
+        return reader_row(reader, line);
     bool table = format == FORMAT_AUTO && table_is_certain(&reader->table);
     const char *json = *text.at == '{' || opens_array(text) ? text.at
                        : table                              ? NULL
@@ -230,7 +223,7 @@ static __attribute__((noinline)) bool read_unknown(struct reader *reader, struct
         return read_labelled(reader, text);
     if (!table && hold_labelled(reader, text))
         return false;
-    bool read = read_row(reader, line);
+    bool read = reader_row(reader, line);
     if (reader->labelled.length && table_is_certain(&reader->table))
         buffer_free(&reader->labelled);
     /* Among lines of JSON, other text is no title. */
@@ -247,17 +240,12 @@ static inline struct span without_mark(struct span line)
     return line;
 }
 
-bool reader_line(struct reader *reader, struct span line)
+bool reader_any_line(struct reader *reader, struct span line)
 {
     if (reader->open.length && !continue_open(reader, &line))
         return false;
     observation_clear(&reader->observation);
-    /* Most lines are rows after more rows, or JSON after more JSON. */
-    char first = line.length ? *line.at : ' ';
-    if (reader->table.rows && reader->form == FORM_ROW && first > ' ' && first != '{' &&
-        first != '[' && first != '\xef')
-        return read_row(reader, line);
-    if (first == '{' && reader->form == FORM_JSON)
+    if (line.length && *line.at == '{' && reader->form == FORM_JSON)
         return read_json(reader, line, line.at);
     line = without_mark(line);
     struct span text = span_trim(line);

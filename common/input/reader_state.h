@@ -57,12 +57,20 @@ struct reader {
 };
 
 /* Each of these returns whether there is now an observation. */
-bool reader_line(struct reader *reader, struct span line);
+bool reader_any_line(struct reader *reader, struct span line);
+bool reader_hold_open(struct reader *reader, struct span line);
 bool reader_whole_message(struct reader *reader, struct span text);
 bool reader_next_element(struct reader *reader);
 /* Adds the source's fields and the time, and applies `repeats`, `narrow` and `wide`. */
 bool reader_shape(struct reader *reader);
 bool reader_next_cell(struct reader *reader);
+
+static inline bool reader_row(struct reader *reader, struct span line)
+{
+    reader->form = FORM_ROW;
+    enum table_result result = table_read(&reader->table, line);
+    return result == TABLE_OPEN ? reader_hold_open(reader, line) : result == TABLE_ROW;
+}
 
 /* At the end of the input: returns whether lines that were held are now to be read. */
 bool reader_release(struct reader *reader);

@@ -197,7 +197,7 @@ static __attribute__((noinline)) bool is_data(struct table *table, struct span l
     size_t filled = cells_filled(&table->cells), values = 0, known = 0;
     for (size_t i = 0; i < filled && values + known < 8; i++) {
         struct span cell = table->cells.items[i];
-        bool value = cell.length && cell_is_value(cell);
+        bool value = cell.length && table_cell_is_value(table, i, cell);
         values += value;
         known += !value && lookup_find_alike(&header->names, cell, NULL) != LOOKUP_NONE;
     }

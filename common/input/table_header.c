@@ -10,6 +10,7 @@
 #include "input/table_header.h"
 
 #include "base/digest.h"
+#include "input/timestamp.h"
 
 static void swap(struct header *a, struct header *b)
 {
@@ -43,6 +44,23 @@ void table_adopt(struct table *table, struct header *header)
     buffer_clear(&table->labels);
 }
 
+bool table_cell_is_value(const struct table *table, size_t column, struct span cell)
+{
+    const struct header *header = &table->header;
+    for (const struct pick *pick = header->picks; pick < header->picks + header->pick_count;
+         pick++) {
+        if (pick->column != column || !table->observation->fields[pick->field].numeric ||
+            observation_is_time(table->observation, pick->field))
+            continue;
+        double number;
+        numeral_take_unit(&cell);
+        const struct refusal *refusal = numeral_read(cell, &(struct notation){0}, &number);
+        if (refusal && refusal->kind == REJECT_NOT_A_NUMBER)
+            return timestamp_is_evident(cell);
+    }
+    return cell_is_value(cell);
+}
+
 /* Of a possible header's cells. */
 struct likeness {
     size_t known;  /* names in the header or the configuration */
@@ -62,7 +80,7 @@ static struct likeness compare(const struct table *table, const struct header *o
                      observation_wants(table->observation, name);
         likeness.filled++;
         likeness.known += known;
-        likeness.values += !known && cell_is_value(name);
+        likeness.values += !known && table_cell_is_value(table, i, name);
         likeness.labels += table_has_label(table, name) && (!known || table->observation->narrow);
     }
     return likeness;
@@ -145,7 +163,8 @@ bool table_continues(struct table *table, struct span line)
     const struct value *value = &table->observation->values[header->picks[0].field];
     if (value->refusal) {
         table->interrupted |= value->refusal != &value_is_flag && table->rows == SURVEYED_ROWS &&
-                              !cell_is_value(value->text) && !opens_as_message(line);
+                              !table_cell_is_value(table, 0, value->text) &&
+                              !opens_as_message(line);
         return true;
     }
     if (table->interrupted && usual_is_far(&table->usual, value->number))

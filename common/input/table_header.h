@@ -31,12 +31,8 @@ static inline bool is_punctuated(const struct header *header)
 /* Reads the picked cells, and returns how many were numbers. */
 static inline size_t table_pick_cells(struct table *table, const struct header *header)
 {
-    size_t numbers = 0;
-    for (const struct pick *pick = header->picks, *end = pick + header->pick_count; pick < end;
-         pick++)
-        numbers +=
-            observation_set(table->observation, pick->field, table->cells.items[pick->column]);
-    return numbers;
+    return observation_pick(table->observation, header->picks, header->pick_count,
+                            table->cells.items);
 }
 
 /* table.c */
@@ -63,6 +59,8 @@ bool table_claim_inheritance(struct table *table, struct span line);
 
 /* Makes it the table's header, and leaves it empty. */
 void table_adopt(struct table *table, struct header *header);
+/* As cell_is_value(). But where numbers are read, a name such as 28-0316a2 is none. */
+bool table_cell_is_value(const struct table *table, size_t column, struct span cell);
 /* For a line that gave no number: returns whether it was dealt with as a possible header. */
 bool table_consider_header(struct table *table, struct span line);
 /* Lets a row decide between the header and its rival. */

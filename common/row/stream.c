@@ -257,6 +257,16 @@ double stream_skim(struct stream *stream, const char *bytes, size_t length)
     return earliest;
 }
 
+void stream_mark_filed(struct stream *stream)
+{
+    stream->origin = LINES_FILED;
+}
+
+void stream_configure(struct stream *stream, const struct line_settings *settings)
+{
+    reader_configure(current_reader(stream), settings);
+}
+
 bool stream_set_path(struct stream *stream, const char *path)
 {
     return reader_set_path(current_reader(stream), path);

@@ -11,6 +11,10 @@ struct stream;
  * counts grow with the stream's. */
 struct stream *stream_new(struct router *router, const struct line_settings *settings,
                           struct line_counts *input);
+/* Reads on under other settings, which it copies. Not for a stream that has a path or topic. */
+void stream_configure(struct stream *stream, const struct line_settings *settings);
+/* Its lines are a followed file's. */
+void stream_mark_filed(struct stream *stream);
 /* Drops an unfinished line. */
 void stream_free(struct stream *stream);
 struct line_counts stream_counts(const struct stream *stream);

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 import pytest
-from harness import append, public_data, run, wait_for
+from harness import connect, append, public_data, run, wait_for
 
 
 def normal(*fields, **keys):
@@ -174,6 +174,25 @@ ONE_AND_THREE = {
 def test_only_the_true_readings_count(fleet, folder, kind):
     content, settings = ONE_AND_THREE[kind]
     assert taken(fleet, folder, content, **settings) == (2, pytest.approx(2))
+
+
+@pytest.mark.parametrize("before, settings, after", [
+    (b"t\tx\n9\t1\n9\t3", {"decimal": "comma"}, b",000\n"),
+    (b"t,x\n9,1\nat,v\n", {"columns": ["t", "x"]}, b"9,3\n"),
+    (b"t,x\n9,1\n", INFLUX, b"m x=3\n"),
+    (b"t,x\n9,1\n", {"time": "t", "encoding": "latin1"}, b"never,50\n9,3\n"),
+])
+def test_a_connected_client_takes_new_settings_at_a_reload(fleet, before, settings, after):
+    daemon = fleet.start()
+    with connect(daemon.ingest) as client:
+        client.sendall(before)
+        daemon.wait_observations(1)
+        daemon.configure(inputs=[{"socket": daemon.ingest, **settings}])
+        for _ in range(2):
+            assert daemon.request("reload") == {"reloaded": True}
+        client.sendall(after)
+        daemon.wait_observations(2)
+    assert daemon.parameter("mean")["estimate"] == [pytest.approx(2)]
 
 
 def test_a_number_in_json_is_never_in_doubt(fleet, folder):

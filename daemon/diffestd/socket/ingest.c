@@ -318,6 +318,9 @@ void ingest_settle(struct ingest *ingest, const struct config *config)
         if (input == inlet->config)
             acceptor_permit(inlet->acceptor, access_of(input), &ignored);
         inlet->config = input;
+        for (struct producer *producer = LIST_FIRST(&inlet->producers); producer;
+             producer = LIST_NEXT(producer, link))
+            stream_configure(producer->stream, &input->reader);
     }
 }
 

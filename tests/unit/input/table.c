@@ -65,6 +65,9 @@ static const struct example tables[] = {
 
     /* Text in the header's own shape may be a new header, so rows wait for one that is sure. */
     EXAMPLE("x", "t,x\n9,1\nat,humidity\n9,50\nt,x\n9,2\n", "1|2|" DOUBT),
+    EXAMPLE("x", "t,x\n9,1\nt,28-0316a2\n9,50\n", "1|" DOUBT),
+    EXAMPLE("x", "t,x\n9,1\nat,2m_rh\n9,50\n", "1|" DOUBT),
+    EXAMPLE("x", "t,x\n1.2.2024,1\n1.2.2024,2?1\n1.2.2024,2\n", "1|<not a number>|2|"),
     EXAMPLE("x", "t x\n9 1\nat humidity\n9 50\nx t\n2 9\n", "1|2|" DOUBT),
     EXAMPLE("x", "t,x\n9,1\nat,rh\nretrying x sensor\n9,50\n", "1|!malformed" DOUBT),
     EXAMPLE("x", "id,x\na,1\nroom,rh\na,50\n", "1|" DOUBT),
@@ -118,6 +121,7 @@ static const struct example tables[] = {
     EXAMPLE("x", "u\tx\n9\t987\n9\t1,050\n", "987|<ambiguous>|"),
     EXAMPLE("x", "u x\n9 1,050\n9 987\n", "<ambiguous>|987|"),
     EXAMPLE("x", "u;x\n9;987\n9;1,050\n9;1.050\n", "987|<ambiguous>|<ambiguous>|"),
+    EXAMPLE("x", "u;x\n9;45\n9;1,050\n9;2,5\n9;1,050\n", "45|<ambiguous>|2.5|1.05|"),
 
     /* Units. */
     EXAMPLE("x|y", "x;y\n4,1 \xc2\xb0\x43;55%\n-1e1\xc2\xb0\x43;1 234 %\n39 F;7\n",
