@@ -43,6 +43,8 @@ include common/config/module.am
 include common/node/module.am
 include common/result/module.am
 include common/report/module.am
+include common/trace/module.am
+include common/page/module.am
 include daemon/diffestd/module.am
 include daemon/diffestctl/module.am
 include daemon/diffest-sim/module.am

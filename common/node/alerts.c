@@ -6,6 +6,7 @@
 #include "combine/traits.h"
 #include "node/query.h"
 #include "report/alerts.h"
+#include "trace/traces.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,8 +46,10 @@ static void on_reading(void *context, const struct row *row)
     struct configured *model = context;
     const struct node *node = model->node;
     bool stamped = !isnan(row->time);
-    if (watch_read(model->watch, row->unit, row->numbers,
-                   stamped ? row->time : node_arrival(node, node->now), stamped, node->now) &&
+    double time = stamped ? row->time : node_arrival(node, node->now);
+    if (model->traces)
+        traces_read(model->traces, row->unit, row->numbers, time, node->epoch + node->now);
+    if (watch_read(model->watch, row->unit, row->numbers, time, stamped, node->now) &&
         traits_comparable(model->estimator)) {
         struct row_sink sink = units_sink(model->units);
         sink.flush(sink.context);
@@ -111,6 +114,7 @@ void alerts_watch(struct configured *model, struct row_sink *sink)
     model->compared = node->now;
     model->watch = watch_new(&(struct watch_setup){&node->book, node->name, model->spec->name,
                                                    fields, count, model->spec->response});
+    model->traces = node->traces ? traces_open(node->traces, model->spec) : NULL;
     sink->glimpse = on_reading;
     sink->onlooker = model;
 }

@@ -3,6 +3,7 @@
 #include "node/internal.h"
 
 #include "base/text.h"
+#include "trace/traces.h"
 
 #include <stdarg.h>
 
@@ -40,6 +41,11 @@ void event_row(const struct configured *model, struct output_row row)
     const struct node *node = model->node;
     row.node = node->name;
     row.model = model->spec->name;
+    struct trace *trace =
+        model->traces ? traces_first(model->traces, span_of(row.instance ? row.instance : ""))
+                      : NULL;
+    if (trace)
+        trace_expect(trace, row.time, row.expected, row.low, row.high);
     if (model->listened)
         node->outputs.row(node->outputs.context, &row);
 }

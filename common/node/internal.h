@@ -28,9 +28,10 @@ struct configured {
     const struct model_spec *spec;
     struct estimator *estimator;
     struct units *units;
-    bool resumed, redefined; /* it found evidence that fits; it left some that does not */
-    bool listened;           /* someone wants its output rows */
-    struct dormant {         /* for each of the node's former names; `units` mirrors into them */
+    bool resumed, redefined;     /* it found evidence that fits; it left some that does not */
+    bool listened;               /* someone wants its output rows */
+    struct model_traces *traces; /* NULL unless the node has traces */
+    struct dormant { /* for each of the node's former names; `units` mirrors into them */
         struct estimator *estimator;
         struct units *units;
     } dormant[LIMIT_FORMER_NAMES];
@@ -76,6 +77,7 @@ struct node {
     struct configured *models;
     size_t model_count;
     struct shelf shelf;
+    struct traces *traces; /* the caller's, or NULL */
     struct book book;
     struct fleet_link fleet;
     double troubled; /* since when `status` has had a problem, or INFINITY */

@@ -252,14 +252,13 @@ void report_peers(struct buffer *out, const char *key, const char *node,
                   const struct peer_status *peers, size_t peer_count,
                   const struct link_status *links, size_t link_count)
 {
-    static const char *const states[] = {"relayed", "stale", "one-way", "incompatible", "alive"};
     json_open(out, key, '{');
     json_put_text(out, "node", node);
     json_open(out, "nodes", '[');
     for (size_t i = 0; i < peer_count; i++) {
         json_open(out, NULL, '{');
         json_put_text(out, "node", peers[i].node);
-        json_put_text(out, "state", states[peers[i].state]);
+        json_put_text(out, "state", peer_state_name(peers[i].state));
         json_put_count(out, "hops", peers[i].hops);
         json_put_seconds(out, "last_heard", peers[i].last_heard);
         json_put_seconds(out, "skew", peers[i].skew);

@@ -69,10 +69,15 @@ void sheet_finish(struct sheet *sheet, struct buffer *out)
                 widths[i] = width_of(sheet->cells[row + i]);
     for (size_t row = 0; row + columns <= sheet->count; row += columns)
         write_row(sheet, sheet->cells + row, widths, out);
+    free(widths);
+    sheet_clear(sheet);
+}
+
+void sheet_clear(struct sheet *sheet)
+{
     for (size_t i = 0; i < sheet->count; i++)
         free(sheet->cells[i]);
     free(sheet->cells);
-    free(widths);
     *sheet = (struct sheet){.layout = sheet->layout};
 }
 

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 struct sheet {
-    const char *layout; /* a letter per column: `l` aligns it left and `r` right */
+    const char *layout; /* a letter per column: `r` aligns it right, and any other left */
     char **cells;
     size_t count, capacity;
 };
@@ -16,6 +16,7 @@ void sheet_cell(struct sheet *sheet, const char *format, ...) __attribute__((for
 void sheet_heading(struct sheet *sheet, const char *titles);
 /* Appends the rows, indented, and empties the table. */
 void sheet_finish(struct sheet *sheet, struct buffer *out);
+void sheet_clear(struct sheet *sheet);
 
 /* Appends one line outside any table, made printable likewise. */
 void sheet_line(struct buffer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -9,6 +9,8 @@
 /* Where a node has several sessions and records, the last of these that applies is shown. */
 enum peer_state { PEER_RELAYED, PEER_STALE, PEER_ONE_WAY, PEER_INCOMPATIBLE, PEER_ALIVE };
 
+const char *peer_state_name(enum peer_state state);
+
 struct peer_status {
     const char *node;
     enum peer_state state;

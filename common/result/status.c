@@ -59,3 +59,9 @@ void status_free(struct node_status *status)
 {
     arena_free(&status->arena);
 }
+
+const char *peer_state_name(enum peer_state state)
+{
+    static const char *const names[] = {"relayed", "stale", "one-way", "incompatible", "alive"};
+    return names[state];
+}

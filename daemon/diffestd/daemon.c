@@ -63,7 +63,6 @@ static void on_tick(uv_timer_t *timer)
     struct daemon *daemon = timer->data;
     daemon->deadline = NAN;
     node_tick(daemon->node, clock_now());
-    http_sample(daemon->http);
 }
 
 /* Whatever happens may change the node's health, so it is reviewed soon after, and an idle daemon

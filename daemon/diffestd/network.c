@@ -63,6 +63,12 @@ static double tell_time(void *context)
     return clock_now();
 }
 
+static struct link_status *list_links(void *context, size_t *count)
+{
+    const struct daemon *daemon = context;
+    return daemon->bus ? bus_links(daemon->bus, count) : NULL;
+}
+
 bool network_set_http(struct daemon *daemon, const struct config *old, const struct config *config,
                       struct error *error)
 {
@@ -79,6 +85,7 @@ bool network_set_http(struct daemon *daemon, const struct config *old, const str
                                  .now = tell_time,
                                  .status = status_gather,
                                  .write_peers = status_write_peers,
+                                 .links = list_links,
                                  .context = daemon};
     daemon->http = http_start(daemon->loop, config->http_host, config->http_port, &source, error);
     return daemon->http != NULL;

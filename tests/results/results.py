@@ -58,6 +58,17 @@ def markdown(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join([lines[0], "|---" * len(heading) + "|", *lines[1:]])
 
 
+def standalone(drawing: str) -> str:
+    """A plot takes its width and margins from the page around it, so a file needs a frame."""
+    plot = re.match(r'<svg class="plot" height="(\d+)"', drawing)
+    if not plot:
+        return drawing
+    return (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 420 {int(plot[1]) + 8}" '
+            'font-family="system-ui,sans-serif" color="#1f2933">'
+            '<rect width="100%" height="100%" fill="#fff"/>'
+            f'<svg x="60" y="4" width="340"{drawing.removeprefix("<svg")}</svg>')
+
+
 @dataclass
 class Result:
     name: str
@@ -78,10 +89,10 @@ class Result:
         """Saves the report's first drawing of each title, and returns the row of images."""
         images = []
         for title in titles:
-            found = re.search(rf"<svg [^>]*><title>{re.escape(title)}</title>.*?</svg>", self.page)
+            found = re.search(rf"<svg [^>]*><title>{re.escape(title)}</title>.*</svg>", self.page)
             assert found, title
             path = PLOTS / f"{self.name}-{re.sub(r'[ .]', '-', title.lower())}.svg"
-            path.write_text(found[0] + "\n")
+            path.write_text(standalone(found[0]) + "\n")
             width = "32%" if len(titles) > 1 else "50%"
             images.append(f'<img src="plots/{path.name}" alt="{title}" width="{width}">')
         return "\n".join(images)

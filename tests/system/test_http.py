@@ -1,9 +1,7 @@
-"""The web server: JSON, Prometheus metrics and the status page."""
+"""The web server: JSON and Prometheus metrics."""
 
-import html.parser
 import http.client
 import json
-import os
 import random
 import shutil
 import socket
@@ -107,21 +105,6 @@ def test_json_is_the_control_sockets_and_nothing_can_be_changed(fleet):
 
 
 @needs_http
-def test_history_follows_the_estimate(fleet):
-    daemon = serve(fleet.add()).start()
-
-    def points():
-        daemon.send([{"x": 3}, {"x": 5}])
-        history = json.loads(fetch(daemon, "/view")[1])["history"]
-        series = history["parameters"].get("mean", {}).get("x", [])
-        return len([point for point in series if point]) >= 2 and series
-
-    estimate, low, high, alone = wait_for(points)[-1]
-    assert low < estimate < high
-    assert (estimate, alone) == pytest.approx((4, 4))
-
-
-@needs_http
 def test_idle_clients_block_no_query_and_free_their_places(fleet):
     daemon = serve(fleet.add()).start()
     idle = [socket.create_connection(("127.0.0.1", daemon.port)) for _ in range(100)]
@@ -208,47 +191,3 @@ def test_the_shipped_rules_fire_once_for_each_alert_and_for_a_dead_node(folder):
     command = [tool("promtool"), "test", "rules", folder / "test.yaml"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-
-
-class Page(html.parser.HTMLParser):
-    """The page as Chromium has it once its script has run."""
-
-    def __init__(self, port, profile):
-        super().__init__()
-        self.tags, self.texts = [], []
-        command = [
-            tool("chromium"),
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            *(["--no-sandbox"] if os.geteuid() == 0 else []),
-            f"--user-data-dir={profile}",
-            "--virtual-time-budget=1000",
-            "--dump-dom",
-            f"http://127.0.0.1:{port}/",
-        ]
-        result = subprocess.run(command, capture_output=True, text=True, timeout=3 * PATIENCE)
-        assert result.returncode == 0, result.stderr
-        self.feed(result.stdout)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append(tag)
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-
-@needs_http
-def test_the_page_plots_the_fleet_and_names_stay_text(hostile, tmp_path):
-    page = Page(hostile.port, tmp_path)
-    for text in ["<script>", "<b onclick=x>", f"m/{PROBE}", f"{FIELD}, pooled", "{<i>bad line"]:
-        assert text in page.texts
-    assert "Healthy" in page.texts
-    assert page.tags.count("script") == 1
-    assert not {"b", "i", "img"} & set(page.tags)
-    assert page.tags.count("circle") == 4  # two nodes, for the mean and the covariance

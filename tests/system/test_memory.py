@@ -42,7 +42,8 @@ def test_no_query_ends_the_daemon(fleet, spare):
     if built_with("MICROHTTPD"):
         assert b"ask for one model" in fetch(port, "/get")
         assert b"diffestd_members_left_out 0" in fetch(port, "/metrics")
-        assert b'"fleet"' in fetch(port, "/view")
+        assert b"Beside the other units" in fetch(port, f"/?model=m3/{0:0250}")
+        assert b"of 1,024" in fetch(port, "/")
     assert daemon.status()["lines"]["accepted"] == 8 * 256
 
 

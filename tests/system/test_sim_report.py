@@ -14,7 +14,7 @@ HOSTILE = "<script>\"&'"
 def read_page(path):
     """The page's tree, once it is known to be well formed and to need nothing else."""
     text = path.read_text()
-    assert not re.search(r"<script|src=|href=|url\(|\bnan\b|\binf\b", text)
+    assert not re.search(r"<script|src=|href=\"[^#]|url\(|\bnan\b|\binf\b", text)
     return ElementTree.fromstring(text[text.index("<body>"):text.index("</html>")])
 
 
@@ -32,7 +32,7 @@ def test_a_run_shows_errors_clusters_and_estimates(folder):
     page = read_page(folder / "page.html")
     found = drawings(page)
     for kind in ("mean", "covariance", "weights"):
-        assert [title.text for title in found[f"RMSE of {kind}"].iterfind("{*}path/{*}title")] == [
+        assert [title.text for title in found[f"RMSE of {kind}"].iterfind(".//path/title")] == [
             *rules]
     colours = {name: {node.get("fill") for node in found[name].iterfind("{*}circle")}
                for name in ("mean.1", "mean.2")}
@@ -56,8 +56,8 @@ def test_a_replay_shows_its_groups(folder):
     sim_json(*write_replay(folder, {"type": "normal", "fields": ["y"]}, tables),
              "--report", folder / "page.html")
     page = read_page(folder / "page.html")
-    a, b, c, d, e = (node.get("fill") for node in drawings(page)["mean"].iterfind("{*}circle"))
-    assert a == b and c == d and len({a, c, e}) == 3
+    assert rows(page, "groups-1")[1] == [
+        "mean", "2 share one value (a, b); 2 share another (<script>, d); 1 alone (e)"]
     assert [row[1] for row in rows(page, "estimates-1")[1:6]] == list(tables)
 
 

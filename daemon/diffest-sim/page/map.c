@@ -3,9 +3,31 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { WIDTH = 300, HEIGHT = 240, MARGIN = 26, TOP = 52, MOST_LINKS = 4000, MOST_LABELLED = 40 };
+
+/* Opens an <svg> that also stands alone as a file. */
+static void begin_drawing(struct buffer *page, const char *title)
+{
+    buffer_format(page,
+                  "\n<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 %d %d\" role=\"img\" "
+                  "font-family=\"system-ui,sans-serif\" font-size=\"12\" fill=\"#52606d\">",
+                  WIDTH, HEIGHT);
+    page_element(page, "title", "%s", title);
+    buffer_text(page, "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>");
+    page_element(page,
+                 "text x=\"14\" y=\"24\" font-size=\"14\" font-weight=\"600\" fill=\"#1f2933\"",
+                 "%s", title);
+}
+
+static void draw_label(struct buffer *page, double x, double y, const char *text)
+{
+    char tag[96];
+    snprintf(tag, sizeof tag, "text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\"", x, y);
+    page_element(page, tag, "%s", text);
+}
 
 static struct point place(const struct map *map, size_t node)
 {
@@ -52,7 +74,7 @@ static void draw_node(struct buffer *page, const struct map *map, size_t node, d
     buffer_text(page, inside ? "<g font-size=\"10\" fill=\"#fff\" font-weight=\"600\">"
                              : "<g font-size=\"9\" stroke=\"#fff\" stroke-width=\"2\" "
                                "paint-order=\"stroke\">");
-    page_label(page, at.x, inside ? at.y + 3.5 : at.y + radius + 9, "middle", name);
+    draw_label(page, at.x, inside ? at.y + 3.5 : at.y + radius + 9, name);
     buffer_text(page, "</g>");
 }
 
@@ -62,7 +84,7 @@ void map_draw(struct buffer *page, const struct map *map)
     double radius = fmin(10, fmax(1.8, 48 / sqrt((double)topology->count)));
     if (strlen(map->names->items[0]) > 2)
         radius = fmin(radius, 6);
-    page_begin_drawing(page, map->title, WIDTH, HEIGHT);
+    begin_drawing(page, map->title);
     size_t links = 0;
     for (size_t i = 0; i < topology->count; i++)
         links += topology->listeners[i].count;
@@ -71,7 +93,7 @@ void map_draw(struct buffer *page, const struct map *map)
             draw_link(page, map, i, topology->listeners[i].nodes[k], radius);
     for (size_t i = 0; i < topology->count; i++)
         draw_node(page, map, i, radius);
-    buffer_text(page, "</svg>");
+    buffer_text(page, "</svg>\n");
 }
 
 const char **map_colours(const size_t *groups, size_t count)

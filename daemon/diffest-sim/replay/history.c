@@ -7,46 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool history_due(struct replay_history *history)
-{
-    return ++history->steps % (UINT64_C(1) << history->halvings) == 0;
-}
-
-static void look_free(struct look *look)
-{
-    for (size_t i = 0; i < look->count; i++)
-        result_list_free(&look->nodes[i]);
-    free(look->nodes);
-}
-
-void history_add(struct replay_history *history, struct look look)
-{
-    /* Full: every other look goes, and the later ones come half as often. */
-    if (history->count == HISTORY_LOOKS) {
-        history->count /= 2;
-        history->halvings++;
-        for (size_t i = 0; i < history->count; i++) {
-            look_free(&history->looks[2 * i]);
-            history->looks[i] = history->looks[2 * i + 1];
-        }
-    }
-    history->looks[history->count++] = look;
-}
-
 void history_note(struct replay_history *history, double seconds, const char *node,
                   const char *message)
 {
     struct note *note = &history->notes[history->noted++ % HISTORY_NOTES];
     free(note->message);
     *note = (struct note){seconds, node, memory_text(message)};
-}
-
-struct instance_result *history_find(const struct look *look, size_t node, const char *name)
-{
-    for (size_t i = 0; node < look->count && i < look->nodes[node].count; i++)
-        if (strcmp(look->nodes[node].items[i]->name, name) == 0)
-            return look->nodes[node].items[i];
-    return NULL;
 }
 
 /* order[k] becomes the index of the component with the k-th least mean. Returns their number. */
@@ -103,17 +69,12 @@ static void renumber(struct instance_result *result, const size_t *order, size_t
 
 void history_align(struct replay_history *history)
 {
-    const struct look *last = &history->looks[history->count - 1];
-    for (size_t node = 0; node < last->count; node++)
-        for (size_t m = 0; m < last->nodes[node].count; m++) {
-            const struct instance_result *final = last->nodes[node].items[m];
-            size_t order[LIMIT_COMPONENTS], count = order_components(final, order);
-            for (size_t i = 0; count > 0 && i < history->count; i++) {
-                struct instance_result *result =
-                    history_find(&history->looks[i], node, final->name);
-                if (result)
-                    renumber(result, order, count);
-            }
+    for (size_t node = 0; node < history->count; node++)
+        for (size_t m = 0; m < history->nodes[node].count; m++) {
+            struct instance_result *result = history->nodes[node].items[m];
+            size_t order[LIMIT_COMPONENTS], count = order_components(result, order);
+            if (count > 0)
+                renumber(result, order, count);
         }
 }
 
@@ -122,5 +83,6 @@ void history_free(struct replay_history *history)
     for (size_t i = 0; i < HISTORY_NOTES; i++)
         free(history->notes[i].message);
     for (size_t i = 0; i < history->count; i++)
-        look_free(&history->looks[i]);
+        result_list_free(&history->nodes[i]);
+    free(history->nodes);
 }

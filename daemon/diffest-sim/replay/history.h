@@ -1,13 +1,10 @@
-/* Evenly spaced looks at a replay whose length is not known in advance. */
+/* What a replay leaves behind: who left a group on the way, and every node's last results. */
 #ifndef SIM_HISTORY_H
 #define SIM_HISTORY_H
 
-#include "fleet.h"
 #include "result/instance.h"
 
-#include <stdint.h>
-
-enum { HISTORY_LOOKS = 64, HISTORY_NODES = 60, HISTORY_NOTES = 50 };
+enum { HISTORY_NOTES = 50 };
 
 /* A parameter left its group. */
 struct note {
@@ -16,40 +13,21 @@ struct note {
     char *message;
 };
 
-/* The results of the first nodes at one time. */
-struct look {
-    double seconds;
-    struct result_list *nodes;
-    size_t count;
-};
-
 /* All zeros is empty. */
 struct replay_history {
-    struct look looks[HISTORY_LOOKS];
+    struct result_list *nodes;
     size_t count;
-    uint64_t steps;
-    unsigned halvings;
+    double seconds;                   /* that were played */
     struct note notes[HISTORY_NOTES]; /* a ring of the latest */
     size_t noted;
 };
 
-/* Counts a step of the replay, and says whether to look after it. */
-bool history_due(struct replay_history *history);
-/* Takes over the look. */
-void history_add(struct replay_history *history, struct look look);
-/* One instance of one node, or NULL if that look does not have it. */
-struct instance_result *history_find(const struct look *look, size_t node, const char *name);
 /* Copies the message. The node's name outlives the history. */
 void history_note(struct replay_history *history, double seconds, const char *node,
                   const char *message);
-/* Numbers every mixture's components by the first element of their last means, so that a name
- * stands for much the same on every node. */
+/* Numbers every mixture's components by the first element of their means, so that a name stands for
+ * much the same on every node. */
 void history_align(struct replay_history *history);
 void history_free(struct replay_history *history);
-
-/* Writes the page. The history's last look is the result, and has every node. `skipped` says that
- * `bytes` leaves out the heartbeats of long silences. */
-enum status replay_page_save(const char *path, const struct fleet *fleet,
-                             const struct replay_history *history, uint64_t bytes, bool skipped);
 
 #endif

@@ -4,9 +4,10 @@
 #include "../network/network.h"
 #include "base/memory.h"
 #include "combine/estimator.h"
-#include "history.h"
+#include "node/overview.h"
 #include "node/query.h"
 #include "recording.h"
+#include "replay_page.h"
 #include "report/alerts.h"
 #include "report/figure.h"
 #include "report/json.h"
@@ -50,6 +51,8 @@ struct replay {
     struct alert_list alerts; /* it owns them */
     size_t alert_capacity;
     struct replay_history history;
+    struct traces **traces; /* of each node; NULL without a report */
+    struct sheet flaws;     /* what was said of rejected lines */
     struct rows_file rows;
 };
 
@@ -248,26 +251,35 @@ static double progress(const struct replay *replay)
     return sum / (double)replay->track_count;
 }
 
-static struct look look(const struct replay *replay, size_t most, double seconds)
+static void keep_results(struct replay *replay, double seconds)
 {
-    size_t count = replay->fleet.names.count < most ? replay->fleet.names.count : most;
-    struct result_list *nodes = memory_new(count, sizeof *nodes);
-    for (size_t i = 0; i < count; i++) {
+    struct replay_history *history = &replay->history;
+    history->seconds = seconds;
+    history->count = replay->fleet.names.count;
+    history->nodes = memory_new(history->count, sizeof *history->nodes);
+    for (size_t i = 0; i < history->count; i++) {
         struct query query = {.node = network_node(replay->network, i),
                               .now = network_clock(replay->network, i)};
         for (struct instance_result *result; (result = query_next(&query));)
-            result_list_add(&nodes[i], result);
+            result_list_add(&history->nodes[i], result);
     }
-    return (struct look){seconds, nodes, count};
 }
 
-static void play(struct replay *replay, bool traced)
+static void start_traces(struct replay *replay)
+{
+    size_t count = replay->fleet.names.count;
+    replay->traces = arena_new(&replay->fleet.arena, count, sizeof(struct traces *));
+    for (size_t i = 0; i < count; i++) {
+        replay->traces[i] = traces_new(replay_page_shape(count));
+        node_set_traces(network_node(replay->network, i), replay->traces[i]);
+    }
+}
+
+static void play(struct replay *replay)
 {
     int64_t shown = 0;
     for (int64_t round; (round = next_round(replay)) >= 0;) {
         network_play(replay->network, round);
-        if (traced && history_due(&replay->history))
-            history_add(&replay->history, look(replay, HISTORY_NODES, seconds_played(replay)));
         if (round >= shown) {
             console_progress(progress(replay));
             shown = round + PROGRESS_ROUNDS;
@@ -287,25 +299,35 @@ static void play(struct replay *replay, bool traced)
     for (size_t i = 0; i < replay->fleet.names.count; i++)
         node_conclude(network_node(replay->network, i), network_clock(replay->network, i));
     keep_standing_alerts(replay);
-    history_add(&replay->history, look(replay, SIZE_MAX, seconds));
+    keep_results(replay, seconds);
 }
 
-static bool check_recordings(const struct replay *replay, struct error *error)
+static void tell_flaw(struct replay *replay, const char *text)
+{
+    console_message("%s", text);
+    if (!replay->flaws.count) {
+        replay->flaws.layout = "w";
+        sheet_heading(&replay->flaws, "The first in each file, and how many");
+    }
+    sheet_cell(&replay->flaws, "%s", text);
+}
+
+static bool check_recordings(struct replay *replay, struct error *error)
 {
     for (size_t i = 0; i < replay->track_count; i++) {
         enum reading verdict = recording_verdict(replay->tracks[i].recording, error);
         if (verdict == READING_FAILED)
             return false;
         if (verdict == READING_FLAWED)
-            console_message("%s", error->text);
+            tell_flaw(replay, error->text);
         if (recording_partly_used(replay->tracks[i].recording, error))
-            console_message("%s", error->text);
+            tell_flaw(replay, error->text);
     }
     return true;
 }
 
-static void write_tables(struct buffer *out, const struct replay *replay, const struct look *last,
-                         uint64_t bytes)
+static void write_tables(struct buffer *out, const struct replay *replay,
+                         const struct replay_history *last, uint64_t bytes)
 {
     report_alert_table(out, &replay->alerts);
     buffer_text(out, "\n");
@@ -319,8 +341,8 @@ static void write_tables(struct buffer *out, const struct replay *replay, const 
                       figure_duration(replay->skipped).text);
 }
 
-static void write_json(struct buffer *out, const struct replay *replay, const struct look *last,
-                       uint64_t bytes)
+static void write_json(struct buffer *out, const struct replay *replay,
+                       const struct replay_history *last, uint64_t bytes)
 {
     json_open(out, NULL, '{');
     report_alerts(out, &replay->alerts);
@@ -344,14 +366,24 @@ static enum status present(struct replay *replay, const struct arguments *argume
     struct replay_history *history = &replay->history;
     uint64_t bytes = network_traffic(replay->network).bytes;
     struct buffer out = {0};
-    (arguments->json ? write_json : write_tables)(&out, replay, &history->looks[history->count - 1],
-                                                  bytes);
+    (arguments->json ? write_json : write_tables)(&out, replay, history, bytes);
     enum status status = console_print(&out);
     if (!arguments->report)
         return status;
     history_align(history);
-    enum status saved =
-        replay_page_save(arguments->report, &replay->fleet, history, bytes, replay->skipped > 0);
+    struct replay_page report = {&replay->fleet,
+                                 history,
+                                 &replay->alerts,
+                                 replay->traces,
+                                 .flaws = &replay->flaws,
+                                 .bytes = bytes,
+                                 .skipped = replay->skipped > 0};
+    for (size_t i = 0; i < history->count; i++) {
+        const struct tally *tally = router_tally(node_router(network_node(replay->network, i)));
+        report.lines.accepted += tally->lines.accepted;
+        report.lines.rejected += tally->lines.rejected;
+    }
+    enum status saved = replay_page_save(&report, arguments->report);
     return status == STATUS_DONE ? saved : status;
 }
 
@@ -364,6 +396,9 @@ static void replay_free(struct replay *replay)
     for (size_t i = 0; i < replay->track_count; i++)
         recording_close(replay->tracks[i].recording);
     network_free(replay->network);
+    for (size_t i = 0; replay->traces && i < replay->fleet.names.count; i++)
+        traces_free(replay->traces[i]);
+    sheet_clear(&replay->flaws);
     arena_free(&replay->fleet.arena);
 }
 
@@ -375,8 +410,10 @@ enum status replay_command(const struct arguments *arguments)
     bool ready = fleet_read(&replay.fleet, arguments, &error) &&
                  (!arguments->output || rows_file_open(&replay.rows, arguments->output, &error)) &&
                  start(&replay, &error);
+    if (ready && arguments->report)
+        start_traces(&replay);
     if (ready)
-        play(&replay, arguments->report);
+        play(&replay);
     if (ready && check_recordings(&replay, &error))
         status = present(&replay, arguments);
     else

@@ -1,291 +1,183 @@
-/* The report of `replay`. */
-#include "history.h"
+#include "replay_page.h"
 
-#include "../page/map.h"
-#include "../page/plot.h"
 #include "base/memory.h"
-#include "math/special.h"
-#include "report/figure.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ELEMENTS = 6, MOST_PARAMETERS = 12 };
-
-/* One instance of a model on one node. */
-struct subject {
-    size_t node;
-    const struct instance_result *final;
+enum {
+    WEEK = 7 * 86400,
+    FINE_CELLS = 1024,
+    COARSE_CELLS = 128,
+    MOST_POINTS = 100000, /* in all plots of readings, which keeps the file to a few megabytes */
+    LEAST_POINTS = 24,
+    OPEN_PLOTS = 12,
 };
 
-/* One model's part of the page. */
-struct chapter {
-    struct buffer *page;
-    const struct fleet *fleet;
-    const struct replay_history *history;
-    const struct point *places;
-    const char *time_label;
-    double times[HISTORY_LOOKS];
-
-    struct subject *subjects;
-    size_t count, shown;
-    bool mapped; /* subjects and nodes are the same */
-
-    const char *parameter; /* being written */
-    size_t *groups;
-    const char **colours;
-};
-
-/* NULL if the look does not have it. */
-static const struct parameter_result *parameter_at(const struct chapter *chapter, size_t look,
-                                                   size_t subject)
+struct trace_shape replay_page_shape(size_t nodes)
 {
-    const struct subject *whose = &chapter->subjects[subject];
-    return result_parameter(
-        history_find(&chapter->history->looks[look], whose->node, whose->final->name),
-        chapter->parameter);
+    return (struct trace_shape){nodes * FINE_CELLS > MOST_POINTS ? COARSE_CELLS : FINE_CELLS, WEEK};
 }
 
-static const struct parameter_result *result_of(const struct chapter *chapter, size_t subject)
+/* The units. */
+
+static void add_unit(struct replay_page *report, size_t node, const struct model_spec *spec,
+                     const struct instance_result *result)
 {
-    return result_parameter(chapter->subjects[subject].final, chapter->parameter);
+    const char *value = result->name + strlen(spec->name) + (spec->by != NULL);
+    struct replayed_unit unit = {
+        node, spec, {report->fleet->names.items[node], spec->name, value}, .result = result};
+    for (size_t i = 0; i < report->alerts->count; i++) {
+        const struct alert *alert = report->alerts->items[i];
+        if (subject_compare(&alert->subject, &unit.subject) != 0)
+            continue;
+        unit.alerts.items = arena_grow(&report->arena, unit.alerts.items, unit.alerts.count,
+                                       sizeof(struct alert *));
+        unit.alerts.items[unit.alerts.count++] = alert;
+    }
+    const struct trace *trace = traces_find(report->traces[node], spec->name, value, 0);
+    if (trace && !isnan(trace->last_time)) {
+        report->from = fmin(report->from, (double)trace->oldest * trace->width);
+        report->to = fmax(report->to, trace->last_time);
+    }
+    report->units = arena_grow(&report->arena, report->units, report->count, sizeof unit);
+    report->units[report->count++] = unit;
 }
 
-/* NULL if the parameter is, or lacks the element. */
-static const struct marginals *marginals_of(const struct parameter_result *parameter,
-                                            size_t element, bool alone)
+static const struct model_spec *find_spec(const struct config *config, const char *name)
 {
-    if (!parameter || element >= parameter->count)
-        return NULL;
-    return alone ? &parameter->alone : &parameter->pooled;
+    for (size_t i = 0; i < config->model_count; i++)
+        if (strcmp(config->models[i].name, name) == 0)
+            return &config->models[i];
+    return NULL;
 }
 
-static struct range range_at(const struct parameter_result *parameter, size_t element, bool alone)
+static void add_model(struct replay_page *report, const char *name)
 {
-    const struct marginals *found = marginals_of(parameter, element, alone);
-    return found
-               ? (struct range){found->estimate[element], found->low[element], found->high[element]}
-               : (struct range){NAN, NAN, NAN};
-}
-
-/* Each subject joins the group of the first before it with which it pools, unless that one says
- * otherwise. */
-static void find_groups(struct chapter *chapter)
-{
-    for (size_t i = 0; i < chapter->count; i++) {
-        chapter->groups[i] = i;
-        for (size_t j = 0; j < i && chapter->groups[i] == i; j++) {
-            const struct comparison *out =
-                result_comparison(result_of(chapter, i), chapter->subjects[j].final->source);
-            const struct comparison *back =
-                result_comparison(result_of(chapter, j), chapter->subjects[i].final->source);
-            if ((out || back) && (!out || out->verdict == VERDICT_SHARED) &&
-                (!back || back->verdict == VERDICT_SHARED))
-                chapter->groups[i] = chapter->groups[j];
+    for (size_t node = 0; node < report->history->count; node++) {
+        const struct model_spec *spec = find_spec(report->fleet->configs[node], name);
+        const struct result_list *results = &report->history->nodes[node];
+        for (size_t i = 0; spec && i < results->count; i++) {
+            const char *instance = results->items[i]->name;
+            if (strcspn(instance, "/") == strlen(name) && !strncmp(instance, name, strlen(name)))
+                add_unit(report, node, spec, results->items[i]);
         }
     }
 }
 
-static enum bond find_bond(const void *context, size_t listener, size_t speaker)
+static void gather_units(struct replay_page *report)
 {
-    const struct chapter *chapter = context;
-    return chapter->groups[listener] == chapter->groups[speaker] ? BOND_SHARED : BOND_APART;
+    const struct fleet *fleet = report->fleet;
+    report->from = report->to = NAN;
+    for (size_t i = 0; i < fleet->loaded_count; i++)
+        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++) {
+            const char *name = fleet->loaded[i]->models[k].name;
+            size_t first = 0;
+            while (!find_spec(fleet->loaded[first], name))
+                first++;
+            if (first == i)
+                add_model(report, name);
+        }
 }
 
-static void plot_ends(const struct chapter *chapter, size_t element, const char *label)
+/* How many units, from this one on, are of its model. */
+static size_t model_size(const struct replay_page *report, size_t first)
 {
-    struct ranges rows[HISTORY_NODES];
-    for (size_t i = 0; i < chapter->shown; i++)
-        rows[i] = (struct ranges){chapter->subjects[i].final->source,
-                                  strcmp(chapter->colours[i], PAGE_GREY) == 0 ? PAGE_INK
-                                                                              : chapter->colours[i],
-                                  range_at(result_of(chapter, i), element, false),
-                                  range_at(result_of(chapter, i), element, true)};
-    char *title = memory_format("%s: at the end", label);
-    plot_ranges(chapter->page, title, rows, chapter->shown);
-    free(title);
+    size_t end = first;
+    while (end < report->count &&
+           strcmp(report->units[end].spec->name, report->units[first].spec->name) == 0)
+        end++;
+    return end - first;
 }
 
-static void plot_over_time(const struct chapter *chapter, struct plot plot, const char *label)
+void replay_page_address(const void *context, struct subject subject, struct buffer *address)
 {
-    char *title = memory_format("%s: %s", label, plot.title);
-    plot.title = title;
-    plot.x_label = chapter->time_label;
-    plot.x = chapter->times;
-    plot.points = chapter->history->count;
-    plot_curves(chapter->page, &plot);
-    free(title);
+    const struct replay_page *report = context;
+    for (size_t i = 0; i < report->count && !address->length; i++)
+        if (subject_compare(&report->units[i].subject, &subject) == 0)
+            buffer_format(address, "#unit-%zu", i + 1);
 }
 
-static void plot_estimates(const struct chapter *chapter, size_t element, const char *label)
-{
-    double values[HISTORY_NODES][HISTORY_LOOKS];
-    struct curve curves[HISTORY_NODES];
-    for (size_t i = 0; i < chapter->shown; i++) {
-        for (size_t look = 0; look < chapter->history->count; look++)
-            values[i][look] = range_at(parameter_at(chapter, look, i), element, false).value;
-        curves[i] =
-            (struct curve){chapter->subjects[i].final->source, chapter->colours[i], .y = values[i]};
-    }
-    plot_over_time(chapter,
-                   (struct plot){.title = "estimates", .curves = curves, .count = chapter->shown},
-                   label);
-}
+/* Their readings. */
 
-static double median_sd(const struct chapter *chapter, size_t look, size_t element, bool alone)
+static struct trace *find_typical(const struct replay_page *report, const char *model, size_t field)
 {
-    double values[HISTORY_NODES];
+    const struct trace **all = NULL;
     size_t count = 0;
-    for (size_t i = 0; i < chapter->shown; i++) {
-        const struct marginals *found =
-            marginals_of(parameter_at(chapter, look, i), element, alone);
-        if (found && !isnan(found->sd[element]))
-            values[count++] = found->sd[element];
+    for (size_t node = 0; node < report->history->count; node++)
+        traces_gather(report->traces[node], model, field, &all, &count);
+    struct trace *typical = trace_typical(all, count);
+    free(all);
+    return typical;
+}
+
+static void write_unit(struct replay_page *report, const struct replayed_unit *unit,
+                       struct trace *const *typical, bool open)
+{
+    struct buffer *page = &report->page;
+    char *name = page_subject(unit->subject);
+    /* A link to what a closed list holds opens it. */
+    buffer_format(page, "\n<details%s>", open ? " open=\"open\"" : "");
+    if (unit->alerts.count)
+        page_element(page, "summary", "%s: %zu alert%s", name, unit->alerts.count,
+                     page_plural(unit->alerts.count));
+    else
+        page_element(page, "summary", "%s", name);
+    buffer_format(page, "<div id=\"unit-%zu\">", (size_t)(unit - report->units) + 1);
+    size_t points = MOST_POINTS / report->count;
+    for (size_t i = 0; traces_field(unit->spec, i); i++) {
+        const struct trace *trace =
+            traces_find(report->traces[unit->node], unit->spec->name, unit->subject.instance, i);
+        if (trace && !isnan(trace->last_time))
+            page_readings(page, &(struct readings){unit->subject,
+                                                   unit->spec,
+                                                   i,
+                                                   trace,
+                                                   typical[i],
+                                                   {NAN, NAN, NAN},
+                                                   NULL,
+                                                   &unit->alerts,
+                                                   report->from,
+                                                   report->to,
+                                                   points > LEAST_POINTS ? points : LEAST_POINTS});
     }
-    return count ? special_median(values, count) : NAN;
+    buffer_text(page, "</div></details>");
+    free(name);
 }
 
-static void plot_uncertainty(const struct chapter *chapter, size_t element, const char *label)
+/* 0 for a unit with an alert that stands, 1 with only cleared ones, 2 with none. */
+static size_t rank(const struct replayed_unit *unit)
 {
-    double pooled[HISTORY_LOOKS], alone[HISTORY_LOOKS];
-    for (size_t look = 0; look < chapter->history->count; look++) {
-        pooled[look] = median_sd(chapter, look, element, false);
-        alone[look] = median_sd(chapter, look, element, true);
-    }
-    const struct curve curves[] = {{"alone", PAGE_GREY, .y = alone},
-                                   {"pooled", page_colour(0), .y = pooled}};
-    plot_over_time(chapter,
-                   (struct plot){.title = "median sd",
-                                 .logarithmic = true,
-                                 .legend = true,
-                                 .curves = curves,
-                                 .count = COUNT_OF(curves)},
-                   label);
+    return page_standing(&unit->alerts) ? 0 : unit->alerts.count ? 1 : 2;
 }
 
-static void add_range(struct sheet *sheet, struct range range)
+static void write_readings(struct replay_page *report, const struct replayed_unit *units,
+                           size_t count)
 {
-    double margin = figure_margin(range.value, range.low, range.high);
-    sheet_cell(sheet, "%s", figure_value(range.value, margin).text);
-    sheet_cell(sheet, "%s", figure_interval(range.low, range.high, margin).text);
+    struct trace *typical[TRACES_PER_UNIT];
+    for (size_t i = 0; i < TRACES_PER_UNIT; i++)
+        typical[i] = arena_keep(&report->arena, find_typical(report, units->spec->name, i));
+    page_element(&report->page, "h3", "Readings");
+    for (size_t wanted = 0, written = 0; written < count; wanted++)
+        for (const struct replayed_unit *unit = units; unit < units + count; unit++)
+            if (rank(unit) == wanted) {
+                write_unit(report, unit, typical, !written || (wanted < 2 && written < OPEN_PLOTS));
+                written++;
+            }
 }
 
-static void add_rows(const struct chapter *chapter, size_t element, const char *label,
-                     struct sheet *sheet)
-{
-    for (size_t i = 0; i < chapter->shown; i++) {
-        const struct parameter_result *result = result_of(chapter, i);
-        sheet_cell(sheet, "%s", i == 0 ? label : "");
-        sheet_cell(sheet, "%s", chapter->subjects[i].final->source);
-        add_range(sheet, range_at(result, element, false));
-        add_range(sheet, range_at(result, element, true));
-        sheet_cell(sheet, "%zu of %zu", result ? result->sharing : 0,
-                   result ? result->compared : 0);
-    }
-}
-
-static void write_parameter(struct chapter *chapter, const struct parameter_result *parameter,
-                            struct buffer *maps, struct sheet *sheet)
-{
-    chapter->parameter = parameter->name;
-    find_groups(chapter);
-    chapter->colours = map_colours(chapter->groups, chapter->count);
-    if (chapter->mapped)
-        map_draw(maps,
-                 &(struct map){parameter->name, chapter->fleet->topology, &chapter->fleet->names,
-                               chapter->places, chapter->colours, find_bond, chapter});
-    size_t size = parameter->count,
-           stride = parameter->side + 1; /* of a covariance, the variances */
-    for (size_t element = 0; element < size && element < MOST_ELEMENTS * stride;
-         element += stride) {
-        char *label = size > 1
-                          ? memory_format("%s (%s)", parameter->name, parameter->labels[element])
-                          : memory_text(parameter->name);
-        buffer_text(chapter->page, "<div class=\"plots\">");
-        plot_ends(chapter, element, label);
-        plot_estimates(chapter, element, label);
-        plot_uncertainty(chapter, element, label);
-        buffer_text(chapter->page, "</div>");
-        add_rows(chapter, element, label, sheet);
-        free(label);
-    }
-    free(chapter->colours);
-}
-
-static void gather_subjects(struct chapter *chapter, const char *name)
-{
-    size_t length = strlen(name);
-    chapter->count = 0;
-    chapter->mapped = chapter->fleet->names.count > 1;
-    const struct look *last = &chapter->history->looks[chapter->history->count - 1];
-    for (size_t node = 0; node < last->count; node++)
-        for (size_t m = 0; m < last->nodes[node].count; m++) {
-            const struct instance_result *model = last->nodes[node].items[m];
-            if (strcspn(model->name, "/") != length || strncmp(model->name, name, length) != 0)
-                continue;
-            chapter->subjects =
-                memory_resize(chapter->subjects, chapter->count + 1, sizeof *chapter->subjects);
-            chapter->subjects[chapter->count++] = (struct subject){node, model};
-            chapter->mapped &= !model->name[length];
-        }
-    chapter->mapped &= chapter->count == chapter->fleet->names.count;
-    chapter->shown = chapter->count < HISTORY_NODES ? chapter->count : HISTORY_NODES;
-}
-
-static void write_chapter(struct chapter *chapter, const struct model_spec *spec, size_t number)
-{
-    struct buffer *page = chapter->page, maps = {0};
-    gather_subjects(chapter, spec->name);
-    if (!chapter->count)
-        return;
-    page_element(page, "h2", "%s (%s)", spec->name, model_type_name(spec->type));
-    if (spec->components != 1 && result_component(chapter->subjects[0].final, "mean", 1))
-        page_element(page, "p", "Components are numbered by the first field of their means.");
-    if (chapter->shown < chapter->count)
-        page_element(page, "p", "Plots and the table show the first %zu of %zu.", chapter->shown,
-                     chapter->count);
-    chapter->groups = memory_new(chapter->count, sizeof *chapter->groups);
-    struct sheet sheet = {.layout = "llrrrrr"};
-    sheet_heading(&sheet, "Parameter|Node|Estimate|95% interval|Alone|95% interval|Shared with");
-    const struct instance_result *first = chapter->subjects[0].final;
-    for (size_t p = 0; p < first->count && p < MOST_PARAMETERS; p++)
-        write_parameter(chapter, &first->parameters[p], &maps, &sheet);
-    if (maps.length)
-        buffer_format(page, "<h3>Who shares what</h3><div class=\"maps\">%s</div>", maps.data);
-    page_element(page, "h3", "Final estimates");
-    char *id = memory_format("estimates-%zu", number);
-    page_table(page, id, &sheet);
-    free(id);
-    free(chapter->groups);
-    buffer_free(&maps);
-}
-
-static void choose_time_unit(struct chapter *chapter)
-{
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"days", 86400}, {"hours", 3600}, {"minutes", 60}, {"seconds", 1}};
-    const struct replay_history *history = chapter->history;
-    size_t unit = 0;
-    while (unit + 1 < COUNT_OF(units) &&
-           history->looks[history->count - 1].seconds < 5 * units[unit].seconds)
-        unit++;
-    chapter->time_label = units[unit].name;
-    for (size_t i = 0; i < history->count; i++)
-        chapter->times[i] = history->looks[i].seconds / units[unit].seconds;
-}
+/* The frame. */
 
 static void write_notes(struct buffer *page, const struct replay_history *history)
 {
     if (!history->noted)
         return;
     size_t first = history->noted > HISTORY_NOTES ? history->noted - HISTORY_NOTES : 0;
-    page_element(page, "h2", "Who left a group, and when");
+    buffer_text(page, "<details><summary>Who left a group, and when</summary>");
     if (first)
         page_element(page, "p", "The last %d of %zu times.", HISTORY_NOTES, history->noted);
-    struct sheet sheet = {.layout = "lll"};
+    struct sheet sheet = {.layout = "llw"};
     sheet_heading(&sheet, "After|Node|Event");
     for (size_t i = first; i < history->noted; i++) {
         const struct note *note = &history->notes[i % HISTORY_NOTES];
@@ -294,44 +186,39 @@ static void write_notes(struct buffer *page, const struct replay_history *histor
         sheet_cell(&sheet, "%s", note->message);
     }
     page_table(page, "events", &sheet);
+    buffer_text(page, "</details>");
 }
 
-static bool defined_earlier(const struct fleet *fleet, size_t config, const char *name)
+static void write_traffic(struct replay_page *report)
 {
-    for (size_t i = 0; i < config; i++)
-        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
-            if (strcmp(fleet->loaded[i]->models[k].name, name) == 0)
-                return true;
-    return false;
+    size_t nodes = report->fleet->names.count;
+    if (nodes > 1)
+        page_element(&report->page, "p class=\"note\"",
+                     "Each of the %s nodes sent %s on average%s.", figure_count((double)nodes).text,
+                     figure_bytes((double)report->bytes / (double)nodes).text,
+                     report->skipped ? ", heartbeats in long silences aside" : "");
 }
 
-enum status replay_page_save(const char *path, const struct fleet *fleet,
-                             const struct replay_history *history, uint64_t bytes, bool skipped)
+enum status replay_page_save(struct replay_page *report, const char *path)
 {
-    struct buffer page = {0};
-    struct point *places = map_places(fleet->topology);
-    struct chapter chapter = {.page = &page, .fleet = fleet, .history = history, .places = places};
-    choose_time_unit(&chapter);
-    page_begin(&page, "What the nodes found");
-    page_element(&page, "p",
-                 "Each node read its own file and heard only its neighbours. Nodes of one colour "
-                 "pool the parameter; black and grey ones stand alone. Bars are 95%% intervals, "
-                 "with the estimate from the node's own readings in pale grey beneath.");
-    buffer_text(&page, "<ul class=\"facts\">");
-    page_element(&page, "li", "%s node%s", figure_count((double)fleet->names.count).text,
-                 fleet->names.count == 1 ? "" : "s");
-    page_element(&page, "li", "%s of virtual time",
-                 figure_duration(history->looks[history->count - 1].seconds).text);
-    page_element(&page, "li", "%s sent per node%s",
-                 figure_bytes((double)bytes / (double)fleet->names.count).text,
-                 skipped ? ", heartbeats in long silences aside" : "");
-    buffer_text(&page, "</ul>");
-    for (size_t i = 0, number = 1; i < fleet->loaded_count; i++)
-        for (size_t k = 0; k < fleet->loaded[i]->model_count; k++)
-            if (!defined_earlier(fleet, i, fleet->loaded[i]->models[k].name))
-                write_chapter(&chapter, &fleet->loaded[i]->models[k], number++);
-    write_notes(&page, history);
-    free(chapter.subjects);
-    free(places);
-    return page_save(&page, path);
+    struct buffer *page = &report->page;
+    gather_units(report);
+    page_begin(page, "What the replay found", NULL);
+    page_findings(report);
+    for (size_t i = 0; i < report->count; i += model_size(report, i))
+        page_groups(report, &report->units[i], model_size(report, i));
+    if (report->flaws->count) {
+        page_element(page, "h2", "Lines that were not used");
+        page_table(page, "rejected", report->flaws);
+    }
+    for (size_t i = 0, number = 1; i < report->count; i += model_size(report, i)) {
+        const struct replayed_unit *units = &report->units[i];
+        page_element(page, "h2", "%s (%s)", units->spec->name, model_type_name(units->spec->type));
+        write_readings(report, units, model_size(report, i));
+        page_model(report, units, model_size(report, i), number++);
+    }
+    write_notes(page, report->history);
+    write_traffic(report);
+    arena_free(&report->arena);
+    return page_save(page, path);
 }

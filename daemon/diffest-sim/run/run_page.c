@@ -2,8 +2,8 @@
 #include "summary.h"
 
 #include "../page/map.h"
-#include "../page/plot.h"
 #include "base/memory.h"
+#include "page/plot.h"
 #include "report/figure.h"
 #include "workers.h"
 
@@ -104,7 +104,6 @@ static void write_error_plot(struct buffer *page, const struct summary *summary,
     plot_curves(page, &(struct plot){.title = title,
                                      .x_label = "readings per node",
                                      .logarithmic = true,
-                                     .legend = true,
                                      .x = summary->checkpoints,
                                      .points = scenario->checkpoints,
                                      .curves = curves,
@@ -226,7 +225,7 @@ static void write_estimates(struct buffer *page, const struct first_run *first_r
     page_section(page, "Final estimates",
                  "Up to three nodes of the first run, beside the truth. Matrices go row by row.");
     char alignments[MOST_RULES + 5] = "ll";
-    memset(alignments + 2, 'r', scenario->contender_count + 1);
+    memset(alignments + 2, 'w', scenario->contender_count + 1);
     struct sheet sheet = {.layout = alignments};
     sheet_heading(&sheet, "Node|Parameter|True");
     for (size_t i = 0; i < scenario->contender_count; i++)
@@ -254,7 +253,7 @@ enum status run_page_save(const char *path, const struct summary *summary,
 {
     const struct scenario *scenario = first_run->plan->scenario;
     struct buffer page = {0};
-    page_begin(&page, scenario->title);
+    page_begin_report(&page, scenario->title);
     if (scenario->description)
         page_element(&page, "p", "%s", scenario->description);
     write_facts(&page, scenario);

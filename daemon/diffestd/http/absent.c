@@ -20,11 +20,6 @@ void http_report(const struct http *http, struct node_status *status)
     (void)http, (void)status;
 }
 
-void http_sample(struct http *http)
-{
-    (void)http;
-}
-
 void http_event(struct http *http, const struct node_event *event)
 {
     (void)http, (void)event;

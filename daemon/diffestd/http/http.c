@@ -2,15 +2,15 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "http/history.h"
 #include "http/hosts.h"
+#include "http/journal.h"
+#include "http/view.h"
 #include "report/json.h"
 #include "report/metrics.h"
 #include "system/handle.h"
 #include "system/log.h"
 
 #include <errno.h>
-#include <math.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,8 +19,6 @@
 enum {
     IDLE_SECONDS = 15,
     RETRY_MILLISECONDS = 1000,
-    KEPT_EVENTS = 50,
-    SAMPLING_SHARE = 200, /* the history takes at most one part in this many of the time */
 };
 
 struct http {
@@ -32,38 +30,19 @@ struct http {
     uv_poll_t *poll;
     uv_timer_t *timer;
     size_t unsent; /* bytes */
-    struct history *history;
-    double next_sample;
-    struct kept_event {
-        struct buffer json; /* without its closing brace, so that its age can follow */
-        double time;
-    } events[KEPT_EVENTS]; /* a ring */
-    size_t event_count;
+    struct journal *journal;
+    struct view_events events;
 };
 
-/* The files of page/, which the build turns into lists of bytes. */
-static const unsigned char page_html[] = {
-#include "daemon/diffestd/http/page/index.html.inc"
-};
-static const unsigned char page_css[] = {
-#include "daemon/diffestd/http/page/status.css.inc"
-};
-static const unsigned char page_script[] = {
-#include "daemon/diffestd/http/page/status.js.inc"
-};
-static const unsigned char plot_script[] = {
-#include "daemon/diffestd/http/page/plot.js.inc"
-};
+static const char script[] = {
+#include "daemon/diffestd/http/status.js.inc"
+    0};
 
 static const struct {
-    const char *path, *type;
-    const unsigned char *bytes;
-    size_t length;
+    const char *path, *type, *text;
 } files[] = {
-    {"/", "text/html; charset=utf-8", page_html, sizeof page_html},
-    {"/status.css", "text/css; charset=utf-8", page_css, sizeof page_css},
-    {"/status.js", "text/javascript; charset=utf-8", page_script, sizeof page_script},
-    {"/plot.js", "text/javascript; charset=utf-8", plot_script, sizeof plot_script},
+    {"/style.css", "text/css; charset=utf-8", page_style},
+    {"/status.js", "text/javascript; charset=utf-8", script},
 };
 
 static double http_now(const struct http *http)
@@ -71,85 +50,20 @@ static double http_now(const struct http *http)
     return http->source.now(http->source.context);
 }
 
-void http_sample(struct http *http)
-{
-    if (!http || http_now(http) < http->next_sample)
-        return;
-    double now = http_now(http);
-    uint64_t started = uv_hrtime();
-    struct query query = {.node = http->source.node, .now = now};
-    for (struct instance_result *result; (result = query_next(&query)); result_free(result))
-        history_add(http->history, result);
-    double gap = history_finish(http->history, now);
-    /* A little short of the gap, or ticks of that same length would miss every other sample. */
-    http->next_sample =
-        now + fmax(0.9 * gap, SAMPLING_SHARE * 1e-9 * (double)(uv_hrtime() - started));
-}
-
 void http_event(struct http *http, const struct node_event *event)
 {
     if (!http)
         return;
-    struct kept_event *kept = &http->events[http->event_count++ % KEPT_EVENTS];
-    buffer_clear(&kept->json);
-    report_event(&kept->json, event);
-    kept->json.length--;
-    kept->time = http_now(http);
+    struct view_event *kept = &http->events.items[http->events.count++ % VIEW_EVENTS];
+    free(kept->message);
+    *kept = (struct view_event){memory_text(event->message), http_now(http)};
 }
 
-/* Newest first. */
-static void write_events(struct buffer *out, const struct http *http, double now)
-{
-    json_open(out, "events", '[');
-    for (size_t i = 1; i <= http->event_count && i <= KEPT_EVENTS; i++) {
-        const struct kept_event *kept = &http->events[(http->event_count - i) % KEPT_EVENTS];
-        buffer_text(out, i > 1 ? "," : "");
-        buffer_append(out, kept->json.data, kept->json.length);
-        json_put_seconds(out, "age", now - kept->time);
-        buffer_text(out, "}");
-    }
-    buffer_text(out, "]");
-}
-
-static void write_status(struct buffer *out, const char *key, const struct http *http)
+static void write_status(struct buffer *out, const struct http *http)
 {
     struct node_status status = http->source.status(http->source.context);
-    report_status(out, key, &status);
+    report_status(out, NULL, &status);
     status_free(&status);
-}
-
-/* All that the page shows, with the detail of one instance: the one asked for, or else the first.
- */
-static void write_view(struct buffer *out, const struct http *http, const char *wanted)
-{
-    struct query query = {.node = http->source.node, .now = http_now(http)};
-    char *chosen = NULL;
-    json_open(out, NULL, '{');
-    json_put_text(out, "node", node_name(query.node));
-    json_open(out, "models", '{');
-    for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
-        report_why(out, result->name, result);
-        if (!chosen || (wanted && strcmp(wanted, result->name) == 0)) {
-            free(chosen);
-            chosen = memory_text(result->name);
-        }
-    }
-    buffer_text(out, "}");
-    write_status(out, "status", http);
-    http->source.write_peers(http->source.context, out, "peers");
-    write_events(out, http, query.now);
-    struct error error;
-    query = (struct query){query.node, query.now, .explain = true, .fleet = true};
-    if (chosen && query_narrow(&query, chosen, &error)) {
-        struct instance_result *result = query_next(&query);
-        json_put_text(out, "model", chosen);
-        report_estimates(out, "report", result);
-        report_fleet(out, "fleet", result);
-        history_write(out, "history", http->history, result, query.now);
-        result_free(result);
-    }
-    free(chosen);
-    buffer_text(out, "}");
 }
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code, const char *type,
@@ -223,6 +137,28 @@ static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection 
                         out.data);
 }
 
+static const char *argument(struct MHD_Connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+static enum MHD_Result respond_page(struct http *http, struct MHD_Connection *connection)
+{
+    struct buffer page = {0};
+    struct node_status status = http->source.status(http->source.context);
+    size_t link_count = 0;
+    struct link_status *links = http->source.links(http->source.context, &link_count);
+    bool found = view_write(&(struct view){
+        &page, http->source.node, http_now(http), &status, links, link_count,
+        journal_traces(http->journal), &http->events, .model = argument(connection, "model"),
+        .span = argument(connection, "span"), .find = argument(connection, "find"),
+        .sort = argument(connection, "sort"), .skip = argument(connection, "skip")});
+    free(links);
+    status_free(&status);
+    return respond_text(http, connection, found ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+                        "text/html; charset=utf-8", page.data);
+}
+
 static bool write_json(struct buffer *out, const struct http *http, const char *path,
                        const char *model, bool history, struct error *error)
 {
@@ -231,13 +167,11 @@ static bool write_json(struct buffer *out, const struct http *http, const char *
         return query_write((struct query){http->source.node, http_now(http), .explain = why}, model,
                            out, error);
     if (strcmp(path, "/status") == 0)
-        write_status(out, NULL, http);
+        write_status(out, http);
     else if (strcmp(path, "/alerts") == 0)
         node_write_alerts(http->source.node, history, out);
     else if (strcmp(path, "/peers") == 0)
         http->source.write_peers(http->source.context, out, NULL);
-    else if (strcmp(path, "/view") == 0)
-        write_view(out, http, model);
     else
         return error_set(error,
                          "no such page; try /, /alerts, /metrics, /get, /why, /status or /peers");
@@ -264,16 +198,19 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (http->unsent > LIMIT_HTTP_UNSENT)
         return respond_error(http, connection, MHD_HTTP_SERVICE_UNAVAILABLE,
                              "too many replies are waiting to be read");
+    if (strcmp(path, "/") == 0)
+        return respond_page(http, connection);
     if (strcmp(path, "/metrics") == 0)
         return respond_metrics(http, connection);
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (strcmp(path, files[i].path) == 0)
             return respond(connection, MHD_HTTP_OK, files[i].type,
-                           MHD_create_response_from_buffer(files[i].length, (void *)files[i].bytes,
+                           MHD_create_response_from_buffer(strlen(files[i].text),
+                                                           (void *)files[i].text,
                                                            MHD_RESPMEM_PERSISTENT));
     struct error error;
     struct buffer out = {0};
-    const char *model = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "model");
+    const char *model = argument(connection, "model");
     bool history = MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, "history",
                                                  strlen("history"), NULL, NULL) == MHD_YES;
     if (write_json(&out, http, path, model, history, &error))
@@ -382,7 +319,7 @@ struct http *http_start(uv_loop_t *loop, const char *host, unsigned port,
     http->host = memory_text(host);
     http->port = port;
     http->timer = handle_new_timer(loop, http);
-    http->history = history_new();
+    http->journal = journal_open(loop, (*source->config)->state, source->node);
     if (!open_server(http)) {
         *error = http->problem;
         http_stop(http);
@@ -409,9 +346,9 @@ void http_stop(struct http *http)
     handle_close(http->timer);
     if (http->server)
         MHD_stop_daemon(http->server);
-    history_free(http->history);
-    for (size_t i = 0; i < KEPT_EVENTS; i++)
-        buffer_free(&http->events[i].json);
+    journal_close(http->journal);
+    for (size_t i = 0; i < VIEW_EVENTS; i++)
+        free(http->events.items[i].message);
     free(http->host);
     free(http);
 }

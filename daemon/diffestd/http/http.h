@@ -16,6 +16,7 @@ struct http_source {
     /* Both with the daemon's part. */
     struct node_status (*status)(void *context);
     void (*write_peers)(void *context, struct buffer *out, const char *key);
+    struct link_status *(*links)(void *context, size_t *count); /* the caller frees them */
     void *context;
 };
 
@@ -28,8 +29,6 @@ void http_stop(struct http *http);
 
 /* Adds the problem of an address that is still being tried. */
 void http_report(const struct http *http, struct node_status *status);
-/* Call after each node_tick(): now and then it notes the estimates for the page's history. */
-void http_sample(struct http *http);
 /* Keeps a copy of an event for the page. Safe to call from the node's callback. */
 void http_event(struct http *http, const struct node_event *event);
 
