@@ -12,7 +12,7 @@ static const double QUICK_SHARE = 0.28;
 static const double SMOOTHING_TIME = 7;
 /* Each unit's own variance is raised by this share for each other unit per period learned, so that
  * chance likenesses are not relied on. */
-static const double RIDGE = 4.5;
+static const double RIDGE = 9;
 /* A reading this many times the fleet's scatter from its expected value is not believed. */
 static const double WILD = 3;
 /* A scatter this many times the recent one may come from units that have failed together. */
