@@ -5,6 +5,7 @@ import ctypes
 import ctypes.util
 import json
 import os
+import random
 import socket
 import struct
 import threading
@@ -158,3 +159,23 @@ class Relay:
         self.thread.join()
         for connection in self.server, *self.connections:
             connection.close()
+
+
+class LossyRelay(Relay):
+    """Loses a share of the messages, each whole."""
+
+    def __init__(self, daemon, loss, seed):
+        self.loss, self.random = loss, random.Random(seed)
+        super().__init__(daemon)
+
+    def pump(self, source, sink, direction):
+        try:
+            with source.makefile("rb") as stream:
+                sink.sendall(stream.read(len(BUS_GREETING)))
+                while head := stream.read(8):
+                    message = stream.read(int.from_bytes(head, "big"))
+                    if self.random.random() >= self.loss:
+                        sink.sendall(head + message)
+            sink.shutdown(socket.SHUT_RDWR)
+        except (OSError, ValueError):
+            pass
