@@ -28,7 +28,7 @@ struct witness {
     size_t trait_count, trait_capacity;
 };
 
-struct survey {
+struct trait_survey {
     const struct estimator *estimator;
     const struct evidence *shape;
     struct witness *witnesses; /* one per member */
@@ -70,7 +70,7 @@ static const struct evidence *common_shape(const struct estimator *estimator)
     return shape;
 }
 
-static const struct factor *factor_of(const struct survey *survey, size_t member,
+static const struct factor *factor_of(const struct trait_survey *survey, size_t member,
                                       const struct block *block)
 {
     const struct block *theirs = survey->witnesses[member].matches[block->number].block;
@@ -79,7 +79,7 @@ static const struct factor *factor_of(const struct survey *survey, size_t member
 
 /* A fault looks like slow wandering, which would widen the unit's error until it hid. So none may
  * claim more than twice the fleet's median. Returns that limit, or NAN if there is no quorum. */
-static double most_inflation(struct survey *survey, const struct block *block)
+static double most_inflation(struct trait_survey *survey, const struct block *block)
 {
     size_t members = survey->estimator->member_count, present = 0, informed = 0, varied = 0;
     double *inflations = memory_new(2 * members, sizeof *inflations), *rows = inflations + members;
@@ -107,7 +107,7 @@ static enum trait_scale scale_of(const struct family *family)
 }
 
 /* Fills one measure for each of the block's labels, or leaves them NAN. */
-static void measure(const struct survey *survey, size_t member, const struct block *block,
+static void measure(const struct trait_survey *survey, size_t member, const struct block *block,
                     double most_inflation, struct measure *measures)
 {
     const struct factor *factor = factor_of(survey, member, block);
@@ -141,7 +141,7 @@ static bool is_known(struct measure measure)
     return isfinite(measure.value) && isfinite(measure.error);
 }
 
-static double tolerance_of(const struct survey *survey, const struct block *block, size_t k)
+static double tolerance_of(const struct trait_survey *survey, const struct block *block, size_t k)
 {
     struct outlines modes = {0};
     double low = INFINITY, high = -INFINITY;
@@ -154,7 +154,7 @@ static double tolerance_of(const struct survey *survey, const struct block *bloc
     return fmax(block->settings.tolerance, MODE_TOLERANCE * (high - low));
 }
 
-static void add_traits(struct survey *survey, const struct block *block, size_t k,
+static void add_traits(struct trait_survey *survey, const struct block *block, size_t k,
                        const struct measure *all)
 {
     size_t members = survey->estimator->member_count, d = block->dimension, count = 0;
@@ -179,7 +179,7 @@ static void add_traits(struct survey *survey, const struct block *block, size_t 
     }
 }
 
-static void survey_block(struct survey *survey, const struct block *block)
+static void survey_block(struct trait_survey *survey, const struct block *block)
 {
     /* Within a mode, scatter mostly shows how the fit happened to cut the readings. */
     if (block->factor->component && block->factor->family->noise)
@@ -213,9 +213,9 @@ void traits_visit(const struct estimator *estimator, traits_visitor *visit, void
 {
     if (is_screened(estimator))
         return;
-    struct survey survey = {estimator, common_shape(estimator),
-                            .witnesses =
-                                memory_new(estimator->member_count, sizeof(struct witness))};
+    struct trait_survey survey = {estimator, common_shape(estimator),
+                                  .witnesses =
+                                      memory_new(estimator->member_count, sizeof(struct witness))};
     size_t alike = 0;
     for (size_t m = 0; m < estimator->member_count; m++) {
         struct witness *witness = &survey.witnesses[m];

@@ -16,12 +16,12 @@ size_t habits_find(struct habits *habits, const char *field)
             return i;
     habits->items =
         memory_grow(habits->items, habits->count, &habits->capacity, sizeof *habits->items);
-    habits->items[habits->count] = (struct habit){.field = digest};
+    habits->items[habits->count] = (struct field_habit){.field = digest};
     return habits->count++;
 }
 
-const struct refusal *habit_read(struct habit *habit, struct span text, struct notation *notation,
-                                 double *number)
+const struct refusal *habit_read(struct field_habit *habit, struct span text,
+                                 struct notation *notation, double *number)
 {
     struct span unit = numeral_take_unit(&text);
     notation->whole = habit->whole;
@@ -51,7 +51,7 @@ void habits_archive(struct habits *habits, struct archive *archive)
         habits->items = memory_new(habits->count, sizeof *habits->items);
     }
     for (size_t i = 0; i < habits->count; i++) {
-        struct habit *habit = &habits->items[i];
+        struct field_habit *habit = &habits->items[i];
         archive_integer(archive, &habit->field);
         archive_bytes(archive, habit->unit, NUMERAL_UNIT);
         archive_size(archive, &habit->reads, HABIT_READS);

@@ -162,7 +162,7 @@ static __attribute__((noinline)) bool read_cell(struct observation *observation,
     struct notation *notation = &observation->notation;
     if (!reading->habit)
         reading->habit = habits_find(&observation->habits, reading->name) + 1;
-    struct habit *habit = &observation->habits.items[reading->habit - 1];
+    struct field_habit *habit = &observation->habits.items[reading->habit - 1];
     value->refusal = habit_read(habit, value->text, notation, &value->number);
     reading->plain = habit->reads == HABIT_READS && !*habit->unit;
     reading->wary = notation->stated == DECIMAL_COMMA || (habit->hundreds && notation->semicolons);

@@ -48,7 +48,7 @@ struct reader {
     struct captures captures;
     bool topical; /* it is a topic */
     double arrival;
-    struct timing timing;
+    struct log_timing timing;
     struct repeats repeats;
 
     struct buffer hint; /* the cause of the last rejection for a field that was not found */

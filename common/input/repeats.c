@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct sighting {
+struct repeat {
     uint64_t digest;
     double time;
 };
@@ -41,7 +41,7 @@ bool repeats_seen(struct repeats *repeats, const struct observation *observation
         if (repeats->sightings[i].digest == digest &&
             fabs(time - repeats->sightings[i].time) <= window)
             return true;
-    repeats->sightings[repeats->next] = (struct sighting){digest, time};
+    repeats->sightings[repeats->next] = (struct repeat){digest, time};
     repeats->next = (repeats->next + 1) % REPEATS_KEPT;
     repeats->count += repeats->count < REPEATS_KEPT;
     return false;

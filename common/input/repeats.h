@@ -8,7 +8,7 @@
 enum { REPEATS_KEPT = 256 }; /* different lines, the latest */
 
 struct repeats {
-    struct sighting *sightings; /* a ring */
+    struct repeat *sightings; /* a ring */
     size_t count, next;
     struct buffer text;
 };

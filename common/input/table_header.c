@@ -62,16 +62,16 @@ bool table_cell_is_value(const struct table *table, size_t column, struct span c
 }
 
 /* Of a possible header's cells. */
-struct likeness {
+struct header_likeness {
     size_t known;  /* names in the header or the configuration */
     size_t values; /* of the others */
     size_t labels; /* words that rows have opened with */
     size_t filled;
 };
 
-static struct likeness compare(const struct table *table, const struct header *other)
+static struct header_likeness compare(const struct table *table, const struct header *other)
 {
-    struct likeness likeness = {0};
+    struct header_likeness likeness = {0};
     for (size_t i = 0; i < other->names.count; i++) {
         struct span name = other->names.names[i];
         if (!name.length)
@@ -102,7 +102,7 @@ static bool opens_alike(const struct header *a, const struct header *b)
 static bool leaves_no_doubt(const struct table *table, const struct header *other)
 {
     const struct header *header = &table->header;
-    struct likeness likeness = compare(table, other), own = compare(table, header);
+    struct header_likeness likeness = compare(table, other), own = compare(table, header);
     size_t own_names = 0;
     for (size_t i = 0; i < header->names.count; i++)
         own_names += !cell_is_value(header->names.names[i]);
@@ -204,7 +204,7 @@ bool table_consider_header(struct table *table, struct span line)
     if (is_present_header(table, line))
         return true;
     bool complete = header_detect(trial, line, header->separator, table->observation);
-    struct likeness likeness = compare(table, trial);
+    struct header_likeness likeness = compare(table, trial);
     if (!likeness.filled ||
         ((likeness.values || likeness.labels) && (likeness.known < 2 || !complete)))
         return false;

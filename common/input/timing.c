@@ -8,7 +8,7 @@ enum { LONGEST = 128 };
 /* Whether a clock time that comes twice is on its second pass. Lines may be a little out of order,
  * and several may share a time, so one that fails to advance is not enough: the later time must be
  * the nearer, or be about the log's usual step ahead. */
-static bool is_second_pass(const struct timing *timing, double first, double second)
+static bool is_second_pass(const struct log_timing *timing, double first, double second)
 {
     double back = timing->last - first, ahead = second - timing->last;
     if (!timing->run || back < 0 || ahead < -(second - first))
@@ -17,15 +17,15 @@ static bool is_second_pass(const struct timing *timing, double first, double sec
            (ahead <= 1.5 * timing->step && (back > 0 || timing->run >= timing->full));
 }
 
-static void follow(struct timing *timing, double time)
+static void follow(struct log_timing *timing, double time)
 {
     if (time == timing->last)
         timing->run++;
     else
-        *timing = (struct timing){time, timing->run ? time - timing->last : 0, 1, timing->run};
+        *timing = (struct log_timing){time, timing->run ? time - timing->last : 0, 1, timing->run};
 }
 
-static bool place(struct timing *timing, const struct zone *zone, struct timestamp *stamp,
+static bool place(struct log_timing *timing, const struct zone *zone, struct timestamp *stamp,
                   struct observation *observation)
 {
     int *offset = &stamp->offset, second;
@@ -52,7 +52,7 @@ static bool reject(const struct observation *observation, struct ledger *ledger,
     return ledger_reject(ledger, (struct refusal){kind, field, cause}, observation->line);
 }
 
-bool timing_read(struct timing *timing, const struct line_settings *settings,
+bool timing_read(struct log_timing *timing, const struct line_settings *settings,
                  struct observation *observation, struct ledger *ledger)
 {
     char joined[LONGEST];
@@ -91,7 +91,7 @@ bool timing_read(struct timing *timing, const struct line_settings *settings,
     return true;
 }
 
-void timing_archive(struct timing *timing, struct archive *archive)
+void timing_archive(struct log_timing *timing, struct archive *archive)
 {
     archive_numbers(archive, &timing->last, 1);
     archive_numbers(archive, &timing->step, 1);

@@ -5,14 +5,14 @@
 #include "input/observation.h"
 
 /* How the log has moved lately, which places a time in the hour that comes twice. */
-struct timing {
+struct log_timing {
     double last, step;  /* the latest time, and how far that was from the one before */
     uint64_t run, full; /* how many lines have had each of those two times */
 };
 
 /* Sets the observation's time and offset from its `time` fields, or rejects the line. */
-bool timing_read(struct timing *timing, const struct line_settings *settings,
+bool timing_read(struct log_timing *timing, const struct line_settings *settings,
                  struct observation *observation, struct ledger *ledger);
-void timing_archive(struct timing *timing, struct archive *archive);
+void timing_archive(struct log_timing *timing, struct archive *archive);
 
 #endif

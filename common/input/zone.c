@@ -30,7 +30,7 @@ static void add_era(struct zone *zone, struct era era)
 
 /* The rule that ends the file, for the years after its table: CET-1CEST,M3.5.0,M10.5.0/3. */
 
-struct change {
+struct zone_change {
     struct era era;
     long month, week, weekday; /* week 5 is the last; weekday 0 is Sunday */
     int clock;                 /* as clocks show it before the change */
@@ -62,7 +62,7 @@ static bool take_after(char **at, const char *prefix, long most, long *number)
     return *number >= 0 && *number <= most;
 }
 
-static bool take_change(char **at, struct change *change)
+static bool take_change(char **at, struct zone_change *change)
 {
     if (!take_after(at, ",M", 12, &change->month) || !take_after(at, ".", 5, &change->week) ||
         !take_after(at, ".", 6, &change->weekday))
@@ -73,7 +73,7 @@ static bool take_change(char **at, struct change *change)
     return true;
 }
 
-static void add_change(struct zone *zone, const struct change *change, int year, int before)
+static void add_change(struct zone *zone, const struct zone_change *change, int year, int before)
 {
     int64_t first = calendar_days(year, (int)change->month, 1); /* day 0 was a Thursday */
     int64_t day = first + (change->weekday + 7 - (first + 4) % 7) % 7 + 7 * (change->week - 1);
@@ -87,15 +87,15 @@ static void add_change(struct zone *zone, const struct change *change, int year,
 /* A rule of another form says that the last offset stays. */
 static void follow_rule(struct zone *zone, char *at)
 {
-    struct change winter = {0}, summer = {0};
+    struct zone_change winter = {0}, summer = {0};
     take_name(&at, winter.era.name);
     winter.era.offset = -take_clock(&at);
     take_name(&at, summer.era.name);
     summer.era.offset = *at == ',' ? winter.era.offset + HOUR : -take_clock(&at);
     if (!take_change(&at, &summer) || !take_change(&at, &winter))
         return;
-    const struct change *first = summer.month < winter.month ? &summer : &winter;
-    const struct change *second = first == &summer ? &winter : &summer;
+    const struct zone_change *first = summer.month < winter.month ? &summer : &winter;
+    const struct zone_change *second = first == &summer ? &winter : &summer;
     for (int year = FIRST_YEAR; year <= LAST_YEAR; year++) {
         add_change(zone, first, year, second->era.offset);
         add_change(zone, second, year, first->era.offset);

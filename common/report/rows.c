@@ -14,18 +14,18 @@ enum { VALUE_DIGITS = 15, FEWEST_DIGITS = 6 };
 
 static const char *const number_names[NUMBERS] = {"value", "expected", "low", "high"};
 
-struct numbers {
+struct row_numbers {
     double values[NUMBERS];
     int digits[NUMBERS];
 };
 
 /* An estimate has enough digits to show a thousandth of its interval, however far from zero. */
-static struct numbers numbers_of(const struct output_row *row)
+static struct row_numbers numbers_of(const struct output_row *row)
 {
     double ratio = fabs(row->expected) / (row->high - row->low);
     int digits = ratio > 100 ? (int)fmin(VALUE_DIGITS, log10(ratio) + 5) : FEWEST_DIGITS;
-    return (struct numbers){{row->value, row->expected, row->low, row->high},
-                            {VALUE_DIGITS, digits, digits, digits}};
+    return (struct row_numbers){{row->value, row->expected, row->low, row->high},
+                                {VALUE_DIGITS, digits, digits, digits}};
 }
 
 static char *write_digits(char *at, int64_t number, int count, char after)
@@ -102,7 +102,7 @@ static void write_csv(struct buffer *out, const struct output_row *row)
 {
     char time[TIME_TEXT];
     const char *const texts[] = {row->node, row->model, row->instance, row->field};
-    struct numbers numbers = numbers_of(row);
+    struct row_numbers numbers = numbers_of(row);
     buffer_text(out, write_time(time, row->time));
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         write_letter(out, ',');
@@ -120,7 +120,7 @@ static void write_csv(struct buffer *out, const struct output_row *row)
 static void write_json(struct buffer *out, const struct output_row *row)
 {
     char time[TIME_TEXT];
-    struct numbers numbers = numbers_of(row);
+    struct row_numbers numbers = numbers_of(row);
     write_letter(out, '{');
     json_put_text(out, "time", *write_time(time, row->time) ? time : NULL);
     json_put_text(out, "node", row->node);
@@ -142,7 +142,7 @@ static void write_influx(struct buffer *out, const struct output_row *row)
 {
     const char *const tags[][2] = {
         {",field=", row->field}, {",instance=", row->instance}, {",node=", row->node}};
-    struct numbers numbers = numbers_of(row);
+    struct row_numbers numbers = numbers_of(row);
     if (!isfinite(row->value) && !isfinite(row->expected))
         return;
     write_escaped(out, row->model, ", \\", '\\');

@@ -28,7 +28,8 @@ void motion_free(struct motion *motion)
     free(motion->precision);
 }
 
-void motion_define(struct motion *motion, size_t unit, const struct unit_line *line, double periods)
+void motion_define(struct motion *motion, size_t unit, const struct recent_line *line,
+                   double periods)
 {
     size_t n = motion->moments.count / 2;
     double slopes[2 * LIMIT_PANEL] = {0}, carry = line->persistence;
@@ -90,7 +91,7 @@ static void learn(struct motion *motion, const double *filled, const struct cond
 }
 
 void motion_step(struct motion *motion, const double *x, const bool *sound,
-                 struct forecast *forecast)
+                 struct motion_forecast *forecast)
 {
     size_t n = motion->moments.count / 2;
     const double *mean = motion->moments.mean;

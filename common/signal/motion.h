@@ -15,20 +15,20 @@ struct motion {
 };
 
 /* What the last period and the others say of each unit. */
-struct forecast {
+struct motion_forecast {
     double expected[LIMIT_PANEL], sd[LIMIT_PANEL];
 };
 
 void motion_grow(struct motion *motion, size_t count);
 void motion_free(struct motion *motion);
 /* As relation_define(). */
-void motion_define(struct motion *motion, size_t unit, const struct unit_line *line,
+void motion_define(struct motion *motion, size_t unit, const struct recent_line *line,
                    double periods);
 /* `noise` has each unit's variance given the others at the same time. */
 void motion_fit(struct motion *motion, const double *noise);
 /* Moves on by one period, in which the `sound` units had these deviations, and learns from it. */
 void motion_step(struct motion *motion, const double *x, const bool *sound,
-                 struct forecast *forecast);
+                 struct motion_forecast *forecast);
 void motion_archive(struct motion *motion, struct archive *archive);
 
 #endif

@@ -21,7 +21,7 @@ void panel_grow(struct panel *panel, size_t width)
     panel->width = width;
 }
 
-static void define(struct panel *panel, size_t unit, const struct unit_line *line, double periods)
+static void define(struct panel *panel, size_t unit, const struct recent_line *line, double periods)
 {
     relation_define(&panel->relation, unit, line, periods);
     motion_define(&panel->motion, unit, line, periods);
@@ -33,7 +33,7 @@ static void forget_unit(struct panel *panel, size_t unit)
 {
     panel->columns[unit].known = false;
     panel->columns[unit].expectation = (struct expectation){NAN, NAN, NAN};
-    define(panel, unit, &(struct unit_line){0}, 0);
+    define(panel, unit, &(struct recent_line){0}, 0);
 }
 
 void panel_start_unit(struct panel *panel, size_t unit)
@@ -59,7 +59,7 @@ static void fit_unit(struct panel *panel, size_t unit)
     struct panel_column *column = &panel->columns[unit];
     size_t rows = (size_t)fmin(column->of.periods, (double)panel->recent.rows);
     bool usable[LIMIT_PANEL];
-    struct unit_line line;
+    struct recent_line line;
     for (size_t j = 0; j < panel->width; j++)
         usable[j] = j != unit && panel->columns[j].learned;
     recent_blank_outages(&panel->recent, unit, panel->roots);

@@ -46,7 +46,7 @@ struct panel_row {
     double x[LIMIT_PANEL]; /* on the model's scale, less the daily pattern */
     bool moved[LIMIT_PANEL], sound[LIMIT_PANEL];
     struct judgement judgement;
-    struct forecast forecast;
+    struct motion_forecast forecast;
 };
 
 /* panel_learn.c */

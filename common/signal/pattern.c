@@ -31,7 +31,7 @@ const double *pattern_at(const struct daily_pattern *pattern, double period)
     return pattern->deviations + slot_of(pattern, period) * pattern->width;
 }
 
-void pattern_define(struct daily_pattern *pattern, size_t unit, const struct unit_line *line)
+void pattern_define(struct daily_pattern *pattern, size_t unit, const struct recent_line *line)
 {
     size_t n = pattern->width;
     for (size_t slot = 0; slot < slot_count(pattern); slot++) {

@@ -19,7 +19,7 @@ void pattern_grow(struct daily_pattern *pattern, size_t width);
 /* Each unit's deviation in the period with this number. */
 const double *pattern_at(const struct daily_pattern *pattern, double period);
 /* Gives a unit the pattern of its line. */
-void pattern_define(struct daily_pattern *pattern, size_t unit, const struct unit_line *line);
+void pattern_define(struct daily_pattern *pattern, size_t unit, const struct recent_line *line);
 /* `x` has each unit's value less its pattern. */
 void pattern_learn(struct daily_pattern *pattern, double period, const double *x);
 void pattern_archive(struct daily_pattern *pattern, struct archive *archive);

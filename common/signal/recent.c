@@ -196,7 +196,7 @@ static double choose_units(struct running_moments *sample, size_t column, bool *
 }
 
 void recent_fit(struct recent *recent, size_t column, size_t rows, const bool *usable, bool roots,
-                struct unit_line *line)
+                struct recent_line *line)
 {
     size_t n = recent->width;
     struct running_moments sample = {0};
@@ -211,8 +211,8 @@ void recent_fit(struct recent *recent, size_t column, size_t rows, const bool *u
     bool chosen[LIMIT_PANEL] = {0};
     double fitted = choose_units(&sample, column, chosen) + 1;
     const double *own = sample.covariance + column * n;
-    *line = (struct unit_line){.variance = fmax(own[column], 0) * (sample.weight + fitted) /
-                                           fmax(sample.weight - fitted, 1)};
+    *line = (struct recent_line){.variance = fmax(own[column], 0) * (sample.weight + fitted) /
+                                             fmax(sample.weight - fitted, 1)};
     for (size_t j = 0; j < n; j++)
         line->slopes[j] = chosen[j] ? own[j] : 0;
     line->offset = sample.mean[column] - vector_dot(line->slopes, sample.mean, n);

@@ -44,7 +44,7 @@ bool recent_want_roots(const struct recent *recent);
 bool recent_blank_outages(struct recent *recent, size_t column, bool roots);
 
 /* One unit as a line through a few others: y = offset + slopes . x + noise. */
-struct unit_line {
+struct recent_line {
     double offset, slopes[LIMIT_PANEL];
     double variance, persistence; /* of the noise, and its correlation between periods */
 };
@@ -52,6 +52,6 @@ struct unit_line {
 /* Fits a column's newest `rows` from the best few of the `usable` others, which have no gaps, and
  * then fills the column's own gaps from the line. */
 void recent_fit(struct recent *recent, size_t column, size_t rows, const bool *usable, bool roots,
-                struct unit_line *line);
+                struct recent_line *line);
 
 #endif

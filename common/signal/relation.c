@@ -40,7 +40,7 @@ void relation_free(struct relation_model *relation)
     free(relation->precision);
 }
 
-void relation_define(struct relation_model *relation, size_t unit, const struct unit_line *line,
+void relation_define(struct relation_model *relation, size_t unit, const struct recent_line *line,
                      double periods)
 {
     struct running_moments *moments = &relation->moments;

@@ -32,7 +32,7 @@ struct judgement {
 void relation_grow(struct relation_model *relation, size_t count);
 void relation_free(struct relation_model *relation);
 /* Replaces what is known of a unit, given that many periods. A line of zeros takes it out. */
-void relation_define(struct relation_model *relation, size_t unit, const struct unit_line *line,
+void relation_define(struct relation_model *relation, size_t unit, const struct recent_line *line,
                      double periods);
 /* Makes `precision` current. `floors` has each unit's least variance. */
 void relation_fit(struct relation_model *relation, const double *floors);

@@ -19,14 +19,14 @@ static const double RARELY = 20;
 enum { ENOUGH_TO_OUTVOTE = 6 };
 enum { PASSES = 4 };
 
-struct point {
+struct make_point {
     double place[MATRIX_SIDE]; /* scaled, so that distances are in sd of the noise */
     bool sure;                 /* others lie nearer the centre than they should, and only follow */
     size_t cluster;
 };
 
 struct clustering {
-    struct point *points;
+    struct make_point *points;
     size_t count, dimension, sure, clusters;
     double centres[FORECAST_MAKES][MATRIX_SIDE];
     size_t sizes[FORECAST_MAKES];
@@ -40,7 +40,7 @@ static double squared_distance(const double *a, const double *b, size_t d)
     return sum;
 }
 
-static double squared_offset(const struct clustering *all, const struct point *point, size_t c)
+static double squared_offset(const struct clustering *all, const struct make_point *point, size_t c)
 {
     return squared_distance(point->place, all->centres[c], all->dimension);
 }
@@ -53,7 +53,7 @@ static void place_points(struct clustering *all, const struct unit_lines *lines)
     lines_fit(lines, 0, &population);
     matrix_root(root, lines->row, d);
     for (size_t i = 0; i < lines->count; i++) {
-        struct point *point = &all->points[i];
+        struct make_point *point = &all->points[i];
         struct line_update own;
         line_update(&own, lines->items[i].h, population.centre, population.spread, d);
         point->sure = vector_dot(own.covariance, lines->row, d * d) < 1;
@@ -66,13 +66,13 @@ static void place_points(struct clustering *all, const struct unit_lines *lines)
 /* One pass of k-means. */
 static void settle(struct clustering *all)
 {
-    struct point *end = all->points + all->count;
-    for (struct point *point = all->points; point < end; point++)
+    struct make_point *end = all->points + all->count;
+    for (struct make_point *point = all->points; point < end; point++)
         for (size_t c = 0; c < all->clusters; c++)
             if (squared_offset(all, point, c) < squared_offset(all, point, point->cluster))
                 point->cluster = c;
     memset(all->sizes, 0, sizeof all->sizes);
-    for (struct point *point = all->points; point < end; point++) {
+    for (struct make_point *point = all->points; point < end; point++) {
         if (!point->sure)
             continue;
         double *centre = all->centres[point->cluster], size = (double)++all->sizes[point->cluster];
@@ -84,7 +84,7 @@ static void settle(struct clustering *all)
 static void add_cluster(struct clustering *all)
 {
     double most = -1;
-    for (const struct point *point = all->points; point < all->points + all->count; point++) {
+    for (const struct make_point *point = all->points; point < all->points + all->count; point++) {
         double offset = squared_offset(all, point, point->cluster);
         if (point->sure && offset > most) {
             most = offset;
@@ -99,7 +99,7 @@ static void add_cluster(struct clustering *all)
 static bool are_apart(const struct clustering *all)
 {
     double squares = 0, dof = (double)(all->sure - all->clusters);
-    for (const struct point *point = all->points; point < all->points + all->count; point++)
+    for (const struct make_point *point = all->points; point < all->points + all->count; point++)
         squares += point->sure ? squared_offset(all, point, point->cluster) : 0;
     double least =
         fmax(APART_IN_NOISE, APART_IN_SPREAD * pow(RARELY, 1 / dof) * sqrt(squares / dof));
@@ -123,7 +123,7 @@ static size_t name_makes(const struct clustering *all, struct unit_lines *lines)
 
 size_t lines_find_makes(struct unit_lines *lines)
 {
-    struct clustering all = {.points = memory_new(lines->count, sizeof(struct point)),
+    struct clustering all = {.points = memory_new(lines->count, sizeof(struct make_point)),
                              .count = lines->count,
                              .dimension = lines->dimension,
                              .clusters = 1};

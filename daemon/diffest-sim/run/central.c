@@ -46,7 +46,7 @@ static void blank_unseen(const struct central *central)
     const struct layout *layout = central->layout;
     bool *seen = memory_new(central->count * layout->count, sizeof *seen);
     for (size_t b = 0; b < central->count; b++) {
-        const struct batch *batch = &central->batches[b];
+        const struct central_batch *batch = &central->batches[b];
         size_t first = 0;
         while (first < batch->count && batch->weights[first] == 0)
             first++;
@@ -69,16 +69,17 @@ void central_estimate(const struct plan *plan, int64_t round, double *estimates)
     double *weights = weigh(plan, round, due);
     double *values = memory_copy(plan->truths, plan->stretch_count * width, sizeof *values);
     struct central central = {scenario->world, layout,
-                              memory_new(plan->stretch_count, sizeof(struct batch)),
+                              memory_new(plan->stretch_count, sizeof(struct central_batch)),
                               plan->stretch_count};
     for (size_t b = 0; b < central.count; b++) {
         const struct stretch *stretch = &plan->stretches[b];
         size_t from = stretch->from < due ? stretch->from : due;
-        central.batches[b] = (struct batch){.rows = plan_row(plan, stretch->node, from),
-                                            .weights = weights + stretch->node * due + from,
-                                            .count = (stretch->to < due ? stretch->to : due) - from,
-                                            .values = values + b * width,
-                                            .owners = plan->owners + b * layout->count};
+        central.batches[b] =
+            (struct central_batch){.rows = plan_row(plan, stretch->node, from),
+                                   .weights = weights + stretch->node * due + from,
+                                   .count = (stretch->to < due ? stretch->to : due) - from,
+                                   .values = values + b * width,
+                                   .owners = plan->owners + b * layout->count};
     }
     scenario->world->fit(&central);
     blank_unseen(&central);

@@ -6,7 +6,7 @@
 #include "plan.h"
 
 /* The readings of one node while its truth stood still. */
-struct batch {
+struct central_batch {
     const double *rows, *weights; /* a weight is 0 for a reading that was lost */
     size_t count;
     double *values;       /* a whole vector of parameters */
@@ -16,7 +16,7 @@ struct batch {
 struct central {
     const struct world *world;
     const struct layout *layout;
-    struct batch *batches;
+    struct central_batch *batches;
     size_t count;
 };
 

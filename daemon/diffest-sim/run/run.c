@@ -64,7 +64,7 @@ enum status run_command(const struct arguments *arguments)
     struct outcomes *outcomes = outcomes_new(&scenario, &error);
     if (outcomes && workers_play(&scenario, (size_t)processes, outcomes,
                                  arguments->report ? &first_run : NULL, &error)) {
-        struct summary summary = summary_of(&scenario, outcomes);
+        struct run_summary summary = summary_of(&scenario, outcomes);
         struct buffer text = {0};
         (arguments->json ? summary_write_json : summary_print)(&summary, &text);
         status = console_print(&text);

@@ -59,7 +59,7 @@ static void write_facts(struct buffer *page, const struct scenario *scenario)
     buffer_text(page, "</ul>");
 }
 
-static void write_cards(struct buffer *page, const struct summary *summary)
+static void write_cards(struct buffer *page, const struct run_summary *summary)
 {
     const struct scenario *scenario = summary->scenario;
     buffer_text(page, "<div class=\"cards\">");
@@ -86,7 +86,7 @@ static void write_cards(struct buffer *page, const struct summary *summary)
     buffer_text(page, "</div>");
 }
 
-static void write_error_plot(struct buffer *page, const struct summary *summary, size_t kind)
+static void write_error_plot(struct buffer *page, const struct run_summary *summary, size_t kind)
 {
     const struct scenario *scenario = summary->scenario;
     struct curve curves[MOST_RULES + 1];
@@ -111,7 +111,7 @@ static void write_error_plot(struct buffer *page, const struct summary *summary,
     free(title);
 }
 
-static void write_results(struct buffer *page, const struct summary *summary)
+static void write_results(struct buffer *page, const struct run_summary *summary)
 {
     page_section(page, "Error against time",
                  "The root mean squared error over all nodes, on a log scale. Lines are the median "
@@ -248,7 +248,7 @@ static void write_estimates(struct buffer *page, const struct first_run *first_r
     page_table(page, "estimates", &sheet);
 }
 
-enum status run_page_save(const char *path, const struct summary *summary,
+enum status run_page_save(const char *path, const struct run_summary *summary,
                           const struct first_run *first_run)
 {
     const struct scenario *scenario = first_run->plan->scenario;

@@ -164,9 +164,9 @@ static void add_network(const struct summary_series *series, struct rule_summary
     rule->audit[2] = (struct fault_count){"unsettled", unsettled};
 }
 
-struct summary summary_of(const struct scenario *scenario, const struct outcomes *outcomes)
+struct run_summary summary_of(const struct scenario *scenario, const struct outcomes *outcomes)
 {
-    struct summary summary = {.scenario = scenario};
+    struct run_summary summary = {.scenario = scenario};
     summary.checkpoints = arena_new(&summary.arena, scenario->checkpoints, sizeof(double));
     for (size_t i = 0; i < scenario->checkpoints; i++)
         summary.checkpoints[i] = (double)scenario_due(scenario, scenario_checkpoint(scenario, i));

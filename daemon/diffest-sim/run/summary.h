@@ -28,7 +28,7 @@ struct rule_summary {
     } audit[3];
 };
 
-struct summary {
+struct run_summary {
     const struct scenario *scenario;
     double *checkpoints; /* in readings per node */
     struct rule_summary *rules;
@@ -38,19 +38,19 @@ struct summary {
 };
 
 /* The caller frees its arena. */
-struct summary summary_of(const struct scenario *scenario, const struct outcomes *outcomes);
+struct run_summary summary_of(const struct scenario *scenario, const struct outcomes *outcomes);
 /* Appends one line. */
-void summary_write_json(const struct summary *summary, struct buffer *out);
+void summary_write_json(const struct run_summary *summary, struct buffer *out);
 
 /* Each fills a zeroed sheet, headings first. The last returns false if nothing changed. */
-void summary_accuracy(const struct summary *summary, struct sheet *sheet);
-void summary_costs(const struct summary *summary, struct sheet *sheet);
-bool summary_changes(const struct summary *summary, struct sheet *sheet);
+void summary_accuracy(const struct run_summary *summary, struct sheet *sheet);
+void summary_costs(const struct run_summary *summary, struct sheet *sheet);
+bool summary_changes(const struct run_summary *summary, struct sheet *sheet);
 /* All of them as text, with whatever the audit found. */
-void summary_print(const struct summary *summary, struct buffer *out);
+void summary_print(const struct run_summary *summary, struct buffer *out);
 
 struct first_run;
-enum status run_page_save(const char *path, const struct summary *summary,
+enum status run_page_save(const char *path, const struct run_summary *summary,
                           const struct first_run *first_run);
 
 #endif

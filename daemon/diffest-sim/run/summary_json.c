@@ -59,7 +59,7 @@ static void put_network(struct buffer *out, const struct rule_summary *rule)
     buffer_text(out, "}");
 }
 
-void summary_write_json(const struct summary *summary, struct buffer *out)
+void summary_write_json(const struct run_summary *summary, struct buffer *out)
 {
     const struct scenario *scenario = summary->scenario;
     json_open(out, NULL, '{');

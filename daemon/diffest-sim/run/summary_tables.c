@@ -14,7 +14,7 @@ static void add_share(struct sheet *sheet, double share)
     add_number(sheet, "%.1f%%", 100 * share);
 }
 
-void summary_accuracy(const struct summary *summary, struct sheet *sheet)
+void summary_accuracy(const struct run_summary *summary, struct sheet *sheet)
 {
     sheet->layout = "llrrrrrr";
     sheet_heading(sheet, "Parameter|Rule|RMSE|/ central|Median RMSE|95% covers|Sharers found|"
@@ -36,7 +36,7 @@ void summary_accuracy(const struct summary *summary, struct sheet *sheet)
         }
 }
 
-void summary_costs(const struct summary *summary, struct sheet *sheet)
+void summary_costs(const struct run_summary *summary, struct sheet *sheet)
 {
     sheet->layout = "lrrrr";
     sheet_heading(sheet, "Rule|Sent per node|Busiest node|Predictions cover|False alarms per node");
@@ -49,7 +49,7 @@ void summary_costs(const struct summary *summary, struct sheet *sheet)
     }
 }
 
-bool summary_changes(const struct summary *summary, struct sheet *sheet)
+bool summary_changes(const struct run_summary *summary, struct sheet *sheet)
 {
     if (!summary->rules->changed)
         return false;
@@ -66,7 +66,7 @@ bool summary_changes(const struct summary *summary, struct sheet *sheet)
     return true;
 }
 
-static void print_audit(const struct summary *summary, struct buffer *out)
+static void print_audit(const struct run_summary *summary, struct buffer *out)
 {
     for (const struct rule_summary *rule = summary->rules; rule < summary->central; rule++)
         for (size_t i = 0; i < COUNT_OF(rule->audit); i++)
@@ -75,7 +75,7 @@ static void print_audit(const struct summary *summary, struct buffer *out)
                            rule->audit[i].count);
 }
 
-void summary_print(const struct summary *summary, struct buffer *out)
+void summary_print(const struct run_summary *summary, struct buffer *out)
 {
     const struct scenario *scenario = summary->scenario;
     sheet_line(out, "%s", scenario->title);

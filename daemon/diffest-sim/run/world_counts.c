@@ -31,7 +31,7 @@ static void fit_ratio(struct central *central)
     size_t size = layout->width;
     double *sums = memory_new(central->count, (size + 1) * sizeof *sums);
     for (size_t b = 0; b < central->count; b++) {
-        const struct batch *batch = &central->batches[b];
+        const struct central_batch *batch = &central->batches[b];
         double *sum = sums + batch->owners[0] * (size + 1);
         for (size_t r = 0; r < batch->count; r++)
             sum[size] += add(central, batch->rows + r * layout->row_width, batch->weights[r], sum);

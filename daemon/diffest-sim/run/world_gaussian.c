@@ -65,7 +65,7 @@ struct true_moments {
     double *centre, *sum, *scatter, *precision;
 };
 
-static void prepare(const struct layout *layout, const struct batch *batch, size_t k,
+static void prepare(const struct layout *layout, const struct central_batch *batch, size_t k,
                     struct true_moments *moments)
 {
     size_t side = layout->row_width;
@@ -176,7 +176,7 @@ static double assign_all(const struct central *central, struct true_moments *all
     const struct layout *layout = central->layout;
     double likelihood = 0;
     for (size_t b = 0; b < central->count; b++) {
-        const struct batch *batch = &central->batches[b];
+        const struct central_batch *batch = &central->batches[b];
         struct true_moments *moments = all + b * layout->components;
         for (size_t k = 0; k < layout->components; k++)
             prepare(layout, batch, k, &moments[k]);

@@ -107,7 +107,7 @@ struct system {
 static void linearise(const struct central *central, size_t b, struct system *system)
 {
     const struct layout *layout = central->layout;
-    const struct batch *batch = &central->batches[b];
+    const struct central_batch *batch = &central->batches[b];
     size_t size = system->size;
     bool binary = layout->width == size;
     double *curvature =
@@ -192,7 +192,7 @@ static void fit_noise(struct central *central)
     size_t noise = layout->count - 1;
     double(*sums)[2] = memory_new(central->count, sizeof *sums), design[MATRIX_SIDE];
     for (size_t b = 0; b < central->count; b++) {
-        const struct batch *batch = &central->batches[b];
+        const struct central_batch *batch = &central->batches[b];
         for (size_t r = 0; r < batch->count; r++) {
             const double *row = batch->rows + r * layout->row_width;
             double miss =

@@ -5,10 +5,6 @@
 
 #include <stdlib.h>
 
-struct mqtt {
-    char unused;
-};
-
 struct mqtt *mqtt_new(const struct config *config, struct error *error)
 {
     for (size_t i = 0; i < config->input_count; i++) {
@@ -18,7 +14,7 @@ struct mqtt *mqtt_new(const struct config *config, struct error *error)
             return NULL;
         }
     }
-    return memory_new(1, sizeof(struct mqtt));
+    return memory_new(1, 1); /* never looked into, but NULL would mean failure */
 }
 
 void mqtt_start(struct mqtt *mqtt, uv_loop_t *loop, struct node *node,

@@ -10,14 +10,14 @@
 
 enum { DRAWS = 6, MOST = 16 };
 
-struct subject {
+struct specimen {
     const struct family *family;
     size_t d, count; /* of numbers on the wire */
     struct random random;
 };
 
 /* A member of the family, from the logarithms of its numbers on the wire. */
-static bool member(const struct subject *subject, const double *logs, double *h)
+static bool member(const struct specimen *subject, const double *logs, double *h)
 {
     double packed[MOST];
     for (size_t i = 0; i < subject->count; i++)
@@ -25,7 +25,7 @@ static bool member(const struct subject *subject, const double *logs, double *h)
     return subject->family->unpack(h, packed, subject->count, subject->d);
 }
 
-static void draw(struct subject *subject, double *h, double *logs)
+static void draw(struct specimen *subject, double *h, double *logs)
 {
     for (size_t i = 0; i < subject->count; i++)
         logs[i] = (i ? 1 : 2.5) + 0.3 * random_normal(&subject->random);
@@ -33,9 +33,9 @@ static void draw(struct subject *subject, double *h, double *logs)
 }
 
 /* Finds a dimension that the family allows, and its longest form on the wire. */
-static struct subject choose(int index)
+static struct specimen choose(int index)
 {
-    struct subject subject = {FAMILIES[index / DRAWS], 0, 0, {(uint64_t)index}};
+    struct specimen subject = {FAMILIES[index / DRAWS], 0, 0, {(uint64_t)index}};
     double logs[MOST] = {2}, h[FAMILY_SIZE];
     for (size_t tries = 0; tries < 3; tries++) {
         subject.d = 1 + ((size_t)index + tries) % 3;
@@ -47,20 +47,20 @@ static struct subject choose(int index)
     return subject;
 }
 
-static void sum(const struct subject *subject, double *out, const double *a, const double *b,
+static void sum(const struct specimen *subject, double *out, const double *a, const double *b,
                 double weight)
 {
     vector_copy(out, a, subject->family->size(subject->d));
     subject->family->add(out, b, weight, subject->d);
 }
 
-static double divergence(const struct subject *subject, const double *q, const double *p)
+static double divergence(const struct specimen *subject, const double *q, const double *p)
 {
     return family_divergence(subject->family, q, p, subject->d);
 }
 
 #define TWO_MEMBERS                                                                                \
-    struct subject subject = choose(_i);                                                           \
+    struct specimen subject = choose(_i);                                                          \
     const struct family *family = subject.family;                                                  \
     double a[FAMILY_SIZE], b[FAMILY_SIZE], logs[MOST] = {0};                                       \
     size_t d = subject.d;                                                                          \

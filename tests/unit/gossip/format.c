@@ -157,7 +157,7 @@ static void inject(struct station *station, struct nonce *nonce, const char *tex
 
 static struct station *credulous_station(struct nonce *stranger)
 {
-    struct network *network = network_new(1, 1);
+    struct test_network *network = network_new(1, 1);
     network->stations[0].settings.one_way = true;
     network_start(network);
     seal_start(stranger, 1, "x");
@@ -205,7 +205,7 @@ END_TEST
 /* As when a later release sends a family that this one lacks. */
 START_TEST(records_that_travel_with_a_bad_one_arrive_by_repair)
 {
-    struct network *network = network_new(5, 1);
+    struct test_network *network = network_new(5, 1);
     struct station *all = network->stations, *old = all + 1;
     old->unreadable = 7;
     all[2].reading.padding = _i ? MESSAGE_PIECE : 0;
@@ -230,7 +230,7 @@ END_TEST
 
 START_TEST(a_node_never_sends_a_body_that_it_would_refuse)
 {
-    struct network *network = network_new(2, 1);
+    struct test_network *network = network_new(2, 1);
     struct station *a = network->stations, *b = a + 1;
     a->unreadable = b->unreadable = 7;
     network_line(network);
@@ -283,7 +283,7 @@ END_TEST
 
 START_TEST(keys_rotate_without_losing_a_message)
 {
-    struct network *network = network_new(3, 1);
+    struct test_network *network = network_new(3, 1);
     network_line(network);
     for (size_t i = 0; i < 3; i++)
         network->stations[i].settings.keys = keys_of(KEY_A);

@@ -6,9 +6,9 @@
 enum { HEARTBEAT = 30, HOUR = 3600 };
 
 /* A running line in which node i has published i. */
-static struct network *running_line(size_t count, uint64_t seed)
+static struct test_network *running_line(size_t count, uint64_t seed)
 {
-    struct network *network = network_new(count, seed);
+    struct test_network *network = network_new(count, seed);
     network_line(network);
     network_start(network);
     network->stations[0].taped = true;
@@ -20,7 +20,7 @@ static struct network *running_line(size_t count, uint64_t seed)
 
 START_TEST(a_dead_link_is_stale_within_three_heartbeats_and_recovers)
 {
-    struct network *network = running_line(2, 1);
+    struct test_network *network = running_line(2, 1);
     struct station *a = network->stations, *b = a + 1;
     network_run(network, 7 * _i);
     ck_assert(station_sees(a, "n1", "alive"));
@@ -41,7 +41,7 @@ END_TEST
 
 START_TEST(a_half_open_link_is_shown_at_both_ends)
 {
-    struct network *network = running_line(2, 1);
+    struct test_network *network = running_line(2, 1);
     struct station *a = network->stations, *b = a + 1;
     network->hears[0][1] = false;
     network_run(network, 3 * HEARTBEAT);
@@ -60,7 +60,7 @@ END_TEST
 
 START_TEST(loss_does_not_make_peers_flap)
 {
-    struct network *network = running_line(2, 1);
+    struct test_network *network = running_line(2, 1);
     network->loss = 0.3;
     network_run(network, 1000 * HEARTBEAT);
     ck_assert_uint_le(network->stations[0].events[GOSSIP_PEER_WENT], 2);
@@ -70,7 +70,7 @@ END_TEST
 
 START_TEST(a_replay_changes_nothing_and_keeps_no_one_alive)
 {
-    struct network *network = running_line(2, 1);
+    struct test_network *network = running_line(2, 1);
     struct station *a = network->stations, *b = a + 1;
     a->taped = false;
     station_set(a, 5, GOSSIP_LARGE);
@@ -98,7 +98,7 @@ END_TEST
 
 START_TEST(its_own_messages_are_no_namesake)
 {
-    struct network *network = running_line(2, 1);
+    struct test_network *network = running_line(2, 1);
     struct station *a = network->stations;
     a->taped = false;
     for (int session = 0; session < 2; session++) {
@@ -114,7 +114,7 @@ END_TEST
 
 START_TEST(a_restarted_node_overtakes_its_old_records)
 {
-    struct network *network = running_line(4, (uint64_t)_i);
+    struct test_network *network = running_line(4, (uint64_t)_i);
     struct station *a = network->stations, *far = a + 3;
     for (int value = 10; value < 20; value++) {
         station_set(a, value, GOSSIP_LARGE);
@@ -136,7 +136,7 @@ END_TEST
 
 START_TEST(evidence_lost_in_a_restart_is_withdrawn)
 {
-    struct network *network = running_line(3, 1);
+    struct test_network *network = running_line(3, 1);
     struct station *a = network->stations;
     station_start(a);
     network_run(network, 6);
@@ -153,7 +153,7 @@ END_TEST
 
 START_TEST(evidence_restored_at_the_first_step_is_never_withdrawn)
 {
-    struct network *network = running_line(2, 1);
+    struct test_network *network = running_line(2, 1);
     struct station *a = network->stations;
     station_start(a);
     network_run(network, 1.5);
@@ -169,7 +169,7 @@ END_TEST
 START_TEST(namesakes_are_both_told_until_one_goes)
 {
     size_t count = (size_t)_i;
-    struct network *network = network_new(count, 1);
+    struct test_network *network = network_new(count, 1);
     struct station *a = network->stations, *twin = a + count - 1;
     memcpy(twin->name, a->name, TEXT);
     network_line(network);
@@ -198,7 +198,7 @@ END_TEST
 
 START_TEST(nodes_need_not_share_an_interval)
 {
-    struct network *network = network_new(2, 1);
+    struct test_network *network = network_new(2, 1);
     struct station *quick = network->stations, *slow = quick + 1;
     quick->settings.interval = 0.1;
     slow->settings.interval = 600;

@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct body {
+struct test_body {
     int value;
     char names[TEXT][2];
 };
 
-struct packet {
+struct test_packet {
     size_t to, length;
     char bytes[];
 };
@@ -26,7 +26,7 @@ static void *decode(void *context, const char *text, size_t length, struct error
     const char *names = cJSON_GetStringValue(cJSON_GetObjectItem(json, "names"));
     int value = names ? cJSON_GetObjectItem(json, "value")->valueint : 0;
     bool readable = names && (!value || value != station->unreadable);
-    struct body *body = readable ? memory_new(1, sizeof *body) : NULL;
+    struct test_body *body = readable ? memory_new(1, sizeof *body) : NULL;
     if (body)
         body->value = value;
     else
@@ -39,14 +39,14 @@ static void *decode(void *context, const char *text, size_t length, struct error
 
 static const char *name(const void *decoded, size_t index)
 {
-    const struct body *body = decoded;
+    const struct test_body *body = decoded;
     return *body->names[index] ? body->names[index] : NULL;
 }
 
 static bool compose(void *context, void *owner, struct buffer *body)
 {
     (void)context;
-    struct reading *reading = owner;
+    struct test_source *reading = owner;
     if (reading->value < 0)
         return false;
     reading->published++;
@@ -66,13 +66,13 @@ static void hear(void *context, const struct gossip_record *record, double now)
         heard = memory_new(1, sizeof *heard);
         index_add(&station->heard, id, heard);
     }
-    *heard = (struct heard){((struct body *)record->decoded)->value, record->degree,
+    *heard = (struct heard){((struct test_body *)record->decoded)->value, record->degree,
                             heard->times + 1, record->age, now};
 }
 
 static void hear_negated(void *context, const struct gossip_record *record, double now)
 {
-    ((struct body *)record->decoded)->value *= -1;
+    ((struct test_body *)record->decoded)->value *= -1;
     hear(context, record, now);
 }
 
@@ -84,9 +84,9 @@ static void forget(void *context, const char *node, const char *model, const cha
     index_remove(&station->heard, id);
 }
 
-static void launch(struct network *network, size_t to, const void *message, size_t length)
+static void launch(struct test_network *network, size_t to, const void *message, size_t length)
 {
-    struct packet *packet = memory_new(1, sizeof *packet + length);
+    struct test_packet *packet = memory_new(1, sizeof *packet + length);
     packet->to = to;
     packet->length = length;
     memcpy(packet->bytes, message, length);
@@ -101,7 +101,7 @@ static void launch(struct network *network, size_t to, const void *message, size
 static void send(void *context, const void *message, size_t length)
 {
     struct station *station = context;
-    struct network *network = station->network;
+    struct test_network *network = station->network;
     if (length > GOSSIP_MESSAGE_BYTES)
         ck_abort_msg("a message of %zu bytes", length);
     if (station->taped) {
@@ -126,9 +126,9 @@ static void notice(void *context, enum gossip_event event, const char *node, con
     ((struct station *)context)->events[event]++;
 }
 
-struct network *network_new(size_t count, uint64_t seed)
+struct test_network *network_new(size_t count, uint64_t seed)
 {
-    struct network *network = memory_new(1, sizeof *network);
+    struct test_network *network = memory_new(1, sizeof *network);
     network->count = count;
     network->random.state = seed;
     for (size_t i = 0; i < count; i++) {
@@ -142,7 +142,7 @@ struct network *network_new(size_t count, uint64_t seed)
     return network;
 }
 
-void network_free(struct network *network)
+void network_free(struct test_network *network)
 {
     for (size_t i = 0; i < network->count; i++) {
         station_stop(&network->stations[i]);
@@ -154,25 +154,25 @@ void network_free(struct network *network)
     free(network);
 }
 
-static void greet_neighbours(struct network *network, size_t from)
+static void greet_neighbours(struct test_network *network, size_t from)
 {
     for (size_t to = 0; to < network->count; to++)
         if (network->hears[from][to] && network->stations[to].gossip)
             gossip_greet(network->stations[to].gossip, network->now);
 }
 
-void network_link(struct network *network, size_t a, size_t b, bool up)
+void network_link(struct test_network *network, size_t a, size_t b, bool up)
 {
     network->hears[a][b] = network->hears[b][a] = up && a != b;
 }
 
-void network_line(struct network *network)
+void network_line(struct test_network *network)
 {
     for (size_t i = 1; i < network->count; i++)
         network_link(network, i - 1, i, true);
 }
 
-void network_random(struct network *network, size_t extra)
+void network_random(struct test_network *network, size_t extra)
 {
     for (size_t i = 1; i < network->count; i++)
         network_link(network, i, random_below(&network->random, i), true);
@@ -182,28 +182,28 @@ void network_random(struct network *network, size_t extra)
     }
 }
 
-void network_start(struct network *network)
+void network_start(struct test_network *network)
 {
     for (size_t i = 0; i < network->count; i++)
         station_start(&network->stations[i]);
 }
 
-static void land(struct network *network)
+static void land(struct test_network *network)
 {
-    struct packet *packet = network->flying.slots[--network->flying.count].value;
+    struct test_packet *packet = network->flying.slots[--network->flying.count].value;
     if (network->stations[packet->to].gossip)
         gossip_receive(network->stations[packet->to].gossip, packet->bytes, packet->length,
                        network->now);
     free(packet);
 }
 
-static double next_landing(const struct network *network)
+static double next_landing(const struct test_network *network)
 {
     const struct index *flying = &network->flying;
     return flying->count ? 1e-6 * (double)~flying->slots[flying->count - 1].key : INFINITY;
 }
 
-void network_run(struct network *network, double seconds)
+void network_run(struct test_network *network, double seconds)
 {
     double end = network->now + seconds;
     for (;;) {
@@ -228,7 +228,7 @@ void network_run(struct network *network, double seconds)
     network->now = end;
 }
 
-void network_distances(const struct network *network, size_t origin, unsigned distances[NODES])
+void network_distances(const struct test_network *network, size_t origin, unsigned distances[NODES])
 {
     for (size_t i = 0; i < network->count; i++)
         distances[i] = i == origin ? 0 : NODES;
@@ -253,7 +253,7 @@ void station_stop(struct station *station)
 
 void station_start(struct station *station)
 {
-    struct network *network = station->network;
+    struct test_network *network = station->network;
     station_stop(station);
     station->settings.seed = random_bits(&network->random);
     static const struct gossip_kind kind = {NULL, 0, decode, free, name, compose, hear, forget};
@@ -274,7 +274,7 @@ void station_configure(struct station *station)
 
 void station_set(struct station *station, int value, enum gossip_change change)
 {
-    struct reading *reading = &station->reading;
+    struct test_source *reading = &station->reading;
     if (!reading->source)
         reading->source = gossip_source_new(station->gossip, "m", "", GOSSIP_RELAYED, reading);
     reading->value = value;

@@ -10,7 +10,7 @@
 enum { NODES = 200, TEXT = 24, NOT_HEARD = -1 };
 
 /* A source. A negative value has nothing to share. */
-struct reading {
+struct test_source {
     struct gossip_source *source;
     char names[TEXT]; /* one letter for each shared name */
     int value;
@@ -26,11 +26,11 @@ struct heard {
 };
 
 struct station {
-    struct network *network;
+    struct test_network *network;
     char name[TEXT];
     struct gossip_settings settings;
-    struct gossip *gossip;  /* NULL while it is down */
-    struct reading reading; /* of model "m" */
+    struct gossip *gossip;      /* NULL while it is down */
+    struct test_source reading; /* of model "m" */
     struct index heard;
     int unreadable;   /* if not 0, it refuses bodies with this value */
     bool second_kind; /* it knows the kind "second/", whose values it hears negated */
@@ -40,7 +40,7 @@ struct station {
     struct buffer tape; /* what it sent while taped: a size_t length, then the bytes */
 };
 
-struct network {
+struct test_network {
     struct station stations[NODES];
     size_t count;
     bool hears[NODES][NODES]; /* [sender][receiver] */
@@ -50,16 +50,17 @@ struct network {
 };
 
 /* Nodes n0, n1, ..., down and unlinked, with an interval of 1 s and so a heartbeat of 30 s. */
-struct network *network_new(size_t count, uint64_t seed);
-void network_free(struct network *network);
-void network_link(struct network *network, size_t a, size_t b, bool up);
-void network_line(struct network *network);
+struct test_network *network_new(size_t count, uint64_t seed);
+void network_free(struct test_network *network);
+void network_link(struct test_network *network, size_t a, size_t b, bool up);
+void network_line(struct test_network *network);
 /* A random tree, and `extra` more links. */
-void network_random(struct network *network, size_t extra);
-void network_start(struct network *network);
-void network_run(struct network *network, double seconds);
+void network_random(struct test_network *network, size_t extra);
+void network_start(struct test_network *network);
+void network_run(struct test_network *network, double seconds);
 /* Fewest hops from the origin to each node. */
-void network_distances(const struct network *network, size_t origin, unsigned distances[NODES]);
+void network_distances(const struct test_network *network, size_t origin,
+                       unsigned distances[NODES]);
 
 /* Starts or restarts it, with nothing remembered. */
 void station_start(struct station *station);

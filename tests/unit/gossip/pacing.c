@@ -3,9 +3,9 @@
 
 enum { HOUR = 3600, DAY = 24 * HOUR };
 
-static struct network *running_pair(void)
+static struct test_network *running_pair(void)
 {
-    struct network *network = network_new(2, 1);
+    struct test_network *network = network_new(2, 1);
     network_line(network);
     network_start(network);
     network_run(network, 10);
@@ -22,7 +22,7 @@ static void trickle(struct station *station, int seconds, int gap, enum gossip_c
 
 START_TEST(a_trickle_is_cheap_and_its_end_is_not_lost)
 {
-    struct network *network = running_pair();
+    struct test_network *network = running_pair();
     struct station *a = network->stations;
     int gap = _i ? 60 : 1;
     trickle(a, DAY, gap, GOSSIP_SMALL);
@@ -36,7 +36,7 @@ END_TEST
 
 START_TEST(a_burst_and_its_refinements_are_complete_within_intervals)
 {
-    struct network *network = running_pair();
+    struct test_network *network = running_pair();
     struct station *a = network->stations;
     trickle(a, 2 * HOUR, 1, GOSSIP_SMALL);
     for (int burst = 0; burst < 3; burst++) {
@@ -56,7 +56,7 @@ END_TEST
 
 START_TEST(large_changes_go_at_once_but_not_without_limit)
 {
-    struct network *network = running_pair();
+    struct test_network *network = running_pair();
     struct station *a = network->stations;
     for (int i = 0; i < 40; i++) {
         trickle(a, 1, 1, GOSSIP_LARGE);
@@ -71,7 +71,7 @@ END_TEST
 
 START_TEST(nothing_to_share_sends_nothing_and_withdraws)
 {
-    struct network *network = running_pair();
+    struct test_network *network = running_pair();
     struct station *a = network->stations;
     const int values[] = {-1, 3, -1, 4};
     for (size_t i = 0; i < 4; i++) {
@@ -87,7 +87,7 @@ END_TEST
 /* Bodies of 600 bytes, a small change at each reading, and 40 large ones that grow rarer. */
 START_TEST(a_day_of_fifteen_nodes_costs_under_five_megabytes_each)
 {
-    struct network *network = network_new(15, 1);
+    struct test_network *network = network_new(15, 1);
     network_random(network, 12);
     network_start(network);
     for (int minute = 0, large = 0; minute < DAY / 60; minute++) {

@@ -10,7 +10,7 @@
 
 enum { HEARTBEAT = 30, HOUR = 3600 };
 
-static void publish_all(struct network *network, int value)
+static void publish_all(struct test_network *network, int value)
 {
     for (size_t i = 0; i < network->count; i++)
         station_set(&network->stations[i], value + (int)i, GOSSIP_LARGE);
@@ -22,7 +22,7 @@ static bool publishes(const struct station *station)
 }
 
 /* How many sources of the origin's name are nearer, computed directly. */
-static size_t nearer(const struct network *network, const struct station *station,
+static size_t nearer(const struct test_network *network, const struct station *station,
                      const unsigned distances[NODES], size_t origin)
 {
     const struct station *all = network->stations;
@@ -37,7 +37,7 @@ static size_t nearer(const struct network *network, const struct station *statio
 
 /* It holds the newest records of its nearest sources, and no more than its horizon. The last place
  * is not certain, since its own record takes a place at each relay. */
-static void assert_holds_nearest(const struct network *network, size_t at)
+static void assert_holds_nearest(const struct test_network *network, size_t at)
 {
     const struct station *station = &network->stations[at];
     unsigned distances[NODES];
@@ -56,7 +56,7 @@ static void assert_holds_nearest(const struct network *network, size_t at)
     ck_assert(held[0] <= station->settings.horizon && held[1] <= station->settings.horizon);
 }
 
-static void assert_converged(const struct network *network)
+static void assert_converged(const struct test_network *network)
 {
     for (size_t at = 0; at < network->count; at++)
         assert_holds_nearest(network, at);
@@ -64,7 +64,7 @@ static void assert_converged(const struct network *network)
 
 START_TEST(a_change_takes_under_an_interval_for_each_hop)
 {
-    struct network *network = network_new(40, (uint64_t)_i);
+    struct test_network *network = network_new(40, (uint64_t)_i);
     network_random(network, 10);
     network_start(network);
     publish_all(network, 0);
@@ -87,7 +87,7 @@ START_TEST(a_change_takes_under_an_interval_for_each_hop)
 }
 END_TEST
 
-static void shake(struct network *network, int value)
+static void shake(struct test_network *network, int value)
 {
     struct random *random = &network->random;
     struct station *station = &network->stations[random_below(random, network->count)];
@@ -107,7 +107,7 @@ static void shake(struct network *network, int value)
 
 START_TEST(every_mix_of_faults_converges_after_healing)
 {
-    struct network *network = network_new(12, (uint64_t)_i);
+    struct test_network *network = network_new(12, (uint64_t)_i);
     network_random(network, (size_t)_i % 4 * 6);
     void *links = memory_copy(network->hears, 1, sizeof network->hears);
     network->loss = 0.3;
@@ -130,7 +130,7 @@ START_TEST(every_mix_of_faults_converges_after_healing)
 }
 END_TEST
 
-static uint64_t total_bytes(const struct network *network)
+static uint64_t total_bytes(const struct test_network *network)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < network->count; i++)
@@ -140,7 +140,7 @@ static uint64_t total_bytes(const struct network *network)
 
 START_TEST(each_node_keeps_the_nearest_of_each_name_and_then_rests)
 {
-    struct network *network = network_new(60, (uint64_t)_i);
+    struct test_network *network = network_new(60, (uint64_t)_i);
     network_random(network, 30);
     for (size_t i = 0; i < network->count; i++) {
         network->stations[i].settings.horizon = 8;
@@ -168,7 +168,7 @@ END_TEST
 
 START_TEST(a_record_stays_while_any_of_its_names_wants_it)
 {
-    struct network *network = network_new(5, 1);
+    struct test_network *network = network_new(5, 1);
     struct station *all = network->stations;
     all[0].settings.horizon = 1;
     memcpy(all[3].reading.names, "ab", 3);
@@ -192,7 +192,7 @@ END_TEST
 
 START_TEST(a_full_mesh_does_not_relay)
 {
-    struct network *network = network_new(12, 1);
+    struct test_network *network = network_new(12, 1);
     for (size_t i = 0; i < 144; i++)
         network_link(network, i / 12, i % 12, true);
     network->stations[0].reading.padding = 20000;
@@ -209,7 +209,7 @@ END_TEST
 
 START_TEST(large_records_span_messages_under_loss)
 {
-    struct network *network = network_new(3, (uint64_t)_i);
+    struct test_network *network = network_new(3, (uint64_t)_i);
     struct station *all = network->stations;
     const size_t frame = strlen("{\"names\":\"a\",\"pad\":\"\",\"value\":0}");
     const size_t sizes[] = {MESSAGE_PIECE, MESSAGE_PIECE + 1, 2 * MESSAGE_PIECE, GOSSIP_BODY_BYTES};
@@ -232,7 +232,7 @@ END_TEST
 
 START_TEST(the_byte_budget_keeps_the_nearest)
 {
-    struct network *network = network_new(11, 1);
+    struct test_network *network = network_new(11, 1);
     struct station *all = network->stations;
     for (size_t i = 1; i < network->count; i++)
         all[i].reading.padding = 1000000;
@@ -253,7 +253,7 @@ END_TEST
 
 START_TEST(the_count_of_records_is_limited)
 {
-    struct network *network = network_new(2, 1);
+    struct test_network *network = network_new(2, 1);
     struct station *all = network->stations;
     all[1].settings.horizon = 100000;
     network_line(network);
@@ -274,7 +274,7 @@ END_TEST
 
 START_TEST(each_kind_has_its_handlers_and_an_unknown_one_is_only_relayed)
 {
-    struct network *network = network_new(3, 1);
+    struct test_network *network = network_new(3, 1);
     struct station *all = network->stations;
     all[0].second_kind = all[2].second_kind = true;
     network_line(network);
@@ -300,7 +300,7 @@ END_TEST
 
 START_TEST(the_dead_age_out_and_the_living_do_not)
 {
-    struct network *network = network_new(4, 1);
+    struct test_network *network = network_new(4, 1);
     struct station *all = network->stations;
     network_line(network);
     network_start(network);
@@ -322,7 +322,7 @@ END_TEST
 
 START_TEST(a_withdrawal_outlives_what_it_withdraws)
 {
-    struct network *network = network_new(4, 1);
+    struct test_network *network = network_new(4, 1);
     struct station *all = network->stations;
     network_line(network);
     network_start(network);
@@ -344,7 +344,7 @@ END_TEST
 
 START_TEST(trust_limits_what_is_used_but_not_what_is_relayed)
 {
-    struct network *network = network_new(4, 1);
+    struct test_network *network = network_new(4, 1);
     struct station *all = network->stations;
     const char *const trust[] = {"n9", "n3", "n0"};
     all[1].settings.trust = trust;
@@ -367,7 +367,7 @@ END_TEST
 
 START_TEST(one_way_links_live_on_repetition)
 {
-    struct network *network = network_new(5, (uint64_t)_i);
+    struct test_network *network = network_new(5, (uint64_t)_i);
     for (size_t i = 0; i < network->count; i++) {
         network->stations[i].settings.one_way = true;
         network->hears[i][(i + 1) % network->count] = true;
@@ -384,7 +384,7 @@ END_TEST
 
 START_TEST(one_hop_records_stop_at_neighbours_and_go_with_their_origin)
 {
-    struct network *network = network_new(4, 1);
+    struct test_network *network = network_new(4, 1);
     struct station *all = network->stations, *origin = all + 1;
     network_line(network);
     network_start(network);
@@ -419,7 +419,7 @@ END_TEST
 
 START_TEST(the_same_seed_sends_the_same_bytes)
 {
-    struct network *runs[2];
+    struct test_network *runs[2];
     for (size_t i = 0; i < 2; i++) {
         runs[i] = network_new(6, 3);
         runs[i]->loss = 0.2;

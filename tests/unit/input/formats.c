@@ -61,7 +61,7 @@ static void add_clutter(cJSON *container, struct random *random, int depth)
 START_TEST(values_are_found_in_whatever_cjson_writes)
 {
     struct random random = {5};
-    struct reading reading;
+    struct test_reading reading;
     struct buffer expected = {0};
     reading_start(&reading, "b.x", NULL);
     for (int i = 0; i < 1000; i++) {
@@ -126,7 +126,7 @@ START_TEST(a_date_written_as_a_number_is_not_taken_for_seconds)
                                            "!ambiguous!ambiguous"),
                   &settings);
 
-    struct reading counting_up;
+    struct test_reading counting_up;
     reading_start(&counting_up, "x", &settings);
     reading_feed(&counting_up, "t,x\n60,1\n", 9);
     ledger_accept(&counting_up.ledger);
@@ -139,7 +139,7 @@ START_TEST(sentinels_and_ranges_are_per_field)
 {
     double missing[] = {85, -127}, range[] = {-40, 90};
     struct field_settings settings = {.name = "x", .missing = {missing, 2}, .range = {range, 2}};
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "x|y", NULL);
     schema_apply(&reading.schema, &settings, 1);
     reader_bind(reading.reader, &reading.schema);
@@ -151,7 +151,7 @@ END_TEST
 
 START_TEST(a_message_carries_its_topic)
 {
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "$topic|x|value", NULL);
     reading_message(&reading, "a/x", " 21.5\n");
     reading_message(&reading, "b", "{\n \"x\": 2,\n \"value\": 3\n}");
@@ -168,7 +168,7 @@ END_TEST
 
 START_TEST(one_topic_s_numbers_do_not_bear_on_another_s)
 {
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "x", &(struct line_settings){.columns = {(char *[]){"x"}, (size_t)_i}});
     reading_message(&reading, "a/x", "21,5");
     reading_message(&reading, "b/x", "21.375");
@@ -180,7 +180,7 @@ END_TEST
 
 START_TEST(a_rejected_line_is_kept_as_plain_text)
 {
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "x", NULL);
     const char *text = "{\"x\":1}\r\n\r\n{\x1b[2J\xff\t\xc3\xbc\r\n";
     reading_feed(&reading, text, strlen(text));

@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-void reading_start(struct reading *reading, const char *fields,
+void reading_start(struct test_reading *reading, const char *fields,
                    const struct line_settings *settings)
 {
-    *reading = (struct reading){.ledger.tally = &reading->tally};
+    *reading = (struct test_reading){.ledger.tally = &reading->tally};
     if (settings)
         reading->settings = *settings;
     snprintf(reading->names, sizeof reading->names, "%s", fields);
@@ -19,7 +19,7 @@ void reading_start(struct reading *reading, const char *fields,
     reading->reader = reader_new(settings, &reading->schema, &reading->ledger);
 }
 
-void reading_note(struct reading *reading, const struct observation *observation)
+void reading_note(struct test_reading *reading, const struct observation *observation)
 {
     for (size_t i = 0; i < reading->schema.lookup.count; i++) {
         const struct value *value = &observation->values[i];
@@ -36,18 +36,18 @@ void reading_note(struct reading *reading, const struct observation *observation
     buffer_text(&reading->seen, "|");
 }
 
-static void feed(struct reading *reading, struct span input, bool last)
+static void feed(struct test_reading *reading, struct span input, bool last)
 {
     for (const struct observation *next; (next = reader_next(reading->reader, &input, last));)
         reading_note(reading, next);
 }
 
-void reading_feed(struct reading *reading, const char *bytes, size_t length)
+void reading_feed(struct test_reading *reading, const char *bytes, size_t length)
 {
     feed(reading, (struct span){bytes, length}, false);
 }
 
-void reading_message(struct reading *reading, const char *topic, const char *text)
+void reading_message(struct test_reading *reading, const char *topic, const char *text)
 {
     struct span payload = span_of(text);
     for (const struct observation *next;
@@ -55,7 +55,7 @@ void reading_message(struct reading *reading, const char *topic, const char *tex
         reading_note(reading, next);
 }
 
-void reading_restart(struct reading *reading)
+void reading_restart(struct test_reading *reading)
 {
     struct buffer saved = {0};
     reader_archive(reading->reader, &(struct archive){.out = &saved});
@@ -68,7 +68,7 @@ void reading_restart(struct reading *reading)
     buffer_free(&saved);
 }
 
-void reading_expect(struct reading *reading, const char *expected)
+void reading_expect(struct test_reading *reading, const char *expected)
 {
     feed(reading, span_of(""), true);
     buffer_text(&reading->seen, "");
@@ -83,7 +83,7 @@ void reading_expect(struct reading *reading, const char *expected)
 
 void example_check(const struct example *example, const struct line_settings *settings)
 {
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, example->fields, settings);
     reading_feed(&reading, example->text.at, example->text.length);
     reading_expect(&reading, example->expected);

@@ -5,7 +5,7 @@
 #include "../unit.h"
 #include "input/reader.h"
 
-struct reading {
+struct test_reading {
     struct schema schema;
     struct line_settings settings;
     struct tally tally;
@@ -17,15 +17,15 @@ struct reading {
 
 /* `fields` are parted by "|". One that starts with "$" is read as text; the others, or if there
  * are none then all, make a model. */
-void reading_start(struct reading *reading, const char *fields,
+void reading_start(struct test_reading *reading, const char *fields,
                    const struct line_settings *settings);
-void reading_note(struct reading *reading, const struct observation *observation);
-void reading_feed(struct reading *reading, const char *bytes, size_t length);
-void reading_message(struct reading *reading, const char *topic, const char *text);
+void reading_note(struct test_reading *reading, const struct observation *observation);
+void reading_feed(struct test_reading *reading, const char *bytes, size_t length);
+void reading_message(struct test_reading *reading, const char *topic, const char *text);
 /* Saves the reader, and goes on with one loaded from that. */
-void reading_restart(struct reading *reading);
+void reading_restart(struct test_reading *reading);
 /* Ends the input, checks the outcome, and frees everything. */
-void reading_expect(struct reading *reading, const char *expected);
+void reading_expect(struct test_reading *reading, const char *expected);
 
 struct example {
     const char *fields;

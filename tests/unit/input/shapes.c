@@ -104,7 +104,7 @@ START_TEST(repeats_count_once_from_the_first)
                                            "t,id,x\n9,a,1\n9,b,1\n10,a,1\n11,a,1\n12,a,1\n12,a,2\n",
                                            "1 @9|1 @9|1 @12|2 @12|"),
                   &(struct line_settings){.time = NAMES("t"), .repeats = 2});
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "x", &(struct line_settings){.repeats = 2});
     for (int second = 0; second < 4; second++) {
         reader_set_arrival(reading.reader, second);
@@ -147,7 +147,7 @@ static const struct example aliased[] = {
 START_TEST(a_field_may_go_by_other_names)
 {
     struct field_settings settings = {.name = "x", .from = NAMES("temp*", "t [C]", "?.t")};
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "x", NULL);
     schema_apply(&reading.schema, &settings, 1);
     reader_bind(reading.reader, &reading.schema);
@@ -158,7 +158,7 @@ END_TEST
 
 START_TEST(topics_and_paths_give_fields)
 {
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "$room|x",
                   &(struct line_settings){
                       .sources = NAMES("$share/g/home/{room}/{field}/state", "+/{room}/#")});

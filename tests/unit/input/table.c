@@ -176,7 +176,7 @@ END_TEST
 
 START_TEST(a_quote_that_never_closes_costs_only_its_own_row)
 {
-    struct reading reading;
+    struct test_reading reading;
     struct buffer expected = {0};
     reading_start(&reading, "x", NULL);
     reading_feed(&reading, "x,a\n0,\"torn\n", 12);
@@ -199,7 +199,7 @@ static const struct example successors[] = {
 
 START_TEST(a_successor_inherits_the_header_until_it_shows_its_own)
 {
-    struct reading old, fresh;
+    struct test_reading old, fresh;
     reading_start(&old, "x|y", NULL);
     reading_feed(&old, "y;x\n7;8\n9", 9);
     reading_start(&fresh, "x|y", NULL);
@@ -213,7 +213,7 @@ END_TEST
 
 START_TEST(a_header_that_no_model_knew_serves_a_later_one)
 {
-    struct reading before, after;
+    struct test_reading before, after;
     reading_start(&before, "z", NULL);
     reading_start(&after, "y", NULL);
     reading_feed(&before, "x,y\n1,2\n", 8);
@@ -233,7 +233,7 @@ START_TEST(lines_and_rows_past_the_limits_are_refused)
         buffer_text(&text, ",0");
     buffer_format(&text, "\n%*d\n4,8\n", 5 * LIMIT_LINE, 7);
     size_t step = _i ? 1000 : text.length;
-    struct reading reading;
+    struct test_reading reading;
     reading_start(&reading, "x|y", NULL);
     for (size_t at = 0; at < text.length; at += step) {
         reading_feed(&reading, text.data + at, at + step < text.length ? step : text.length - at);
@@ -299,7 +299,7 @@ START_TEST(any_tables_in_any_pieces_give_their_values)
                 buffer_format(&expected, "%zu.25 %zu.25|", values[0], values[1]);
             }
         }
-        struct reading reading;
+        struct test_reading reading;
         reading_start(&reading, "x|y", NULL);
         for (size_t at = 0, step; at < text.length; at += step) {
             step = 1 + random_below(&random, text.length - at < 300 ? text.length - at : 300);

@@ -51,7 +51,7 @@ START_TEST(a_log_in_order_keeps_its_times_through_both_changes)
     struct zone *zone = load(names[_i]);
     for (size_t trial = 0; trial < COUNT_OF(steps); trial++) {
         for (int variant = 0; variant < 3; variant++) {
-            struct reading reading;
+            struct test_reading reading;
             reading_start(&reading, "x", &(struct line_settings){.time = NAMES("t"), .zone = zone});
             reading_feed(&reading, "t,x\n", 4);
             for (time_t now = 1735689600, then = now; now < 1767225600; now += steps[trial]) {
