@@ -61,8 +61,9 @@ struct census *census_new(struct book *book, const char *self, double now)
 {
     struct census *census = memory_new(1, sizeof *census);
     *census = (struct census){.book = book, .started = now};
-    enrol(census, self);
-    census->nodes[SELF].summarised = census->nodes[SELF].reached = true;
+    census->nodes = memory_grow(NULL, 0, &census->capacity, sizeof *census->nodes);
+    census->nodes[SELF] = (struct known){memory_text(self), .summarised = true, .reached = true};
+    lookup_add(&census->names, span_of(census->nodes[SELF].name));
     return census;
 }
 

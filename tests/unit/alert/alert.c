@@ -119,7 +119,7 @@ static double bytes_of_a_day(size_t count, bool summarise, double *slowest)
     uint64_t before = network_traffic(network).bytes;
     for (size_t i = 0; i < ALERTS; i++) {
         int64_t start = SETTLED + (int64_t)i * (DAY / ALERTS), round = start;
-        outbreak.victim = i * 37 % count;
+        outbreak.victim = i * count / ALERTS;
         outbreak.starved = true;
         outbreak.raised = 0;
         network_play(network, round);

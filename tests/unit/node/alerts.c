@@ -38,7 +38,7 @@ static void play(world *reading, int units, double pace, double until, bool live
 {
     struct stream *stream = stream_new(node_router(host->node),
                                        &(struct line_settings){.time = {(char *[]){"t"}, 1}}, NULL);
-    for (; reached < until; reached += pace) {
+    while (reached < until) {
         struct buffer lines = {0};
         buffer_text(&lines, "");
         for (int unit = 0; unit < units; unit++) {
@@ -53,6 +53,7 @@ static void play(world *reading, int units, double pace, double until, bool live
         buffer_free(&lines);
         if (live)
             cluster_run(cluster, pace);
+        reached += pace;
     }
     stream_free(stream);
     cluster_run(cluster, 10);
