@@ -141,7 +141,9 @@ def test_both_builds_relay_records_of_an_unknown_kind_and_do_not_use_them(fleet,
                  lambda: end.records)
         for daemon in daemons:
             # Two records of evidence, two within the horizon, and five that have none.
-            sharing.wait_until(daemon, lambda: sharing.counters(daemon)["records"] == 9)
+            # A build that does not know our summary of alerts counts that too.
+            held = 9 + ("error" in daemon.request("alerts"))
+            sharing.wait_until(daemon, lambda: sharing.counters(daemon)["records"] == held)
         assert sharing.wait_agreement(daemons) == pytest.approx(1, abs=0.1)
 
         origin.publish(dict.fromkeys(everywhere, "null"))
