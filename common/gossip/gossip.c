@@ -189,7 +189,7 @@ const char *gossip_receive(struct gossip *gossip, const void *message, size_t le
     /* A fleet may share one list of peers, so that each node dials itself too. */
     if (seal_tag(&nonce) == gossip->tag) {
         gossip->counts.duplicates++;
-        return gossip->node;
+        return "";
     }
     /* A proof that has run out must not let this message in. */
     peers_step(gossip);

@@ -124,6 +124,8 @@ static const struct command {
     {"score", run_score, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = REQUIRED}},
     {"score_lines", find_model, .done = "scoring", .needs = {[KEY_MODEL] = REQUIRED},
      .action = CONTROL_SCORE},
+    {"predict_lines", find_model, .done = "predicting", .needs = {[KEY_MODEL] = REQUIRED},
+     .action = CONTROL_SCORE},
     {"watch", .done = "watching", .action = CONTROL_WATCH},
     {"save", .done = "saved", .action = CONTROL_SAVE, .privileged = true},
     {"reload", .done = "reloaded", .action = CONTROL_RELOAD, .privileged = true},
@@ -225,7 +227,9 @@ struct scorer *control_scorer(const struct node *node, const char *line, size_t 
                               struct buffer *out)
 {
     cJSON *json = cJSON_ParseWithLength(line, length);
-    struct scorer *scorer = scorer_new(node, cJSON_GetStringValue(json_get(json, "model")), out);
+    bool scoring = !strcmp(cJSON_GetStringValue(json_get(json, "command")), "score_lines");
+    struct scorer *scorer = scorer_new(node, cJSON_GetStringValue(json_get(json, "model")),
+                                       scoring ? ROW_SCORE : ROW_PREDICT, out);
     cJSON_Delete(json);
     return scorer;
 }

@@ -46,6 +46,6 @@ void event_row(const struct configured *model, struct output_row row)
                       : NULL;
     if (trace)
         trace_expect(trace, row.time, row.expected, row.low, row.high);
-    if (model->listened)
+    if (model->listened && !router_repeats(node->router, (size_t)(model - node->models), row.time))
         node->outputs.row(node->outputs.context, &row);
 }

@@ -40,8 +40,9 @@ struct configured {
     struct signal_model *signal; /* NULL unless its type is `over_time` */
     uint64_t published;          /* the closings of that which gossip has been told of */
     struct watch *watch;
-    double compared; /* when its units were last compared in a step */
-    bool uncompared; /* there has been evidence since */
+    struct correction *correction; /* NULL unless it has a response and is `listened` */
+    double compared;               /* when its units were last compared in a step */
+    bool uncompared;               /* there has been evidence since */
 };
 
 /* A record that shares a name with one of our models, and does not fit it. */
@@ -179,6 +180,15 @@ bool fleet_forget(struct node *node, const char *name, struct error *error);
 void fleet_archive(struct node *node, struct archive *archive);
 void fleet_stop(struct node *node);
 
+/* correction.c. The last three take NULL. */
+
+/* Has the sink give an output row for each of the model's rows, if anyone wants them. */
+void correction_start(struct configured *model, struct row_sink *sink);
+void correction_step(struct correction *correction);
+/* Evidence has been withdrawn, so no row may go by it any more. */
+void correction_reset(struct correction *correction);
+void correction_free(struct correction *correction);
+
 /* event.c */
 
 void event_notice(struct node *node, enum notice level, const char *format, ...)
@@ -211,6 +221,7 @@ char *query_name(const struct model_spec *spec, const char *value);
 bool reading_answer(const struct node *node, const char *name, enum row_use use,
                     struct span request, struct buffer *out, struct error *error);
 /* For control_scorer(). */
-struct scorer *scorer_new(const struct node *node, const char *name, struct buffer *out);
+struct scorer *scorer_new(const struct node *node, const char *name, enum row_use use,
+                          struct buffer *out);
 
 #endif

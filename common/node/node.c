@@ -97,6 +97,7 @@ static bool configured_start(struct configured *model)
     bool whole = table_load(model, node->name, &model->estimator, &model->units);
     struct row_sink sink = units_sink(model->units);
     alerts_watch(model, &sink);
+    correction_start(model, &sink);
     if (model->signal)
         signals_connect(&sink);
     router_connect(node->router, configured_index(model), sink);
@@ -111,6 +112,7 @@ static bool configured_start(struct configured *model)
 static void configured_stop(struct configured *model)
 {
     watch_free(model->watch);
+    correction_free(model->correction);
     signal_free(model->signal);
     units_free(model->units);
     estimator_free(model->estimator);
@@ -326,7 +328,10 @@ bool node_reset(struct node *node, const char *name, double now, struct error *e
     size_t shelved = node->shelf.count;
     shelf_discard(&node->shelf, name);
     node->now = now;
-    if (!query_select(node, name, &selection, error)) {
+    bool found = query_select(node, name, &selection, error);
+    if (found)
+        correction_reset(selection.model->correction);
+    if (!found) {
         if (node->shelf.count == shelved)
             return false;
     } else if (selection.unit) {
@@ -447,6 +452,7 @@ static void step_models(struct node *node, double now, bool last)
                             .context = model};
         node->due = fmin(node->due, estimator_step(model->estimator, &step));
         sharing_update(model, now);
+        correction_step(model->correction);
         if (model->signal)
             node->due = fmin(node->due, signals_step(model, last));
     }

@@ -85,7 +85,8 @@ void node_advance(struct node *node, double now);
 void node_observe(struct node *node, size_t model, const struct row *rows, size_t count,
                   double now);
 /* A packet as it came off the network. One that does not open is counted and changes nothing.
- * Returns the sender's name, valid until the next call, if its link leads to a live peer. */
+ * Returns the sender's name, valid until the next call, if its link leads to a live peer, and "" if
+ * it leads back to this node. */
 const char *node_receive(struct node *node, const void *packet, size_t length, double now);
 /* Raises and clears `starved` and `unhealthy`, from the whole of `status`. Call it now and then
  * while things happen. Returns true if it wants another call even though nothing does. */

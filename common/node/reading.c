@@ -18,9 +18,16 @@ static void bind(struct inquiry *inquiry, const struct configured *model, enum r
                  config->field_count);
 }
 
-static bool is_of_another(const struct row *row, const struct unit *unit)
+static bool is_of_another(const struct row *row, struct span value)
 {
-    return unit && row->unit.length && !span_equal(row->unit, numeral_plain(span_of(unit->value)));
+    return row->unit.length && !span_equal(row->unit, numeral_plain(value));
+}
+
+/* The VALUE of MODEL/VALUE; empty for MODEL. */
+static struct span value_in(const char *name)
+{
+    const char *slash = strchr(name, '/');
+    return numeral_plain(span_of(slash ? slash + 1 : ""));
 }
 
 static bool choose_unit(struct selection *selection, const struct row *row, struct error *error)
@@ -31,7 +38,7 @@ static bool choose_unit(struct selection *selection, const struct row *row, stru
     if (!spec->by)
         selection->unit = units_at(selection->model->units, 0);
     if (selection->unit)
-        return !is_of_another(row, selection->unit) ||
+        return !is_of_another(row, span_of(selection->unit->value)) ||
                error_set(error, "the reading is of %s %s, not %s", spec->by, value,
                          selection->unit->value);
     if (!*value)
@@ -45,8 +52,7 @@ static bool answer_stranger(const struct configured *model, struct span value,
                             const struct row *row, struct buffer *out, struct error *error)
 {
     struct prediction prediction;
-    if (!model->spec->by || !value.length || !row_unit_fits(value) ||
-        (row->unit.length && !span_equal(row->unit, value)) ||
+    if (!model->spec->by || !value.length || !row_unit_fits(value) || is_of_another(row, value) ||
         !newcomer_predict(model->estimator, row->numbers, &prediction, error))
         return false;
     char *name = memory_format("%s/%.*s", model->spec->name, (int)value.length, value.at);
@@ -97,20 +103,19 @@ bool reading_answer(const struct node *node, const char *name, enum row_use use,
     const struct observation *values = inquiry_values(&inquiry, request, error);
     json_open(out, NULL, '{');
     const struct row *row = values && !found ? inquiry_row(&inquiry, values, error) : NULL;
-    bool done =
-        row ? answer_stranger(selection.model, numeral_plain(span_of(strchr(name, '/') + 1)), row,
-                              out, error)
-            : found && values && answer(&selection, &inquiry, values, out, error);
+    bool done = row ? answer_stranger(selection.model, value_in(name), row, out, error)
+                    : found && values && answer(&selection, &inquiry, values, out, error);
     buffer_text(out, "}");
     inquiry_free(&inquiry);
     return done;
 }
 
-/* Lines to score. */
+/* Lines to score, or to predict from. */
 
 struct scorer {
     const struct node *node;
     char *name;
+    enum row_use use;
     struct buffer *out;
     uint64_t generation; /* of the models, when it was bound to its own */
     struct inquiry inquiry;
@@ -142,12 +147,14 @@ static void on_reject(void *scorer, const struct rejected *last)
     close_reply(scorer, last->cause, span_of(last->line));
 }
 
-struct scorer *scorer_new(const struct node *node, const char *name, struct buffer *out)
+struct scorer *scorer_new(const struct node *node, const char *name, enum row_use use,
+                          struct buffer *out)
 {
     struct scorer *scorer = memory_new(1, sizeof *scorer);
     *scorer = (struct scorer){
         .node = node,
         .name = memory_text(name),
+        .use = use,
         .out = out,
         .ledger = {.tally = &scorer->tally, .on_reject = on_reject, .context = scorer}};
     scorer->reader = reader_new(NULL, &scorer->inquiry.schema, &scorer->ledger);
@@ -173,29 +180,36 @@ bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, struct
 {
     /* An instance that is missing now may come, so only a missing model ends the stream. */
     struct selection asked;
-    struct error absence;
+    struct error absence = {0};
     bool found = query_select(scorer->node, scorer->name, &asked, &absence);
     if (!asked.model)
         return error_set(error, "%s", absence.text);
     struct binding *binding = &scorer->inquiry.binding;
     if (scorer->generation != router_generation(scorer->node->router)) {
         scorer->generation = router_generation(scorer->node->router);
-        bind(&scorer->inquiry, asked.model, ROW_SCORE);
+        bind(&scorer->inquiry, asked.model, scorer->use);
+        if (scorer->use == ROW_PREDICT && asked.model->spec->response)
+            binding_answer(binding, &scorer->inquiry.schema);
         reader_bind(scorer->reader, &scorer->inquiry.schema);
     }
+    struct span value = value_in(scorer->name);
+    bool stranger = !found && scorer->use == ROW_PREDICT && asked.model->spec->response;
     struct span input = {bytes, length};
     for (const struct observation *next; (next = reader_next(scorer->reader, &input, !length));) {
-        if (asked.unit && binding_read_unit(binding, next) &&
-            is_of_another(&binding->row, asked.unit))
+        if ((asked.unit || stranger) && asked.model->spec->by && binding_read_unit(binding, next) &&
+            is_of_another(&binding->row, value))
             continue;
         struct selection selection = asked;
+        *error = absence;
         open_reply(scorer);
-        if (found && answer(&selection, &scorer->inquiry, next, scorer->out, error))
-            close_reply(scorer, NULL, next->line);
-        else
-            close_reply(scorer, found ? error->text : absence.text, next->line);
+        bool done =
+            found ? answer(&selection, &scorer->inquiry, next, scorer->out, error)
+                  : stranger && inquiry_row(&scorer->inquiry, next, error) &&
+                        answer_stranger(asked.model, value, &binding->row, scorer->out, error);
+        close_reply(scorer, done ? NULL : error->text, next->line);
     }
     if (!length)
-        buffer_text(scorer->out, "{\"scoring\":false}\n");
+        buffer_format(scorer->out, "{\"%s\":false}\n",
+                      scorer->use == ROW_SCORE ? "scoring" : "predicting");
     return true;
 }

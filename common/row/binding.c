@@ -111,6 +111,8 @@ void binding_answer(struct binding *binding, struct schema *schema)
     struct field_set regressors = binding->columns;
     regressors.count--;
     binding->answering = true;
+    if (recipe && binding->use == ROW_PREDICT)
+        binding->terms.ignored = binding_response_fields(binding);
     if (recipe)
         want_together(binding, recipe->fields & ~binding_response_fields(binding), schema);
     else
@@ -165,8 +167,9 @@ static bool is_optional(const struct binding *binding, size_t column)
 static bool leave_column(struct binding *binding, size_t column, const struct refusal *refusal)
 {
     binding->numbers[column] = NAN;
-    return (binding->use == ROW_PREDICT && is_left_out(refusal)) ||
-           (is_optional(binding, column) && refusal_is_gap(refusal)) ||
+    bool optional = is_optional(binding, column);
+    return (binding->use == ROW_PREDICT && (optional || is_left_out(refusal))) ||
+           (optional && refusal_is_gap(refusal)) ||
            binding_refuse(binding, refusal, model_row_field(binding->spec, column));
 }
 

@@ -39,7 +39,7 @@ static void start_afresh(struct periods *periods)
     periods->joined = (struct runs){0};
     periods->wake = INFINITY;
     periods->heard = periods->clock->now;
-    periods->announced = periods->old_heard = periods->old_began = -INFINITY;
+    periods->repeated = periods->announced = periods->old_heard = periods->old_began = -INFINITY;
 }
 
 struct periods *periods_new(struct binding *binding, const struct row_sink *sink,
@@ -197,7 +197,8 @@ const struct refusal *periods_add(struct periods *periods, const struct observat
     add_values(periods, member, cell, time, stamped);
     note_time(periods, cell, time, stamped);
     cell->utc_offset = observation->utc_offset;
-    cell->answered |= binding->origin == LINES_REPEATED && periods_is_history(periods, time);
+    if (binding->origin == LINES_REPEATED && stamped)
+        periods->repeated = fmax(periods->repeated, time);
     cell->unjudged |= !binding->judged;
 
     /* At once, so that what is late does not depend on how the lines were cut into batches. */
@@ -228,6 +229,11 @@ uint64_t periods_closed(const struct periods *periods)
 const struct diet *periods_diet(const struct periods *periods)
 {
     return &periods->diet;
+}
+
+bool periods_repeats(const struct periods *periods, double start)
+{
+    return start + periods->period <= periods->repeated;
 }
 
 bool periods_empty(const struct periods *periods)

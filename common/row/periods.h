@@ -37,6 +37,8 @@ void periods_finish(struct periods *periods);
 uint64_t periods_closed(const struct periods *periods);
 /* Of closed periods: those are refused whose unit has never had one of the fields. */
 const struct diet *periods_diet(const struct periods *periods);
+/* Whether lines that the node had had before went past this period. */
+bool periods_repeats(const struct periods *periods, double start);
 /* Whether half of a limit on open periods is in use. */
 bool periods_crowded(const struct periods *periods);
 /* Whether a stream is still waited for. */

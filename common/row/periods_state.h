@@ -20,6 +20,7 @@ struct periods {
     struct runs joined; /* periods in which such a line would now come too late for some unit */
     size_t cells, most_cells;
     uint64_t closed;
+    double repeated; /* the latest time of a line that the node had had before */
     struct diet diet;
 
     double settled;   /* the horizon's period, when all units were last looked at */

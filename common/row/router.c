@@ -102,6 +102,12 @@ enum line_origin router_origin(const struct router *router, size_t model)
     return router->targets[model]->binding.origin;
 }
 
+bool router_repeats(const struct router *router, size_t model, double time)
+{
+    return periods_of(router, model) ? periods_repeats(periods_of(router, model), time)
+                                     : router_origin(router, model) == LINES_REPEATED;
+}
+
 const struct diet *router_diet(const struct router *router, size_t model)
 {
     const struct target *target = router->targets[model];

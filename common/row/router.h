@@ -28,6 +28,8 @@ uint64_t router_activity(const struct router *router);
 const struct refusal *router_refusal(const struct router *router, size_t model);
 /* Of the lines that the model is being fed. */
 enum line_origin router_origin(const struct router *router, size_t model);
+/* Whether its row of this time has been made before, as in a rebuild. */
+bool router_repeats(const struct router *router, size_t model, double time);
 /* How that model fares with the lines that are meant for it (row/diet.h). */
 const struct diet *router_diet(const struct router *router, size_t model);
 

@@ -78,6 +78,8 @@ size_t terms_read(struct terms *terms, const struct observation *observation,
         const struct refusal *refusal = value->refusal;
         if (refusal == &value_is_flag && terms->flags >> i & 1)
             refusal = NULL;
+        if (refusal && terms->ignored >> i & 1 && !refusal_is_gap(refusal))
+            refusal = &value_missing;
         set(terms, i, value->number, refusal);
         if (refusal && !refusal_is_gap(refusal))
             return i;

@@ -11,6 +11,7 @@ struct terms {
     const struct recipe *recipe;
     size_t fields[LIMIT_TERMS]; /* in the schema; LOOKUP_NONE for a term that no line gives */
     uint64_t flags;             /* a bit for each term in which true and false stand for 1 and 0 */
+    uint64_t ignored;           /* a bit for each field in which a bad value counts as none */
     struct roster counters;     /* for each unit, one for each TERM_INCREASE */
     uint64_t mixed; /* a bit for each field in which the model could not recognise an error code */
     struct usual usual[LIMIT_TERMS]; /* of those fields, across all units */

@@ -69,7 +69,7 @@ _diffestctl() {
     1:accept) _diffestctl_names < <(_diffestctl_alerts 0) ;;
     1:forget) _diffestctl_names < <(_diffestctl_alerts 1) ;;
     2:why) _diffestctl_names < <(_diffestctl_column peers 'Known nodes') ;;
-    1:send | 2:score) _filedir ;;
+    1:send | 2:score | 2:predict) _filedir ;;
     esac
 }
 

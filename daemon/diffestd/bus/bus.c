@@ -17,10 +17,13 @@ enum {
     LINKS_IN = 2 * GOSSIP_PEERS,
 };
 
+/* Seconds until an address that led back to this node is tried again, as a name may have moved. */
+static const double SKIP_SECONDS = 3600;
+
 /* A configured peer, or a connection that came in. */
 struct link {
     struct dialer dialer; /* only `address` is used if it came in */
-    bool out, connected, warned;
+    bool out, connected, warned, skipped;
     nng_pipe pipe;
     char *node;
     double since, heard; /* when it connected, and last led to a live peer */
@@ -194,6 +197,14 @@ static void on_wake(uv_async_t *wake)
     take_pipe_events(wake->data);
 }
 
+static void skip(struct bus *bus, struct link *link)
+{
+    disconnect(bus, link);
+    dialer_close(&link->dialer);
+    link->dialer = (struct dialer){link->dialer.address, .due = clock_now() + SKIP_SECONDS};
+    link->skipped = link->warned = true;
+}
+
 static void deliver(struct bus *bus, nng_msg *message)
 {
     nng_pipe pipe = nng_msg_get_pipe(message);
@@ -205,8 +216,13 @@ static void deliver(struct bus *bus, nng_msg *message)
     link->bytes_received += nng_msg_len(message);
     if (!node)
         return;
+    if (!*node) {
+        if (link->out)
+            skip(bus, link);
+        return;
+    }
     link->heard = clock_now();
-    link->warned = false;
+    link->warned = link->skipped = false;
     if (!link->node || strcmp(link->node, node) != 0) {
         free(link->node);
         link->node = memory_text(node);
@@ -414,18 +430,20 @@ void bus_send(struct bus *bus, const void *message, size_t length)
 
 struct link_status *bus_links(const struct bus *bus, size_t *count)
 {
-    *count = bus->links.count;
-    struct link_status *links = memory_new(*count + 1, sizeof *links);
-    for (size_t i = 0; i < *count; i++) {
+    *count = 0;
+    struct link_status *links = memory_new(bus->links.count + 1, sizeof *links);
+    for (size_t i = 0; i < bus->links.count; i++) {
         const struct link *link = link_at(bus, i);
+        if (link->skipped)
+            continue;
         const char *unproven = link->connected ? "silent" : "connecting";
-        links[i] = (struct link_status){link->dialer.address,
-                                        proven(link) ? "alive" : unproven,
-                                        link->node,
-                                        link->out,
-                                        clock_now() - link->heard,
-                                        link->bytes_sent,
-                                        link->bytes_received};
+        links[(*count)++] = (struct link_status){link->dialer.address,
+                                                 proven(link) ? "alive" : unproven,
+                                                 link->node,
+                                                 link->out,
+                                                 clock_now() - link->heard,
+                                                 link->bytes_sent,
+                                                 link->bytes_received};
     }
     return links;
 }

@@ -18,7 +18,9 @@ struct bus_settings {
 };
 
 struct bus_handlers {
-    /* Returns what gossip_receive() does: the name of the live peer that sent it, or NULL. */
+    /* Returns what gossip_receive() does: the name of the live peer that sent it, or NULL.
+     * It is empty for this node's own message, and the address that led back here is then skipped.
+     */
     const char *(*receive)(void *context, const void *message, size_t length);
     /* A link came up; time for gossip_greet(). */
     void (*connected)(void *context);
