@@ -12,14 +12,9 @@ enum { COMPARED_BYTES = 4 << 20 };
 /* Fewer equal rows may well come from two sensors. */
 enum { TWIN_ROWS = 3 };
 
-static int open_again(const struct tail *tail)
-{
-    return tail->file >= 0 ? dup(tail->file) : file_facts_open(&tail->facts, tail->path);
-}
-
 static bool begins_with(const struct tail *original, const struct tail *copy)
 {
-    int file = open_again(original), copied = open_again(copy);
+    int file = tail_reopen(original), copied = tail_reopen(copy);
     uint64_t end = copy->facts.size, at = end > COMPARED_BYTES ? end - COMPARED_BYTES : 0;
     struct mark mark;
     bool same = file >= 0 && mark_take(&mark, copied, end) && mark_fits(&mark, file);
@@ -102,7 +97,7 @@ static uint64_t opening_of(struct tail *tail)
     if (tail->opening)
         return tail->opening;
     char head[(TWIN_ROWS + 1) * ROW_BYTES];
-    int file = open_again(tail);
+    int file = tail_reopen(tail);
     ssize_t got = pread(file, head, sizeof head, 0);
     if (file >= 0)
         close(file);

@@ -57,12 +57,12 @@ static void place(struct tails *tails, struct tail *tail, const char *path,
         tail_park(tail);
         free(tail->path);
         tail->path = copy;
-        tail->retired = strcmp(path, tail->log->path) != 0;
+        tail->retired = !tail_is_at_origin(tail);
         tail->rotated =
             tail->pattern && pattern_derives(tail->pattern, tail->log->path, tail->path, true);
     }
     /* No rotated file goes on growing under the name it was found with. */
-    if (facts->size > tail->facts.size && strcmp(path, tail->log->path) == 0 && tail->mark.offset)
+    if (facts->size > tail->facts.size && tail_is_at_origin(tail) && tail->mark.offset)
         tail->retired = false;
     tail->facts = *facts;
     tail->accounted = tail->restored = false;
@@ -269,7 +269,7 @@ static void bring_backups_forward(struct newcomer *newcomers, size_t count)
 /* So that it is known again by the bytes that are being passed over. */
 static void mark_end(struct tail *tail)
 {
-    int file = file_facts_open(&tail->facts, tail->path);
+    int file = tail_reopen(tail);
     mark_take(&tail->mark, file, tail->facts.size);
     if (file >= 0)
         close(file);

@@ -35,7 +35,7 @@ static bool is_in_line(const struct merge *merge, const struct tail *tail)
     return true;
 }
 
-static size_t first_of_kind(const struct tails *tails, size_t index)
+static size_t first_of_its_log(const struct tails *tails, size_t index)
 {
     size_t i = 0;
     while (i < index &&
@@ -68,7 +68,7 @@ static struct portion choose_earliest(struct merge *merge, struct tails *tails)
             stream_set_backlog(merge->front, false);
         return portion;
     }
-    portion.index = first_of_kind(tails, portion.index);
+    portion.index = first_of_its_log(tails, portion.index);
     stand_at(merge, tails, earliest);
     bool periods = stream_reached(merge->front) < INFINITY;
     if (periods)

@@ -1,7 +1,6 @@
 #include "follow/saved.h"
 
 #include "base/memory.h"
-#include "row/stream.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,12 +26,7 @@ static void archive_format_1(struct tails *tails, struct tail *tail, struct arch
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         archive_flag(archive, flags[i]);
     mark_archive(&tail->mark, archive);
-
-    struct buffer live = {0};
-    if (tail->stream)
-        stream_archive(tail->stream, &(struct archive){.out = &live});
-    archive_buffer(archive, tail->stream ? &live : &tail->parked);
-    buffer_free(&live);
+    archive_buffer(archive, tail_saved_stream(tail));
 }
 
 static void archive_skipped(struct ranges *skipped, struct archive *archive)

@@ -107,11 +107,23 @@ bool tail_open(struct tails *tails, struct tail *tail)
     return true;
 }
 
+int tail_reopen(const struct tail *tail)
+{
+    return tail->file >= 0 ? dup(tail->file) : file_facts_open(&tail->facts, tail->path);
+}
+
+struct buffer *tail_saved_stream(struct tail *tail)
+{
+    if (tail->stream) {
+        buffer_clear(&tail->parked);
+        stream_archive(tail->stream, &(struct archive){.out = &tail->parked});
+    }
+    return &tail->parked;
+}
+
 void tail_park(struct tail *tail)
 {
-    if (!tail->stream)
-        return;
-    stream_archive(tail->stream, &(struct archive){.out = &tail->parked});
+    tail_saved_stream(tail);
     stream_free(tail->stream);
     tail->stream = NULL;
 }
@@ -139,7 +151,8 @@ void tail_set_folder(struct tail *tail, const char *folder)
 
 char *tail_source(const struct tail *tail)
 {
-    bool own = tail->matched && !pattern_derives(tail->pattern, tail->log->path, tail->path, false);
+    bool own = tail->matched && !tail_is_at_origin(tail) &&
+               !pattern_derives(tail->pattern, tail->log->path, tail->path, false);
     return memory_format("%s%s", tail->folder, disk_name_of(own ? tail->path : tail->log->path));
 }
 
@@ -339,13 +352,9 @@ double tail_next_time(struct tails *tails, struct tail *tail)
         return tail->next_time;
     if (tail->role != ROLE_READ || !tail_open(tails, tail))
         return -INFINITY;
-    struct buffer live = {0};
-    if (tail->stream)
-        stream_archive(tail->stream, &(struct archive){.out = &live});
-    struct stream *scout = new_stream(tails, tail, tail->stream ? &live : &tail->parked);
+    struct stream *scout = new_stream(tails, tail, tail_saved_stream(tail));
     tail->next_time = scout_ahead(scout, tail);
     stream_free(scout);
-    buffer_free(&live);
     return tail->next_time;
 }
 
@@ -355,7 +364,6 @@ void tail_read(struct tails *tails, size_t index, size_t most)
     char room[MARK_HEAD + QUANTUM_MOST];
     struct mark mark = tail->mark;
     struct span bytes = {0};
-    tail->next_time = NAN;
     uint64_t left = tail->derived ? tail_unexamined(tail) : most;
     if (tail_open(tails, tail))
         bytes = tail_fetch(tail, &mark, room, left < most ? (size_t)left : most);
@@ -368,6 +376,12 @@ void tail_read(struct tails *tails, size_t index, size_t most)
         tail_inherit(tails, index);
     tail->mark = mark;
     deliver(tails, tail, bytes);
+    /* To look ahead costs as much as a few hundred rows, and an earlier time is always safe. */
+    double reached = stream_reached(tail->stream);
+    if (isfinite(reached))
+        tail->next_time = reached;
+    else if (mark.offset / QUANTUM_MOST != (mark.offset - bytes.length) / QUANTUM_MOST)
+        tail->next_time = NAN;
 }
 
 uint64_t tail_unexamined(const struct tail *tail)

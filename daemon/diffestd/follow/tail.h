@@ -63,13 +63,13 @@ struct tail {
     bool unsynced;         /* it was read since the last save */
     double active_at;      /* when it last grew, moved or went missing */
     double unused_since;   /* when lines were read that are neither accepted nor rejected; or 0 */
-    double next_time;      /* of the rows that it will give next; NAN until they are looked at */
+    double next_time;      /* that it has reached or will give next; NAN if unknown */
     uint64_t opening;      /* a digest of its first rows, odd if they are dated; 0 until needed */
     int file, watch;       /* -1 while closed */
     struct recall *recall; /* while it is being examined */
     struct mark examined;  /* the contents to which `skipped` applies */
     struct stream *stream;
-    struct buffer parked; /* the stream, archived, while there is none */
+    struct buffer parked; /* the stream, archived; current only while there is none */
 };
 
 /* What the tails share. They are kept in the order in which they were written. */
@@ -126,9 +126,13 @@ struct tail *tails_neighbour(const struct tails *tails, size_t index, int direct
 
 /* Opens the file if it is still the same one. A lasting failure becomes the pattern's problem. */
 bool tail_open(struct tails *tails, struct tail *tail);
+/* Another descriptor of its file, open or not, for the caller to close; or -1. */
+int tail_reopen(const struct tail *tail);
 /* Also frees the stream, keeping what it knew. */
 void tail_close(struct tails *tails, struct tail *tail);
 void tail_park(struct tail *tail);
+/* Its stream as archived bytes, until the tail is next used. */
+struct buffer *tail_saved_stream(struct tail *tail);
 
 void tail_set_folder(struct tail *tail, const char *folder);
 /* The path from which its lines get their fields: a rotated file or a copy has its log's. The
@@ -149,7 +153,7 @@ void tail_supersede(struct tails *tails, struct tail *tail);
 
 /* Reads as mark_read() does. A failure sets `overwritten`, or the pattern's problem. */
 struct span tail_fetch(struct tail *tail, struct mark *mark, char *room, size_t most);
-/* The earliest Unix time of the next few rows, or -INFINITY if they show none. Counts nothing. */
+/* About the Unix time of its next row, and rather earlier; -INFINITY if it shows none. */
 double tail_next_time(struct tails *tails, struct tail *tail);
 /* Gives up to `most` bytes to the models. Clears `pending` at the end, or sets `overwritten`. */
 void tail_read(struct tails *tails, size_t index, size_t most);
