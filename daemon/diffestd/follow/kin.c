@@ -3,6 +3,7 @@
 #include "follow/copy.h"
 #include "system/clock.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -252,6 +253,35 @@ static bool was_truncated(const struct tail *steady, const struct tail *copy)
            mark_fits(&steady->mark, copy->file);
 }
 
+/* Whether the last survey may have seen the file before a truncation that no mark can show. */
+static bool is_seen_stale(const struct tail *steady)
+{
+    struct file_facts now;
+    return !steady->mark.offset && file_facts_read(&now, AT_FDCWD, steady->path) &&
+           (now.size != steady->facts.size || now.modified != steady->facts.modified);
+}
+
+/* A copy is held only once its original has been read, which may yet be truncated first. */
+static void hold_copy(struct tails *tails, size_t index, const struct tail *original)
+{
+    struct tail *tail = tails->items[index];
+    for (size_t i = index + 1; original->pending && i < tails->count; i++) {
+        if (tails->items[i] != original)
+            continue;
+        memmove(tails->items + index, tails->items + index + 1,
+                (i - index) * sizeof(struct tail *));
+        tails->items[i] = tail;
+        tail->pending = true;
+        return;
+    }
+    tail->waiting = original->waiting;
+    if (tail->waiting)
+        return;
+    if (!tail_is_at_origin(original) && original->role == ROLE_READ)
+        succeed_bytes(tails, tail);
+    hold(tails, tail);
+}
+
 /* Returns whether the bytes alone have settled it. */
 static bool compare_bytes(struct tails *tails, size_t index)
 {
@@ -259,9 +289,11 @@ static bool compare_bytes(struct tails *tails, size_t index)
     bool held = tail->known >= tail->facts.size;
     const struct tail *original = tail->derived && !held ? copy_find_original(tails, tail) : NULL;
     if (original) {
-        if (!tail_is_at_origin(original) && original->role == ROLE_READ)
-            succeed_bytes(tails, tail);
-        hold(tails, tail);
+        hold_copy(tails, index, original);
+        return true;
+    }
+    if (steady && !held && is_seen_stale(steady)) {
+        tails->outdated = true;
         return true;
     }
     if (steady && was_truncated(steady, tail)) {
