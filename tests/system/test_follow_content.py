@@ -148,6 +148,17 @@ def test_a_file_that_goes_and_comes_back(fleet, condition, way):
     log.check()
 
 
+def test_a_file_is_copied_and_truncated_before_it_has_been_read(fleet):
+    log = TimedLogger(fleet, stamp="unix").begin(100)
+    with log.during("frozen"):
+        log.rewrite(log.written()[1:] + log.rows(200000), "renamed")
+        shutil.copy(log.path, log.folder / "data.log.1")
+    wait_for(lambda: log.input()["accepted"] > 100)
+    os.truncate(log.path, 0)
+    log.write(5)
+    log.check()
+
+
 def test_an_old_generation_is_compressed_and_uncompressed(fleet):
     log = TimedLogger(fleet, "data.log*").begin(100)
     log.rename("data.log", "data.log.1")

@@ -345,6 +345,8 @@ void kin_examine(struct tails *tails, size_t index, size_t most)
     struct tail *tail = tails->items[index];
     bool open = tail_open(tails, tail);
     tail->pending = false;
+    /* Its first write may have come between the survey and the watch. */
+    tails->outdated |= open && !tail->facts.size && tail_unread(tail);
     if (!open || !tail->facts.size)
         return;
     if (tail->waiting && tail->recall && recall_is_stale(tail->recall, tail->log))
