@@ -29,8 +29,8 @@ def test_a_logger_that_rewrites_its_last_rows(fleet, kept, how, stamp):
         log.check()
 
 
-@pytest.mark.parametrize("kept", [1000, 5000])
-@pytest.mark.parametrize("buffering", [1, 4096])
+@pytest.mark.parametrize("kept, buffering", [(1000, 1), (1000, 4096), (5000, 4096),
+                                             pytest.param(5000, 1, marks=pytest.mark.slow)])
 def test_rewrites_that_do_not_wait_for_the_daemon(fleet, kept, buffering):
     log = TimedLogger(fleet).begin(kept)
     rows = log.written()

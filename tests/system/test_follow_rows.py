@@ -110,7 +110,7 @@ def test_daily_files_are_read_in_order_of_time(fleet):
     log.check()
 
 
-@pytest.mark.parametrize("kills", [0, 4])
+@pytest.mark.parametrize("kills", [pytest.param(0, marks=pytest.mark.slow), 4])
 def test_a_backlog_longer_than_the_open_periods_is_joined_whole(fleet, kills):
     log = TimedLogger(fleet)
     count, draw = 100000, np.random.default_rng(1)
