@@ -1,13 +1,14 @@
 #include "page/axis.h"
 
 #include "base/memory.h"
+#include "input/calendar.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { WANTED_TICKS = 5, MINUTE = 60, HOUR = 3600, DAY = 24 * HOUR, YEAR = 365 * DAY };
+enum { WANTED_TICKS = 5, MINUTE = 60, HOUR = 3600, DAY = 24 * HOUR, MONTH = 31 * DAY };
 /* The share of the values at either end that may be too far out to show. */
 static const double FRINGE = 0.02;
 
@@ -92,6 +93,16 @@ static double date_step(double rough)
     return DAY * ceil(rough / DAY);
 }
 
+static void tick_months(struct axis *axis, double rough)
+{
+    double months = rough / MONTH;
+    int step = months > 6 ? 12 * (int)ceil(months / 12) : months > 3 ? 6 : months > 2 ? 3 : 2;
+    axis->step = rough;
+    int64_t first = (int64_t)(12 * axis->low / (365.25 * DAY)) / step * step;
+    for (int64_t month = first; month < first + (int64_t)AXIS_TICKS * step; month += step)
+        add_tick(axis, (double)calendar_days(1970 + month / 12, (int)(month % 12) + 1, 1) * DAY);
+}
+
 void axis_finish(struct axis *axis, double margin)
 {
     double range = axis->high - axis->low, pad = margin * range;
@@ -104,6 +115,8 @@ void axis_finish(struct axis *axis, double margin)
     double rough = (axis->high - axis->low) / WANTED_TICKS;
     if (axis->logarithmic)
         tick_decades(axis);
+    else if (axis->dates && rough > MONTH)
+        tick_months(axis, rough);
     else
         tick_every(axis, axis->dates ? date_step(rough) : round_step(rough));
 }
@@ -123,7 +136,7 @@ struct figure axis_label(const struct axis *axis, size_t tick)
         struct tm date;
         if (!gmtime_r(&(time_t){(time_t)value}, &date))
             return label;
-        if (axis->high - axis->low > YEAR / 2.0)
+        if (axis->step > MONTH)
             strftime(label.text, sizeof label.text, "%b %Y", &date);
         else if (fmod(value, DAY) == 0)
             strftime(label.text, sizeof label.text, "%e %b", &date);

@@ -105,8 +105,8 @@ static void plot_element(struct buffer *page, const struct ranked *ranked, size_
     plot_rows_begin(page, &axis);
     for (const struct ranked *at = ranked; at < ranked + count; at++) {
         struct element element = at->element;
-        char *note =
-            memory_format("%s, %s", figure_value(element.value, margin).text, at->row->note);
+        char *note = memory_format("%s%s%s", figure_value(element.value, margin).text,
+                                   *at->row->note ? ", " : "", at->row->note);
         plot_row(page, at->row->tone);
         page_text(page, at->row->name);
         plot_row_drawing(page, &axis);

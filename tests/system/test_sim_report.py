@@ -57,7 +57,7 @@ def test_a_replay_shows_its_groups(folder):
              "--report", folder / "page.html")
     page = read_page(folder / "page.html")
     assert rows(page, "groups-1")[1] == [
-        "mean", "2 share one value (a, b); 2 share another (<script>, d); 1 alone (e)"]
+        "mean", "2 share one value (a, b); 2 share another (<script>, d); 1 in no group (e)"]
     assert [row[1] for row in rows(page, "estimates-1")[1:6]] == list(tables)
 
 

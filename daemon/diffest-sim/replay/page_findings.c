@@ -31,6 +31,17 @@ static int compare_lanes(const void *left, const void *right)
                                     : COMPARE(a->alerts, b->alerts);
 }
 
+static double seconds_in_alert(const struct lane *lane, double end)
+{
+    double seconds = 0, covered = -INFINITY;
+    for (size_t i = 0; i < lane->count; i++) {
+        struct mark mark = page_alert_mark(lane->alerts[i], end);
+        seconds += fmax(mark.to - fmax(mark.from, covered), 0);
+        covered = fmax(covered, mark.to);
+    }
+    return seconds;
+}
+
 /* Worst first. */
 static struct lane *find_lanes(struct replay_page *report, size_t *count)
 {
@@ -40,19 +51,14 @@ static struct lane *find_lanes(struct replay_page *report, size_t *count)
     for (size_t i = 0; i < total; i++)
         alerts[i] = report->alerts->items[i];
     qsort(alerts, total, sizeof(struct alert *), compare_alerts);
-    double covered = 0;
     for (size_t i = 0; i < total; i++) {
-        if (!i || subject_compare(&alerts[i]->subject, &alerts[i - 1]->subject) != 0) {
+        if (!i || subject_compare(&alerts[i]->subject, &alerts[i - 1]->subject) != 0)
             lanes[(*count)++].alerts = &alerts[i];
-            covered = -INFINITY;
-        }
-        struct lane *lane = &lanes[*count - 1];
-        struct mark mark = page_alert_mark(alerts[i], report->to);
-        lane->count++;
-        lane->standing |= isnan(alerts[i]->cleared) != 0;
-        lane->seconds += fmax(mark.to - fmax(mark.from, covered), 0);
-        covered = fmax(covered, mark.to);
+        lanes[*count - 1].count++;
+        lanes[*count - 1].standing |= isnan(alerts[i]->cleared) != 0;
     }
+    for (struct lane *lane = lanes; lane < lanes + *count; lane++)
+        lane->seconds = seconds_in_alert(lane, report->to);
     qsort(lanes, *count, sizeof *lanes, compare_lanes);
     return lanes;
 }
@@ -80,14 +86,18 @@ static void write_headline(struct replay_page *report, const struct lane *lanes,
 
 static void describe_lane(struct buffer *note, const struct lane *lane)
 {
+    const char *separator = ":";
+    buffer_text(note, figure_duration(lane->seconds).text);
     for (enum alert_kind kind = 0; kind < ALERT_KINDS; kind++) {
         size_t count = 0;
         for (size_t i = 0; i < lane->count; i++)
             count += lane->alerts[i]->kind == kind;
-        if (count)
-            buffer_format(note, count > 1 ? "%s ×%zu, " : "%s, ", alert_kind_names[kind], count);
+        if (!count)
+            continue;
+        buffer_format(note, count > 1 ? "%s %s ×%zu" : "%s %s", separator, alert_kind_names[kind],
+                      count);
+        separator = ",";
     }
-    buffer_format(note, "for %s", figure_duration(lane->seconds).text);
 }
 
 static void write_timeline(struct replay_page *report, const struct lane *lanes, size_t count)
@@ -97,7 +107,7 @@ static void write_timeline(struct replay_page *report, const struct lane *lanes,
     axis_include(&axis, report->from);
     axis_include(&axis, report->to);
     axis_finish(&axis, 0);
-    page_element(page, "h2", "When each was in alert");
+    page_element(page, "h2", "When each was in alert, and for how long");
     buffer_text(page, "<div id=\"timeline\">");
     plot_rows_begin(page, &axis);
     for (const struct lane *lane = lanes; lane < lanes + count; lane++) {
@@ -120,6 +130,10 @@ void page_findings(struct replay_page *report)
     struct buffer *page = &report->page;
     size_t count = 0;
     const struct lane *lanes = find_lanes(report, &count);
+    for (struct replayed_unit *unit = report->units; unit < report->units + report->count; unit++)
+        while (unit->rank < count &&
+               subject_compare(&lanes[unit->rank].alerts[0]->subject, &unit->subject) != 0)
+            unit->rank++;
     buffer_text(page, "<header>");
     if (calendar_is_set(report->from))
         page_element(page, "span", "A replay of %s to %s UTC", figure_date(report->from).text,
@@ -136,6 +150,8 @@ void page_findings(struct replay_page *report)
                  figure_count((double)report->lines.rejected).text);
     buffer_text(page, "</ul>");
     page_alerts(page, report->alerts, replay_page_address, report);
+    for (size_t i = 0; i < report->count; i += replay_page_model_size(report, i))
+        page_loners(report, &report->units[i], replay_page_model_size(report, i));
     if (count)
         write_timeline(report, lanes, count);
 }

@@ -63,7 +63,7 @@ static void describe_group(struct buffer *text, const struct replayed_unit *unit
     buffer_format(text, "%s%s%zu %s", text->length ? "; " : "", size == count ? "all " : "", size,
                   number == 1 ? "share one value"
                   : number    ? "share another"
-                              : "alone");
+                              : "in no group");
     for (size_t i = 0, named = 0; size <= MOST_NAMED && size < count && i < count; i++)
         if (groups->numbers[i] == number) {
             named++;
@@ -72,9 +72,51 @@ static void describe_group(struct buffer *text, const struct replayed_unit *unit
         }
 }
 
+static bool stands_apart(const struct replayed_unit *unit, const char *name)
+{
+    const struct parameter_result *parameter = result_parameter(unit->result, name);
+    return parameter && parameter->verdict == VERDICT_DIFFERS;
+}
+
+static bool is_compared(const struct replayed_unit *units, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        for (size_t p = 0; p < units[i].result->count; p++)
+            if (units[i].result->parameters[p].compared)
+                return true;
+    return false;
+}
+
+void page_loners(struct replay_page *report, const struct replayed_unit *units, size_t count)
+{
+    struct buffer text = {0};
+    for (size_t p = 0; p < units->result->count && p < MOST_PARAMETERS; p++) {
+        const char *name = units->result->parameters[p].name;
+        struct grouping groups = find_groups(&report->arena, units, count, name);
+        size_t alone = 0, named = 0;
+        for (size_t i = 0; i < count; i++)
+            alone += !groups.numbers[i];
+        for (size_t i = 0; alone <= MOST_NAMED && 2 * alone < count && i < count; i++)
+            if (!groups.numbers[i] && !page_standing(&units[i].alerts) &&
+                stands_apart(&units[i], name))
+                buffer_format(&text, "%s%s",
+                              named++       ? ", "
+                              : text.length ? "; "
+                                            : "",
+                              units[i].result->source);
+        if (named)
+            buffer_format(&text, " (%s)", name);
+    }
+    if (text.length)
+        page_element(&report->page, "p",
+                     "Unlike all others in %s, though too little for an alert: %s.",
+                     units->spec->name, text.data);
+    buffer_free(&text);
+}
+
 void page_groups(struct replay_page *report, const struct replayed_unit *units, size_t count)
 {
-    if (count < 2 || units->spec->rule == RULE_NONE)
+    if (!is_compared(units, count))
         return;
     struct sheet sheet = {.layout = "lw"};
     sheet_heading(&sheet, "Parameter|Units");
@@ -110,13 +152,15 @@ static void plot_parameter(struct replay_page *report, const struct replayed_uni
         const struct parameter_result *own = result_parameter(units[i].result, parameter->name);
         size_t group = groups.numbers[i];
         if (own && own->count == parameter->count)
-            rows[used++] = (struct estimate_row){
-                units[i].result->source,
-                page_standing(&units[i].alerts) ? "alert"
-                : group == 1                    ? "shared"
-                                                : "apart",
-                group ? arena_keep(arena, memory_format("group %zu", group)) : "alone",
-                units[i].result->has_alone ? &own->alone : &own->pooled};
+            rows[used++] =
+                (struct estimate_row){units[i].result->source,
+                                      page_standing(&units[i].alerts) ? "alert"
+                                      : group == 1                    ? "shared"
+                                                                      : "apart",
+                                      group ? arena_keep(arena, memory_format("group %zu", group))
+                                      : own->compared ? verdict_name(own->verdict)
+                                                      : "",
+                                      units[i].result->has_alone ? &own->alone : &own->pooled};
     }
     page_estimates(&report->page, parameter, rows, used);
 }
@@ -154,7 +198,7 @@ void page_model(struct replay_page *report, const struct replayed_unit *units, s
     page_element(page, "h3", "Parameters");
     page_element(page, "p class=\"note\"",
                  "Each unit's own estimate, with its 95%% interval. Red units are in alert, blue "
-                 "ones form the largest group, and grey ones are in another or alone.%s",
+                 "ones form the largest group, and grey ones are in another or none.%s",
                  units->spec->components != 1 && result_component(units->result, "mean", 1)
                      ? " Components are numbered by the first field of their means."
                      : "");

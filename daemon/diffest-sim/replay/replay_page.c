@@ -12,7 +12,7 @@ enum {
     COARSE_CELLS = 128,
     MOST_POINTS = 100000, /* in all plots of readings, which keeps the file to a few megabytes */
     LEAST_POINTS = 24,
-    OPEN_PLOTS = 12,
+    OPEN_PLOTS = 6,
 };
 
 struct trace_shape replay_page_shape(size_t nodes)
@@ -81,8 +81,7 @@ static void gather_units(struct replay_page *report)
         }
 }
 
-/* How many units, from this one on, are of its model. */
-static size_t model_size(const struct replay_page *report, size_t first)
+size_t replay_page_model_size(const struct replay_page *report, size_t first)
 {
     size_t end = first;
     while (end < report->count &&
@@ -138,7 +137,7 @@ static void write_unit(struct replay_page *report, const struct replayed_unit *u
                                                    {NAN, NAN, NAN},
                                                    NULL,
                                                    &unit->alerts,
-                                                   report->from,
+                                                   (double)trace->oldest * trace->width,
                                                    report->to,
                                                    points > LEAST_POINTS ? points : LEAST_POINTS});
     }
@@ -146,10 +145,12 @@ static void write_unit(struct replay_page *report, const struct replayed_unit *u
     free(name);
 }
 
-/* 0 for a unit with an alert that stands, 1 with only cleared ones, 2 with none. */
-static size_t rank(const struct replayed_unit *unit)
+static int compare_ranks(const void *left, const void *right)
 {
-    return page_standing(&unit->alerts) ? 0 : unit->alerts.count ? 1 : 2;
+    const struct replayed_unit *a = *(const struct replayed_unit *const *)left,
+                               *b = *(const struct replayed_unit *const *)right;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank)
+                              : strverscmp(a->result->source, b->result->source);
 }
 
 static void write_readings(struct replay_page *report, const struct replayed_unit *units,
@@ -159,12 +160,13 @@ static void write_readings(struct replay_page *report, const struct replayed_uni
     for (size_t i = 0; i < TRACES_PER_UNIT; i++)
         typical[i] = arena_keep(&report->arena, find_typical(report, units->spec->name, i));
     page_element(&report->page, "h3", "Readings");
-    for (size_t wanted = 0, written = 0; written < count; wanted++)
-        for (const struct replayed_unit *unit = units; unit < units + count; unit++)
-            if (rank(unit) == wanted) {
-                write_unit(report, unit, typical, !written || (wanted < 2 && written < OPEN_PLOTS));
-                written++;
-            }
+    const struct replayed_unit **sorted =
+        arena_new(&report->arena, count, sizeof(struct replayed_unit *));
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &units[i];
+    qsort(sorted, count, sizeof(struct replayed_unit *), compare_ranks);
+    for (size_t i = 0; i < count; i++)
+        write_unit(report, sorted[i], typical, !i || (sorted[i]->alerts.count && i < OPEN_PLOTS));
 }
 
 /* The frame. */
@@ -205,17 +207,17 @@ enum status replay_page_save(struct replay_page *report, const char *path)
     gather_units(report);
     page_begin(page, "What the replay found", NULL);
     page_findings(report);
-    for (size_t i = 0; i < report->count; i += model_size(report, i))
-        page_groups(report, &report->units[i], model_size(report, i));
+    for (size_t i = 0; i < report->count; i += replay_page_model_size(report, i))
+        page_groups(report, &report->units[i], replay_page_model_size(report, i));
     if (report->flaws->count) {
         page_element(page, "h2", "Lines that were not used");
         page_table(page, "rejected", report->flaws);
     }
-    for (size_t i = 0, number = 1; i < report->count; i += model_size(report, i)) {
+    for (size_t i = 0, number = 1; i < report->count; i += replay_page_model_size(report, i)) {
         const struct replayed_unit *units = &report->units[i];
         page_element(page, "h2", "%s (%s)", units->spec->name, model_type_name(units->spec->type));
-        write_readings(report, units, model_size(report, i));
-        page_model(report, units, model_size(report, i), number++);
+        write_readings(report, units, replay_page_model_size(report, i));
+        page_model(report, units, replay_page_model_size(report, i), number++);
     }
     write_notes(page, report->history);
     write_traffic(report);

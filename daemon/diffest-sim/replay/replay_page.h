@@ -19,6 +19,7 @@ struct replayed_unit {
     struct subject subject;
     const struct instance_result *result;
     struct alert_list alerts; /* its own */
+    size_t rank; /* on the timeline, from page_findings(); past its end with no alert */
 };
 
 struct replay_page {
@@ -46,8 +47,11 @@ enum status replay_page_save(struct replay_page *report, const char *path);
 /* For the files above. */
 
 page_linker replay_page_address;
+/* How many units, from this one on, are of its model. */
+size_t replay_page_model_size(const struct replay_page *report, size_t first);
 void page_findings(struct replay_page *report);
 /* Each takes all the units of one model. */
+void page_loners(struct replay_page *report, const struct replayed_unit *units, size_t count);
 void page_groups(struct replay_page *report, const struct replayed_unit *units, size_t count);
 void page_model(struct replay_page *report, const struct replayed_unit *units, size_t count,
                 size_t number);
