@@ -2,11 +2,12 @@
 
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPEN_ALERTS = 12, MOST_ALERTS = 300 };
+enum { OPEN_ALERTS = 12, MOST_ALERTS = 300, LONGEST_FIGURE = 16 };
 
 const char *page_alert_word(const struct alert *alert)
 {
@@ -33,7 +34,8 @@ void page_link(struct buffer *page, struct subject subject, page_linker *link, c
 {
     struct buffer address = {0};
     char *name = page_subject(subject);
-    link(context, subject, &address);
+    if (link)
+        link(context, subject, &address);
     if (address.length)
         buffer_format(page, "<a href=\"%s\">", address.data);
     page_element(page, "b", "%s", name);
@@ -42,17 +44,38 @@ void page_link(struct buffer *page, struct subject subject, page_linker *link, c
     free(name);
 }
 
-static void write_alert(struct buffer *page, const struct alert *alert, page_linker *link,
-                        const void *context)
+/* A date or a figure is kept on one line. */
+static void write_message(struct buffer *page, const char *text)
+{
+    while (*text) {
+        int length = *text == ' ' ? 1 : (int)strcspn(text, " ");
+        char *word = memory_format("%.*s", length, text);
+        if (isdigit((unsigned char)*word) && length <= LONGEST_FIGURE)
+            page_element(page, "span class=\"n\"", "%s", word);
+        else
+            page_text(page, word);
+        free(word);
+        text += length;
+    }
+}
+
+void page_alert(struct buffer *page, const struct alert *alert, page_linker *link,
+                const void *context)
 {
     char *name = page_subject(alert->subject);
     size_t named = strncmp(alert->message, name, strlen(name)) == 0 ? strlen(name) : 0;
     buffer_text(page, "\n<li>");
-    page_element(page, "span class=\"badge alert\"", "%s", page_alert_word(alert));
+    bool stands = isnan(alert->cleared);
+    page_element(page, stands ? "span class=\"badge alert\"" : "span class=\"badge\"", "%s",
+                 page_alert_word(alert));
     buffer_text(page, "<p>");
     page_link(page, alert->subject, link, context);
     buffer_text(page, named ? "" : " ");
-    page_text(page, alert->message + named);
+    write_message(page, alert->message + named);
+    if (!stands) {
+        buffer_text(page, "; cleared ");
+        write_message(page, figure_date(alert->cleared).text);
+    }
     buffer_text(page, "</p></li>");
     free(name);
 }
@@ -75,7 +98,7 @@ void page_alerts(struct buffer *page, const struct alert_list *list, page_linker
         if (i == OPEN_ALERTS)
             buffer_format(page, "</ul><details><summary>%zu more</summary><ul class=\"alerts\">",
                           standing + list->unlisted - i);
-        write_alert(page, list->items[i], link, context);
+        page_alert(page, list->items[i], link, context);
     }
     buffer_text(page, "</ul>");
     if (standing + list->unlisted > shown)

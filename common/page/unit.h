@@ -18,8 +18,11 @@ struct mark page_alert_mark(const struct alert *alert, double end);
 /* Appends the address of a unit's plots, fit for an attribute, or nothing if it has none. */
 typedef void page_linker(const void *context, struct subject subject, struct buffer *address);
 
-/* The subject's name, as a link if it has an address. */
+/* The subject's name, as a link if it has an address. `link` may be NULL. */
 void page_link(struct buffer *page, struct subject subject, page_linker *link, const void *context);
+/* An item for a list of the class "alerts". */
+void page_alert(struct buffer *page, const struct alert *alert, page_linker *link,
+                const void *context);
 /* How many of a sorted list stand. */
 size_t page_standing(const struct alert_list *list);
 /* The list's standing alerts, a line each. */

@@ -31,6 +31,7 @@ void view_state(struct view *view, const struct unit_overview *unit)
 struct figure view_age(double seconds)
 {
     struct figure age = {"never"};
+    seconds = seconds < 60 ? seconds : 60 * floor(seconds / 60);
     if (isfinite(seconds))
         snprintf(age.text, sizeof age.text, "%.40s %s", figure_duration(fabs(seconds)).text,
                  seconds > -60 ? "ago" : "ahead");

@@ -10,24 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DAY = 86400, MOST_COMPARED = 30, MOST_PARAMETERS = 12, MOST_CLEARED = 20 };
-
-static bool is_of(const struct alert *alert, struct subject subject)
-{
-    return subject_compare(&alert->subject, &subject) == 0;
-}
-
-static void no_address(const void *context, struct subject subject, struct buffer *address)
-{
-    (void)context, (void)subject, (void)address;
-}
+enum { DAY = 86400, MOST_COMPARED = 30, MOST_PARAMETERS = 12, MOST_CLEARED = 10 };
 
 static struct alert_list own_alerts(struct view *view, struct subject subject)
 {
     struct alert_list own = {
         .items = arena_new(&view->arena, view->alerts.count, sizeof(struct alert *))};
     for (size_t i = 0; i < view->alerts.count; i++)
-        if (is_of(view->alerts.items[i], subject))
+        if (subject_compare(&view->alerts.items[i]->subject, &subject) == 0)
             own.items[own.count++] = view->alerts.items[i];
     return own;
 }
@@ -162,16 +152,10 @@ static void write_cleared(struct view *view, const struct alert_list *own)
     size_t first = page_standing(own);
     if (first == own->count)
         return;
-    struct sheet sheet = {.layout = "llw"};
-    sheet_heading(&sheet, "Raised (UTC)|Lasted|Alert");
-    for (size_t i = first; i < own->count && i < first + MOST_CLEARED; i++) {
-        const struct alert *alert = own->items[i];
-        sheet_cell(&sheet, "%s", figure_date(alert->raised).text);
-        sheet_cell(&sheet, "%s", figure_duration(alert->cleared - alert->raised).text);
-        sheet_cell(&sheet, "%s", alert->message);
-    }
-    page_element(view->page, "h2", "Earlier alerts");
-    page_table(view->page, "cleared", &sheet);
+    buffer_text(view->page, "<h2>Earlier alerts</h2><ul class=\"alerts\" id=\"cleared\">");
+    for (size_t i = first; i < own->count && i < first + MOST_CLEARED; i++)
+        page_alert(view->page, own->items[i], NULL, NULL);
+    buffer_text(view->page, "</ul>");
 }
 
 static void write_facts(struct view *view, const struct unit_overview *unit,
@@ -215,7 +199,7 @@ void view_unit(struct view *view, const struct unit_overview *unit)
 
     page_element(page, "h1", "%s", view->model);
     write_facts(view, unit, traces_find(view->traces, subject.model, unit->value, 0));
-    page_alerts(page, &own, no_address, NULL);
+    page_alerts(page, &own, NULL, NULL);
     buffer_text(page, "<div id=\"readings\">");
     for (size_t i = 0; traces_field(unit->spec, i); i++) {
         const struct trace *trace = traces_find(view->traces, subject.model, unit->value, i);
