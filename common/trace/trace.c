@@ -136,15 +136,35 @@ static bool believe(struct trace *trace, double time, double calendar)
     return true;
 }
 
-void trace_read(struct trace *trace, double time, double value, double calendar)
+static __attribute__((noinline)) void read_anew(struct trace *trace, double time, double value,
+                                                double calendar)
 {
-    if (!is_plottable(value) || !(time >= 0 && time < LAST_TIME) || !believe(trace, time, calendar))
+    if (!(time >= 0 && time < LAST_TIME) || !believe(trace, time, calendar))
         return;
     add(trace, time, &(struct trace_cell){.means = {(float)value}, .readings = 1});
     if (!(time < trace->last_time)) {
         trace->last_time = time;
         trace->last_value = value;
     }
+}
+
+void trace_read(struct trace *trace, double time, double value, double calendar)
+{
+    if (!is_plottable(value))
+        return;
+    /* Nearly every reading of a flood falls in the same cell as the one before. */
+    double start = (double)trace->newest * trace->width;
+    if (!(start <= trace->last_time && trace->last_time <= time && time < start + trace->width) ||
+        !trace_is_unsaved(trace) || trace->leaps) {
+        read_anew(trace, time, value, calendar);
+        return;
+    }
+    struct trace_cell *cell = &trace->cells[place(trace, trace->newest)];
+    cell->readings = saturated(cell->readings + 1U);
+    cell->means[TRACE_VALUE] +=
+        ((float)value - cell->means[TRACE_VALUE]) * (1 / (float)cell->readings);
+    trace->last_time = time;
+    trace->last_value = value;
 }
 
 void trace_expect(struct trace *trace, double time, double expected, double low, double high)

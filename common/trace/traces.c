@@ -163,7 +163,9 @@ static struct unit_traces *admit_unit(struct model_traces *model, struct span na
 void traces_read(struct model_traces *model, struct span unit, const double *numbers, double time,
                  double calendar)
 {
-    const struct unit_traces *found = admit_unit(model, unit, model->spec->period);
+    bool sole = !unit.length && model->names.count == 1 && !*model->units->name;
+    const struct unit_traces *found =
+        sole ? model->units : admit_unit(model, unit, model->spec->period);
     bool shares = model->spec->categories.count && !model->spec->response;
     for (size_t i = 0; found && i < model->field_count; i++)
         trace_read(found->fields[i], time,
