@@ -83,8 +83,8 @@ bool reader_shape(struct reader *reader)
 {
     struct observation *observation = &reader->observation;
     add_source(reader);
-    if (observation->time_count &&
-        !timing_read(&reader->timing, &reader->settings, observation, reader->ledger))
+    if (observation->time_count && !timing_read(&reader->timing, &reader->settings, reader->arrival,
+                                                observation, reader->ledger))
         return false;
     if (reader->settings.repeats && is_repeat(reader))
         return false;

@@ -150,7 +150,7 @@ struct formatted {
     char text[LONGEST], format[LONGEST];
     struct tm date;
     double fraction, seconds;
-    bool unix_time, yearday, short_year;
+    bool unix_time, yearday, short_year, year, month;
 };
 
 static char *match_so_far(struct formatted *reading)
@@ -190,7 +190,19 @@ static bool cut_own(struct formatted *reading, char letter, struct timestamp *st
     return true;
 }
 
-static bool parse_formatted(struct span text, const char *format, struct timestamp *stamp)
+/* Takes the last year in which the date has come, in any zone. 29 February may lie eight back. */
+static bool in_last_year(struct tm *date, double fraction, double now, struct timestamp *stamp)
+{
+    int next = 71 + (int)(now / (365.2425 * CALENDAR_DAY));
+    for (date->tm_year = next; date->tm_year >= 70 && date->tm_year >= next - 9; date->tm_year--)
+        if (since_1970(date, fraction, stamp) &&
+            (stamp->clock <= now + CALENDAR_DAY || date->tm_year == 70))
+            return true;
+    return false;
+}
+
+static bool parse_formatted(struct span text, const char *format, double now,
+                            struct timestamp *stamp)
 {
     struct formatted reading = {0};
     if (text.length >= LONGEST || strlen(format) >= LONGEST)
@@ -204,6 +216,8 @@ static bool parse_formatted(struct span text, const char *format, struct timesta
             return false;
         reading.yearday |= letter == 'j';
         reading.short_year |= letter == 'y' || letter == 'D';
+        reading.year |= letter && strchr("YyCDFcx", letter);
+        reading.month |= letter && strchr("bBhmj", letter);
     }
     const char *end = match_so_far(&reading);
     if (!end)
@@ -223,6 +237,8 @@ static bool parse_formatted(struct span text, const char *format, struct timesta
         date->tm_mday = 1;
         fraction += (double)date->tm_yday * CALENDAR_DAY;
     }
+    if (reading.month && !reading.year)
+        return !rest.length && in_last_year(date, fraction, now, stamp);
     return !rest.length && date->tm_year >= -900 && since_1970(date, fraction, stamp);
 }
 
@@ -235,13 +251,13 @@ static bool parse_serial(struct span text, struct timestamp *stamp)
     return fabs(stamp->clock) < 1e11;
 }
 
-bool timestamp_parse(struct span text, const char *format, struct timestamp *stamp)
+bool timestamp_parse(struct span text, const char *format, double now, struct timestamp *stamp)
 {
     *stamp = (struct timestamp){0};
     if (format && strcmp(format, "spreadsheet") == 0)
         return parse_serial(text, stamp);
     if (format)
-        return parse_formatted(text, format, stamp);
+        return parse_formatted(text, format, now, stamp);
     return (text.length > 4 && text.at[4] == '-')
                ? parse_iso(text, stamp)
                : parse_unix(text, stamp) || parse_iso(text, stamp);
@@ -250,7 +266,7 @@ bool timestamp_parse(struct span text, const char *format, struct timestamp *sta
 static bool is_recent(struct span text, const char *format)
 {
     struct timestamp stamp;
-    if (!timestamp_parse(text, format, &stamp))
+    if (!timestamp_parse(text, format, 0, &stamp))
         return false;
     double serial = stamp.clock / CALENDAR_DAY + SERIAL_1970;
     return serial >= SERIAL_2000 && serial < SERIAL_2050;

@@ -14,8 +14,8 @@ struct timestamp {
 /* With a NULL format the text is ISO 8601, with or without leading zeros, or Unix time in seconds,
  * milli-, micro- or nanoseconds, told apart by size. Otherwise the format is that of strptime(),
  * with %f for the digits of a fraction of a second, or "spreadsheet" for the days since 30 December
- * 1899. */
-bool timestamp_parse(struct span text, const char *format, struct timestamp *stamp);
+ * 1899. A date with no year, as syslog writes it, is the latest such up to `now`. */
+bool timestamp_parse(struct span text, const char *format, double now, struct timestamp *stamp);
 /* For a number that may not be Unix time, such as 45351.5 or 20240229: why. Otherwise NULL. */
 const char *timestamp_doubt(struct span text);
 /* Why a format would give wrong times, or NULL. */

@@ -52,7 +52,7 @@ static bool reject(const struct observation *observation, struct ledger *ledger,
     return ledger_reject(ledger, (struct refusal){kind, field, cause}, observation->line);
 }
 
-bool timing_read(struct log_timing *timing, const struct line_settings *settings,
+bool timing_read(struct log_timing *timing, const struct line_settings *settings, double arrival,
                  struct observation *observation, struct ledger *ledger)
 {
     char joined[LONGEST];
@@ -79,7 +79,7 @@ bool timing_read(struct log_timing *timing, const struct line_settings *settings
     if (doubt)
         return reject(observation, ledger, 0, REJECT_AMBIGUOUS, doubt);
     struct timestamp stamp;
-    if (!timestamp_parse(text, format, &stamp))
+    if (!timestamp_parse(text, format, arrival, &stamp))
         return reject(observation, ledger, 0, REJECT_BAD_TIME, unread);
     if (!place(timing, settings->zone, &stamp, observation))
         return reject(observation, ledger, 0, REJECT_BAD_TIME,

@@ -11,7 +11,7 @@ struct log_timing {
 };
 
 /* Sets the observation's time and offset from its `time` fields, or rejects the line. */
-bool timing_read(struct log_timing *timing, const struct line_settings *settings,
+bool timing_read(struct log_timing *timing, const struct line_settings *settings, double arrival,
                  struct observation *observation, struct ledger *ledger);
 void timing_archive(struct log_timing *timing, struct archive *archive);
 

@@ -138,7 +138,8 @@ static const struct {
 START_TEST(times_are_read_or_refused)
 {
     struct timestamp stamp;
-    bool read = timestamp_parse(span_of(times[_i].text), times[_i].format, &stamp) && !*stamp.zone;
+    bool read =
+        timestamp_parse(span_of(times[_i].text), times[_i].format, 0, &stamp) && !*stamp.zone;
     ck_assert_int_eq(read, !isnan(times[_i].time));
     if (read)
         ck_assert_double_eq_tol(stamp.clock - stamp.offset, times[_i].time, 1e-5);
@@ -154,14 +155,31 @@ START_TEST(dates_agree_with_gmtime)
         struct tm date;
         strftime(text, sizeof text, "%FT%T", gmtime_r(&moment, &date));
         struct timestamp stamp;
-        if (!timestamp_parse(span_of(text), NULL, &stamp) || stamp.clock != (double)moment)
+        if (!timestamp_parse(span_of(text), NULL, 0, &stamp) || stamp.clock != (double)moment)
             ck_abort_msg("%s is misread", text);
+    }
+}
+END_TEST
+
+START_TEST(a_date_with_no_year_is_the_latest_such)
+{
+    static const char *const cases[][2] = {{"Dec 31 10:00", "2026-12-31 10:00"},
+                                           {"Jan  1 09:00", "2027-01-01 09:00"},
+                                           {"Jan  5 00:00", "2026-01-05 00:00"},
+                                           {"Feb 29 00:00", "2024-02-29 00:00"}};
+    struct timestamp now, read, meant;
+    ck_assert(timestamp_parse(span_of("2026-12-31 22:00"), NULL, 0, &now));
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ck_assert(timestamp_parse(span_of(cases[i][0]), "%b %d %R", now.clock, &read));
+        ck_assert(timestamp_parse(span_of(cases[i][1]), NULL, 0, &meant));
+        ck_assert_double_eq(read.clock, meant.clock);
     }
 }
 END_TEST
 
 void add_number_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_date_with_no_year_is_the_latest_such);
     tcase_add_test(tests, parsing_agrees_with_strtod);
     tcase_add_test(tests, parsing_takes_only_whole_decimal_numbers);
     tcase_add_test(tests, formatting_agrees_with_printf_and_reads_back);
