@@ -153,20 +153,10 @@ static struct reader *current_reader(struct stream *stream)
     return stream->reader;
 }
 
-static inline bool offer(struct stream *stream, struct target *target,
-                         const struct observation *observation)
+static __attribute__((noinline)) bool add_to_period(struct stream *stream, struct target *target,
+                                                    const struct observation *observation)
 {
     struct binding *binding = &target->binding;
-    if (!binding_read(binding, observation))
-        return binding_absorbed(binding);
-    if (!target->periods) {
-        const struct refusal *refusal =
-            binding->answering ? binding_deliver(binding, &target->sink, false, binding->row.time)
-                               : target->sink.take(target->sink.context, &binding->row);
-        if (!refusal && target->sink.glimpse)
-            target->sink.glimpse(target->sink.onlooker, &binding->row);
-        return !refusal || binding_refuse(binding, refusal, binding->spec->by);
-    }
     const struct refusal *refusal = periods_add(target->periods, observation, &target->horizon);
     stream->source.joins |= !refusal;
     if (!refusal && target->sink.glimpse && !binding->shared)
@@ -174,6 +164,22 @@ static inline bool offer(struct stream *stream, struct target *target,
                              &(struct row){binding->row.unit, observation->time, binding->numbers});
     return !refusal || binding_refuse(binding, refusal,
                                       refusal->kind == REJECT_LATE ? NULL : binding->spec->by);
+}
+
+static inline __attribute__((always_inline)) bool
+offer(struct stream *stream, struct target *target, const struct observation *observation)
+{
+    struct binding *binding = &target->binding;
+    if (!binding_read(binding, observation))
+        return binding_absorbed(binding);
+    if (target->periods)
+        return add_to_period(stream, target, observation);
+    const struct refusal *refusal =
+        binding->answering ? binding_deliver(binding, &target->sink, false, binding->row.time)
+                           : target->sink.take(target->sink.context, &binding->row);
+    if (!refusal && target->sink.glimpse)
+        target->sink.glimpse(target->sink.onlooker, &binding->row);
+    return !refusal || binding_refuse(binding, refusal, binding->spec->by);
 }
 
 static void note_progress(struct stream *stream, double time)
