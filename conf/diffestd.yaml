@@ -17,12 +17,11 @@ models:
   # Operating modes, such as off, idle and running.
   # pump: {type: mixture, fields: [amps, vibration], components: auto}
 
-  # A calibration line. Each node keeps its own offset.
+  # A calibration line. A sensor with no reference gets the fleet's.
   # pm:
   #   type: regression
   #   response: reference
   #   fields: [pm25, humidity]
-  #   parameters: {intercept: {share: never}}
 
 # Where readings come from: JSON lines, or tables with a header.
 inputs:

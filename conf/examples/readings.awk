@@ -21,13 +21,32 @@ function fridges(rounds, fault,    names, t, i, level) {
         }
 }
 
-# reference = offset + 0.52 pm25 - 0.08 humidity, give or take 1.
-function air(sensor, offset, count, dirtiest,    pm25, humidity) {
-    while (count--) {
-        pm25 = 4 + (dirtiest - 4) * uniform()
-        humidity = 30 + 50 * uniform()
-        printf "%s,%.1f,%.0f,%.1f\n", sensor, pm25, humidity,
-            offset + 0.52 * pm25 - 0.08 * humidity + normal()
+function record(file, header, line) {
+    if (!(file in begun) && (getline begun[file] < file) <= 0)
+        print header >> file
+    begun[file] = 1
+    print line >> file
+}
+
+# Appends hourly readings to files in sensors/ and reference/. The dust that a sensor sees is
+# offset + 0.6 pm25 - 0.2 pm25 humidity / 100, give or take 1. Five have a reference for two weeks,
+# and roof-2 reads higher by `fouling` each day.
+function air(first_day, days, fouling,    names, hour, time, weather, humidity, i, dust, pm25) {
+    split("roof-1 roof-2 roof-3 roof-4 roof-5 school", names)
+    for (hour = 24 * first_day; hour < 24 * (first_day + days); hour++) {
+        time = 1767225600 + 3600 * hour
+        weather = 0.9 * weather + 0.15 * normal()
+        humidity = 60 + 20 * sin(hour / 3.82) + 4 * normal()
+        for (i = 1; i <= 6; i++) {
+            dust = 20 * exp(weather + 0.03 * normal())
+            pm25 = (dust - (i * 7 % 5) / 2 + 0.5 * normal()) / (0.6 - 0.002 * humidity)
+            pm25 *= 1 + (i == 2 ? fouling * (hour / 24 - first_day) : 0)
+            record("sensors/" names[i] ".csv", "time,pm25,humidity",
+                sprintf("%d,%.1f,%.0f", time, pm25, humidity))
+            if (i <= 5 && hour < 24 * 14)
+                record("reference/" names[i] ".csv", "time,reference",
+                    sprintf("%d,%.1f", time, dust + 0.85 * normal()))
+        }
     }
 }
 
@@ -56,12 +75,9 @@ BEGIN {
     } else if (ARGV[1] == "warm-fridge") {
         fridges(200, 3)
     } else if (ARGV[1] == "air") {
-        print "sensor,pm25,humidity,reference"
-        for (n = 1; n <= 6; n++)
-            air("roof-" n, 4 + n / 2, 300, 60)
-    } else if (ARGV[1] == "new-sensor") {
-        print "sensor,pm25,humidity,reference"
-        air("new", 9, 8, 10)
+        air(0, 28, 0)
+    } else if (ARGV[1] == "dirty-sensor") {
+        air(28, 14, 0.02)
     } else if (ARGV[1] == "pumps") {
         print "pump,amps,vibration"
         for (n = 1; n <= 6; n++)
@@ -71,7 +87,7 @@ BEGIN {
         for (n = 1; n <= 6; n++)
             failures("p" n)
     } else {
-        print "NAME is fridges, warm-fridge, air, new-sensor, pumps or failures" > "/dev/stderr"
+        print "NAME is fridges, warm-fridge, air, dirty-sensor, pumps or failures" > "/dev/stderr"
         exit 2
     }
 }

@@ -10,12 +10,13 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import PATIENCE, ROOT, program, run, wait_for
+from harness import PATIENCE, ROOT, built_with, program, run, wait_for
 
 EXAMPLES = ROOT / "conf" / "examples"
 # Figures move as the estimators improve. What a guide concludes from them must not.
 CONCLUSIONS = re.compile(
     r"\d[\d,]* (?:accepted|rejected)|mean\.\d|\b(?:differs|ordinary|anomalous|joined|left)\b"
+    r"|fleet's line|school,reference|drift/\S+ reads"
 )
 
 
@@ -105,29 +106,25 @@ def test_cold_chain_finds_the_warm_fridge_and_no_other(shell):
     wait_for(lambda: "dairy: mean joined" in shell.type("cat events")[1], "the mended fridge")
 
 
-def width_around_the_truth(prediction):
-    assert prediction["low"][0] < 31 < prediction["high"][0]
-    return prediction["high"][0] - prediction["low"][0]
-
-
-def test_calibration_predicts_well_on_day_one(shell):
-    """Noise alone makes the interval 4 wide."""
+def test_calibration_corrects_a_sensor_with_no_reference_and_finds_the_drift(shell):
     follow(shell, "calibration")
-    assert width_around_the_truth(shell.ask("predict pm/new pm25=50 humidity=50")) < 8
+    school = shell.ask("predict pm/school pm25=60 humidity=50")
+    assert school["low"][0] < 31 < school["high"][0] < school["low"][0] + 8
+    rows = "grep -c 'school,reference,,[0-9]' corrected.csv"
+    wait_for(lambda: shell.type(rows)[1] == f"{42 * 24}\n", "a corrected reading for each hour")
+    assert shell.type("diffestctl reset pm/roof-2 && diffestctl reset drift/roof-2")[0] == 0
+    assert shell.ask("predict pm/roof-2 pm25=60 humidity=50")["fleet"]["units"] == 4
+    wait_for(lambda: not shell.ask("alerts")["alerts"], "the replaced sensor's alert to clear")
 
 
-def test_calibration_borrows_from_another_gateway(fleet):
-    models = yaml.safe_load((EXAMPLES / "calibration.yaml").read_text())["models"]
-    old, new = fleet.network(["old", "new"], [("new", "old")], models=models)
-    awk = ["awk", "-f", EXAMPLES / "readings.awk"]
-    question = {"model": "pm/new", "values": {"pm25": 50, "humidity": 50}}
-    new.start().send(subprocess.check_output([*awk, "new-sensor"]))
-    alone = new.request("predict", **question)
-    old.start().send(subprocess.check_output([*awk, "air"]))
-    wait_for(lambda: len(new.parameter("slopes", "pm/new")["shared_with"]) == 6, new.log)
-    pooled = new.request("predict", **question)
-    assert width_around_the_truth(pooled) < width_around_the_truth(alone) / 3
-    assert pooled["mean"][0] == pytest.approx(31, abs=2)
+def test_calibration_has_valid_settings_for_mqtt_and_influxdb(fleet):
+    if not built_with("MOSQUITTO"):
+        pytest.skip("built without MQTT")
+    guide = (ROOT / "docs" / "guides" / "calibration.md").read_text()
+    blocks = re.findall(r"```yaml\n(.*?)```", guide, re.S)
+    daemon = fleet.add(**{k: v for block in blocks for k, v in yaml.safe_load(block).items()})
+    result = run("diffestd", "--check", "--config", daemon.config_file)
+    assert result.returncode == 0, result.stderr
 
 
 def test_machines_share_their_modes_and_failure_rate(shell):
