@@ -242,6 +242,12 @@ void estimator_forget(struct estimator *estimator, const char *node, const char 
         remove_member(estimator, member);
 }
 
+bool estimator_uses(const struct estimator *estimator, const char *node, const char *model,
+                    const char *instance)
+{
+    return find_member(estimator, false, node, model, instance);
+}
+
 void estimator_inherit(struct estimator *estimator, const struct estimator *old)
 {
     if (estimator->spec->type != old->spec->type || estimator->spec->rule != old->spec->rule)

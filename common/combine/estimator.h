@@ -74,6 +74,10 @@ enum hearing estimator_hear(struct estimator *estimator, const struct source *so
 void estimator_forget(struct estimator *estimator, const char *node, const char *model,
                       const char *instance);
 
+/* Whether it holds the record with this key. */
+bool estimator_uses(const struct estimator *estimator, const char *node, const char *model,
+                    const char *instance);
+
 /* Takes over the verdicts of the estimator that this one replaces at a reload. Call it once the
  * instances are loaded and the records heard again. */
 void estimator_inherit(struct estimator *estimator, const struct estimator *old);

@@ -2,7 +2,8 @@
  * keyed by (node, model, instance), and its body is one line of JSON that only the caller reads.
  *
  * Times are seconds on the caller's monotonic clock. Nothing here needs saving: a restarted node
- * gets its peers' records back from them. Handlers must not call back into this module. */
+ * gets its peers' records back from them once they are there. Handlers must not call back into this
+ * module. */
 #ifndef GOSSIP_GOSSIP_H
 #define GOSSIP_GOSSIP_H
 
@@ -43,6 +44,10 @@ struct gossip_record {
     void *decoded;   /* valid during the call */
     double age;      /* seconds since its origin published it */
     unsigned degree; /* of a one-hop record: how many neighbours its origin hears */
+    const char *body;
+    size_t length;
+    double life;   /* the age at which it is dropped */
+    bool repeated; /* its body is that of the version before */
 };
 
 enum gossip_event {
@@ -73,6 +78,9 @@ struct gossip_kind {
     void (*hear)(void *context, const struct gossip_record *record, double now);
     /* A record that was heard has been withdrawn, aged out or fallen beyond the horizon. */
     void (*forget)(void *context, const char *node, const char *model, const char *instance);
+    /* Optional, and called in place of `forget` for a record that has aged out. It is not decoded.
+     */
+    void (*expire)(void *context, const struct gossip_record *record);
 };
 
 struct gossip_handlers {
@@ -153,6 +161,13 @@ uint64_t gossip_session(const struct gossip *gossip);
 unsigned gossip_degree(const struct gossip *gossip);
 /* Their names in turn, from a cursor of 0; NULL past the last. */
 const char *gossip_next_neighbour(const struct gossip *gossip, size_t *cursor);
+/* The relayed records of the first kind that have been heard, in turn from a cursor of 0, and not
+ * decoded. False past the last. */
+bool gossip_next_record(const struct gossip *gossip, size_t *cursor, double now,
+                        struct gossip_record *record);
+/* Whether it would hear such a record, and holds neither one nor its withdrawal. */
+bool gossip_lacks(const struct gossip *gossip, const char *node, const char *model,
+                  const char *instance);
 /* The heartbeat in force. A link that is silent for three of them is dead. */
 double gossip_heartbeat(const struct gossip *gossip);
 /* True if nothing waits to be published, relayed or repaired. */

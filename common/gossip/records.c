@@ -36,16 +36,47 @@ void records_name(struct gossip *gossip, const struct gossip_kind *kind, const v
     }
 }
 
-static void hear(struct gossip *gossip, struct record *record, void *decoded)
+static struct gossip_record describe(const struct record *record, void *decoded, double now)
 {
-    struct gossip_record heard = {
+    return (struct gossip_record){
         .node = record->node,
         .model = record->model,
         .instance = record->instance,
         .decoded = decoded,
-        .age = gossip->now - record->born,
+        .age = now - record->born,
         .degree = record->degree,
+        .body = record->body.data,
+        .length = record->body.length,
+        .life = record->life,
     };
+}
+
+bool gossip_next_record(const struct gossip *gossip, size_t *cursor, double now,
+                        struct gossip_record *record)
+{
+    while (*cursor < gossip->store.records.count) {
+        const struct record *held = gossip->store.records.slots[(*cursor)++].value;
+        if (held->heard && !record_one_hop(held) &&
+            records_kind(gossip, held->model) == gossip->handlers.kinds[0]) {
+            *record = describe(held, NULL, now);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gossip_lacks(const struct gossip *gossip, const char *node, const char *model,
+                  const char *instance)
+{
+    return strcmp(node, gossip->node) != 0 && gossip_trusts(gossip, node) &&
+           !gossip_retired(gossip, node) &&
+           !index_find(&gossip->store.records, record_id(node, model, instance, false));
+}
+
+static void hear(struct gossip *gossip, struct record *record, void *decoded, bool repeated)
+{
+    struct gossip_record heard = describe(record, decoded, gossip->now);
+    heard.repeated = repeated;
     record->heard = true;
     records_kind(gossip, record->model)->hear(gossip->handlers.context, &heard, gossip->now);
 }
@@ -58,7 +89,7 @@ static void hear_again(struct gossip *gossip, struct record *record)
         kind->decode(gossip->handlers.context, record->body.data, record->body.length, &error);
     if (!decoded)
         return;
-    hear(gossip, record, decoded);
+    hear(gossip, record, decoded, true);
     kind->release(decoded);
 }
 
@@ -67,7 +98,11 @@ void records_forget(void *context, struct record *record)
     struct gossip *gossip = context;
     record->heard = false;
     const struct gossip_kind *kind = records_kind(gossip, record->model);
-    kind->forget(gossip->handlers.context, record->node, record->model, record->instance);
+    struct gossip_record last = describe(record, NULL, gossip->now);
+    if (kind->expire && !record_one_hop(record) && gossip->now >= record->born + record->life)
+        kind->expire(gossip->handlers.context, &last);
+    else
+        kind->forget(gossip->handlers.context, record->node, record->model, record->instance);
     /* An origin that changes its rule has, for a moment, a record of each reach under one key. */
     struct record *sibling = index_find(&gossip->store.records, record->id ^ 1);
     if (sibling && sibling->heard && is_used(gossip, sibling))
@@ -142,13 +177,16 @@ static void receive_new(struct gossip *gossip, uint64_t id, const struct peer *s
 {
     bool relayed = entry->life > 0;
     records_name(gossip, records_kind(gossip, entry->model), relayed ? entry->decoded : NULL);
-    struct record *record = keep(gossip, id, entry);
+    struct record *record = index_find(&gossip->store.records, id);
+    bool repeated = record && entry->body && record->body.length == entry->length &&
+                    memcmp(record->body.data, entry->body, entry->length) == 0;
+    record = keep(gossip, id, entry);
     if (!record)
         return;
     record->degree = relayed ? 0 : degree;
     note_sender(record, sender, entry);
     if (entry->decoded && is_used(gossip, record))
-        hear(gossip, record, entry->decoded);
+        hear(gossip, record, entry->decoded, repeated);
     else if (record->heard)
         records_forget(gossip, record);
     /* A withdrawal has no names and so no horizon: copies may linger anywhere. */

@@ -64,7 +64,13 @@ static bool run_reset(const struct request *request, struct error *error)
     json_open(request->out, NULL, '{');
     json_put_text(request->out, "reset", name);
     buffer_text(request->out, "}");
-    return node_reset(request->node, name, request->now, error);
+    if (!node_reset(request->node, name, request->now, error))
+        return false;
+    /* Not in node_reset(), since a rebuild starts with that and could not bring these back. */
+    const struct configured *model = node_model(request->node, name);
+    if (model)
+        borrowed_reset(model);
+    return true;
 }
 
 static bool run_alerts(const struct request *request, struct error *error)

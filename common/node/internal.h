@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "config/config.h"
 #include "gossip/gossip.h"
+#include "node/borrowed.h"
 #include "node/former.h"
 #include "node/node.h"
 #include "node/shelf.h"
@@ -89,6 +90,7 @@ struct node {
     bool one_way, seeded, replayed;
     struct memo *memo;
     struct random random;
+    struct borrowed borrowed;
     struct mismatch *mismatches;
     size_t mismatch_count;
 

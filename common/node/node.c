@@ -484,6 +484,7 @@ void node_tick(struct node *node, double now)
 {
     set_clock(node, now);
     router_tick(node->router);
+    borrowed_review(node);
     if (now >= step_deadline(node) - node->config->interval * slack)
         step_models(node, now, false);
     if (now >= node->fleet.due)

@@ -95,6 +95,8 @@ static void retract(struct node *node, const struct source *key, const struct co
         struct configured *model = &node->models[i];
         if (model == origin || model->spec->rule == RULE_NONE)
             continue;
+        node->revision += !rule_blends(model->spec) &&
+                          estimator_uses(model->estimator, key->node, key->model, key->instance);
         estimator_forget(model->estimator, key->node, key->model, key->instance);
         mismatch_remove(model, key);
         node->news = true;
@@ -127,11 +129,22 @@ static void on_hear(void *context, const struct gossip_record *record, double no
                             .age = record->age,
                             .degree = record->degree};
     offer(context, &source, NULL);
+    borrowed_hear(context, record);
 }
 
 static void on_forget(void *context, const char *origin, const char *model, const char *instance)
 {
     retract(context, &(struct source){.node = origin, .model = model, .instance = instance}, NULL);
+}
+
+static void on_expire(void *context, const struct gossip_record *record)
+{
+    struct node *node = context;
+    struct source key = {
+        .node = record->node, .model = record->model, .instance = record->instance};
+    for (size_t i = 0; i < node->model_count; i++)
+        mismatch_remove(&node->models[i], &key);
+    borrowed_keep(node, record);
 }
 
 /* Records out. */
@@ -170,7 +183,8 @@ static const struct gossip_kind evidence_kind = {.decode = on_decode,
                                                  .name = on_name,
                                                  .compose = on_compose,
                                                  .hear = on_hear,
-                                                 .forget = on_forget};
+                                                 .forget = on_forget,
+                                                 .expire = on_expire};
 
 static const struct gossip_kind *const kinds[] = {&evidence_kind, &fleet_kind, &signal_kind, NULL};
 
@@ -183,6 +197,8 @@ static void on_send(void *context, const void *message, size_t length)
 
 static void on_notice(void *context, enum gossip_event kind, const char *peer, const char *text)
 {
+    if (kind == GOSSIP_PEER_CAME)
+        borrowed_expect(context, peer, INFINITY);
     if (kind == GOSSIP_PEER_CAME || kind == GOSSIP_PEER_WENT)
         fleet_wake(context, GOSSIP_LARGE);
     if (kind == GOSSIP_PEER_CAME)
@@ -344,10 +360,12 @@ void sharing_configure(struct node *node, const struct keys *keys, double now)
         settings.seed = node->seeded ? random_bits(&node->random) | 1 : 0;
         node->gossip = gossip_new(&settings, &handlers, now);
     }
+    borrowed_offer(node);
 }
 
 void sharing_stop(struct node *node)
 {
+    borrowed_free(&node->borrowed);
     mismatches_clear(node);
     for (size_t i = 0; i < node->model_count; i++) {
         struct configured *model = &node->models[i];

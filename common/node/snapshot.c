@@ -10,13 +10,12 @@
 
 static const char magic[8] = {'d', 'i', 'f', 'f', 'e', 's', 't', 'd'};
 
-/* Gossip has no part in it: a node gets its peers' records back from them. */
 struct contents {
     char *node;
     struct buffer extra;
     struct tally tally;
     struct shelf shelved, in_use;
-    struct buffer alerts;
+    struct buffer alerts, borrowed;
     uint64_t session;
     struct former_names formers;
 };
@@ -32,6 +31,7 @@ static void contents_archive(struct contents *contents, struct archive *archive)
         archive_integer(archive, &contents->session);
         formers_archive(&contents->formers, archive);
         archive_buffer(archive, &contents->alerts);
+        archive_buffer(archive, &contents->borrowed);
     }
 }
 
@@ -74,11 +74,13 @@ void node_save(struct node *node, const struct buffer *extra, struct buffer *out
     for (size_t i = 0; i < node->model_count; i++)
         configured_shelve(&node->models[i], &contents.in_use);
     alerts_save(node, &contents.alerts);
+    borrowed_save(node, &contents.borrowed);
     size_t start = snapshot_begin(out, SNAPSHOT_FORMAT);
     contents_archive(&contents, &(struct archive){.out = out});
     snapshot_end(out, start);
     shelf_free(&contents.in_use);
     buffer_free(&contents.alerts);
+    buffer_free(&contents.borrowed);
 }
 
 static bool envelope_check(const char *bytes, size_t length, struct error *error)
@@ -159,6 +161,8 @@ enum restore node_restore(struct node *node, const void *bytes, size_t length, s
         result = contents_take(node, &contents, now, error);
         if (own)
             alerts_restore(node, &contents.alerts);
+        if (result != RESTORE_FOREIGN)
+            borrowed_restore(node, &contents.borrowed);
         /* The caller moves such a file aside, which leaves no current one. */
         node->wants_save |= result != RESTORE_DONE;
     }
@@ -168,5 +172,6 @@ enum restore node_restore(struct node *node, const void *bytes, size_t length, s
     shelf_free(&contents.shelved);
     shelf_free(&contents.in_use);
     buffer_free(&contents.alerts);
+    buffer_free(&contents.borrowed);
     return result;
 }

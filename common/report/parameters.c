@@ -152,6 +152,7 @@ bool report_parameters(struct sheet *sheet, const struct instance_result *model)
     }
     if (!known)
         return false;
+    pooling = pooling && (!model->fleet.units || model->observations > 0);
     sheet->layout = pooling ? "llrlrlw" : "llrl";
     sheet_heading(sheet, pooling ? "parameter||pooled|95% interval|alone|95% interval|shared with"
                                  : "parameter||estimate|95% interval");

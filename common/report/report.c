@@ -37,6 +37,20 @@ static void write_latest(struct buffer *out, const struct latest_result *latest)
     buffer_free(&names);
 }
 
+void report_basis(struct buffer *out, struct fleet_basis fleet)
+{
+    if (fleet.units)
+        sheet_line(out, "  with few readings or none, it goes by the fleet's line, from %zu unit%s",
+                   fleet.units, fleet.units == 1 ? "" : "s");
+    if (fleet.units == 1)
+        sheet_line(out, "  one unit cannot show how much units differ, so the interval is a guess");
+    if (fleet.makes > 1)
+        sheet_line(out, "  they are of %zu makes, and the interval covers %s", fleet.makes,
+                   fleet.makes == 2 ? "both" : "them all");
+    if (fleet.left_out)
+        sheet_line(out, "  left out: %zu more, unlike any other", fleet.left_out);
+}
+
 static void write_model(struct buffer *out, const struct instance_result *model)
 {
     struct sheet sheet = {0};
@@ -47,6 +61,7 @@ static void write_model(struct buffer *out, const struct instance_result *model)
     sheet_finish(&sheet, out);
     if (model->latest)
         write_latest(out, model->latest);
+    report_basis(out, model->fleet);
     struct set_aside_effect effect = result_set_aside_effect(model);
     if (effect.parameter)
         sheet_line(out, "  with those set aside, its own %s (%s) would be %.4g, not %.4g",

@@ -11,6 +11,8 @@ struct element {
     double value, sd, low, high;
 };
 
+/* Appends a note that an answer is the fleet's, if it is. */
+void report_basis(struct buffer *out, struct fleet_basis fleet);
 /* Appends the table of `get`, with names made safe for a terminal. */
 void report_table(struct buffer *out, const char *node, const struct result_list *list);
 

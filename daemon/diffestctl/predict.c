@@ -46,6 +46,7 @@ static void render(struct buffer *out, const cJSON *reply)
     for (int i = 0; i < cJSON_GetArraySize(json_get(reply, "labels")); i++)
         add_element(&sheet, reply_element(reply, "mean", i), chance);
     sheet_finish(&sheet, out);
+    report_basis(out, reply_fleet(reply));
 }
 
 static void render_line(struct buffer *out, const cJSON *reply)

@@ -85,7 +85,8 @@ static void run(const uint8_t *data, size_t size, bool one_way)
 {
     struct gossip_settings settings = {
         .node = "self", .interval = 1, .horizon = 2, .one_way = one_way, .seed = 1};
-    static const struct gossip_kind kind = {NULL, 0, decode, free, name, compose, hear, forget};
+    static const struct gossip_kind kind = {NULL,    0,    decode, free, name,
+                                            compose, hear, forget, NULL};
     static const struct gossip_kind *const kinds[] = {&kind, NULL};
     struct gossip_handlers handlers = {kinds, check_sent, notice, NULL, NULL};
     struct gossip *gossip = gossip_new(&settings, &handlers, 0);

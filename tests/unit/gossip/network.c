@@ -256,9 +256,10 @@ void station_start(struct station *station)
     struct test_network *network = station->network;
     station_stop(station);
     station->settings.seed = random_bits(&network->random);
-    static const struct gossip_kind kind = {NULL, 0, decode, free, name, compose, hear, forget};
-    static const struct gossip_kind second = {"second/", 0,       decode,       free,
-                                              name,      compose, hear_negated, forget};
+    static const struct gossip_kind kind = {NULL,    0,    decode, free, name,
+                                            compose, hear, forget, NULL};
+    static const struct gossip_kind second = {"second/",    0,      decode, free, name, compose,
+                                              hear_negated, forget, NULL};
     static const struct gossip_kind *const one[] = {&kind, NULL}, *const two[] = {&kind, &second,
                                                                                   NULL};
     struct gossip_handlers handlers = {station->second_kind ? two : one, send, notice, NULL,

@@ -13,6 +13,8 @@ static cJSON *last_reply;
 void unit_add(Suite *suite)
 {
     suite_add_tcase(suite, alert_cases());
+    suite_add_tcase(suite, borrowed_cases());
+    suite_add_tcase(suite, newcomer_cases());
     suite_add_tcase(suite, fleet_cases());
     suite_add_tcase(suite, control_cases());
     suite_add_tcase(suite, readings_cases());

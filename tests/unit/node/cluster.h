@@ -68,6 +68,8 @@ bool host_has(struct host *host, const char *path);
     ck_assert_msg(strstr((text), (part)), "\"%s\" lacks \"%s\"", (text), (part))
 
 TCase *alert_cases(void);
+TCase *borrowed_cases(void);
+TCase *newcomer_cases(void);
 TCase *fleet_cases(void);
 TCase *control_cases(void);
 TCase *readings_cases(void);
