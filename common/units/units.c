@@ -127,7 +127,7 @@ static size_t make_room(struct units *units, struct span value)
     return sightings - 1;
 }
 
-static __attribute__((noinline)) struct unit_slot *admit(struct units *units, struct span value)
+static struct unit_slot *admit(struct units *units, struct span value)
 {
     size_t earlier = 0;
     if (!row_unit_fits(value) ||

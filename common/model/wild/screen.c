@@ -14,8 +14,9 @@ enum {
     RECURRING = 3,    /* episodes, if their rows make RECURRING_SHARE of those since the first */
     FREQUENT = 8,     /* episodes, however far apart */
     REPEATED = 3,     /* equal values, which are no coincidence */
+    MANY = 32,        /* wild rows, which are no exception if they weigh MANY_SHARE of the rest */
 };
-static const double LASTING_SHARE = 0.05, RECURRING_SHARE = 0.001;
+static const double LASTING_SHARE = 0.05, RECURRING_SHARE = 0.001, MANY_SHARE = 0.5;
 /* Rows of one kind lie within this factor of each other's distance. */
 static const double BAND = 8;
 /* In times the ordinary magnitude: next to nothing, and the most that any peak reads. */
@@ -76,6 +77,11 @@ void screen_add(struct screen *screen, struct pile *pile, const double *row, uin
     screen->piles[screen->pile_count++] = pile;
 }
 
+static bool same_kind(struct stray a, struct stray b)
+{
+    return a.away < BAND * b.away && b.away < BAND * a.away;
+}
+
 /* A repeated value keeps a pile to itself, so that it cannot come in with real peaks. */
 static struct pile *pile_for(const struct screen *screen, const struct gauge *gauge,
                              const double *row, struct stray stray)
@@ -92,7 +98,7 @@ static struct pile *pile_for(const struct screen *screen, const struct gauge *ga
         bool apart =
             pile->exact &&
             (other.code || (pile->rows >= REPEATED && gap * gauge->scale[pile->column] > BAND));
-        if (!apart && stray.away < BAND * other.away && other.away < BAND * stray.away)
+        if (!apart && same_kind(stray, other))
             found = pile;
     }
     return found;
@@ -141,6 +147,40 @@ static bool stuck(const struct gauge *gauge, const struct pile *pile)
     return gauge->spec->type->screening != SCREEN_FIELDS || size < 0;
 }
 
+/* An episode that rises slowly starts a pile of its own, and only its peak shows its kind. So
+ * earlier piles of that kind count as its episodes too. */
+static bool recurs(const struct screen *screen, const struct gauge *gauge, const struct pile *pile)
+{
+    struct stray peak = gauge_measure(gauge, pile->farthest);
+    uint64_t episodes = pile->episodes, rows = pile->rows, began = pile->began;
+    for (size_t i = 0; i < screen->pile_count && !pile->exact; i++) {
+        const struct pile *other = screen->piles[i];
+        if (other->exact || other->episode_began + EPISODE_GAP > pile->began ||
+            other->ended >= pile->began || !same_kind(peak, gauge_measure(gauge, other->farthest)))
+            continue;
+        episodes += other->episodes;
+        rows += other->rows;
+        began = other->began < began ? other->began : began;
+    }
+    bool dense = (double)rows >= RECURRING_SHARE * (double)(pile->ended - began);
+    return episodes >= (dense ? RECURRING : FREQUENT);
+}
+
+/* A field that starts at rest, as solar power does at night, has not yet shown its range. */
+static bool is_among_many(const struct screen *screen, const struct gauge *gauge,
+                          const struct pile *pile)
+{
+    uint64_t rows = 0;
+    double weight = 0;
+    for (size_t i = 0; i < screen->pile_count; i++) {
+        const struct pile *other = screen->piles[i];
+        rows += other->exact ? 0 : other->rows;
+        weight += other->exact ? 0 : pile_weight(other);
+    }
+    return !pile->exact && pile->rows >= RUN && rows >= MANY &&
+           weight >= MANY_SHARE * gauge->sample->weight;
+}
+
 enum verdict_on_pile { PILE_ASIDE, PILE_TRIAL, PILE_STEP, PILE_PEAKS };
 
 static enum verdict_on_pile verdict_on(const struct screen *screen, const struct gauge *gauge,
@@ -152,8 +192,7 @@ static enum verdict_on_pile verdict_on(const struct screen *screen, const struct
         return PILE_STEP;
     if (fabs(magnitudes(gauge, pile)) > MOST_PEAK)
         return PILE_ASIDE;
-    bool dense = (double)pile->rows >= RECURRING_SHARE * (double)(pile->ended - pile->began);
-    if (pile->episodes >= (dense ? RECURRING : FREQUENT))
+    if (is_among_many(screen, gauge, pile) || recurs(screen, gauge, pile))
         return PILE_PEAKS;
     return pile->streak >= RUN && pile->ended > screen->calm ? PILE_TRIAL : PILE_ASIDE;
 }

@@ -54,6 +54,21 @@ START_TEST(what_recurs_all_counts)
 }
 END_TEST
 
+/* Nights of zeros, and days that rise from them. After a long first night only a third day shows
+ * that they recur; otherwise the first day is already no exception. */
+START_TEST(days_that_rise_slowly_all_count)
+{
+    struct bench bench;
+    int night = _i ? 2000 : 24, days = _i ? 3 : 1;
+    bench_open(&bench, 0, "type: normal, fields: [y]");
+    for (int i = -night; i < 96 * days; i++)
+        bench_feed(&bench,
+                   i < 0 || i % 96 > 50 ? 0 : round(13000 * pow(sin(i % 96 * M_PI / 50), 2)) / 10);
+    ck_assert_double_eq(bench_get(&bench, "set_aside"), 0);
+    bench_close(&bench);
+}
+END_TEST
+
 static const struct {
     const char *model, *estimate;
     size_t column;
@@ -295,6 +310,7 @@ void add_wild_tests(TCase *tests)
     tcase_add_loop_test(tests, any_mix_of_episodes_is_saved_whole, 0, 4 * COUNT_OF(MODELS));
     tcase_add_loop_test(tests, evidence_goes_on_in_another_order_of_fields, 0,
                         2 * COUNT_OF(ORDERED));
+    tcase_add_loop_test(tests, days_that_rise_slowly_all_count, 0, 2);
     tcase_add_loop_test(tests, what_recurs_all_counts, 0, 14);
     tcase_add_loop_test(tests, a_burst_that_ends_or_a_repeated_code_stays_aside, 0,
                         COUNT_OF(MODELS) * COUNT_OF(FAULTS));
