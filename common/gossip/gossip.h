@@ -132,7 +132,7 @@ void gossip_source_withdraw(struct gossip *gossip, struct gossip_source *source,
 /* Events. Each may bring the deadline forward. */
 
 /* Takes any bytes. Returns the sender's name, valid until the next call, if the message shows that
- * its link leads to a live peer; otherwise NULL. */
+ * its link leads to a live peer; "" if it is this node's own; otherwise NULL. */
 const char *gossip_receive(struct gossip *gossip, const void *message, size_t length, double now);
 /* A link has just come up: greets whoever is there without waiting for the next heartbeat. */
 void gossip_greet(struct gossip *gossip, double now);

@@ -35,8 +35,12 @@ static void read_model(struct model_status *status, const struct configured *mod
         result_free(result);
     }
     const struct node *node = model->node;
-    const struct refusal *refusal = router_refusal(node->router, (size_t)(model - node->models));
-    if (refusal)
+    size_t index = (size_t)(model - node->models);
+    const struct refusal *refusal = router_refusal(node->router, index);
+    /* Beside no observations it would read as the reason that no line was taken. */
+    bool only_correcting =
+        model->correction && !status->observations && router_diet(node->router, index)->taken;
+    if (refusal && !only_correcting)
         refusal_show(status->last_refusal, refusal);
 }
 

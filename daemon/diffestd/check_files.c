@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "first_rows.h"
+#include "output/output.h"
 #include "row/stream.h"
 #include "system/clock.h"
 #include "units/units.h"
@@ -21,6 +22,13 @@ struct file_check {
     struct router *router;
 };
 
+/* As in the daemon, a line with no response is of use if its row goes somewhere. */
+static const struct refusal *answer(void *table, const struct row *row, double time)
+{
+    (void)time;
+    return units_sight(table, row->unit, 0);
+}
+
 static struct file_check file_check_new(const struct config *config)
 {
     struct file_check check = {.config = config, .router = router_new()};
@@ -28,7 +36,13 @@ static struct file_check file_check_new(const struct config *config)
     for (size_t i = 0; i < config->model_count; i++) {
         check.estimators[i] = estimator_new(&config->models[i], "check");
         check.tables[i] = units_new(&config->models[i], check.estimators[i], NULL, NULL);
-        router_add(check.router, units_sink(check.tables[i]));
+        struct row_sink sink = units_sink(check.tables[i]);
+        router_add(check.router, sink);
+        if (sink.spec->response && outputs_listen(config, sink.spec)) {
+            sink.answer = answer;
+            sink.onlooker = check.tables[i];
+            router_connect(check.router, i, sink);
+        }
     }
     return check;
 }

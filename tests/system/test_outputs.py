@@ -86,7 +86,7 @@ def test_periods_with_no_reference_come_at_once_and_a_late_one_is_still_learned(
     assert len(rows(out)) == 100
 
 
-@pytest.mark.parametrize("stamped", [True])
+@pytest.mark.parametrize("stamped", [True, False])
 def test_no_row_is_missing_or_doubled_by_kills_and_rotations(fleet, folder, stamped):
     log, out = folder / "log.json", folder / "out.csv"
     daemon = fleet.add(models={"m": LINE}, outputs=[{"file": out}])
@@ -110,6 +110,38 @@ def test_no_row_is_missing_or_doubled_by_kills_and_rotations(fleet, folder, stam
     wait_for(lambda: not daemon.status()["inputs"][0]["note"])
     daemon.stop()
     assert sorted(int(row["value"]) for row in rows(*files)) == list(range(written))
+
+
+def test_a_sensor_that_never_meets_a_reference_is_no_fault(fleet, folder):
+    log, out = folder / "log.csv", folder / "out.csv"
+    daemon = fleet.add(models={"m": {**LINE, "period": "10m", "grace": "100ms"}, "each": LINE},
+                       inputs=[{"file": log, "time": "t"}], outputs=[{"file": out}],
+                       gossip={"listen": "ipc://bus"})
+    append(log, ["t,raw", *(f"{START + 600 * i + 599.99},{i % 9}" for i in range(300))])
+    assert "300 used" in run("diffestd", "--check", "--config", daemon.config_file, log).stdout
+    daemon.start()
+    assert len(wait_rows(600, out)) == 600
+    assert daemon.status()["problems"] == []
+
+
+def test_a_signal_gives_each_row_once_through_a_kill_and_a_rebuild(fleet, folder):
+    log, out = folder / "log.csv", folder / "out.csv"
+    model = {"type": "signal", "fields": ["x"], "by": "id", "period": "10m"}
+    daemon = fleet.start(models={"m": model}, inputs=[{"file": log, "time": "t"}],
+                         outputs=[{"file": out}])
+    rng = np.random.default_rng(3)
+    append(log, ["t,id,x", *(f"{START + 600 * i},{unit},{np.sin(i / 9) + rng.normal(5, 0.05):.3f}"
+                             for i in range(300) for unit in "pqr")])
+    wait_rows(800, out)  # a unit counts from its fourth period
+    daemon.kill()
+    daemon.start()
+    last = wait_rows(891, out)[-1]
+    assert float(last["expected"]) == pytest.approx(5 + np.sin(299 / 9), abs=0.3)
+    daemon.request("rebuild", model="m")
+    wait_for(lambda: not daemon.status()["inputs"][0]["note"])
+    append(log, [f"{START + 600 * i},{unit},5" for i in (300, 301) for unit in "pqr"])
+    wait_for(lambda: len({(row["time"], row["instance"]) for row in rows(out)}) == 897)
+    assert len(rows(out)) == 897
 
 
 def test_a_file_that_is_emptied_or_cannot_be_made_loses_no_row(fleet, folder):
@@ -164,7 +196,7 @@ def test_an_output_that_cannot_work_is_refused(fleet, source, target, cause):
     assert result.returncode == 2 and cause in result.stderr
 
 
-def test_from_two_topics_to_a_third(broker, fleet):
+def test_from_two_topics_to_a_third_through_a_reboot_with_the_peer_down(broker, fleet):
     """Only `a` has a reference."""
     newest = broker.start().listen("#")
     a, b = fleet.network(["a", "b"], [("a", "b")],
@@ -187,6 +219,8 @@ def test_from_two_topics_to_a_third(broker, fleet):
 
     wait_for(lambda: "mean" in b.request("predict", model="m/west", values={"raw": 1}))
     assert corrected(0, 10)["value"] is None
+    a.kill()
+    connected(b.restart())
     row = corrected(10, 16)
     assert row["low"] < 8 < row["high"] and b.status()["lines"]["rejected"] == 0
     entities = [x for topic, x in newest().items() if topic.startswith("homeassistant/sensor/")]

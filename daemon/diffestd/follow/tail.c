@@ -164,6 +164,7 @@ static struct stream *new_stream(struct tails *tails, const struct tail *tail,
     struct line_settings settings = pattern->config->reader;
     settings.sources.items = &pattern->named;
     struct stream *stream = stream_new(tails->router, &settings, &pattern->counts);
+    stream_mark_filed(stream);
     if (pattern->named) {
         char *source = tail_source(tail);
         stream_set_path(stream, source);
