@@ -74,7 +74,7 @@ uint64_t fingerprint_content(struct span row)
 }
 
 /* Digits and what joins them, such as 21.5, 10:00:00 or 2024-01-31T10:00. */
-struct figure {
+struct numeral_shape {
     struct span text;
     bool date, clock;
 };
@@ -84,12 +84,12 @@ static bool is_joint(char byte)
     return byte == '.' || byte == '-' || byte == '/' || byte == ':' || byte == 'T';
 }
 
-static struct figure take_figure(struct span *row)
+static struct numeral_shape take_figure(struct span *row)
 {
     const char *at = row->at, *end = span_end(*row);
     while (at < end && !is_digit(*at))
         at++;
-    struct figure figure = {.text.at = at};
+    struct numeral_shape figure = {.text.at = at};
     size_t groups = 0;
     bool year = false;
     for (bool more = at < end; more; at += more) {
@@ -114,7 +114,7 @@ static struct figure take_figure(struct span *row)
 uint32_t fingerprint_label(struct span row)
 {
     struct span rest = row;
-    struct figure figure = take_figure(&rest), first = figure;
+    struct numeral_shape figure = take_figure(&rest), first = figure;
     size_t count = 0;
     uint64_t digest = 0;
     bool date = false, clock = false;

@@ -18,7 +18,7 @@ enum { HOUR = 3600, DAY = 24 * HOUR, MONDAY = 1600041600 };
 typedef double world(int unit, double time);
 
 static struct cluster *cluster;
-static struct host *host;
+static struct cluster_host *host;
 static double reached;
 
 static void setup(void)

@@ -11,9 +11,9 @@
 
 static const double HOUR = 3600, DATE = 1.8e9;
 static struct cluster *cluster;
-static struct host *a, *b, *c;
+static struct cluster_host *a, *b, *c;
 
-static void feed_sensor(struct host *host, const char *sensor, double gain, int count)
+static void feed_sensor(struct cluster_host *host, const char *sensor, double gain, int count)
 {
     struct buffer lines = {0};
     for (int i = 0; i < count; i++) {
@@ -33,7 +33,7 @@ static void start(const char *yaml)
     a = cluster_add(cluster, "a", yaml);
     b = cluster_add(cluster, "b", yaml);
     c = cluster_add(cluster, "c", yaml);
-    for (struct host *host = a; host <= c; host++)
+    for (struct cluster_host *host = a; host <= c; host++)
         node_set_calendar(host->node, DATE + cluster->now, cluster->now);
     cluster_link(a, b, true);
     feed_sensor(a, "p", 2, 100);
@@ -66,7 +66,7 @@ static void reboot(const char *yaml, double ahead)
     buffer_free(&saved);
 }
 
-static double predicted(struct host *host, const char *path)
+static double predicted(struct cluster_host *host, const char *path)
 {
     const cJSON *reply =
         host_ask(host, "{'command':'predict','model':'pm','values':{'sensor':'new','x':20}}");

@@ -26,7 +26,7 @@ void unit_add(Suite *suite)
 
 static void on_send(void *context, const void *packet, size_t length)
 {
-    struct host *host = context;
+    struct cluster_host *host = context;
     struct cluster *cluster = host->cluster;
     size_t head[2] = {(size_t)(host - cluster->hosts), length};
     buffer_append(&cluster->in_flight, head, sizeof head);
@@ -38,14 +38,14 @@ static void on_send(void *context, const void *packet, size_t length)
 static void on_notice(void *context, enum notice level, const char *text)
 {
     (void)level;
-    buffer_format(&((struct host *)context)->log, "%s\n", text);
+    buffer_format(&((struct cluster_host *)context)->log, "%s\n", text);
 }
 
 static void on_event(void *context, const struct node_event *event)
 {
     struct buffer text = {0};
     report_event(&text, event);
-    cJSON_AddItemToArray(((struct host *)context)->events, read_back(&text));
+    cJSON_AddItemToArray(((struct cluster_host *)context)->events, read_back(&text));
 }
 
 static struct config *parse(const char *yaml)
@@ -62,7 +62,7 @@ static const struct keys *keys_for(const struct config *config)
     return config->gossip.enabled ? &public : NULL;
 }
 
-static void host_stop(struct host *host)
+static void host_stop(struct cluster_host *host)
 {
     if (!host->node)
         return;
@@ -73,7 +73,7 @@ static void host_stop(struct host *host)
     buffer_free(&host->log);
 }
 
-void host_restart(struct host *host, const char *name, const char *yaml)
+void host_restart(struct cluster_host *host, const char *name, const char *yaml)
 {
     host_stop(host);
     host->config = parse(yaml);
@@ -89,7 +89,7 @@ void host_restart(struct host *host, const char *name, const char *yaml)
     host->stream = stream_new(node_router(host->node), NULL, NULL);
 }
 
-void host_reload(struct host *host, const char *yaml)
+void host_reload(struct cluster_host *host, const char *yaml)
 {
     struct config *config = parse(yaml);
     node_reload(host->node, config, keys_for(config), host->cluster->now);
@@ -115,16 +115,16 @@ void cluster_free(struct cluster *cluster)
     last_reply = NULL;
 }
 
-struct host *cluster_add(struct cluster *cluster, const char *name, const char *yaml)
+struct cluster_host *cluster_add(struct cluster *cluster, const char *name, const char *yaml)
 {
     ck_assert_uint_lt(cluster->count, CLUSTER_MOST);
-    struct host *host = &cluster->hosts[cluster->count++];
+    struct cluster_host *host = &cluster->hosts[cluster->count++];
     host->cluster = cluster;
     host_restart(host, name, yaml);
     return host;
 }
 
-void cluster_link(struct host *one, struct host *other, bool linked)
+void cluster_link(struct cluster_host *one, struct cluster_host *other, bool linked)
 {
     struct cluster *cluster = one->cluster;
     one->hears[other - cluster->hosts] = other->hears[one - cluster->hosts] = linked;
@@ -159,7 +159,8 @@ void cluster_run(struct cluster *cluster, double seconds)
         if (next >= end || cluster->now >= end)
             break;
         cluster->now = fmax(next, cluster->now);
-        for (struct host *host = cluster->hosts; host < cluster->hosts + cluster->count; host++) {
+        for (struct cluster_host *host = cluster->hosts; host < cluster->hosts + cluster->count;
+             host++) {
             if (node_deadline(host->node) <= cluster->now) {
                 node_tick(host->node, cluster->now);
                 host->ticks++;
@@ -183,13 +184,13 @@ void cluster_settle(struct cluster *cluster)
     }
 }
 
-void host_feed(struct host *host, const char *lines)
+void host_feed(struct cluster_host *host, const char *lines)
 {
     node_advance(host->node, host->cluster->now);
     stream_feed(host->stream, lines, strlen(lines));
 }
 
-void host_feed_normal(struct host *host, const char *more, const char *field, double mean,
+void host_feed_normal(struct cluster_host *host, const char *more, const char *field, double mean,
                       size_t count)
 {
     double *noise = memory_new(count, sizeof *noise), centre = 0;
@@ -205,7 +206,7 @@ void host_feed_normal(struct host *host, const char *more, const char *field, do
     free(noise);
 }
 
-const cJSON *host_ask(struct host *host, const char *request)
+const cJSON *host_ask(struct cluster_host *host, const char *request)
 {
     char *line = memory_text(request);
     for (char *quote = line; (quote = strchr(quote, '\''));)
@@ -218,7 +219,7 @@ const cJSON *host_ask(struct host *host, const char *request)
     return last_reply;
 }
 
-size_t host_count_events(const struct host *host, const char *kind)
+size_t host_count_events(const struct cluster_host *host, const char *kind)
 {
     size_t count = 0;
     JSON_EACH (event, host->events)
@@ -240,12 +241,12 @@ const char *text_at(const cJSON *json, const char *path)
     return item->valuestring;
 }
 
-double host_get(struct host *host, const char *path)
+double host_get(struct cluster_host *host, const char *path)
 {
     return number_at(json_get(host_ask(host, "{'command':'get'}"), "models"), path);
 }
 
-bool host_has(struct host *host, const char *path)
+bool host_has(struct cluster_host *host, const char *path)
 {
     return item_at(json_get(host_ask(host, "{'command':'get'}"), "models"), path);
 }

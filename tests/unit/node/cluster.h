@@ -11,7 +11,7 @@
 
 enum { CLUSTER_MOST = 8 };
 
-struct host {
+struct cluster_host {
     struct cluster *cluster;
     struct config *config;
     struct node *node;
@@ -23,7 +23,7 @@ struct host {
 };
 
 struct cluster {
-    struct host hosts[CLUSTER_MOST];
+    struct cluster_host hosts[CLUSTER_MOST];
     size_t count;
     double now, loss;
     bool summarise; /* as for the nodes that start next */
@@ -35,25 +35,25 @@ struct cluster {
 struct cluster *cluster_new(uint64_t seed);
 void cluster_free(struct cluster *cluster);
 /* A node gossips if its configuration has a `gossip` section. */
-struct host *cluster_add(struct cluster *cluster, const char *name, const char *yaml);
-void cluster_link(struct host *one, struct host *other, bool linked);
+struct cluster_host *cluster_add(struct cluster *cluster, const char *name, const char *yaml);
+void cluster_link(struct cluster_host *one, struct cluster_host *other, bool linked);
 /* Calls each node only at its deadlines and with its packets, as a daemon would. */
 void cluster_run(struct cluster *cluster, double seconds);
 /* Runs until every node has been settled for a few seconds. */
 void cluster_settle(struct cluster *cluster);
 
 /* Replaces the node with an empty one. */
-void host_restart(struct host *host, const char *name, const char *yaml);
-void host_reload(struct host *host, const char *yaml);
-void host_feed(struct host *host, const char *lines);
+void host_restart(struct cluster_host *host, const char *name, const char *yaml);
+void host_reload(struct cluster_host *host, const char *yaml);
+void host_feed(struct cluster_host *host, const char *lines);
 /* Feeds JSON lines whose `field` is normal with sd 1. `more` is "" or further keys, each with a
  * comma after it. The noise is centred, so that equal nodes never differ by chance. */
-void host_feed_normal(struct host *host, const char *more, const char *field, double mean,
+void host_feed_normal(struct cluster_host *host, const char *more, const char *field, double mean,
                       size_t count);
 /* Requests may use ' for ". The reply is parsed from its text, as a client would, and lasts until
  * the next is asked for. */
-const cJSON *host_ask(struct host *host, const char *request);
-size_t host_count_events(const struct host *host, const char *kind);
+const cJSON *host_ask(struct cluster_host *host, const char *request);
+size_t host_count_events(const struct cluster_host *host, const char *kind);
 
 /* Paths have spaces between their keys, which may hold slashes. */
 #define item_at(json, path) unit_follow(json, path, " ")
@@ -61,8 +61,8 @@ size_t host_count_events(const struct host *host, const char *kind);
 double number_at(const cJSON *json, const char *path);
 const char *text_at(const cJSON *json, const char *path);
 /* A number in the reply to `get`, from "models" on. */
-double host_get(struct host *host, const char *path);
-bool host_has(struct host *host, const char *path);
+double host_get(struct cluster_host *host, const char *path);
+bool host_has(struct cluster_host *host, const char *path);
 
 #define assert_mentions(text, part)                                                                \
     ck_assert_msg(strstr((text), (part)), "\"%s\" lacks \"%s\"", (text), (part))

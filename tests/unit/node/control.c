@@ -9,7 +9,7 @@
 #include <string.h>
 
 static struct cluster *cluster;
-static struct host *a;
+static struct cluster_host *a;
 
 static void start(void)
 {

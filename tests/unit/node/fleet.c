@@ -11,7 +11,7 @@
 #define PROBE GOSSIP "models: {m: {type: normal, fields: [y], by: unit}}\n"
 
 static struct cluster *cluster;
-static struct host *hub, *far;
+static struct cluster_host *hub, *far;
 
 /* The node at `older`, if not 0, sends no summary. */
 static void line_up(size_t older)
@@ -33,7 +33,7 @@ static void teardown(void)
 }
 
 /* Such as "down c, odd h". */
-static const char *listed(const struct host *host)
+static const char *listed(const struct cluster_host *host)
 {
     static char text[512];
     struct alert_list list = node_alerts(host->node, false);
@@ -49,7 +49,7 @@ static const char *listed(const struct host *host)
 
 static void warm_the_far_node(void)
 {
-    for (struct host *host = hub + 1; host <= far; host++)
+    for (struct cluster_host *host = hub + 1; host <= far; host++)
         host_feed_normal(host, "\"unit\":\"p\",", "y", host == far ? 9 : 4, 200);
     cluster_run(cluster, 60);
 }
@@ -83,7 +83,7 @@ START_TEST(an_alert_passes_the_horizon_and_is_accepted_from_afar)
     ck_assert_str_eq(text_at(host_ask(hub, "{'command':'accept','model':'h/m/p'}"), "accepted"),
                      "h/m/p");
     cluster_run(cluster, 60);
-    for (struct host *host = hub; host <= far; host++)
+    for (struct cluster_host *host = hub; host <= far; host++)
         ck_assert_str_eq(listed(host), "");
     ck_assert_uint_eq(host_count_events(hub, "cleared"), 1);
 }
@@ -124,7 +124,7 @@ START_TEST(a_partition_is_one_alert_and_a_link_with_a_way_round_is_none)
     ck_assert_str_eq(listed(far), "down a, down b, down c");
     cluster_link(hub, far, true);
     cluster_run(cluster, 600);
-    for (struct host *host = hub; host <= far; host++)
+    for (struct cluster_host *host = hub; host <= far; host++)
         ck_assert_str_eq(listed(host), "");
     ck_assert_uint_eq(host_count_events(hub, "raised"), 1);
 }

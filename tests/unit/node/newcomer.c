@@ -6,7 +6,7 @@
 #define LINE "models: {pm: {type: regression, response: y, fields: [x, z], by: sensor}}\n"
 
 static struct cluster *cluster;
-static struct host *a;
+static struct cluster_host *a;
 
 static void start(uint64_t seed)
 {

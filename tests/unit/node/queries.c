@@ -54,7 +54,8 @@ static uint64_t run(const char *yaml, uint64_t seed, bool queried, struct buffer
 {
     struct random events = {seed}, queries = {~seed};
     struct cluster *cluster = cluster_new(seed);
-    struct host *hosts[] = {cluster_add(cluster, "a", yaml), cluster_add(cluster, "b", yaml)};
+    struct cluster_host *hosts[] = {cluster_add(cluster, "a", yaml),
+                                    cluster_add(cluster, "b", yaml)};
     cluster_link(hosts[0], hosts[1], true);
     for (int i = 0; i < 60; i++) {
         struct buffer lines = {0};
@@ -109,7 +110,7 @@ END_TEST
 START_TEST(a_query_sees_the_row_before_it_and_the_silence_since)
 {
     struct cluster *cluster = cluster_new(1);
-    struct host *a = cluster_add(
+    struct cluster_host *a = cluster_add(
         cluster, "a", "models: {m: {type: normal, fields: [x], half_life: 1h, outliers: keep}}");
     host_feed_normal(a, "", "x", 0, 99);
     cluster_run(cluster, 2);
@@ -129,8 +130,8 @@ START_TEST(verdicts_follow_a_slight_change_with_no_query)
 {
     struct cluster *cluster = cluster_new(2);
     for (size_t i = 0; i < CLUSTER_MOST; i++) {
-        struct host *host = cluster_add(cluster, (char[]){(char)('a' + i), 0},
-                                        GOSSIP "models: {m: {type: normal, fields: [x]}}");
+        struct cluster_host *host = cluster_add(cluster, (char[]){(char)('a' + i), 0},
+                                                GOSSIP "models: {m: {type: normal, fields: [x]}}");
         if (i)
             cluster_link(cluster->hosts, host, true);
         host_feed_normal(host, "", "x", 5, i + 1 < CLUSTER_MOST ? 200 : 0);
@@ -149,7 +150,8 @@ END_TEST
 START_TEST(get_and_why_give_one_verdict_and_only_steps_move_it)
 {
     struct cluster *cluster = cluster_new(3);
-    struct host *a = cluster_add(cluster, "a", "models: {m: {type: normal, fields: [x], by: p}}");
+    struct cluster_host *a =
+        cluster_add(cluster, "a", "models: {m: {type: normal, fields: [x], by: p}}");
     host_feed_normal(a, "\"p\":1,", "x", 5, 100);
     host_feed_normal(a, "\"p\":2,", "x", 5, 100);
     cluster_run(cluster, 100);

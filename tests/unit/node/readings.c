@@ -12,7 +12,7 @@ static const char config[] =
     "  m: {type: regression, response: y, fields: [acc.0], by: id.n, where: {room: [cellar, 2]}}\n";
 
 static struct cluster *cluster;
-static struct host *asked, *fed;
+static struct cluster_host *asked, *fed;
 
 static void start(void)
 {

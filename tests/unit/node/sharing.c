@@ -10,7 +10,7 @@
 #define MEAN "m parameters mean "
 
 static struct cluster *cluster;
-static struct host *a, *b, *c;
+static struct cluster_host *a, *b, *c;
 
 static void finish(void)
 {
@@ -216,7 +216,7 @@ START_TEST(two_nodes_with_one_name_are_both_unhealthy)
     host_feed_normal(a, "", "x", 5, 200);
     host_feed_normal(b, "", "x", 7, 200);
     cluster_run(cluster, 300);
-    for (struct host *host = a; host <= b; host++) {
+    for (struct cluster_host *host = a; host <= b; host++) {
         ck_assert(cJSON_IsFalse(item_at(host_ask(host, "{'command':'status'}"), "healthy")));
         ck_assert_uint_ge(host_count_events(host, "name_clash"), 1);
         ck_assert_double_eq(host_get(host, "m observations"), 200);

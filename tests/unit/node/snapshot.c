@@ -16,7 +16,7 @@
 #define CHANGED "models: {m: {type: normal, fields: [x]}, n: {type: normal, fields: [x, y]}}\n"
 
 static struct cluster *cluster;
-static struct host *a;
+static struct cluster_host *a;
 static struct buffer saved, extra;
 static struct error error;
 
@@ -34,20 +34,20 @@ static void finish(void)
     buffer_free(&extra);
 }
 
-static void save(struct host *host)
+static void save(struct cluster_host *host)
 {
     static char offsets[] = "file\0offsets";
     buffer_clear(&saved);
     node_save(host->node, &(struct buffer){.data = offsets, .length = sizeof offsets}, &saved);
 }
 
-static enum restore restore(struct host *host, const char *name, const char *yaml)
+static enum restore restore(struct cluster_host *host, const char *name, const char *yaml)
 {
     host_restart(host, name, yaml);
     return node_restore(host->node, saved.data, saved.length, &extra, cluster->now, &error);
 }
 
-static void feed_every_model(struct host *host, uint64_t seed, int count)
+static void feed_every_model(struct cluster_host *host, uint64_t seed, int count)
 {
     struct buffer lines = {0};
     every_model_lines(&lines, &(struct random){seed}, count);
@@ -84,7 +84,7 @@ START_TEST(a_restored_node_goes_on_as_the_original_does)
     host_restart(a, "a", every_model);
     feed_every_model(a, (uint64_t)_i, 30 + 170 * _i);
     save(a);
-    struct host *twin = cluster_add(cluster, "a", every_model);
+    struct cluster_host *twin = cluster_add(cluster, "a", every_model);
     ck_assert_int_eq(restore(twin, "a", every_model), RESTORE_DONE);
     ck_assert_uint_eq(extra.length, 13);
     ck_assert_mem_eq(extra.data, "file\0offsets", 13);
@@ -199,7 +199,7 @@ END_TEST
 
 START_TEST(peers_follow_a_restart_with_state_and_without)
 {
-    struct host *b = cluster_add(cluster, "b", TWO GOSSIP);
+    struct cluster_host *b = cluster_add(cluster, "b", TWO GOSSIP);
     host_reload(a, TWO GOSSIP);
     cluster_link(a, b, true);
     host_feed_normal(b, "", "x", 5, 10);

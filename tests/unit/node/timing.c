@@ -9,7 +9,7 @@
 START_TEST(a_lone_idle_node_never_wakes)
 {
     struct cluster *cluster = cluster_new(1);
-    struct host *a = cluster_add(cluster, "a", MODEL);
+    struct cluster_host *a = cluster_add(cluster, "a", MODEL);
     ck_assert(isinf(node_deadline(a->node)));
     host_feed_normal(a, "", "x", 5, 100);
     ck_assert_double_le(node_deadline(a->node), cluster->now + 1);
@@ -24,7 +24,7 @@ END_TEST
 START_TEST(a_flood_of_lines_gets_one_step_an_interval)
 {
     struct cluster *cluster = cluster_new(2);
-    struct host *a = cluster_add(cluster, "a", MODEL);
+    struct cluster_host *a = cluster_add(cluster, "a", MODEL);
     for (int i = 0; i < 200; i++) {
         host_feed_normal(a, "", "x", 5, 2);
         cluster_run(cluster, 0.05);
@@ -38,8 +38,8 @@ END_TEST
 START_TEST(idle_peers_wake_for_heartbeats_and_have_nothing_to_save)
 {
     struct cluster *cluster = cluster_new(3);
-    struct host *a = cluster_add(cluster, "a", MODEL GOSSIP);
-    struct host *b = cluster_add(cluster, "b", MODEL GOSSIP);
+    struct cluster_host *a = cluster_add(cluster, "a", MODEL GOSSIP);
+    struct cluster_host *b = cluster_add(cluster, "b", MODEL GOSSIP);
     cluster_link(a, b, true);
     host_feed_normal(a, "", "x", 5, 100);
     host_feed_normal(b, "", "x", 5, 100);
@@ -57,7 +57,7 @@ END_TEST
 START_TEST(silence_ages_old_readings_but_not_those_that_end_it)
 {
     struct cluster *cluster = cluster_new(4);
-    struct host *a = cluster_add(
+    struct cluster_host *a = cluster_add(
         cluster, "a", "models: {m: {type: normal, fields: [x], half_life: 1h, outliers: keep}}");
     host_feed_normal(a, "", "x", 0, 400);
     cluster_run(cluster, 2 * 3600);
@@ -72,8 +72,8 @@ END_TEST
 static uint64_t digest_of_a_run(uint64_t seed)
 {
     struct cluster *cluster = cluster_new(seed);
-    struct host *a = cluster_add(cluster, "a", MODEL GOSSIP);
-    struct host *b = cluster_add(cluster, "b", MODEL GOSSIP);
+    struct cluster_host *a = cluster_add(cluster, "a", MODEL GOSSIP);
+    struct cluster_host *b = cluster_add(cluster, "b", MODEL GOSSIP);
     cluster_link(a, b, true);
     for (int i = 0; i < 50; i++) {
         host_feed_normal(i % 2 ? a : b, "", "x", 5, 3);
