@@ -120,6 +120,17 @@ static const struct alert *entry(const struct book *book, size_t index)
     return index < standing ? book->standing.items[index] : book->history.items[index - standing];
 }
 
+bool book_was_idle(const struct book *book, struct subject subject, double time)
+{
+    for (size_t i = 0; i < book->standing.count + book->history.count; i++) {
+        const struct alert *alert = entry(book, i);
+        if ((alert->kind == ALERT_SILENT || alert->kind == ALERT_STUCK) && alert->raised <= time &&
+            !(alert->cleared <= time) && !subject_compare(&alert->subject, &subject))
+            return true;
+    }
+    return false;
+}
+
 void book_list(const struct book *book, bool history, struct alert_list *list)
 {
     size_t count = book->standing.count + (history ? book->history.count : 0);

@@ -37,6 +37,8 @@ void book_clear(struct book *book, struct subject subject, enum alert_kind kind,
 
 /* Whether the subject is silent or stuck, which explains an alert of this kind away. */
 bool book_eclipses(const struct book *book, struct subject subject, enum alert_kind kind);
+/* Whether it was silent or stuck at that time, as far as the history goes back. */
+bool book_was_idle(const struct book *book, struct subject subject, double time);
 /* Fills the list's items, sorted. */
 void book_list(const struct book *book, bool history, struct alert_list *list);
 /* Gives the earliest change after `sequence` that is still on record, as the alert then was: its

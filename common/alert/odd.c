@@ -124,7 +124,7 @@ void watch_compare(struct watch *watch, const char *unit, const struct trait *tr
         accept_oddities(found, traits, count);
     const struct trait *worst = worst_of(found, traits, count);
     bool stands = watch_stands(watch, unit, ALERT_ODD);
-    if (worst && (stands || !watch_is_idle(watch, found))) {
+    if (worst && (stands || !watch_is_idle(watch, found, time))) {
         /* Recovery is measured from where it was first found. */
         if (!stands || found->oddity.key != key_of(worst))
             found->oddity = oddity_of(worst);

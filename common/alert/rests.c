@@ -99,17 +99,6 @@ static double allowance(const struct watch *watch, const struct watched *unit, s
     return unit->gaps.rests < HABIT_KNOWN ? INFINITY : excused - habit->since;
 }
 
-/* An `off` or `noisy` from after the rest began was only its first sign. */
-static void supersede(struct watch *watch, const struct watched *unit, double since, double time)
-{
-    static const enum alert_kind signs[] = {ALERT_OFF, ALERT_NOISY};
-    for (size_t i = 0; i < 2; i++) {
-        const struct alert *sign = book_find(watch->book, watch_subject(watch, unit), signs[i]);
-        if (sign && sign->raised > since)
-            book_clear(watch->book, watch_subject(watch, unit), signs[i], time);
-    }
-}
-
 /* Silence. */
 
 static void raise_silent(struct watch *watch, struct watched *unit, double allowed)
@@ -120,7 +109,6 @@ static void raise_silent(struct watch *watch, struct watched *unit, double allow
     watch_raise(watch, unit, (struct alert){.kind = ALERT_SILENT, .size = NAN, .raised = time},
                 "has sent no usable reading since %s; it used to send one every %s",
                 figure_date(since).text, figure_duration(fmax(round(unit->pace), 1)).text);
-    supersede(watch, unit, since, time);
 }
 
 static __attribute__((noinline)) void end_long_gap(struct watch *watch, struct watched *unit,
@@ -203,7 +191,6 @@ static void raise_stuck(struct watch *watch, struct watched *unit, size_t index,
     alert.parameter = watch->field_count > 1 ? watch->fields[index] : NULL;
     watch_raise(watch, unit, alert, "has had its %s stuck at %.6g since %s", watch->fields[index],
                 field->value, figure_date(field->habit.since).text);
-    supersede(watch, unit, field->habit.since, time);
 }
 
 static __attribute__((noinline)) void judge_stillness(struct watch *watch, struct watched *unit,

@@ -53,7 +53,7 @@ struct watch {
     struct book *book;
     char *node, *model, **fields;
     size_t field_count;
-    bool steady_fields;
+    bool steady_fields, model_judges;
     struct lookup names;
     struct watched **units; /* as many as `names`, in the same order */
 
@@ -78,8 +78,9 @@ struct subject watch_subject(const struct watch *watch, const struct watched *un
 /* The message is the unit's name and then the text. */
 void watch_raise(struct watch *watch, const struct watched *unit, struct alert alert,
                  const char *format, ...) __attribute__((format(printf, 4, 5)));
-/* Whether the unit is silent or stuck. */
-bool watch_is_idle(const struct watch *watch, const struct watched *unit);
+/* Whether the unit is silent or stuck at that time. In a backlog the watch has read far past the
+ * period that a model is judging. */
+bool watch_is_idle(const struct watch *watch, const struct watched *unit, double time);
 
 /* rests.c */
 

@@ -19,6 +19,7 @@ struct watch *watch_new(const struct watch_setup *setup)
     watch->model = memory_text(setup->model);
     watch->field_count = setup->field_count;
     watch->steady_fields = setup->steady_fields;
+    watch->model_judges = setup->model_judges;
     watch->fields = memory_new(setup->field_count, sizeof *watch->fields);
     for (size_t i = 0; i < setup->field_count; i++)
         watch->fields[i] = memory_text(setup->fields[i]);
@@ -118,23 +119,24 @@ void watch_forget(struct watch *watch, const char *unit, double now)
     watch->started &= watch->names.count > 0;
 }
 
-static bool is_judged(const struct watched *unit)
+static bool is_judged(const struct watch *watch, const struct watched *unit)
 {
-    return unit->judgement ? unit->judgement == JUDGED
-                           : unit->gaps.rests == HABIT_KNOWN && !unit->doubted;
+    return unit->judgement || watch->model_judges
+               ? unit->judgement == JUDGED
+               : unit->gaps.rests == HABIT_KNOWN && !unit->doubted;
 }
 
 bool watch_judges(const struct watch *watch, const char *unit)
 {
     const struct watched *found = watch_find(watch, unit);
-    return found && is_judged(found);
+    return found && is_judged(watch, found);
 }
 
 void watch_count(const struct watch *watch, struct unit_counts *counts)
 {
     for (size_t i = 0; i < watch->names.count; i++) {
         const struct watched *unit = watch->units[i];
-        if (is_judged(unit))
+        if (is_judged(watch, unit))
             counts->watched++;
         else if (unit->gaps.rests >= ESTABLISHED_GAPS || unit->judgement ||
                  watch->names.count < LIMIT_INSTANCES)
@@ -161,9 +163,9 @@ void watch_raise(struct watch *watch, const struct watched *unit, struct alert a
     free(text);
 }
 
-bool watch_is_idle(const struct watch *watch, const struct watched *unit)
+bool watch_is_idle(const struct watch *watch, const struct watched *unit, double time)
 {
-    return book_eclipses(watch->book, watch_subject(watch, unit), ALERT_OFF);
+    return book_was_idle(watch->book, watch_subject(watch, unit), time);
 }
 
 bool watch_stands(const struct watch *watch, const char *unit, enum alert_kind kind)
@@ -175,7 +177,7 @@ void watch_report(struct watch *watch, const char *unit, const struct deviation 
 {
     const struct watched *found = watch_find(watch, unit);
     if (!found || found->accepted ||
-        (deviation->kind != ALERT_CHANGED && watch_is_idle(watch, found)))
+        (deviation->kind != ALERT_CHANGED && watch_is_idle(watch, found, deviation->time)))
         return;
     struct alert alert = {
         .kind = deviation->kind, .size = deviation->size, .raised = deviation->time};

@@ -19,6 +19,7 @@ struct watch_setup {
     const char *const *fields; /* the first columns of a row, which are measurements */
     size_t field_count;
     bool steady_fields; /* a field may rightly never change, as a regressor may */
+    bool model_judges;  /* no unit counts as watched before watch_set_judged() says so */
 };
 
 struct watch *watch_new(const struct watch_setup *setup);

@@ -112,8 +112,9 @@ void alerts_watch(struct configured *model, struct row_sink *sink)
     for (size_t i = 0; i < count; i++)
         fields[i] = model_row_field(model->spec, i);
     model->compared = node->now;
-    model->watch = watch_new(&(struct watch_setup){&node->book, node->name, model->spec->name,
-                                                   fields, count, model->spec->response});
+    model->watch =
+        watch_new(&(struct watch_setup){&node->book, node->name, model->spec->name, fields, count,
+                                        model->spec->response, model->signal});
     model->traces = node->traces ? traces_open(node->traces, model->spec) : NULL;
     sink->glimpse = on_reading;
     sink->onlooker = model;
