@@ -94,12 +94,20 @@ static double arrival_index(struct periods *periods, double index)
     return index == periods->announced ? index + 1 : index;
 }
 
+/* The readings' clock was set back if nothing but late lines have come for long, or if it has
+ * returned to the calendar from the future. */
+static bool was_set_back(const struct periods *periods, double index)
+{
+    double span = periods->period + periods->grace, calendar = periods->clock->calendar;
+    return periods->clock->now - periods->heard > 2 * span ||
+           (periods->announced * periods->period > calendar + 2 * span &&
+            fabs(index * periods->period - calendar) <= span);
+}
+
 static bool is_late(struct periods *periods, const struct unit_periods *member, double index)
 {
     if (periods->sink->close) {
-        /* With nothing but late lines for so long, the clock that they go by was set back. */
-        if (periods->clock->now - periods->heard > 2 * (periods->period + periods->grace) &&
-            !runs_hold(&periods->joined, index))
+        if (was_set_back(periods, index) && !runs_hold(&periods->joined, index))
             periods->announced = -INFINITY;
         return index <= periods->announced;
     }

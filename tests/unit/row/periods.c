@@ -128,6 +128,20 @@ START_TEST(a_wild_stamp_costs_no_other_reading)
 }
 END_TEST
 
+START_TEST(a_clock_that_returns_from_the_future_is_believed_at_once)
+{
+    works_start(&works, "", MEAN, true);
+    works_feed(&works, 0, "t,x\n900000000,7\n900000060,8\n900000120,9\n");
+    assert_rows("@900000000 7|[900000000:1]@900000060 8|[900000060:1]");
+    works_feed(&works, 0, "0,1\n");
+    ck_assert_uint_eq(works_rejected(&works, REJECT_LATE), 0);
+    works_wait(&works, 60);
+    works_feed(&works, 0, "60,2\n");
+    assert_rows("@0 1|[0:1]");
+    works_stop(&works);
+}
+END_TEST
+
 START_TEST(history_sorted_by_unit_loses_nothing_and_its_last_period_closes)
 {
     works_start(&works, "", MEAN ", by: id", _i);
@@ -268,6 +282,7 @@ void periods_add_tests(TCase *tests)
     tcase_add_test(tests, when_judges_a_whole_line_alone_and_parts_by_their_averages);
     tcase_add_loop_test(tests, counts_add_up_and_of_outcomes_the_last_stands, 0, 3);
     tcase_add_loop_test(tests, a_wild_stamp_costs_no_other_reading, 0, 2);
+    tcase_add_test(tests, a_clock_that_returns_from_the_future_is_believed_at_once);
     tcase_add_loop_test(tests, history_sorted_by_unit_loses_nothing_and_its_last_period_closes, 0,
                         2);
     tcase_add_test(tests, history_can_be_sent_a_file_at_a_time_beside_live_lines);
