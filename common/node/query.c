@@ -118,6 +118,11 @@ bool query_write(struct query query, const char *name, struct buffer *out, struc
 {
     if (!query_narrow(&query, name, error))
         return false;
+    if (query.explain && query.narrowed && query.node->models[query.model].signal)
+        return error_set(error,
+                         "%s is a signal, which pools no parameter; `alerts` says which units are "
+                         "off, and `get` whom each follows",
+                         name);
     bool found = !query.other;
     json_open(out, NULL, '{');
     json_put_text(out, "node", query.node->name);

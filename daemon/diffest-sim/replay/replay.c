@@ -156,6 +156,19 @@ static void allow_open_files(void)
     }
 }
 
+/* A model with periods would otherwise give a plausible answer about days that never were. */
+static void warn_of_no_time(struct replay *replay, const struct config *config, const char *path)
+{
+    for (size_t i = 0; i < config->model_count; i++) {
+        if (config->models[i].period > 0 && replay->warnings++ < MOST_WARNINGS) {
+            console_message("%s: its input names no `time`, so the periods of %s are filled at one "
+                            "reading per `interval`",
+                            path, config->models[i].name);
+            return;
+        }
+    }
+}
+
 static bool open_files(struct replay *replay, size_t node, struct error *error)
 {
     const struct fleet *fleet = &replay->fleet;
@@ -170,10 +183,13 @@ static bool open_files(struct replay *replay, size_t node, struct error *error)
             return false;
         player->end++->recording = recording;
         replay->track_count++;
-        if (recording_peek(recording, &time))
-            replay->epoch = fmin(replay->epoch, time);
-        else if (recording_verdict(recording, error) == READING_FAILED)
+        bool any = recording_peek(recording, &time);
+        if (!any && recording_verdict(recording, error) == READING_FAILED)
             return false;
+        if (any && isnan(time))
+            warn_of_no_time(replay, fleet->configs[node], fleet->paths[node].items[i]);
+        else if (any)
+            replay->epoch = fmin(replay->epoch, time);
     }
     return true;
 }
