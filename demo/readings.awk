@@ -1,4 +1,4 @@
-# Reads the fleet, and appends reading number `reading` to each gateway's file.
+# Appends one day of hourly temperatures to each gateway's log, and prints the truth.
 
 # Park and Miller's generator, since rand() differs from one awk to the next.
 function uniform() {
@@ -11,19 +11,30 @@ function normal(    radius) {
     return radius * cos(6.283185307 * uniform())
 }
 
-!/^#/ {
-    file[++count] = work "/" $1 "/readings.csv"
-    slope[count] = $3
-    offset[count] = $4
-}
+BEGIN {
+    ONSET = 9    # the day on which the drift begins
+    DRIFT = 0.2  # degrees a day
 
-END {
-    # Skips the first draws, which follow a small seed, and the three of each earlier reading.
+    # The first draws follow a small seed.
     state = seed % 2147483646 + 1
-    for (i = 0; i < 8 + 3 * count * (reading - 1); i++)
+    for (i = 0; i < 8; i++)
         uniform()
-    for (i = 1; i <= count; i++) {
-        raw = 20 + 60 * uniform()
-        printf "%.1f,%.2f\n", raw, offset[i] + slope[i] * raw + 3 * normal() >>file[i]
+    faulty = 1 + int(gateways * uniform())
+    for (i = 1; i <= gateways; i++) {
+        offset[i] = uniform() - 0.5
+        sun[i] = 5.5 + uniform()
     }
+    # Earlier days are drawn again, so that this one goes on from them.
+    for (hour = 0; hour < 24 * day; hour++) {
+        front = 0.98 * front + 0.8 * normal()
+        for (i = 1; i <= gateways; i++) {
+            degrees = 17 + front - sun[i] * cos((hour - 3) * 6.283185307 / 24)
+            degrees += offset[i] + 0.2 * normal()
+            if (i == faulty && hour > 24 * (ONSET - 1))
+                degrees += DRIFT * (hour / 24 - ONSET + 1)
+            if (hour >= 24 * (day - 1))
+                printf "%s %02d:00,%.1f\n", date, hour % 24, degrees >>(work "/gw" i "/readings.csv")
+        }
+    }
+    printf "The truth: gw%d has drifted by %.1f degrees a day since June %d.\n", faulty, DRIFT, ONSET
 }
