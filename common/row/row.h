@@ -56,6 +56,8 @@ struct row_sink {
      * NAN, and `take` then does not get it. `time` is the row's, but is set for any period. Returns
      * as `take` does, and may call `flush`. */
     const struct refusal *(*answer)(void *onlooker, const struct row *row, double time);
+    /* NULL, or told of the unit of a line that may never give a row, for want of a response. */
+    void (*meet)(void *context, struct span unit);
 };
 
 #endif

@@ -159,6 +159,8 @@ static __attribute__((noinline)) bool add_to_period(struct stream *stream, struc
     struct binding *binding = &target->binding;
     const struct refusal *refusal = periods_add(target->periods, observation, &target->horizon);
     stream->source.joins |= !refusal;
+    if (!refusal && target->sink.meet && !binding->shared)
+        target->sink.meet(target->sink.context, binding->row.unit);
     if (!refusal && target->sink.glimpse && !binding->shared)
         target->sink.glimpse(target->sink.onlooker,
                              &(struct row){binding->row.unit, observation->time, binding->numbers});
@@ -166,12 +168,26 @@ static __attribute__((noinline)) bool add_to_period(struct stream *stream, struc
                                       refusal->kind == REJECT_LATE ? NULL : binding->spec->by);
 }
 
+/* The response is read last, so a line that is refused for its lack has the regressors. */
+static __attribute__((noinline)) bool refused(struct target *target,
+                                              const struct observation *observation)
+{
+    struct binding *binding = &target->binding;
+    struct refusal refusal = binding->refusal;
+    if (target->sink.meet && refusal_is_gap(&refusal) && refusal.field &&
+        strcmp(refusal.field, binding->spec->response) == 0 &&
+        binding_read_unit(binding, observation))
+        target->sink.meet(target->sink.context, binding->row.unit);
+    binding->refusal = refusal;
+    return binding_absorbed(binding);
+}
+
 static inline __attribute__((always_inline)) bool
 offer(struct stream *stream, struct target *target, const struct observation *observation)
 {
     struct binding *binding = &target->binding;
     if (!binding_read(binding, observation))
-        return binding_absorbed(binding);
+        return refused(target, observation);
     if (target->periods)
         return add_to_period(stream, target, observation);
     const struct refusal *refusal =

@@ -326,10 +326,19 @@ static const struct refusal *take(void *context, const struct row *row)
     return NULL;
 }
 
+/* It is not counted as a sighting, so such a unit always makes way for one that has rows. */
+static void meet(void *context, struct span value)
+{
+    struct units *units = context;
+    if (units->values.count < LIMIT_INSTANCES)
+        sight(units, value, 0);
+}
+
 struct row_sink units_sink(struct units *units)
 {
     return (struct row_sink){units->spec, units->estimator ? take : take_name, flush,
-                             .context = units};
+                             .context = units,
+                             .meet = units->spec->by && units->spec->response ? meet : NULL};
 }
 
 bool units_observe(struct units *units, const struct row *rows, size_t count)

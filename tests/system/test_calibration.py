@@ -1,6 +1,7 @@
 """A sensor with little or no time beside a reference is corrected by the fleet's calibration."""
 
 import csv
+import json
 import math
 import random
 from collections import defaultdict
@@ -8,6 +9,7 @@ from statistics import fmean
 
 import pytest
 
+from brokers import connected
 from harness import as_bytes, connect, public_data, read_reply, wait_for
 
 LINE = {"type": "regression", "response": "reference", "fields": ["raw"]}
@@ -55,6 +57,44 @@ def test_the_reply_says_when_the_fleet_has_two_makes(fleet):
     assert 15 < reply["low"][0] < 18.5 and 41.5 < reply["high"][0] < 45
     printed = daemon.ctl("predict", "pm/new", "raw=40").stdout
     assert "2 makes, and the interval covers both" in printed
+
+
+@pytest.mark.parametrize("period", [{}, {"period": "1h"}])
+def test_a_line_with_only_the_regressors_makes_its_sensor_known(fleet, period):
+    daemon = fleet.add(models={"pm": {**LINE, "by": "sensor", **period}})
+    daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}])
+    rows = beside_reference(random.Random(1), "old", 0.5)
+    daemon.start().send([{**row, "t": 1.7e9 + 3600 * i} for i, row in enumerate(rows)])
+    daemon.send([{"sensor": "new", "raw": 1, "t": 1.8e9}, {"sensor": "door", "open": 1}])
+    models = daemon.request("get")["models"]
+    assert set(models) == {"pm/old", "pm/new"}
+    assert models["pm/new"]["observations"] == 0 and models["pm/new"]["fleet"]["units"] == 1
+
+
+def test_corrected_readings_go_on_over_mqtt_after_a_reboot_with_the_peer_down(broker, fleet):
+    newest = broker.start().listen("out/#")
+    model = {**LINE, "by": "sensor", "period": "1h"}
+    lab, roof = fleet.network(["lab", "roof"], [("roof", "lab")], models={"pm": model})
+    for daemon in lab, roof:
+        topics = [f"{daemon.name}/{kind}/{{sensor}}" for kind in ("raw", "reference")]
+        (source,) = broker.inputs(topics=topics, publish="out")
+        daemon.configure(inputs=[{**source, "time": "t"}])
+        connected(daemon.start())
+
+    def publish(topic, field, values, first=0):
+        lines = [{"t": 1.7e9 + 3600 * (first + i), field: x} for i, x in enumerate(values)]
+        broker.publish(topic, [json.dumps(line) for line in lines])
+
+    rows = beside_reference(random.Random(1), "east", 0.5)
+    for field in "raw", "reference":
+        publish(f"lab/{field}/east", field, [row[field] for row in rows])
+    wait_for(lambda: predict(roof, "pm/west").get("sd", [9])[0] < 2, roof.log)
+    lab.kill()
+    connected(roof.restart())
+    publish("roof/raw/west", "raw", [40] * 3, first=300)
+    row = wait_for(lambda: newest().get("out/roof/readings/pm/west"), roof.log)
+    assert row["value"] is None and row["expected"] == pytest.approx(20, abs=1.5)
+    assert row["low"] < 18 and row["high"] > 22
 
 
 def purpleair():
