@@ -65,16 +65,12 @@ static bool is_due(const struct correction *correction)
            (correction->outgrown && (double)correction->learned >= units * units / FEW_UNITS);
 }
 
-static const struct refusal *answer(void *context, const struct row *row, double time)
+static void forecast_row(struct configured *model, const struct row *row, double time)
 {
-    struct configured *model = context;
     struct correction *correction = model->correction;
     const struct node *node = model->node;
     double value = row->numbers[model->spec->fields.count];
-    const struct refusal *refusal = units_sight(model->units, row->unit, isnan(value) != 0);
     bool filed = router_origin(node->router, (size_t)(model - node->models)) == LINES_FILED;
-    if (refusal)
-        return refusal;
     if (is_due(correction))
         make_forecasts(model);
 
@@ -101,7 +97,28 @@ static const struct refusal *answer(void *context, const struct row *row, double
                                          .low = prediction.low[0],
                                          .high = prediction.high[0],
                                          .undated = filed && isnan(time)});
-    return NULL;
+}
+
+static const struct refusal *answer(void *context, const struct row *row, double time)
+{
+    struct configured *model = context;
+    const struct refusal *refusal =
+        units_sight(model->units, row->unit, isnan(row->numbers[model->spec->fields.count]) != 0);
+    if (!refusal)
+        forecast_row(model, row, time);
+    return refusal;
+}
+
+void correction_trace(struct configured *model, const struct row *row)
+{
+    if (model->listened || !model->spec->response)
+        return;
+    for (size_t i = 0; i < model->spec->fields.count; i++)
+        if (isnan(row->numbers[i]))
+            return;
+    if (!model->correction)
+        model->correction = memory_new(1, sizeof *model->correction);
+    forecast_row(model, row, row->time);
 }
 
 void correction_start(struct configured *model, struct row_sink *sink)

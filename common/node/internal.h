@@ -186,6 +186,9 @@ void fleet_stop(struct node *node);
 
 /* Has the sink give an output row for each of the model's rows, if anyone wants them. */
 void correction_start(struct configured *model, struct row_sink *sink);
+/* Gives a reading's forecast to the traces of a model that nobody listens to. Unlike a listener,
+ * they must not change which lines it accepts. */
+void correction_trace(struct configured *model, const struct row *row);
 void correction_step(struct correction *correction);
 /* Evidence has been withdrawn, so no row may go by it any more. */
 void correction_reset(struct correction *correction);

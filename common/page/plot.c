@@ -107,10 +107,30 @@ static void add_stretches(const struct frame *frame, const double *out, const do
             add_point(frame, out, i);
         for (size_t i = last + 1; back && i-- > first;)
             add_point(frame, back, i);
-        /* A lone value is a dot. */
-        buffer_text(frame->page, first == last ? "h.01" : "");
         first = last;
     }
+}
+
+/* A value that is joined to no other is a dot. */
+static void draw_dots(const struct frame *frame, const struct curve *curve)
+{
+    size_t gap = least_gap(frame, curve->y);
+    buffer_format(frame->page,
+                  "<path stroke=\"%s\" stroke-width=\"%d\" stroke-linecap=\"round\" "
+                  "vector-effect=\"non-scaling-stroke\" d=\"",
+                  curve->colour, curve->dashed ? 2 : 4);
+    for (size_t first = 0; first < frame->plot->points; first++) {
+        if (!axis_shows(&frame->y, curve->y[first]))
+            continue;
+        size_t last = stretch_end(frame, curve->y, first, gap);
+        if (first == last) {
+            buffer_text(frame->page, "M");
+            add_point(frame, curve->y, first);
+            buffer_text(frame->page, "h.01");
+        }
+        first = last;
+    }
+    buffer_text(frame->page, "\"/>");
 }
 
 static void open_stroke(struct buffer *page, const struct curve *curve)
@@ -139,6 +159,7 @@ static void draw_curves(const struct frame *frame)
         buffer_text(page, "\">");
         page_element(page, "title", "%s", curve->name);
         buffer_text(page, "</path>");
+        draw_dots(frame, curve);
     }
 }
 

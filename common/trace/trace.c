@@ -172,7 +172,7 @@ void trace_expect(struct trace *trace, double time, double expected, double low,
     /* What is expected of a unit that has long been silent must not push its readings out. */
     double span = (double)trace->shape.cells * fmax(trace->width, trace->shape.widest);
     if (is_plottable(expected) && is_plottable(low) && is_plottable(high) && time >= 0 &&
-        time < LAST_TIME && !(fabs(time - trace->last_time) > span))
+        time < LAST_TIME && !(fabs(time - trace->last_time) > span / 2))
         add(trace, time,
             &(struct trace_cell){{0, (float)expected, (float)low, (float)high}, .expectations = 1});
 }

@@ -99,13 +99,13 @@ static void parcel_free(void *context)
 
 /* Frees the text once it is sent. */
 static enum MHD_Result respond_text(struct http *http, struct MHD_Connection *connection,
-                                    unsigned code, const char *type, char *text)
+                                    unsigned code, const char *type, struct buffer text)
 {
     struct parcel *parcel = memory_new(1, sizeof *parcel);
-    *parcel = (struct parcel){http, text, strlen(text)};
+    *parcel = (struct parcel){http, text.data, text.length};
     http->unsent += parcel->length;
     struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
-        parcel->length, text, parcel_free, parcel);
+        text.length, text.data, parcel_free, parcel);
     if (!response)
         parcel_free(parcel);
     return respond(connection, code, type, response);
@@ -116,7 +116,7 @@ static enum MHD_Result respond_error(struct http *http, struct MHD_Connection *c
 {
     struct buffer out = {0};
     report_error(&out, text);
-    return respond_text(http, connection, code, "application/json", out.data);
+    return respond_text(http, connection, code, "application/json", out);
 }
 
 static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection *connection)
@@ -134,7 +134,7 @@ static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection 
     struct buffer out = {0};
     metrics_finish(&metrics, &out);
     return respond_text(http, connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                        out.data);
+                        out);
 }
 
 static const char *argument(struct MHD_Connection *connection, const char *name)
@@ -156,7 +156,7 @@ static enum MHD_Result respond_page(struct http *http, struct MHD_Connection *co
     free(links);
     status_free(&status);
     return respond_text(http, connection, found ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-                        "text/html; charset=utf-8", page.data);
+                        "text/html; charset=utf-8", page);
 }
 
 static bool write_json(struct buffer *out, const struct http *http, const char *path,
@@ -214,7 +214,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     bool history = MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, "history",
                                                  strlen("history"), NULL, NULL) == MHD_YES;
     if (write_json(&out, http, path, model, history, &error))
-        return respond_text(http, connection, MHD_HTTP_OK, "application/json", out.data);
+        return respond_text(http, connection, MHD_HTTP_OK, "application/json", out);
     buffer_free(&out);
     return respond_error(http, connection, MHD_HTTP_NOT_FOUND, error.text);
 }

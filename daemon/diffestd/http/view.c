@@ -1,6 +1,7 @@
 #include "http/view.h"
 
 #include "base/memory.h"
+#include "input/calendar.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -28,9 +29,29 @@ void view_state(struct view *view, const struct unit_overview *unit)
                                 : "learning");
 }
 
+struct last_reading view_last_reading(const struct view *view, const struct unit_overview *unit)
+{
+    const struct model_spec *spec = unit->spec;
+    const struct trace *trace = traces_find(view->traces, spec->name, unit->value, 0);
+    if (!trace || isnan(trace->last_time))
+        return (struct last_reading){NAN, NAN, {"-"}, ""};
+    struct last_reading last = {view->calendar - trace->last_time, trace->last_value,
+                                .label = traces_field(spec, 0)};
+    if (!spec->categories.count) {
+        snprintf(last.figure.text, sizeof last.figure.text, "%g", last.value);
+        return last;
+    }
+    last.label = "another category";
+    for (size_t i = 0; traces_field(spec, i); i++)
+        if ((trace = traces_find(view->traces, spec->name, unit->value, i)) &&
+            trace->last_value == 1)
+            last.label = traces_field(spec, i);
+    return last;
+}
+
 struct figure view_age(double seconds)
 {
-    struct figure age = {"never"};
+    struct figure age = {"-"};
     seconds = seconds < 60 ? seconds : 60 * floor(seconds / 60);
     if (isfinite(seconds))
         snprintf(age.text, sizeof age.text, "%.40s %s", figure_duration(fabs(seconds)).text,
@@ -125,7 +146,8 @@ static void find_problems(const struct view *view, struct problems *problems)
         if (input->kind == SOURCE_FILE && !input->files && !(input->problem && *input->problem))
             add_problem(problems, memory_format("there is no file %s to read", input->path));
     }
-    if (status->state.note && *status->state.note)
+    /* Nothing mends this, so it is news for a day. */
+    if (status->state.note && *status->state.note && status->uptime < CALENDAR_DAY)
         add_problem(problems,
                     memory_format("saved state was not used whole: %s", status->state.note));
     if (status->reload_error && *status->reload_error)

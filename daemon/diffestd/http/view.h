@@ -51,6 +51,14 @@ bool view_write(struct view *view);
 /* MODEL or MODEL/VALUE. It lasts as long as the view. */
 const char *view_unit_name(struct view *view, const struct unit_overview *unit);
 void view_state(struct view *view, const struct unit_overview *unit);
+
+struct last_reading {
+    double age, value;    /* NAN if there is none */
+    struct figure figure; /* empty for a category */
+    const char *label;    /* the field, or the category */
+};
+
+struct last_reading view_last_reading(const struct view *view, const struct unit_overview *unit);
 /* "3h 20m ago" */
 struct figure view_age(double seconds);
 page_linker view_address;

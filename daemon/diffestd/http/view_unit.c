@@ -86,20 +86,23 @@ static void write_readings(struct view *view, const struct instance_result *resu
     free(all);
 }
 
-/* Whether the source, NODE or NODE/VALUE, has a standing alert under this model. */
-static bool is_in_alert(const struct view *view, const char *model, const char *source)
+/* The worst standing alert of the source, NODE or NODE/VALUE, under this model; or NULL. Its node's
+ * `down` counts, since its figures are then old. */
+static const struct alert *find_alert(const struct view *view, const char *model,
+                                      const char *source)
 {
     for (size_t i = 0, count = page_standing(&view->alerts); i < count; i++) {
-        struct subject subject = view->alerts.items[i]->subject;
+        const struct alert *alert = view->alerts.items[i];
+        struct subject subject = alert->subject;
         size_t length = strlen(subject.node);
-        if (subject.model && !strcmp(subject.model, model) &&
-            !strncmp(source, subject.node, length) &&
-            (subject.instance && *subject.instance
-                 ? source[length] == '/' && !strcmp(source + length + 1, subject.instance)
-                 : !source[length]))
-            return true;
+        if (strncmp(source, subject.node, length) != 0 || (source[length] && source[length] != '/'))
+            continue;
+        const char *value = source[length] ? source + length + 1 : "";
+        if (alert->kind == ALERT_DOWN || (subject.model && !strcmp(subject.model, model) &&
+                                          !strcmp(value, subject.instance ? subject.instance : "")))
+            return alert;
     }
-    return false;
+    return NULL;
 }
 
 static void write_comparison(struct view *view, const struct unit_overview *unit,
@@ -112,13 +115,14 @@ static void write_comparison(struct view *view, const struct unit_overview *unit
     size_t count = 1, alerted = 0, stride = parameter->compared / MOST_COMPARED + 1;
     for (size_t i = 0; i < parameter->compared; i++) {
         const struct comparison *other = &parameter->others[i];
-        bool alert = alerted < MOST_COMPARED && is_in_alert(view, unit->spec->name, other->name);
+        const struct alert *alert =
+            alerted < MOST_COMPARED ? find_alert(view, unit->spec->name, other->name) : NULL;
         if (!other->explained || !(alert || i % stride == 0))
             continue;
-        alerted += alert;
-        rows[count++] =
-            (struct estimate_row){other->name, alert ? "alert" : verdict_name(other->verdict),
-                                  alert ? "in alert" : verdict_name(other->verdict), &other->own};
+        alerted += alert != NULL;
+        rows[count++] = (struct estimate_row){
+            other->name, alert ? "alert" : verdict_name(other->verdict),
+            alert ? page_alert_word(alert) : verdict_name(other->verdict), &other->own};
     }
     if (count > 1)
         page_estimates(view->page, parameter, rows, count);
@@ -158,18 +162,17 @@ static void write_cleared(struct view *view, const struct alert_list *own)
     buffer_text(view->page, "</ul>");
 }
 
-static void write_facts(struct view *view, const struct unit_overview *unit,
-                        const struct trace *trace)
+static void write_facts(struct view *view, const struct unit_overview *unit)
 {
     struct buffer *page = view->page;
     buffer_text(page, "<ul class=\"facts\">");
     if (!unit->alert)
         page_element(page, "li", "%s",
                      unit->judged ? "no alert" : "learning: it cannot be judged yet");
-    if (trace && !isnan(trace->last_time))
-        page_element(page, "li", "last reading %s: %g %s",
-                     view_age(view->calendar - trace->last_time).text, trace->last_value,
-                     traces_field(unit->spec, 0));
+    struct last_reading last = view_last_reading(view, unit);
+    if (!isnan(last.age))
+        page_element(page, "li", "last reading %s: %s %s", view_age(last.age).text,
+                     last.figure.text, last.label);
     buffer_text(page, "</ul>");
 }
 
@@ -198,7 +201,7 @@ void view_unit(struct view *view, const struct unit_overview *unit)
         query_narrow(&query, view->model, &unused) ? query_next(&query) : NULL;
 
     page_element(page, "h1", "%s", view->model);
-    write_facts(view, unit, traces_find(view->traces, subject.model, unit->value, 0));
+    write_facts(view, unit);
     page_alerts(page, &own, NULL, NULL);
     buffer_text(page, "<div id=\"readings\">");
     for (size_t i = 0; traces_field(unit->spec, i); i++) {

@@ -17,7 +17,6 @@ static const struct {
 
 struct line {
     const struct unit_overview *unit;
-    const struct trace *trace; /* or NULL */
     const char *name;
     double keys[COLUMNS]; /* NAN comes last */
 };
@@ -62,12 +61,12 @@ static size_t gather(struct view *view, struct line *lines)
         if (view->find && !strcasestr(name, view->find) &&
             !strcasestr(state_word(unit), view->find))
             continue;
-        const struct trace *trace = traces_find(view->traces, unit->spec->name, unit->value, 0);
+        struct last_reading last = view_last_reading(view, unit);
         lines[count++] = (struct line){
-            unit, trace, name,
+            unit, name,
             .keys = {[BY_STATE] = unit->alert ? (int)unit->alert->kind : ALERT_KINDS + unit->judged,
-                     [BY_VALUE] = trace ? trace->last_value : NAN,
-                     [BY_AGE] = trace ? view->calendar - trace->last_time : NAN}};
+                     [BY_VALUE] = last.value,
+                     [BY_AGE] = last.age}};
     }
     return count;
 }
@@ -99,20 +98,16 @@ static void write_headings(struct view *view, struct order order)
 static void write_line(struct view *view, const struct line *line)
 {
     struct buffer *page = view->page;
-    const struct model_spec *spec = line->unit->spec;
+    struct last_reading last = view_last_reading(view, line->unit);
     buffer_text(page, "\n<tr><td><a href=\"?model=");
     page_query_text(page, line->name);
     buffer_text(page, "\">");
     page_text(page, line->name);
     buffer_text(page, "</a></td><td>");
     view_state(view, line->unit);
-    buffer_format(
-        page, isnan(line->keys[BY_VALUE]) ? "</td><td class=\"r\">- " : "</td><td class=\"r\">%g ",
-        line->keys[BY_VALUE]);
-    page_element(page, "small", "%s", line->trace ? traces_field(spec, 0) : "");
-    buffer_text(page, "</td>");
-    page_element(page, "td class=\"r\"", "%s",
-                 isnan(line->keys[BY_AGE]) ? "-" : view_age(line->keys[BY_AGE]).text);
+    buffer_format(page, "</td><td class=\"r\">%s ", last.figure.text);
+    page_element(page, "small", "%s", last.label);
+    buffer_format(page, "</td><td class=\"r\">%s</td>", view_age(last.age).text);
     buffer_text(page, "</tr>");
 }
 
