@@ -6,7 +6,7 @@ MODELS = {"air": {"type": "signal", "fields": ["x"]}}
 
 
 def test_a_unit_is_not_watched_before_a_period_has_been_judged(fleet):
-    daemon = fleet.add(models={"air": {**MODELS["air"], "period": "1000d"}})
+    daemon = fleet.add(models={"air": {**MODELS["air"], "period": "100d"}})
     daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}])
     daemon.start().send([{"t": 1600000000 + 60 * i, "x": i % 7} for i in range(200)])
     assert daemon.request("alerts")["units"] == {"watched": 0, "learning": 1}
