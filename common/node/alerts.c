@@ -47,8 +47,10 @@ static void on_reading(void *context, const struct row *row)
     const struct node *node = model->node;
     bool stamped = !isnan(row->time);
     double time = stamped ? row->time : node_arrival(node, node->now);
-    if (model->traces)
+    if (model->traces) {
         traces_read(model->traces, row->unit, row->numbers, time, node->epoch + node->now);
+        correction_trace(model, row);
+    }
     if (watch_read(model->watch, row->unit, row->numbers, time, stamped, node->now) &&
         traits_comparable(model->estimator)) {
         struct row_sink sink = units_sink(model->units);

@@ -137,6 +137,13 @@ def test_a_week_of_readings_outlasts_restarts_and_shows_its_gaps(fleet):
     status, page = fetch(daemon, "/?model=fridge/p99")
     assert status == 404 and "has no unit fridge/p99" in page and "<svg" not in page
 
+    assert serve(daemon).request("reload")["reloaded"]
+    assert len(stretches(fetch(daemon, "/?model=fridge/p1")[1])) == 2
+    daemon.configure(models={"fridge": {**PROBES["fridge"], "fields": ["volts"]}})
+    assert daemon.request("reload")["reloaded"]
+    daemon.send(["t,probe,volts", f"{int(time.time())},p1,230"])
+    assert len(stretches(fetch(daemon, "/?model=fridge/p1")[1])) == 1
+
 
 def test_thousands_of_units_are_searched_and_sorted_a_page_at_a_time(fleet, browser):
     models = {f"m{i}": {"type": "normal", "fields": [f"x{i}"], "by": "u", "combine": "none"}
@@ -216,6 +223,41 @@ def test_each_fault_of_the_node_itself_is_said_at_the_top(fleet, folder):
                                     "a reload was refused", "key") if words not in top]
 
     wait_for(lambda: not missing(), missing)
+
+
+def test_a_fleet_s_one_list_of_peers_is_no_fault(fleet):
+    ours, theirs = fleet.network(["a", "b"], [("a", "a"), ("a", "b"), ("b", "a"), ("b", "b")],
+                                 gossip={"heartbeat": "200ms"})
+    serve(ours).start()
+    theirs.start()
+    wait_for(lambda: ours.status()["gossip"]["peers"])
+    wait_for(lambda: "attention" not in fetch(ours, "/")[1], lambda: ours.request("peers"))
+
+
+def test_every_type_of_model_has_a_plot_with_a_band(fleet):
+    alike = {"fields": ["k"], "by": "u"}
+    bands = {
+        "expected": [{"type": "regression", "fields": ["x"], "response": "y", "by": "u"},
+                     {"type": "logistic", "fields": ["x"], "response": "k", "by": "u"},
+                     {"type": "signal", "fields": ["y"], "by": "u", "period": "10m"}],
+        "most units": [{"type": "poisson", **alike}, {"type": "bernoulli", **alike},
+                       {"type": "categorical", "categories": ["0", "1"], **alike}],
+        "usual for it": [{"type": "normal", "fields": ["x", "y"]}]}
+    models = {model["type"]: model for group in bands.values() for model in group}
+    daemon = fleet.add(models=models)
+    daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}])
+    rng, start = np.random.default_rng(1), int(time.time()) - 2 * DAY
+    serve(daemon).start().send([
+        {"t": start + 600 * step, "u": u, "x": x, "y": 2 * x + rng.normal(),
+         "k": int(rng.integers(2))}
+        for step, x in enumerate(rng.normal(20, 3, 280)) for u in "abc"])
+    for band, group in bands.items():
+        for model in group:
+            address = f"/?model={model['type']}{'/a' if 'by' in model else ''}"
+            wait_for(lambda: f"<title>{band}<" in fetch(daemon, address)[1], address)
+            page = fetch(daemon, address)[1]
+            assert len(stretches(page)) == 1 and re.search('class="band"[^>]* d="M', page)
+            assert not re.search(r"\bnan\b|\binf\b", page)
 
 
 def test_names_stay_text(hostile, browser):  # noqa: F811

@@ -86,3 +86,16 @@ def test_a_replay_of_nothing_still_makes_a_page(folder):
     sim_json(*write_replay(folder, {"type": "normal", "fields": ["y"]}, {}), "a=/dev/null",
              "--report", folder / "page.html")
     assert read_page(folder / "page.html").findtext(".//h2") == "m (normal)"
+
+
+def test_a_report_changes_no_result(folder):
+    rng = np.random.default_rng(1)
+    tables = {name: {"x": x, "y": np.where(x > 2, np.nan, x + rng.normal(size=300))}
+              for name, x in zip("abc", rng.normal(size=(3, 300)))}
+    arguments = write_replay(folder, {"type": "regression", "fields": ["x"], "response": "y"},
+                             tables)
+    assert sim_json(*arguments, "--report", folder / "page.html") == sim_json(*arguments)
+    page = read_page(folder / "page.html")
+    assert [title.text for title in drawings(page)["y"].iterfind(".//path/title")] == [
+        "expected", "readings"]
+    assert len(rows(page, "rejected")) == 1 + len(tables)
