@@ -31,16 +31,18 @@ bool table_reads_under(struct table *table, const struct header *header, char se
     return read;
 }
 
-/* Under `columns` the rows show the separator. */
+/* Under `columns` the rows show the separator. The comma is tried late, as it also splits 9;21,5.
+ */
 static void guess_separator(struct table *table, struct span line)
 {
     struct header *header = &table->header;
-    if (header->width == 1 || table_reads_under(table, header, header->separator, line))
+    if (header->width == 1 || (table->rows && header->separator != ',' &&
+                               table_reads_under(table, header, header->separator, line)))
         return;
     for (const char *separator = HEADER_SEPARATORS; *separator; separator++)
         if (table_reads_under(table, header, *separator, line)) {
+            table->rows = *separator == header->separator ? table->rows : table->rows > 0;
             table_use_separator(table, *separator);
-            table->rows = table->rows > 0;
             return;
         }
 }

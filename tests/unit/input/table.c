@@ -164,6 +164,17 @@ START_TEST(columns_name_a_table_with_no_header)
 }
 END_TEST
 
+START_TEST(a_decimal_comma_is_not_taken_for_the_separator)
+{
+    char *names[] = {"t", "x"};
+    static const struct example examples[] = {
+        EXAMPLE("x", "9;21,5\n9;22\n9;23,5\n", "21.5|22|23.5|"), EXAMPLE("x", "9\t21,5\n", "21.5|"),
+        EXAMPLE("x", "a;b,21\na;b,22\n", "21|22|")};
+    for (size_t i = 0; i < COUNT_OF(examples); i++)
+        example_check(&examples[i], &(struct line_settings){.columns = {names, 2}});
+}
+END_TEST
+
 START_TEST(a_stated_decimal_mark_settles_thousands)
 {
     example_check(&(struct example)EXAMPLE("x", "u\tx\n9\t1,050\n9\t1.050\n", "1050|1.05|"),
@@ -320,6 +331,7 @@ void add_table_tests(TCase *tests)
     tcase_add_loop_test(tests, columns_name_a_table_with_no_header, 0, COUNT_OF(headless));
     tcase_add_loop_test(tests, a_successor_inherits_the_header_until_it_shows_its_own, 0,
                         COUNT_OF(successors));
+    tcase_add_test(tests, a_decimal_comma_is_not_taken_for_the_separator);
     tcase_add_test(tests, a_stated_decimal_mark_settles_thousands);
     tcase_add_test(tests, a_quote_that_never_closes_costs_only_its_own_row);
     tcase_add_test(tests, a_header_that_no_model_knew_serves_a_later_one);
