@@ -105,6 +105,9 @@ bool config_load_zones(struct config *config, config_file_reader read, struct ar
  * to the path as the pattern would have found it. */
 const struct input_config *config_choose_input(const struct config *config, const char *path,
                                                const char *whole, char **alias);
+/* The file input whose pattern matches an absolute path, or NULL. A relative pattern may match its
+ * end, to which *path then moves. */
+const struct input_config *config_follower_of(const struct config *config, const char **path);
 
 /* Whether text may name a node or a model: 1 to LIMIT_NAME bytes, no `/`, no control characters. */
 bool config_name_check(const char *name, struct error *error);

@@ -156,6 +156,17 @@ const struct input_config *config_choose_input(const struct config *config, cons
     return best;
 }
 
+const struct input_config *config_follower_of(const struct config *config, const char **path)
+{
+    for (const char *tail = *path; *tail; tail++)
+        for (size_t i = 0; (tail == *path || tail[-1] == '/') && i < config->input_count; i++)
+            if (suitability(&config->inputs[i], tail, NULL) == SAME_PATH) {
+                *path = tail;
+                return &config->inputs[i];
+            }
+    return NULL;
+}
+
 static bool read_field(const struct tree *tree, struct field_settings *field, struct error *error)
 {
     static const char *const keys[] = {"missing",     "range", "from", "formula",

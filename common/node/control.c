@@ -9,8 +9,9 @@
 
 #include <string.h>
 
-enum key { KEY_COMMAND, KEY_MODEL, KEY_NODE, KEY_VALUES, KEY_HISTORY, KEY_COUNT };
-static const char *const key_names[KEY_COUNT] = {"command", "model", "node", "values", "history"};
+enum key { KEY_COMMAND, KEY_MODEL, KEY_NODE, KEY_VALUES, KEY_HISTORY, KEY_FILE, KEY_COUNT };
+static const char *const key_names[KEY_COUNT] = {"command", "model",   "node",
+                                                 "values",  "history", "file"};
 
 struct request {
     struct node *node;
@@ -128,10 +129,10 @@ static const struct command {
     {"why", run_why, .needs = {[KEY_MODEL] = OPTIONAL, [KEY_NODE] = OPTIONAL}},
     {"predict", run_predict, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = OPTIONAL}},
     {"score", run_score, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = REQUIRED}},
-    {"score_lines", find_model, .done = "scoring", .needs = {[KEY_MODEL] = REQUIRED},
-     .action = CONTROL_SCORE},
-    {"predict_lines", find_model, .done = "predicting", .needs = {[KEY_MODEL] = REQUIRED},
-     .action = CONTROL_SCORE},
+    {"score_lines", find_model, .done = "scoring",
+     .needs = {[KEY_MODEL] = REQUIRED, [KEY_FILE] = OPTIONAL}, .action = CONTROL_SCORE},
+    {"predict_lines", find_model, .done = "predicting",
+     .needs = {[KEY_MODEL] = REQUIRED, [KEY_FILE] = OPTIONAL}, .action = CONTROL_SCORE},
     {"watch", .done = "watching", .action = CONTROL_WATCH},
     {"save", .done = "saved", .action = CONTROL_SAVE, .privileged = true},
     {"reload", .done = "reloaded", .action = CONTROL_RELOAD, .privileged = true},
@@ -236,6 +237,9 @@ struct scorer *control_scorer(const struct node *node, const char *line, size_t 
     bool scoring = !strcmp(cJSON_GetStringValue(json_get(json, "command")), "score_lines");
     struct scorer *scorer = scorer_new(node, cJSON_GetStringValue(json_get(json, "model")),
                                        scoring ? ROW_SCORE : ROW_PREDICT, out);
+    const char *file = cJSON_GetStringValue(json_get(json, "file"));
+    if (file)
+        scorer_name_file(scorer, file);
     cJSON_Delete(json);
     return scorer;
 }

@@ -24,6 +24,8 @@ enum control_action control_answer(struct node *node, const char *line, size_t l
 /* Takes over from the request that gave CONTROL_SCORE. It will append its replies to `out`. */
 struct scorer *control_scorer(const struct node *node, const char *line, size_t length,
                               struct buffer *out);
+/* Before any bytes: they are those of this file, to be read as the input that follows it would. */
+void scorer_name_file(struct scorer *scorer, const char *path);
 void scorer_free(struct scorer *scorer);
 /* Answers each finished line. The bytes may end anywhere, and none at all end the input. Returns
  * false if the model is gone. */

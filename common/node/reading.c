@@ -161,6 +161,15 @@ struct scorer *scorer_new(const struct node *node, const char *name, enum row_us
     return scorer;
 }
 
+void scorer_name_file(struct scorer *scorer, const char *path)
+{
+    const struct input_config *input = config_follower_of(scorer->node->config, &path);
+    if (!input)
+        return;
+    reader_configure(scorer->reader, &input->reader);
+    reader_set_path(scorer->reader, path);
+}
+
 void scorer_free(struct scorer *scorer)
 {
     if (!scorer)
@@ -194,6 +203,7 @@ bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, struct
     }
     struct span value = value_in(scorer->name);
     bool stranger = !found && scorer->use == ROW_PREDICT && asked.model->spec->response;
+    reader_set_arrival(scorer->reader, router_clock(scorer->node->router)->calendar);
     struct span input = {bytes, length};
     for (const struct observation *next; (next = reader_next(scorer->reader, &input, !length));) {
         if ((asked.unit || stranger) && asked.model->spec->by && binding_read_unit(binding, next) &&

@@ -5,6 +5,7 @@
 #include "connection.h"
 #include "report/reply.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -47,8 +48,12 @@ int lines_ask(const struct client *client, const struct line_question *question)
 {
     struct daemon_link connection;
     struct listing listing = {question, .json = client->output == OUTPUT_JSON};
-    cJSON *consent =
-        connection_ask(&connection, client, client_request(client, question->command), false);
+    cJSON *request = client_request(client, question->command);
+    char *path = realpath(lines_file(client), NULL);
+    if (path)
+        cJSON_AddStringToObject(request, "file", path);
+    free(path);
+    cJSON *consent = connection_ask(&connection, client, request, false);
     bool ok = consent &&
               connection_converse(&connection, lines_file(client), list_answer, &listing) &&
               !listing.failed && (listing.answered || client_say("%s", question->nothing));

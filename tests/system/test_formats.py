@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 import pytest
-from harness import connect, append, public_data, run, wait_for
+from harness import append, connect, public_data, run, wait_for
 
 
 def normal(*fields, **keys):
@@ -193,6 +193,24 @@ def test_a_connected_client_takes_new_settings_at_a_reload(fleet, before, settin
         client.sendall(after)
         daemon.wait_observations(2)
     assert daemon.parameter("mean")["estimate"] == [pytest.approx(2)]
+
+
+@pytest.mark.parametrize("command", ["score", "predict"])
+def test_a_followed_file_is_asked_about_as_its_input_reads_it(fleet, folder, command):
+    append(folder / "log-a.txt", [f"{hour}:00\t{hour},{hour % 3}00" for hour in range(24)])
+    daemon = fleet.start(
+        inputs=[{"file": folder / "log-{id}.txt", "columns": ["t", "y"], "decimal": "comma",
+                 "time": "t", "time_format": "%H:%M"}],
+        fields={"h": {"formula": "hour"}},
+        models={"m": {"type": "regression", "response": "y", "fields": ["h"], "by": "id"}})
+    wait_for(lambda: daemon.status()["lines"]["accepted"] == 24, daemon.status)
+    done = daemon.ctl("--json", command, "m", folder / "log-a.txt")
+    replies = [json.loads(line) for line in done.stdout.splitlines()]
+    assert len(replies) == 24 and not done.stderr
+    for hour, reply in enumerate(replies):
+        assert reply["model"] == "m/a"
+        assert (reply["tail_probability"] > 0.1 if command == "score"
+                else reply["mean"][0] == pytest.approx(hour, abs=0.3))
 
 
 def test_a_number_in_json_is_never_in_doubt(fleet, folder):
