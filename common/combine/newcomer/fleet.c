@@ -19,9 +19,8 @@ static const double BORROWED_DOF = 4;
 static const double HALF_SAY_DOF = 10;
 
 /* The fit takes differences of precisions, which lose all their digits where lines are far sharper
- * than they are alike. So lines count as if at most this many sd of the noise apart, and as if from
- * at most so many rows. Neither shows in a prediction. */
-static const double FARTHEST = 1e3, MOST_ROWS = 1e4;
+ * than they are alike. So lines count as if at most this many sd of the noise apart. */
+static const double FARTHEST = 1e3;
 
 /* Fewer long records than this say too little of how units differ to guide one that has rows. */
 enum { WITNESSES = 3 };
@@ -170,10 +169,8 @@ static double blunt(struct unit_lines *lines, const struct lender *lenders)
         farthest = fmax(farthest, 2 * family_conflict(&family_normal, total, lines->items[i].h, d) /
                                       rows_of(&lenders[i]));
     double factor = fmin(FARTHEST * FARTHEST / farthest, 1);
-    for (size_t i = 0; i < lines->count; i++) {
-        double rows = rows_of(&lenders[i]) / lenders[i].factor->inflation.long_run;
-        family_scale(&family_normal, lines->items[i].h, factor * fmin(MOST_ROWS / rows, 1), d);
-    }
+    for (size_t i = 0; i < lines->count; i++)
+        family_scale(&family_normal, lines->items[i].h, factor, d);
     vector_scale(lines->row, factor, d * d);
     return factor;
 }

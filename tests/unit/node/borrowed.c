@@ -168,6 +168,19 @@ START_TEST(a_peer_that_returns_has_the_last_word)
 }
 END_TEST
 
+START_TEST(a_link_that_comes_and_goes_at_once_costs_nothing)
+{
+    start(BOTH);
+    reboot(BOTH, 0);
+    cluster_link(a, b, true);
+    while (!host_count_events(b, "peer_up"))
+        cluster_run(cluster, 0.01);
+    cluster_link(a, b, false);
+    cluster_run(cluster, 600);
+    ck_assert_double_eq(lenders(b), 3);
+}
+END_TEST
+
 START_TEST(reset_trust_and_forget_each_end_it)
 {
     start(BOTH);
@@ -198,6 +211,7 @@ TCase *borrowed_cases(void)
     tcase_add_loop_test(tests, only_a_line_outlasts_the_life_of_a_record, 0, 3);
     tcase_add_test(tests, it_ages_alike_whether_the_node_runs_or_not);
     tcase_add_loop_test(tests, a_peer_that_returns_has_the_last_word, 0, 2);
+    tcase_add_test(tests, a_link_that_comes_and_goes_at_once_costs_nothing);
     tcase_add_loop_test(tests, reset_trust_and_forget_each_end_it, 0, 4);
     return tests;
 }

@@ -130,6 +130,27 @@ START_TEST(short_records_that_fit_by_luck_do_not_widen_it)
     const cJSON *reply = predict(99);
     ck_assert_double_eq(number_at(reply, "fleet units"), 46);
     ck_assert_double_lt(width(reply), 5.5);
+    for (int i = 10; i < 50; i++)
+        ck_assert_double_eq_tol(width(predict(i)), 5, 2);
+}
+END_TEST
+
+START_TEST(a_short_record_has_little_say_in_the_noise)
+{
+    start(1);
+    feed_make(0, 6, 1);
+    host_feed(a, "sensor,x,z,y\nrough,20,-1,24\nrough,20,1,16\nrough,40,-1,38\nrough,40,1,42\n");
+    ck_assert_double_lt(width(predict(99)), 6.5);
+}
+END_TEST
+
+START_TEST(a_unit_with_rows_follows_only_several_far_longer_records)
+{
+    start(1);
+    for (int i = 0; i < 6; i++)
+        feed(i, 0, 1, i < 2 ? 100 : 8);
+    const cJSON *reply = predict(5);
+    ck_assert(item_at(reply, "mean") && !item_at(reply, "fleet"));
 }
 END_TEST
 
@@ -186,6 +207,8 @@ TCase *newcomer_cases(void)
     tcase_add_test(tests, one_faulty_unit_is_left_out);
     tcase_add_test(tests, short_records_that_fit_by_luck_do_not_widen_it);
     tcase_add_test(tests, lines_with_no_noise_keep_their_digits);
+    tcase_add_test(tests, a_short_record_has_little_say_in_the_noise);
+    tcase_add_test(tests, a_unit_with_rows_follows_only_several_far_longer_records);
     tcase_add_test(tests, one_unit_is_better_than_none);
     tcase_add_test(tests, own_rows_take_over_when_they_are_many_or_contradict_it);
     return tests;
