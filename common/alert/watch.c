@@ -190,10 +190,12 @@ void watch_report(struct watch *watch, const char *unit, const struct deviation 
         watch_raise(watch, found, alert, "scatters by %s, far more than it used to, since %s",
                     size.text, since.text);
     else
-        watch_raise(watch, found, alert, "reads %s%s %s since %s%s",
+        watch_raise(watch, found, alert, "reads %s%s %s since %s%s%s%s",
                     share > 0 ? figure_rough(100 * share).text : size.text, share > 0 ? "%" : "",
                     deviation->size < 0 ? "low" : "high", since.text,
-                    deviation->kind == ALERT_CHANGED ? ", and is now judged by that level" : "");
+                    deviation->kind == ALERT_CHANGED ? ", and is now judged by that level" : "",
+                    deviation->partner ? ", unless the fault is in its only peer, " : "",
+                    deviation->partner ? deviation->partner : "");
 }
 
 void watch_withdraw(struct watch *watch, const char *unit, enum alert_kind kind, double time)

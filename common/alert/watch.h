@@ -35,8 +35,9 @@ struct deviation {
     /* The size as a part of the expected value (-0.11), or for `noisy` as a multiple of the usual
      * scatter. 0 if that would mean nothing, as for degrees Celsius. */
     double share;
-    double onset; /* when it seems to have begun */
-    double time;  /* when it is found */
+    double onset;        /* when it seems to have begun */
+    double time;         /* when it is found */
+    const char *partner; /* the only unit that it was compared with, or NULL */
 };
 
 /* Raises the alert, or renews its size. Report a finding again in every period for which it holds:

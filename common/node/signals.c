@@ -17,32 +17,47 @@ static bool on_accepted(void *context, const char *instance)
     return watch_take_acceptance(model->watch, instance);
 }
 
+/* NODE or NODE/VALUE. The caller frees it. */
+static char *name_of(const struct configured *model, const struct signal_leader *unit)
+{
+    return memory_format("%s%s%s", unit->node ? unit->node : model->node->name,
+                         *unit->instance ? "/" : "", unit->instance);
+}
+
 static void report(const struct configured *model, const struct signal_verdict *verdict,
                    enum alert_kind kind, const struct signal_fault *fault)
 {
     double end = verdict->time + model->spec->period;
-    if (fault->stands)
-        watch_report(model->watch, verdict->instance,
-                     &(struct deviation){kind, fault->size, fault->share, fault->onset, end});
-    else
+    if (!fault->stands) {
         watch_withdraw(model->watch, verdict->instance, kind, end);
+        return;
+    }
+    char *partner = verdict->partner.instance ? name_of(model, &verdict->partner) : NULL;
+    watch_report(model->watch, verdict->instance,
+                 &(struct deviation){kind, fault->size, fault->share, fault->onset, end, partner});
+    free(partner);
+}
+
+static void emit(const struct configured *model, const char *instance, double time, double value,
+                 struct expectation expectation)
+{
+    event_row(model, (struct output_row){.time = time,
+                                         .instance = model->spec->by ? instance : NULL,
+                                         .field = model->spec->fields.items[0],
+                                         .value = value,
+                                         .expected = expectation.expected,
+                                         .low = expectation.low,
+                                         .high = expectation.high});
 }
 
 static void on_judged(void *context, const struct signal_verdict *verdict)
 {
     const struct configured *model = context;
-    const struct expectation *expectation = &verdict->expectation;
     watch_set_judged(model->watch, verdict->instance, verdict->judged);
     report(model, verdict, ALERT_OFF, &verdict->off);
     report(model, verdict, ALERT_CHANGED, &verdict->changed);
     report(model, verdict, ALERT_NOISY, &verdict->noisy);
-    event_row(model, (struct output_row){.time = verdict->time,
-                                         .instance = model->spec->by ? verdict->instance : NULL,
-                                         .field = model->spec->fields.items[0],
-                                         .value = verdict->value,
-                                         .expected = expectation->expected,
-                                         .low = expectation->low,
-                                         .high = expectation->high});
+    emit(model, verdict->instance, verdict->time, verdict->value, verdict->expectation);
 }
 
 static void on_compare(void *context, const struct signal_levels *all, double time)
@@ -56,18 +71,22 @@ static void on_compare(void *context, const struct signal_levels *all, double ti
                           .scale = all->proportional ? TRAIT_ROOT : TRAIT_PLAIN,
                           .tolerance = settings ? settings->tolerance : 0,
                           .provisional = true};
-    struct measure measures[LIMIT_PANEL];
-    for (size_t i = 0; i < all->count; i++) {
-        double root = sqrt(fmax(all->levels[i], 0));
-        measures[i] = all->proportional
-                          ? (struct measure){root, sqrt(root * root + all->errors[i]) - root}
-                          : (struct measure){all->levels[i], all->errors[i]};
+    struct measure measures[COUNT_OF(all->units)] = {0};
+    const char *instances[COUNT_OF(all->units)];
+    size_t count = 0;
+    for (const struct unit_level *unit = all->units; unit < all->units + all->count; unit++) {
+        double root = sqrt(fmax(unit->level, 0));
+        instances[count] = unit->instance;
+        measures[count] = all->proportional
+                              ? (struct measure){root, sqrt(root * root + unit->error) - root}
+                              : (struct measure){unit->level, unit->error};
+        count += unit->judged;
     }
-    trait.majority = majority_find(measures, all->count);
-    for (size_t i = 0; trait.majority.count && i < all->count; i++) {
+    trait.majority = majority_find(measures, count);
+    for (size_t i = 0; trait.majority.count && i < count; i++) {
         trait.own = measures[i];
-        if (all->instances[i])
-            watch_compare(model->watch, all->instances[i], &trait, 1, time);
+        if (instances[i])
+            watch_compare(model->watch, instances[i], &trait, 1, time);
     }
 }
 
@@ -92,6 +111,8 @@ static void on_close(void *context, double start, const struct row *rows, size_t
         /* A name that a radio has made up once must not take a seat. */
         if (units_find(model->units, name)->established)
             signal_take(model->signal, name, start, rows[i].numbers[0]);
+        else
+            emit(model, name, start, rows[i].numbers[0], (struct expectation){NAN, NAN, NAN});
     }
     signal_close(model->signal, start, node->now, node_arrival(node, node->now));
     step(model, false);
@@ -225,8 +246,7 @@ void signals_describe(const struct configured *model, const char *instance,
     latest->follows = arena_new(&result->arena, view.count, sizeof *latest->follows);
     for (size_t i = 0; i < view.count; i++) {
         const struct signal_leader *leader = &view.follows[i];
-        char *name = memory_format("%s%s%s", leader->node ? leader->node : model->node->name,
-                                   *leader->instance ? "/" : "", leader->instance);
+        char *name = name_of(model, leader);
         latest->follows[i] = (struct followed_unit){arena_keep(&result->arena, name),
                                                     round(leader->share * 100) / 100};
     }

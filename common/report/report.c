@@ -23,9 +23,7 @@ static void write_title(struct buffer *out, const char *node, const struct insta
 
 static void write_latest(struct buffer *out, const struct latest_result *latest)
 {
-    double margin = figure_margin(latest->expected, latest->low, latest->high);
-    if (isnan(latest->expected))
-        return;
+    double margin = (latest->high - latest->low) / 2;
     sheet_line(out, "  from %s: read %s, expected %s (%s)", figure_date(latest->time).text,
                isnan(latest->value) ? "nothing" : figure_value(latest->value, margin).text,
                figure_value(latest->expected, margin).text,
@@ -54,12 +52,14 @@ void report_basis(struct buffer *out, struct fleet_basis fleet)
 static void write_model(struct buffer *out, const struct instance_result *model)
 {
     struct sheet sheet = {0};
-    if (!report_parameters(&sheet, model)) {
+    bool expected = model->latest && !isnan(model->latest->expected);
+    if (report_parameters(&sheet, model)) {
+        sheet_finish(&sheet, out);
+    } else if (!expected) {
         sheet_line(out, "  too few readings for an estimate");
         return;
     }
-    sheet_finish(&sheet, out);
-    if (model->latest)
+    if (expected)
         write_latest(out, model->latest);
     report_basis(out, model->fleet);
     struct set_aside_effect effect = result_set_aside_effect(model);

@@ -6,19 +6,19 @@
  * a shorter time finds no small fault sooner at the same rate of false alerts. */
 static const double AVERAGE_TIME = 48;
 /* One wild reading moves that average no more than a misfit of this size. */
-static const double CLIP = 2.4;
+static const double CLIP = 2;
 /* The average shows a fault at this many times its usual size. */
-static const double RAISE = 4.4;
+static const double RAISE = 4.6;
 /* It must also be this many standard errors, were the misfits independent, or a fleet of quiet
  * sensors would raise alerts by chance. */
 static const double CHANCE_ERRORS = 6.5;
 /* A unit's own history holds few independent averages, so the rest of its usual size is the
  * fleet's. */
-static const double OWN_SHARE = 1.0 / 3;
+static const double OWN_SHARE = 0.25;
 /* That size is followed over so many periods, and no average counts for over this multiple of it,
  * so that faults too small to be found do not hide the next ones. */
-static const double USUAL_TIME = 900;
-static const double USUAL_CLIP = 2.2;
+static const double USUAL_TIME = 1500;
+static const double USUAL_CLIP = 1.9;
 /* Before so many periods a chart knows too little of what is usual to judge. */
 static const double LEARNING_PERIODS = 60;
 /* Misfits beyond the slack add up to a gross fault: in three periods at the soonest, so that one
@@ -130,6 +130,7 @@ void chart_add(struct chart *chart, const struct misfit *misfit, double fleet)
 {
     struct chart_numbers *of = &chart->of;
     of->periods++;
+    of->age += misfit->moved;
     lean(chart, &of->high, misfit, 1);
     lean(chart, &of->low, misfit, -1);
     follow_average(chart, misfit, fleet);
@@ -169,11 +170,10 @@ void chart_raise(struct chart *chart, double fleet, double period)
     of->fault = way > 0 ? of->high : of->low;
     chart->state = fabs(way) > 1 ? CHART_OFF : CHART_NOISY;
     if (chart->state == CHART_NOISY)
-        of->fault.start = period;
+        of->fault.start = period - FAULT_TIME / 2;
     /* The fault is no part of what is usual, from its start on. */
     of->usual = fmin(of->usual, of->fault.usual);
-    of->raised = period;
-    of->recovery = 0;
+    of->age = of->recovery = 0;
 }
 
 void chart_discount(struct chart *chart, double share)

@@ -9,6 +9,7 @@ enum chart_state { CHART_SOUND, CHART_OFF, CHART_NOISY };
 
 struct misfit {
     double period;
+    bool moved;              /* the reading is not the last one again */
     double scaled;           /* against the fleet's scatter now */
     double gross;            /* the same, but never against less than its usual scatter */
     double excess, expected; /* in the user's units */
@@ -38,7 +39,8 @@ struct chart {
 
         /* While it is not sound. */
         struct excursion fault;
-        double raised, recovery;
+        double age; /* in periods in which its reading moved */
+        double recovery;
     } of;
 };
 

@@ -2,6 +2,7 @@
 #include "signal/panel_state.h"
 
 #include "base/memory.h"
+#include "math/special.h"
 
 #include <stdlib.h>
 
@@ -66,6 +67,7 @@ static void chart_unit(struct panel *panel, const struct panel_row *row, size_t 
     /* No wild day excuses a dead unit. */
     bool dead = panel->roots && row->readings[i] < DEAD_SHARE * expected;
     struct misfit misfit = {.period = row->period,
+                            .moved = row->moved[i],
                             .scaled = residual / scatter,
                             .gross =
                                 residual / fmax(dead ? 0 : scatter, panel->relation.scatter.usual),
@@ -88,7 +90,7 @@ static bool is_explained(const struct panel *panel, const struct panel_row *row,
     double own = fabs(panel->columns[unit].chart.of.unclipped);
     for (size_t j = 0; j < panel->width; j++) {
         const struct chart *chart = &panel->columns[j].chart;
-        if (row->sound[j] && chart->state == CHART_SOUND && fabs(chart->of.unclipped) > own &&
+        if (!isnan(row->x[j]) && chart->state == CHART_SOUND && fabs(chart->of.unclipped) > own &&
             unexplained(panel, unit, j) < 0.5)
             return true;
     }
@@ -102,7 +104,8 @@ static bool blame_worst(struct panel *panel, const struct panel_row *row)
     size_t worst = panel->width;
     double most = 1;
     for (size_t i = 0; i < panel->width; i++) {
-        double alarm = row->sound[i] ? chart_alarm(&panel->columns[i].chart, panel->of.usual) : 0;
+        double alarm =
+            isnan(row->x[i]) ? 0 : chart_alarm(&panel->columns[i].chart, panel->of.usual);
         if (alarm > most && !is_explained(panel, row, i)) {
             most = alarm;
             worst = i;
@@ -147,6 +150,23 @@ static void stand_still(struct panel *panel, const double *readings)
     }
 }
 
+/* An outage must teach nothing, however unsure the model is. A unit is dead if it gives a tenth as
+ * much of its usual reading as most units give of theirs. */
+static void leave_out_dead(const struct panel *panel, struct panel_row *row)
+{
+    double shares[LIMIT_PANEL], some[LIMIT_PANEL];
+    size_t count = 0;
+    for (size_t i = 0; i < panel->width; i++) {
+        double usual = scale_out(panel->relation.moments.mean[i], panel->roots);
+        shares[i] = isnan(row->x[i]) || !(usual > 0) ? NAN : row->readings[i] / usual;
+        if (!isnan(shares[i]))
+            some[count++] = -shares[i];
+    }
+    double most = count > 2 ? -special_median(some, count) : 0;
+    for (size_t i = 0; most > DEAD_SHARE && i < panel->width; i++)
+        row->sound[i] &= !(fabs(shares[i]) < DEAD_SHARE * most);
+}
+
 void panel_step(struct panel *panel, double period, const double *readings)
 {
     struct panel_row row = {period, readings, .pattern = pattern_at(&panel->pattern, period)};
@@ -161,6 +181,8 @@ void panel_step(struct panel *panel, double period, const double *readings)
         row.x[i] = column->learned ? scale_in(readings[i], panel->roots) - row.pattern[i] : NAN;
         row.sound[i] = !isnan(row.x[i]) && column->chart.state == CHART_SOUND;
     }
+    if (panel->roots)
+        leave_out_dead(panel, &row);
     relation_judge(&panel->relation, row.x, row.sound, &row.judgement);
     motion_step(&panel->motion, row.judgement.cleaned, row.sound, &row.forecast);
     if (has_broken_down(panel, &row)) {

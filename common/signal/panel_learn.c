@@ -136,8 +136,8 @@ void panel_learn(struct panel *panel, const struct panel_row *row)
 {
     remember(panel, row);
     if (memchr(row->sound, true, panel->width)) {
-        relation_learn(&panel->relation, &row->judgement, row->sound);
-        pattern_learn(&panel->pattern, row->period, row->judgement.cleaned);
+        double weight = relation_learn(&panel->relation, &row->judgement, row->sound);
+        pattern_learn(&panel->pattern, row->period, row->judgement.cleaned, weight);
     }
     choose_scale(panel);
     for (size_t i = 0; i < panel->width; i++)

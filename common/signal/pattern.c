@@ -41,19 +41,19 @@ void pattern_define(struct daily_pattern *pattern, size_t unit, const struct rec
     pattern->baseline[unit] = line->offset + vector_dot(line->slopes, pattern->baseline, n);
 }
 
-void pattern_learn(struct daily_pattern *pattern, double period, const double *x)
+void pattern_learn(struct daily_pattern *pattern, double period, const double *x, double weight)
 {
     size_t slot = slot_of(pattern, period), slots = slot_count(pattern);
-    if (slots == 1)
+    if (slots == 1 || !(weight > 0))
         return;
     double per_day = DAY / pattern->seconds, per_slot = per_day / (double)slots;
-    double days = pattern->days[slot] = fmin(pattern->days[slot] + 1 / per_slot, PATTERN_DAYS);
+    double days = pattern->days[slot] = fmin(pattern->days[slot] + weight / per_slot, PATTERN_DAYS);
     double steps[LIMIT_PANEL] = {0}, share = days / vector_sum(pattern->days, slots);
     size_t n = pattern->width;
     for (size_t i = 0; i < n; i++) {
         double deviation = x[i] - pattern->baseline[i];
         pattern->baseline[i] += deviation / per_day;
-        steps[i] = deviation / (per_slot * (days + FLAT_DAYS));
+        steps[i] = weight * deviation / (per_slot * (days + FLAT_DAYS));
     }
     /* The pattern's mean stays 0, or its own wandering would look like a change of level. */
     for (size_t other = 0; other < slots; other++)

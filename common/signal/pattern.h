@@ -21,7 +21,7 @@ const double *pattern_at(const struct daily_pattern *pattern, double period);
 /* Gives a unit the pattern of its line. */
 void pattern_define(struct daily_pattern *pattern, size_t unit, const struct recent_line *line);
 /* `x` has each unit's value less its pattern. */
-void pattern_learn(struct daily_pattern *pattern, double period, const double *x);
+void pattern_learn(struct daily_pattern *pattern, double period, const double *x, double weight);
 void pattern_archive(struct daily_pattern *pattern, struct archive *archive);
 
 #endif

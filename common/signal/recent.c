@@ -11,6 +11,8 @@ static const double ROOT_POWER = 0.25;
 /* That power cannot be told, and does not matter, unless high levels are this many times low ones.
  */
 static const double ROOT_RANGE = 1.5;
+/* The scatter of fewer units than this is mostly chance, and must grow the more to count. */
+static const double FEW_UNITS = 24;
 /* An idle meter may read a little below zero: by this share of the mean. */
 static const double IDLE_SHARE = 0.02;
 /* An outage strays from the fleet by this many times the median stray. */
@@ -125,7 +127,7 @@ bool recent_want_roots(const struct recent *recent)
         rows[high]++;
     }
     double range = level[1] / rows[1] / (level[0] / rows[0]);
-    double chance = 1 + sqrt(1 / rows[0] + 1 / rows[1]);
+    double chance = 1 + sqrt((1 / rows[0] + 1 / rows[1]) * (1 + FEW_UNITS / (double)recent->width));
     return !recent_go_negative(recent) && range > ROOT_RANGE &&
            scatter[1] / rows[1] > scatter[0] / rows[0] * pow(range, ROOT_POWER) * chance;
 }

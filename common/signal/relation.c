@@ -24,7 +24,7 @@ static const double SCATTER_TIME = 2.5;
 static const double LEAST_SCATTER = 0.4;
 /* A fault must not be learned before it is found. So a period teaches next to nothing if it lies
  * this many times the usual distance away, with more room for chance among few units. */
-static const double FAR = 1.3;
+static const double FAR = 1.55;
 static const double FAR_BY_CHANCE = 3.3;
 static const double DISTANCE_TIME = 300;
 
@@ -232,8 +232,8 @@ static double weigh(struct relation_model *relation, const double *x, double cou
     return calm * calm / (1 + pow(ratio / (FAR + FAR_BY_CHANCE / sqrt(count)), 4));
 }
 
-void relation_learn(struct relation_model *relation, const struct judgement *judgement,
-                    const bool *sound)
+double relation_learn(struct relation_model *relation, const struct judgement *judgement,
+                      const bool *sound)
 {
     struct running_moments *moments = &relation->moments;
     size_t n = moments->count;
@@ -243,12 +243,14 @@ void relation_learn(struct relation_model *relation, const struct judgement *jud
         x[i] = QUICK_SHARE * judgement->cleaned[i] + (1 - QUICK_SHARE) * relation->smoothed[i];
         count += sound[i];
     }
-    double share = moments_add(moments, x, weigh(relation, x, count), exp2(-1 / SIGNAL_HALF_LIFE));
+    double weight = weigh(relation, x, count);
+    double share = moments_add(moments, x, weight, exp2(-1 / SIGNAL_HALF_LIFE));
     /* An expected value stands in for a reading without its noise, which must not fade for that. */
     for (size_t i = 0; i < n; i++)
         if (!sound[i])
             moments->covariance[i * n + i] +=
                 share * fmax(1 / relation->precision[i * n + i] - relation->ridge[i], 0);
+    return weight;
 }
 
 double relation_coupling(const struct relation_model *relation, size_t one, size_t other)

@@ -16,6 +16,11 @@ struct signal_fault {
     double onset;
 };
 
+struct signal_leader {
+    const char *node, *instance; /* the former is NULL for this node */
+    double share;
+};
+
 /* One of the node's own units, as the last period left it. */
 struct signal_verdict {
     const char *instance;
@@ -24,14 +29,20 @@ struct signal_verdict {
     struct expectation expectation;
     bool judged; /* it has been learned well enough to be found faulty */
     struct signal_fault off, changed, noisy;
+    /* Of a faulty unit in a pair, the other, which may as well be the one. Else all NULL. */
+    struct signal_leader partner;
 };
 
-/* The usual readings of units that are compared with each other. */
+/* The usual readings of the node's units, and of those that they are compared with. */
 struct signal_levels {
     size_t count;
-    bool proportional;                  /* they differ by factors rather than by offsets */
-    const char *instances[LIMIT_PANEL]; /* NULL for those that are judged elsewhere */
-    double levels[LIMIT_PANEL], errors[LIMIT_PANEL];
+    bool proportional; /* they differ by factors rather than by offsets */
+    double median;
+    struct unit_level {
+        const char *instance; /* NULL for another node's */
+        bool judged;
+        double level, error;
+    } units[LIMIT_INSTANCES + LIMIT_PANEL];
 };
 
 /* The callbacks may query the model, and change nothing in it. */
@@ -71,10 +82,7 @@ struct signal_view {
     struct signal_verdict verdict;
     double level, level_error; /* its usual reading less the fleet's median; NAN until known */
     size_t count;
-    struct signal_leader {
-        const char *node, *instance; /* the former is NULL for this node */
-        double share;
-    } follows[5];
+    struct signal_leader follows[5];
 };
 
 void signal_view(const struct signal_model *signal, const char *instance, struct signal_view *view);

@@ -21,4 +21,7 @@ struct signal_model {
 /* Judges the period after the last. */
 void verdict_judge_next(struct signal_model *signal);
 
+/* levels.c */
+void levels_gather(const struct seating *seating, struct signal_levels *all);
+
 #endif

@@ -2,7 +2,6 @@
 #include "signal/signal_state.h"
 
 #include "base/memory.h"
-#include "math/special.h"
 
 /* After so many periods a fault is learned as the unit's new normal, so that a further one shows.
  */
@@ -21,12 +20,28 @@ static struct signal_fault fault_of(const struct signal_model *signal, const str
                                  excursion->start * signal->setup.period};
 }
 
+/* The only other unit of a pair, or NULL. */
+static const struct seated_unit *partner_of(const struct seated_unit *unit)
+{
+    const struct seated_unit *partner = NULL;
+    for (size_t seat = 0; seat < panel_width(unit->home->panel); seat++) {
+        if (seat == unit->seat || !chart_ready(panel_chart(unit->home->panel, seat)))
+            continue;
+        if (partner)
+            return NULL;
+        partner = unit->home->units[seat];
+    }
+    return partner;
+}
+
 static struct signal_verdict verdict_of(const struct signal_model *signal,
                                         const struct seated_unit *unit)
 {
     const struct panel *panel = unit->home->panel;
     const struct chart *chart = panel_chart(panel, unit->seat);
+    const struct seated_unit *partner = chart->state == CHART_SOUND ? NULL : partner_of(unit);
     return (struct signal_verdict){
+        .partner = {partner ? partner->node : NULL, partner ? partner->instance : NULL},
         .instance = unit->instance,
         .time = signal->of.judged * signal->setup.period,
         .value = averages_get(&unit->averages, signal->of.judged),
@@ -53,7 +68,7 @@ static void review(struct signal_model *signal, struct seated_panel *seated, siz
 {
     struct seated_unit *unit = seated->units[seat];
     const struct chart *chart = panel_chart(seated->panel, seat);
-    bool old = chart->state != CHART_SOUND && signal->of.judged - chart->of.raised > CHANGE_PERIODS;
+    bool old = chart->state != CHART_SOUND && chart->of.age > CHANGE_PERIODS;
     if (unit->home != seated) {
         if (old)
             panel_relearn_unit(seated->panel, seat);
@@ -77,22 +92,6 @@ static void review(struct signal_model *signal, struct seated_panel *seated, siz
     }
 }
 
-/* Of the units that are ready to be judged. */
-static void gather_levels(const struct seated_panel *seated, struct signal_levels *all)
-{
-    double levels[LIMIT_PANEL], errors[LIMIT_PANEL];
-    panel_levels(seated->panel, levels, errors);
-    *all = (struct signal_levels){.proportional = panel_proportional(seated->panel)};
-    for (size_t seat = 0; seat < panel_width(seated->panel); seat++) {
-        const struct seated_unit *unit = seated->units[seat];
-        if (!chart_ready(panel_chart(seated->panel, seat)))
-            continue;
-        all->instances[all->count] = unit->home == seated ? unit->instance : NULL;
-        all->levels[all->count] = levels[seat];
-        all->errors[all->count++] = errors[seat];
-    }
-}
-
 static void judge_panel(struct signal_model *signal, struct seated_panel *seated)
 {
     const struct signal_setup *setup = &signal->setup;
@@ -111,11 +110,6 @@ static void judge_panel(struct signal_model *signal, struct seated_panel *seated
             setup->judged(setup->context, &verdict);
         }
     }
-    if (fmod(period, COMPARISON_PERIODS) == 0) {
-        struct signal_levels levels;
-        gather_levels(seated, &levels);
-        setup->compare(setup->context, &levels, (period + 1) * setup->period);
-    }
 }
 
 void verdict_judge_next(struct signal_model *signal)
@@ -125,6 +119,12 @@ void verdict_judge_next(struct signal_model *signal)
     seating_fill(&signal->seating);
     for (size_t p = 0; p < signal->seating.panel_count; p++)
         judge_panel(signal, signal->seating.panels[p]);
+    if (fmod(signal->of.judged, COMPARISON_PERIODS) != 0)
+        return;
+    struct signal_levels levels;
+    levels_gather(&signal->seating, &levels);
+    signal->setup.compare(signal->setup.context, &levels,
+                          (signal->of.judged + 1) * signal->setup.period);
 }
 
 static void find_leaders(const struct seated_unit *unit, struct signal_view *view)
@@ -155,16 +155,13 @@ void signal_view(const struct signal_model *signal, const char *instance, struct
     if (!unit)
         return;
     view->verdict = verdict_of(signal, unit);
-    double levels[LIMIT_PANEL], errors[LIMIT_PANEL];
-    panel_levels(unit->home->panel, levels, errors);
-    double own = levels[unit->seat];
-    if (isnan(own))
-        return;
-    size_t count = 0;
-    for (size_t seat = 0; seat < panel_width(unit->home->panel); seat++)
-        if (!isnan(levels[seat]))
-            levels[count++] = levels[seat];
-    view->level = own - special_median(levels, count);
-    view->level_error = errors[unit->seat];
     find_leaders(unit, view);
+    struct signal_levels all;
+    levels_gather(&signal->seating, &all);
+    for (size_t i = 0; all.count > 1 && i < all.count; i++) {
+        if (all.units[i].instance == unit->instance) {
+            view->level = all.units[i].level - all.median;
+            view->level_error = all.units[i].error;
+        }
+    }
 }

@@ -15,6 +15,8 @@ from html import unescape
 from pathlib import Path
 from typing import Any
 
+import fleets
+
 ROOT = Path(__file__).resolve().parents[2]
 SCENARIOS = ROOT / "conf" / "scenarios"
 PAGE = ROOT / "docs" / "results.md"
@@ -211,7 +213,14 @@ def fleet() -> dict[str, str]:
     return {"fleet": markdown(heading, rows)}
 
 
+def real_fleets() -> dict[str, str]:
+    heading = ["Fleet", "`signal`", "The script", "Alerts a unit a year, untouched"]
+    return {"real-fleets": markdown(heading, fleets.steps()) + "\n\n" +
+            markdown(["Measure", "Result"], [fleets.outages(), *fleets.gaps()])}
+
+
 PARTS: list[Callable[[], dict[str, str]]] = [
+    real_fleets,
     paper_vi_b, paper_vi_a, paper_v, lecture, models, failing_unit, bad_network, traffic, fleet]
 
 

@@ -70,9 +70,16 @@ def test_three_warm_probes_among_a_hundred_are_three_alerts(folder):
 
 
 def test_two_makes_in_equal_numbers_are_no_alert(folder):
-    table = weather(300, 20)
-    table[:, ::2] += 1
+    table = weather(300, 100)
+    table[:, sorted(range(100), key=str)[50:]] += 3  # so that a panel is nearly all of one make
     assert replay_wide(folder, table)["alerts"] == []
+
+
+def test_an_alert_in_a_pair_names_both(folder):
+    table = weather(400, 2)
+    table[300:, 0] -= 2
+    (alert,) = replay_wide(folder, table)["alerts"]
+    assert alert["message"].endswith(f"its only peer, a/{1 - int(alert['instance'])}")
 
 
 def test_every_unit_has_a_row_for_every_period(folder):
@@ -80,7 +87,9 @@ def test_every_unit_has_a_row_for_every_period(folder):
     truth = table.copy()
     table[100:110, 1] = table[150:153] = np.nan
     replay_wide(folder, table, arguments=["--output", folder / "out"])
-    rows = pd.read_csv(folder / "out").pivot(index="time", columns="instance").iloc[-150:]
+    rows = pd.read_csv(folder / "out").pivot(index="time", columns="instance")
+    assert len(rows) == len(table)
+    rows = rows.iloc[-150:]
     assert rows["value"].isna().to_numpy().sum() == 22
     assert np.abs(rows["expected"].to_numpy() - truth[-150:])[50:60, 1].max() < 0.6
     assert rows["expected"].notna().all().all()
@@ -105,10 +114,15 @@ def standing(alerts, shape, period):
 def test_real_outages_are_told_within_an_hour(folder, first):
     table = fleet_table("solar-power.csv")[first:1500]
     state = standing(replay_wide(folder, table, 900)["alerts"], table.shape, 900)
-    dead = (table == 0) & (pd.DataFrame(table).median(axis=1) > 250).to_numpy()[:, None]
+    median = pd.DataFrame(table).median(axis=1).to_numpy()[:, None]
+    dead = (table == 0) & (median > 250)
     told = [state[t:t + 4, unit].any() for t, unit in np.argwhere(dead[1:] & ~dead[:-1]) + [1, 0]
             if t > 240 and dead[t:t + 4, unit].all()]
     assert len(told) > 50 and np.mean(told) >= 0.95
+    # An outage that was learned as normal would leave its inverter in alert for good.
+    gaps = pd.DataFrame(np.abs(table / np.where(median > 250, median, np.nan) - 1))
+    sound = (gaps.rolling(96, 10).max() < 0.15).to_numpy() & (median > 250)
+    assert (state & sound).sum(axis=0).max() < 100
 
 
 def test_real_stations_that_fail_together_are_told_and_the_rest_left_alone(folder):
