@@ -109,7 +109,7 @@ struct node {
     bool wants_save;
 };
 
-/* node.c */
+/* node.c and models.c */
 
 /* Adds the model's evidence under each of the node's names. */
 void configured_shelve(const struct configured *model, struct shelf *shelf);
