@@ -59,11 +59,11 @@ function pump(name, count,    working) {
     }
 }
 
-# A year of monthly reports, with one failure in 2,500 hours.
-function failures(name,    month, hour, count) {
-    for (month = 0; month < 12; month++) {
+# Monthly reports, with one failure in `life` hours.
+function failures(name, months, life,    month, hour, count) {
+    for (month = 0; month < months; month++) {
         for (hour = count = 0; hour < 720; hour++)
-            count += uniform() < 1 / 2500
+            count += uniform() < 1 / life
         print name "," count ",720"
     }
 }
@@ -85,9 +85,14 @@ BEGIN {
     } else if (ARGV[1] == "failures") {
         print "pump,failures,hours"
         for (n = 1; n <= 6; n++)
-            failures("p" n)
+            failures("p" n, 12, 2500)
+    } else if (ARGV[1] == "worn-pump") {
+        print "pump,failures,hours"
+        for (n = 1; n <= 6; n++)
+            failures("p" n, 24, n == 3 ? 100 : 2500)
     } else {
-        print "NAME is fridges, warm-fridge, air, dirty-sensor, pumps or failures" > "/dev/stderr"
+        print "NAME is fridges, warm-fridge, air, dirty-sensor, pumps, failures or worn-pump" \
+            > "/dev/stderr"
         exit 2
     }
 }

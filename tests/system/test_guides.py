@@ -10,13 +10,14 @@ from pathlib import Path
 import pytest
 import yaml
 
-from harness import PATIENCE, ROOT, built_with, program, run, wait_for
+from harness import PATIENCE, ROOT, built_with, program, public_data, run, wait_for
 
 EXAMPLES = ROOT / "conf" / "examples"
 # Figures move as the estimators improve. What a guide concludes from them must not.
 CONCLUSIONS = re.compile(
-    r"\d[\d,]* (?:accepted|rejected)|mean\.\d|\b(?:differs|ordinary|anomalous|joined|left)\b"
+    r"\d[\d,]* (?:accepted|rejected)|mean\.\d|\b(?:differs|ordinary|anomalous)\b"
     r"|fleet's line|school,reference|drift/\S+ reads"
+    r"|No alerts stand|\S+ has its \w+|22 units are watched|accepted trial"
 )
 
 
@@ -25,7 +26,8 @@ class Shell:
 
     def __init__(self, folder):
         self.output = folder / "output"
-        path = f"{Path(program('diffestctl')).parent}:{os.environ['PATH']}"
+        folders = [str(Path(program(name)).parent) for name in ("diffestctl", "diffest-sim")]
+        path = ":".join([*folders, os.environ["PATH"]])
         self.process = subprocess.Popen(
             ["bash"],
             stdin=subprocess.PIPE,
@@ -80,8 +82,6 @@ def take_step(shell, command, shown):
         assert agrees(), printed
     else:
         wait_for(agrees, lambda: f"{command}\n{printed}")
-    if command.startswith("diffestctl watch"):
-        wait_for(lambda: "watching" in shell.output.read_text())
     if command.startswith("export DIFFESTD_SOCKET"):
         wait_for(lambda: shell.type("diffestctl status")[0] == 0, "the daemon")
 
@@ -96,14 +96,51 @@ def follow(shell, name):
 
 def test_cold_chain_finds_the_warm_fridge_and_no_other(shell):
     follow(shell, "cold-chain")
-    verdicts = {k: v["mean"]["verdict"] for k, v in shell.ask("why fridge")["models"].items()}
-    assert verdicts.pop("fridge/dairy") == "differs"
-    assert list(verdicts.values()) == ["shared"] * 4
+    (alert,) = shell.ask("alerts --history")["alerts"]
+    assert (alert["instance"], alert["kind"]) == ("dairy", "odd") and alert["cleared"]
     meat = shell.ask("get fridge/meat")["models"]["fridge/meat"]["parameters"]["mean"]
     assert meat["estimate"][0] == pytest.approx(4, abs=0.1)
-    for _ in range(3):
-        shell.type("awk -f $examples/readings.awk fridges | diffestctl send")
-    wait_for(lambda: "dairy: mean joined" in shell.type("cat events")[1], "the mended fridge")
+
+
+def test_cold_chain_clears_by_itself_once_the_warm_readings_have_faded(fleet):
+    daemon = fleet.start(**yaml.safe_load((EXAMPLES / "cold-chain.yaml").read_text()))
+    for names, standing in (["fridges", "warm-fridge"], 1), (["fridges"] * 3, 0):
+        for name in names:
+            daemon.send(subprocess.check_output(["awk", "-f", EXAMPLES / "readings.awk", name]))
+        wait_for(lambda: len(daemon.request("alerts")["alerts"]) == standing, daemon.log)
+
+
+def test_solar_lists_the_dead_inverters_and_accepts_one(shell, folder):
+    (folder / "history.csv").symlink_to(public_data("fleets/solar-power.csv"))
+    shell.type(f"cd {folder}")
+    follow(shell, "solar")
+    dead = {
+        alert["instance"]: alert["cleared"] is None
+        for alert in shell.ask("alerts --history")["alerts"]
+        if alert["kind"] == "off" and "% low since 2020-06-14" in alert["message"]
+    }
+    assert dead == {"inverter1": True, "inverter4": True, "inverter11": True, "inverter12": False}
+
+
+@pytest.mark.parametrize("kind", ["file", "socket"])
+def test_a_solar_backlog_gives_the_alerts_of_its_replay(fleet, kind):
+    log, example = public_data("fleets/solar-power.csv"), EXAMPLES / "solar.yaml"
+    replay = run("diffest-sim", "replay", "--json", "--config", example, f"farm={log}", check=True)
+    replayed = json.loads(replay.stdout)["alerts"]
+    assert len(replayed) > 200 and any(alert["kind"] == "stuck" for alert in replayed)
+
+    daemon = fleet.add("farm", **yaml.safe_load(example.read_text()))
+    (source,) = daemon.config["inputs"]
+    del source["file"]
+    daemon.configure(inputs=[{kind: log if kind == "file" else daemon.ingest, **source}])
+    daemon.start()
+    if kind == "socket":
+        daemon.send(log.read_bytes())
+    unit = "power/inverter1"
+    last = json.loads(replay.stdout)["nodes"]["farm"]["models"][unit]["latest"]
+    wait_for(lambda: daemon.request("get")["models"].get(unit, {}).get("latest") == last)
+    listed = daemon.request("alerts", history=True)["alerts"]
+    assert sorted(listed, key=str) == sorted(replayed, key=str)
 
 
 def test_calibration_corrects_a_sensor_with_no_reference_and_finds_the_drift(shell):
@@ -137,7 +174,7 @@ def test_machines_share_their_modes_and_failure_rate(shell):
     assert rate["sd"][0] < rate["alone"]["sd"][0]
 
 
-@pytest.mark.parametrize("name", ["diffestd", "cold-chain", "calibration", "machines"])
+@pytest.mark.parametrize("name", ["diffestd", "cold-chain", "calibration", "machines", "solar"])
 def test_each_shipped_configuration_is_valid(name):
     result = run("diffestd", "--check", "--config", next((ROOT / "conf").rglob(f"{name}.yaml")))
     assert result.returncode == 0, result.stderr
