@@ -15,30 +15,30 @@ static const struct {
 } columns[COLUMNS] = {
     {"name", "Unit"}, {"state", "State"}, {"value", "Last reading"}, {"age", "When"}};
 
-struct line {
+struct unit_entry {
     const struct unit_overview *unit;
     const char *name;
     double keys[COLUMNS]; /* NAN comes last */
 };
 
-struct order {
+struct unit_order {
     enum column column;
     bool descending;
 };
 
 /* As "age", or "-age" for descending. */
-static struct order read_order(const char *text)
+static struct unit_order read_order(const char *text)
 {
     for (enum column column = 0; text && column < COLUMNS; column++)
         if (strcmp(text + (*text == '-'), columns[column].key) == 0)
-            return (struct order){column, *text == '-'};
-    return (struct order){BY_STATE, false};
+            return (struct unit_order){column, *text == '-'};
+    return (struct unit_order){BY_STATE, false};
 }
 
 static int compare_lines(const void *left, const void *right, void *context)
 {
-    const struct line *a = left, *b = right;
-    const struct order *order = context;
+    const struct unit_entry *a = left, *b = right;
+    const struct unit_order *order = context;
     double first = a->keys[order->column], second = b->keys[order->column];
     if (!isnan(first) != !isnan(second))
         return isnan(first) ? 1 : -1;
@@ -52,7 +52,7 @@ static const char *state_word(const struct unit_overview *unit)
     return unit->alert ? page_alert_word(unit->alert) : unit->judged ? "" : "learning";
 }
 
-static size_t gather(struct view *view, struct line *lines)
+static size_t gather(struct view *view, struct unit_entry *lines)
 {
     size_t count = 0;
     for (size_t i = 0; i < view->unit_count; i++) {
@@ -62,7 +62,7 @@ static size_t gather(struct view *view, struct line *lines)
             !strcasestr(state_word(unit), view->find))
             continue;
         struct last_reading last = view_last_reading(view, unit);
-        lines[count++] = (struct line){
+        lines[count++] = (struct unit_entry){
             unit, name,
             .keys = {[BY_STATE] = unit->alert ? (int)unit->alert->kind : ALERT_KINDS + unit->judged,
                      [BY_VALUE] = last.value,
@@ -72,7 +72,7 @@ static size_t gather(struct view *view, struct line *lines)
 }
 
 /* A link to the same search in some order. */
-static void write_link(struct view *view, struct order order, size_t skip, const char *text)
+static void write_link(struct view *view, struct unit_order order, size_t skip, const char *text)
 {
     buffer_format(view->page,
                   "<a href=\"?sort=%s%s&amp;skip=%zu&amp;find=", order.descending ? "-" : "",
@@ -81,7 +81,7 @@ static void write_link(struct view *view, struct order order, size_t skip, const
     buffer_format(view->page, "\">%s</a>", text);
 }
 
-static void write_headings(struct view *view, struct order order)
+static void write_headings(struct view *view, struct unit_order order)
 {
     for (enum column column = 0; column < COLUMNS; column++) {
         bool sorted = column == order.column;
@@ -89,13 +89,13 @@ static void write_headings(struct view *view, struct order order)
         if (sorted)
             buffer_format(view->page, " aria-sort=\"%sscending\"", order.descending ? "de" : "a");
         buffer_text(view->page, ">");
-        write_link(view, (struct order){column, sorted && !order.descending}, 0,
+        write_link(view, (struct unit_order){column, sorted && !order.descending}, 0,
                    columns[column].heading);
         buffer_text(view->page, "</th>");
     }
 }
 
-static void write_line(struct view *view, const struct line *line)
+static void write_line(struct view *view, const struct unit_entry *line)
 {
     struct buffer *page = view->page;
     struct last_reading last = view_last_reading(view, line->unit);
@@ -121,8 +121,8 @@ void view_units(struct view *view)
                                                : "It has no models, and only relays for others.");
         return;
     }
-    struct order order = read_order(view->sort);
-    struct line *lines = arena_new(&view->arena, view->unit_count, sizeof *lines);
+    struct unit_order order = read_order(view->sort);
+    struct unit_entry *lines = arena_new(&view->arena, view->unit_count, sizeof *lines);
     size_t count = gather(view, lines), skip = view->skip ? strtoul(view->skip, NULL, 10) : 0;
     qsort_r(lines, count, sizeof *lines, compare_lines, &order);
     skip = skip < count ? skip : 0;
