@@ -190,17 +190,36 @@ static int draw_legend(struct buffer *page, const struct plot *plot)
     return y + LINE / 2;
 }
 
+/* A model's first intervals are very wide, so a band counts only up to twice its usual width. */
+static void include_band(struct frame *frame, const struct curve *curve)
+{
+    size_t points = frame->plot->points, count = 0;
+    double *widths = memory_new(points + 1, sizeof *widths),
+           *ends = memory_new(2 * points + 1, sizeof *ends);
+    for (size_t i = 0; i < points; i++)
+        if (curve->high[i] > curve->low[i])
+            widths[count++] = curve->high[i] - curve->low[i];
+    double reach = count && !frame->y.logarithmic ? special_median(widths, count) : INFINITY;
+    for (size_t i = 0; i < points; i++) {
+        ends[i] = fmax(curve->low[i], curve->y[i] - reach);
+        ends[points + i] = fmin(curve->high[i], curve->y[i] + reach);
+    }
+    axis_include_most(&frame->y, ends, 2 * points);
+    free(widths);
+    free(ends);
+}
+
 static void choose_scales(struct frame *frame)
 {
     const struct plot *plot = frame->plot;
     axis_include(&frame->x, plot->dates ? NAN : 0);
     for (size_t i = 0; i < plot->points; i++)
         axis_include(&frame->x, plot->x[i]);
-    for (const struct curve *curve = plot->curves; curve < plot->curves + plot->count; curve++) {
-        const double *parts[] = {curve->y, curve->low, curve->high};
-        for (size_t i = 0; i < COUNT_OF(parts) && parts[i]; i++)
-            axis_include_most(&frame->y, parts[i], plot->points);
-    }
+    for (size_t i = 0; i < plot->count; i++)
+        axis_include_most(&frame->y, plot->curves[i].y, plot->points);
+    for (size_t i = 0; i < plot->count; i++)
+        if (plot->curves[i].low)
+            include_band(frame, &plot->curves[i]);
     axis_finish(&frame->x, 0);
     axis_finish(&frame->y, 0.06);
 }

@@ -56,6 +56,7 @@ def test_a_replay_shows_its_groups(folder):
     sim_json(*write_replay(folder, {"type": "normal", "fields": ["y"]}, tables),
              "--report", folder / "page.html")
     page = read_page(folder / "page.html")
+    assert page.findtext("main/p") == "Unlike all others in m, though not in alert: e (mean)."
     assert rows(page, "groups-1")[1] == [
         "mean", "2 share one value (a, b); 2 share another (<script>, d); 1 in no group (e)"]
     assert [row[1] for row in rows(page, "estimates-1")[1:6]] == list(tables)

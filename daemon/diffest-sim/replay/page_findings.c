@@ -130,10 +130,12 @@ void page_findings(struct replay_page *report)
     struct buffer *page = &report->page;
     size_t count = 0;
     const struct lane *lanes = find_lanes(report, &count);
-    for (struct replayed_unit *unit = report->units; unit < report->units + report->count; unit++)
+    for (size_t i = 0; i < report->count; i++) {
+        struct replayed_unit *unit = &report->units[i];
         while (unit->rank < count &&
                subject_compare(&lanes[unit->rank].alerts[0]->subject, &unit->subject) != 0)
             unit->rank++;
+    }
     buffer_text(page, "<header>");
     if (calendar_is_set(report->from))
         page_element(page, "span", "A replay of %s to %s UTC", figure_date(report->from).text,

@@ -108,8 +108,7 @@ void page_loners(struct replay_page *report, const struct replayed_unit *units, 
             buffer_format(&text, " (%s)", name);
     }
     if (text.length)
-        page_element(&report->page, "p",
-                     "Unlike all others in %s, though too little for an alert: %s.",
+        page_element(&report->page, "p", "Unlike all others in %s, though not in alert: %s.",
                      units->spec->name, text.data);
     buffer_free(&text);
 }

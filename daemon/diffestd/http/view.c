@@ -118,8 +118,8 @@ static void find_link_problems(const struct view *view, struct problems *problem
 {
     const struct gossip_status *gossip = &view->status->gossip;
     bool silent = false;
-    for (const struct link_status *link = view->links; link < view->links + view->link_count;
-         link++) {
+    for (size_t i = 0; i < view->link_count; i++) {
+        const struct link_status *link = &view->links[i];
         bool dead = strcmp(link->state, "connecting") == 0 || strcmp(link->state, "silent") == 0;
         silent |= strcmp(link->state, "silent") == 0;
         if (!dead || !link->out || is_down(view, link->node))
@@ -155,10 +155,11 @@ static void find_problems(const struct view *view, struct problems *problems)
                     memory_format("a reload was refused, so the old configuration runs: %s",
                                   status->reload_error));
     find_link_problems(view, problems);
-    for (const struct mismatch_status *mismatch = status->mismatches;
-         mismatch < status->mismatches + status->mismatch_count; mismatch++)
+    for (size_t i = 0; i < status->mismatch_count; i++) {
+        const struct mismatch_status *mismatch = &status->mismatches[i];
         add_problem(problems, memory_format("%s cannot be compared with %s: %s", mismatch->model,
                                             mismatch->node, mismatch->reason));
+    }
 }
 
 static void write_attention(struct view *view, const struct problems *problems, size_t count)
