@@ -149,6 +149,12 @@ void instance_observe_late(struct instance *instance, const double *rows, size_t
     instance->estimator->rows += (double)count / (double)instance->estimator->instances;
 }
 
+void instance_stamp(struct instance *instance, double first, double last)
+{
+    estimator_drop_preview(instance->estimator);
+    series_stamp(&instance->model.sample.series, first, last);
+}
+
 void instance_age(struct instance *instance, double seconds)
 {
     estimator_drop_preview(instance->estimator);

@@ -29,6 +29,8 @@ void instance_observe(struct instance *instance, const double *rows, size_t coun
 /* The same for rows that are `seconds` old already, and weigh accordingly. */
 void instance_observe_late(struct instance *instance, const double *rows, size_t count,
                            double seconds);
+/* Gives the Unix times, or NAN, of the first and last of the rows observed since the last call. */
+void instance_stamp(struct instance *instance, double first, double last);
 /* Lets time pass for a half-life given in time; call it before the rows that follow. */
 void instance_age(struct instance *instance, double seconds);
 /* Rows given so far, those set aside included. */

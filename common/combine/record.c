@@ -75,6 +75,21 @@ static int location_digits(const struct evidence *evidence, const struct factor 
     return (int)fmin(fmax(digits, evidence->posterior ? FINE_DIGITS : 0), NUMBER_EXACT);
 }
 
+/* Ends with a comma. A factor's ripples all have the same bins. */
+static void write_ripples(struct buffer *out, const struct factor *factor, const size_t *from)
+{
+    const struct ripple *first = factor->ripples;
+    if (first->seconds == 0)
+        return;
+    buffer_text(out, "\"ripple\":[");
+    write_numbers(out, (double[]){first->seconds, first->newest}, 2, NUMBER_EXACT);
+    for (size_t k = 0; k < factor->dimension; k++) {
+        buffer_text(out, ",");
+        json_write_text(out, factor->ripples[from[k]].letters);
+    }
+    buffer_text(out, "],");
+}
+
 static void write_values(struct buffer *out, const struct evidence *evidence,
                          const struct factor *factor)
 {
@@ -88,6 +103,7 @@ static void write_values(struct buffer *out, const struct evidence *evidence,
         write_numbers(out, &factor->anchor[from[k]], 1, NUMBER_EXACT);
         buffer_text(out, k + 1 == d ? "]," : "");
     }
+    write_ripples(out, factor, from);
     factor->family->reorder(h, factor->values, from, d);
     size_t count = factor->family->pack(packed, h, d), locations = factor->family->location ? d : 0;
     for (size_t i = 0; i < count; i++)
@@ -202,6 +218,21 @@ static bool read_block(struct evidence *evidence, const cJSON *item, size_t *off
     return true;
 }
 
+static bool read_ripples(struct factor *factor, const cJSON *array)
+{
+    double seconds = cJSON_GetNumberValue(cJSON_GetArrayItem(array, 0)),
+           newest = cJSON_GetNumberValue(cJSON_GetArrayItem(array, 1));
+    for (size_t k = 0; array && k < factor->dimension; k++) {
+        const char *letters = cJSON_GetStringValue(cJSON_GetArrayItem(array, (int)k + 2));
+        if (!(seconds > 0 && seconds <= LARGEST && fabs(newest) <= LARGEST) || !letters ||
+            strlen(letters) > RIPPLE_BINS)
+            return false;
+        factor->ripples[k] = (struct ripple){.seconds = seconds, .newest = newest};
+        memcpy(factor->ripples[k].letters, letters, strlen(letters));
+    }
+    return true;
+}
+
 static bool read_values(struct evidence *evidence, struct factor *factor, const cJSON *item,
                         struct error *error)
 {
@@ -214,6 +245,8 @@ static bool read_values(struct evidence *evidence, struct factor *factor, const 
             read_numbers(anchor, factor->anchor + 1, d - 1) != d - 1)
             return error_set(error, "a bad anchor");
     }
+    if (!read_ripples(factor, json_get(item, "ripple")))
+        return error_set(error, "a bad ripple");
     size_t count = read_numbers(json_get(item, "values"), numbers, FAMILY_SIZE);
     if (count == SIZE_MAX || count < head || numbers[0] < 0 ||
         !factor->family->unpack(factor->values, numbers + head, count - head, d))

@@ -19,8 +19,10 @@ static void summarise(const struct model *model, struct evidence *evidence)
 {
     const struct sample *sample = &model->sample;
     double counts[] = {sample->weight * sample->mean[0], sample->weight * (1 - sample->mean[0])};
+    struct level level = sample_level(sample, 0, 1);
+    evidence->factors->ripples[0] = level.ripple;
     factor_set_counts(evidence->factors, counts, sample->weight, series_gain(&sample->series),
-                      sample_level(sample, 0, 1).inflation);
+                      level.inflation);
 }
 
 static void iterate(const struct model *model, const struct window *window, struct evidence *prior,

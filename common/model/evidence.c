@@ -87,6 +87,7 @@ struct factor *evidence_add_factor(struct evidence *evidence, const struct famil
         .blocks = &evidence->blocks[evidence->block_count],
         .values = evidence_memory(evidence, family->size(dimension), sizeof(double)),
         .inflation = {1, 1},
+        .ripples = evidence_memory(evidence, dimension, sizeof(struct ripple)),
         .variance_scale = 1,
     };
     return factor;
@@ -161,6 +162,7 @@ void evidence_copy(struct evidence *to, const struct evidence *from)
             vector_copy(target->anchor, source->anchor, source->dimension);
         target->count = source->count;
         target->inflation = source->inflation;
+        memcpy(target->ripples, source->ripples, source->dimension * sizeof *source->ripples);
         target->variance_scale = source->variance_scale;
     }
 }
@@ -171,15 +173,15 @@ size_t estimate_size(const struct factor *factor)
     return 3 * factor->family->elements(d) + (factor->family->solve ? d + d * d : 0);
 }
 
-struct estimate *estimates_new(const struct evidence *evidence)
+struct estimate *estimates_for(const struct factor *factors, size_t count)
 {
-    size_t cells = 0, count = evidence->factor_count;
+    size_t cells = 0;
     for (size_t i = 0; i < count; i++)
-        cells += estimate_size(&evidence->factors[i]);
+        cells += estimate_size(&factors[i]);
     struct estimate *estimates = memory_new(1, count * sizeof *estimates + cells * sizeof(double));
     double *next = (double *)(estimates + count);
-    for (size_t i = 0; i < count; next += estimate_size(&evidence->factors[i++])) {
-        const struct factor *factor = &evidence->factors[i];
+    for (size_t i = 0; i < count; next += estimate_size(&factors[i++])) {
+        const struct factor *factor = &factors[i];
         size_t elements = factor->family->elements(factor->dimension);
         estimates[i].mean = next;
         estimates[i].variance = next + elements;
@@ -190,6 +192,11 @@ struct estimate *estimates_new(const struct evidence *evidence)
         }
     }
     return estimates;
+}
+
+struct estimate *estimates_new(const struct evidence *evidence)
+{
+    return estimates_for(evidence->factors, evidence->factor_count);
 }
 
 void factor_set_counts(struct factor *factor, const double *counts, double count, double gain,

@@ -49,6 +49,7 @@ struct factor {
     double *values;
     double count;               /* independent observations that these would be worth */
     struct inflation inflation; /* the values are already divided by its long_run */
+    struct ripple *ripples;     /* one per dimension */
     /* Reported variances grow by this: for a mixture's unsure assignments, or for a step in level,
      * which the values leave out so that it cannot hide a failing unit. */
     double variance_scale;
@@ -101,6 +102,7 @@ void evidence_copy(struct evidence *to, const struct evidence *from);
 /* The numbers in its estimate, which lie together from `mean` on. */
 size_t estimate_size(const struct factor *factor);
 /* One estimate per factor, in a single allocation. */
+struct estimate *estimates_for(const struct factor *factors, size_t count);
 struct estimate *estimates_new(const struct evidence *evidence);
 
 /* Sets a factor's values from counts that stand for `count` observations. */

@@ -35,6 +35,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
     factor_set_counts(
         evidence->factors, sums, rows, series_gain(&sample->series),
         (struct inflation){excess * level.inflation.lag_one, excess * level.inflation.long_run});
+    evidence->factors->ripples[0] = level.ripple;
     evidence->factors->variance_scale = 1 / level.kept;
 }
 

@@ -263,7 +263,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
     /* A straight line through the same rows has residuals with the same correlation. */
     struct regression line;
     sample_regress(&model->sample, true, &line);
-    struct linear_serial serial = linear_serial(model, &line);
+    struct linear_serial serial = linear_serial(model, &line, factor);
     double gain = series_gain(&model->sample.series), *h = factor->values;
     factor->count = model->sample.weight * gain;
     factor->inflation = serial.level.inflation;

@@ -26,7 +26,7 @@ static void summarise(const struct model *model, struct evidence *evidence)
     size_t p = spec->fields.count, d = factor->dimension, first = d - p;
     struct regression fit;
     sample_regress(sample, spec->intercept, &fit);
-    struct linear_serial serial = linear_serial(model, &fit);
+    struct linear_serial serial = linear_serial(model, &fit, factor);
     double floor[MATRIX_SIDE], scatter[MATRIX_CELLS], *h = factor->values;
     double gain = series_gain(&sample->series);
     model_floor(model, floor);

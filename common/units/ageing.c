@@ -19,6 +19,9 @@ void slot_observe(const struct units *units, struct unit_slot *slot, const doubl
     downtime_note(&slot->downtime, rows, count, units->width, slot->late,
                   NOTED_BYTES / units->values.count);
     instance_observe_late(slot->unit.instance, rows, count, slot->late);
+    bool timed = !isnan(slot->began + slot->ended);
+    instance_stamp(slot->unit.instance, timed ? slot->began : units->arrival,
+                   timed ? slot->ended : units->arrival);
 }
 
 void units_age(struct units *units, double seconds)
@@ -27,6 +30,7 @@ void units_age(struct units *units, double seconds)
         units->closed = false;
         units->crowded -= seconds;
         units->calendar += seconds;
+        units->arrival += seconds;
         for (size_t i = 0; i < units->values.count; i++) {
             struct unit_slot *slot = units->slots[i];
             if (units->spec->by)
@@ -60,7 +64,7 @@ static void count_downtime(struct units *units, struct unit_slot *slot, double t
 void units_set_calendar(struct units *units, double calendar)
 {
     for (; units; units = units->mirror) {
-        units->calendar = calendar;
+        units->arrival = units->calendar = calendar;
         double total = calendar - units->saved_at;
         bool known = total >= 0 && total < CALENDAR_LONGEST_GAP;
         for (size_t i = 0; i < units->values.count; i++) {

@@ -16,6 +16,7 @@ struct unit_slot {
     struct downtime downtime;
     size_t first, last, queued; /* its rows in the batch */
     double late;                /* their age, in seconds */
+    double began, ended;        /* the times of the first and last of them, or NAN */
 };
 
 struct units {
@@ -32,6 +33,7 @@ struct units {
     double crowded;             /* seconds for which it still counts as turning a unit away */
 
     double calendar; /* the machine's, or NAN */
+    double arrival;  /* of rows with no time: the calendar, or in a replay the seconds so far */
     double saved_at; /* what that showed when the table was saved, or NAN */
 
     size_t width, capacity, queued;

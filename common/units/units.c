@@ -316,10 +316,13 @@ static const struct refusal *take(void *context, const struct row *row)
     double *numbers = units->rows + units->queued * units->width;
     for (size_t i = 0; i < units->width; i++)
         numbers[i] = row->numbers[i];
-    if (slot->queued++)
+    if (slot->queued++) {
         units->next[slot->last] = (uint16_t)units->queued;
-    else
+    } else {
         slot->first = units->queued;
+        slot->began = row->time;
+    }
+    slot->ended = row->time;
     slot->last = units->queued;
     if (++units->queued == units->capacity)
         flush(units);
@@ -348,6 +351,7 @@ bool units_observe(struct units *units, const struct row *rows, size_t count)
     struct unit_slot *slot = sight(units, rows->unit, count);
     if (slot && units->estimator) {
         age_to(units, slot, rows->time);
+        slot->began = slot->ended = rows->time;
         slot_observe(units, slot, rows->numbers, count);
     }
     return slot;

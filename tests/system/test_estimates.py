@@ -133,12 +133,9 @@ def test_fifteen_daemons_agree_with_replay(fleet):
     replay = run("diffest-sim", "replay", *options, *files, check=True)
     replayed = json.loads(replay.stdout)["nodes"]
 
-    def worst(*names):
-        replies = [(d.request("get"), replayed[d.name]) for d in daemons]
-        return max(largest_difference(*pair, set(names)) for pair in replies)
+    def worst():
+        names = {"mean", "covariance", "intercept", "slopes", "noise"}
+        return max(largest_difference(d.request("get"), replayed[d.name], names) for d in daemons)
 
-    # Evenly spaced intercepts have no one best grouping, so the order of arrival tells a little.
-    for names, bound in ((["mean", "covariance", "slopes", "noise"], 0.02), (["intercept"], 0.2)):
-        wait_for(lambda: worst(*names) < bound, lambda: f"{names}: {worst(*names)} sd apart")
-        print(f"{names}: at most {worst(*names):.2g} sd from replay")
+    wait_for(lambda: worst() < 0.02, lambda: f"{worst()} sd apart")
     assert cluster(daemons[0], "level") == {"n0", "n3", "n6", "n9", "n12"}

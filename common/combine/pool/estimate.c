@@ -12,9 +12,8 @@
 
 enum { MOST_SCENARIOS = 48 };
 static const double NEGLIGIBLE = 1e-4;
-/* A chance of being alone well below this fades out. A newcomer's own variance is so much larger
- * than its group's that one percent of it would double an interval, to cover what 95% need not. */
-static const double SLIM_CHANCE = 0.2;
+/* A scenario this many sds of one reading from the likeliest is another story, not a correction. */
+static const double REMOTE = 6;
 /* A conflict per element, in log likelihood, that puts a source outside the fleet's range. */
 static const double OUT_OF_RANGE = 3;
 
@@ -26,7 +25,8 @@ struct choice {
 
 /* A choice for each block of the factor. */
 struct assignment {
-    double probability;
+    double probability; /* for the estimate */
+    double caution;     /* for its interval; see group.h */
     struct choice choices[MATRIX_SIDE];
 };
 
@@ -44,15 +44,17 @@ struct work {
     struct slot *slots;
     double *projected; /* with several blocks: each member's evidence in the factor's layout */
     struct total *totals;
-    struct estimate *one;    /* under one scenario */
-    struct estimate *remote; /* under those that are nowhere near the likeliest */
+    struct estimate *outcomes[MOST_SCENARIOS]; /* under each scenario; made when first needed */
 };
+
+static double standing(const struct assignment *scenario)
+{
+    return scenario->probability + scenario->caution;
+}
 
 static int likelier(const void *a, const void *b)
 {
-    double x = ((const struct assignment *)a)->probability,
-           y = ((const struct assignment *)b)->probability;
-    return (x < y) - (x > y);
+    return (standing(a) < standing(b)) - (standing(a) > standing(b));
 }
 
 struct beam {
@@ -67,17 +69,18 @@ static void trim(struct beam *beam)
 }
 
 static void extend(struct beam *next, const struct beam *beam, size_t block, struct choice choice,
-                   double probability)
+                   double probability, double caution)
 {
     for (size_t i = 0; i < beam->count; i++) {
-        if (!(beam->scenarios[i].probability * probability >
-              NEGLIGIBLE * beam->scenarios->probability))
+        if (!(standing(&beam->scenarios[i]) * (probability + caution) >
+              NEGLIGIBLE * standing(beam->scenarios)))
             break;
         if (next->count == COUNT_OF(next->scenarios))
             trim(next);
         struct assignment *scenario = &next->scenarios[next->count++];
         *scenario = beam->scenarios[i];
         scenario->probability *= probability;
+        scenario->caution *= caution;
         scenario->choices[block] = choice;
     }
 }
@@ -96,15 +99,15 @@ static double choose(struct beam *beam, struct slot *slot, size_t block, size_t 
             continue;
         partition_joined(&slot->partition, source, g, &with);
         joined += chance;
+        const double *cautions = slot->population.cautions;
+        double total = vector_dot(with.hypotheses, cautions, GROUP_HYPOTHESES);
         for (size_t h = 0; h < GROUP_HYPOTHESES; h++) {
             extend(&next, beam, block, (struct choice){(uint16_t)(g + 1), (uint16_t)h},
-                   chance * with.hypotheses[h]);
+                   chance * with.hypotheses[h], chance * with.hypotheses[h] * cautions[h] / total);
             spread += chance * with.hypotheses[h] * group_spread(&slot->population, h);
         }
     }
-    double alone = fmax(1 - joined, 0), fourth = pow(alone / SLIM_CHANCE, 4);
-    extend(&next, beam, block, (struct choice){0, 0},
-           next.count ? alone * fourth / (1 + fourth) : 1);
+    extend(&next, beam, block, (struct choice){0, 0}, 1 - joined, 1 - joined);
     trim(&next);
     *beam = next;
     return joined > 0 ? spread / joined : 0;
@@ -227,17 +230,14 @@ static void message(struct work *work, const struct instance *target, const stru
     }
 }
 
-/* Noise in common does not average out, so the group is worth less than its sum by this factor. */
 static double repeats(const struct slot *slot, size_t member, struct choice choice)
 {
-    double common = choice.group ? group_common(choice.hypothesis) : 0, sum = 0, largest = 0;
-    for (size_t i = 0; common > 0 && i < slot->count; i++) {
-        if (slot->partition.labels[i] + 1 == choice.group || slot->members[i] == member) {
-            sum += slot->population.amounts[i];
-            largest = fmax(largest, slot->population.amounts[i]);
-        }
-    }
-    return largest > 0 ? 1 - common + common * sum / largest : 1;
+    size_t source = slot->sources[member];
+    if (source == SOURCE_NONE)
+        return 1;
+    return group_repeats(
+        &slot->population, choice.group ? &slot->partition.groups[choice.group - 1] : NULL,
+        slot->partition.labels[source] + 1 == choice.group, source, choice.hypothesis);
 }
 
 /* A location that is alone still lies within the fleet's range, unless its own rows say otherwise.
@@ -260,7 +260,7 @@ static void bound_by_fleet(const struct work *work, const struct factor *own,
 }
 
 static bool estimate_scenario(struct work *work, const struct instance *target, const double *own,
-                              const struct choice *choices)
+                              const struct choice *choices, struct estimate *one)
 {
     const struct factor *factor = &target->own->factors[work->index];
     size_t d = factor->dimension;
@@ -270,11 +270,11 @@ static bool estimate_scenario(struct work *work, const struct instance *target, 
     factor->family->add(h, others, 1, d);
     if (factor->family->location && factor->count > 0)
         bound_by_fleet(work, factor, choices, h);
-    factor_estimate(factor, h, false, work->one);
-    if (!work->one->anchored) {
-        vector_scale(work->one->variance, repeats(work->slots, target->member, *choices),
+    factor_estimate(factor, h, false, one);
+    if (!one->anchored) {
+        vector_scale(one->variance, repeats(work->slots, target->member, *choices),
                      factor->family->elements(d));
-        return work->one->known;
+        return one->known;
     }
     for (size_t b = 0; b < factor->block_count; b++) {
         double scale = sqrt(repeats(&work->slots[b], target->member, choices[b]));
@@ -282,78 +282,96 @@ static bool estimate_scenario(struct work *work, const struct instance *target, 
             wider[factor->blocks[b].index[k]] = scale;
     }
     for (size_t i = 0; i < d * d; i++)
-        work->one->covariance[i] *= wider[i / d] * wider[i % d];
-    return work->one->known;
+        one->covariance[i] *= wider[i / d] * wider[i % d];
+    return one->known;
 }
 
-/* Makes `sum` the mixture of itself and `one`, which has this part of the probability. */
-static void blend(struct estimate *sum, const struct estimate *one, double part,
-                  const struct factor *factor)
+/* A normal factor's estimate is taken at its anchor, with its whole covariance. */
+static double *centre_of(const struct estimate *estimate)
 {
-    size_t d = factor->dimension;
-    for (size_t k = 0; !sum->anchored && k < factor->family->elements(d); k++) {
-        double gap = part < 1 ? one->mean[k] - sum->mean[k] : 0;
-        sum->variance[k] =
-            (1 - part) * (sum->variance[k] + part * gap * gap) + part * one->variance[k];
-        sum->mean[k] = one->mean[k] - (1 - part) * gap;
-    }
-    double gap[MATRIX_SIDE];
-    for (size_t k = 0; sum->anchored && k < d; k++) {
-        gap[k] = part < 1 ? one->anchored[k] - sum->anchored[k] : 0;
-        sum->anchored[k] = one->anchored[k] - (1 - part) * gap[k];
-    }
-    for (size_t i = 0; sum->anchored && i < d * d; i++)
-        sum->covariance[i] = (1 - part) * (sum->covariance[i] + part * gap[i / d] * gap[i % d]) +
-                             part * one->covariance[i];
+    return estimate->anchored ? estimate->anchored : estimate->mean;
 }
 
-/* Whether no value lies near both: far more than their errors and a reading's sd, or a factor
- * of 20. */
-static bool remote(const struct work *work, const struct estimate *a, const struct estimate *b)
+static double *scatter_of(const struct estimate *estimate)
+{
+    return estimate->anchored ? estimate->covariance : estimate->variance;
+}
+
+/* The mean of the scenarios. A node that knows little may belong with the fleet or with a broken
+ * unit, and halfway is neither, so remote ones fade out. Sets each one's squared error about the
+ * likeliest, in that one's variances. */
+static void find_centre(const struct work *work, const struct beam *beam, double *errors,
+                        struct estimate *estimate)
 {
     const struct factor *factor = work->factor;
-    size_t d = factor->dimension, elements = factor->family->elements(d);
-    for (size_t k = 0; !a->anchored && k<elements; k += elements> d ? d + 1 : 1)
-        if (a->mean[k] > 20 * b->mean[k] || b->mean[k] > 20 * a->mean[k])
-            return true;
-    for (size_t i = factor->anchor ? 1 : 0; a->anchored && i < factor->block_count; i++) {
-        const struct block *block = &factor->blocks[i];
-        for (size_t k = 0; work->slots[i].count && k < block->dimension; k++) {
-            size_t at = block->index[k], size = block->dimension;
-            double variance =
-                a->covariance[at * (d + 1)] + b->covariance[at * (d + 1)] +
-                1 / NORMAL_PRECISION(work->slots[i].population.unit, size)[k * (size + 1)];
-            if (pow(a->anchored[at] - b->anchored[at], 2) > 36 * variance)
-                return true;
-        }
-    }
-    return false;
-}
-
-/* A node that knows little may belong with the fleet or with a broken unit, and halfway is neither.
- * So remote scenarios do not move the estimate. They widen it, if they matter to a 95% interval. */
-static void average_scenarios(struct work *work, const struct instance *target, const double *own,
-                              const struct beam *beam, struct estimate *estimate)
-{
-    const struct factor *factor = work->factor;
-    struct estimate *sums[] = {estimate, work->remote};
-    double totals[2] = {0, 0};
+    size_t n = factor->family->elements(factor->dimension),
+           diagonal = estimate->anchored ? n + 1 : 1;
+    double *centre = centre_of(estimate), total = 0,
+           readings = 1 + work->slots[factor->block_count - 1].population.total;
+    const double *likeliest = centre_of(work->outcomes[0]),
+                 *variances = scatter_of(work->outcomes[0]);
+    vector_copy(centre, likeliest, n);
     for (size_t i = 0; i < beam->count; i++) {
-        if (!estimate_scenario(work, target, own, beam->scenarios[i].choices))
-            continue;
-        bool far = totals[0] > 0 && remote(work, estimate, work->one);
-        totals[far] += beam->scenarios[i].probability;
-        blend(sums[far], work->one, beam->scenarios[i].probability / totals[far], factor);
+        const double *one = centre_of(work->outcomes[i]), *scatter = scatter_of(work->outcomes[i]);
+        double furthest = 0;
+        for (size_t k = 0; k < n; k++) {
+            double square = pow(one[k] - likeliest[k], 2), variance = variances[k * diagonal];
+            furthest = fmax(furthest, variance > 0 ? square / variance : 0);
+            errors[i] += variance > 0 ? (square + scatter[k * diagonal]) / variance : 0;
+        }
+        double weight =
+            beam->scenarios[i].probability / (1 + pow(furthest / (readings * REMOTE * REMOTE), 2));
+        total += weight;
+        for (size_t k = 0; k < n; k++)
+            centre[k] += weight / total * (one[k] - centre[k]);
     }
-    estimate->known = totals[0] > 0;
-    double part = totals[1] / (totals[0] + totals[1]), kept[MATRIX_CELLS];
-    if (!(part > TAIL_LOW))
+}
+
+/* The mean squared error about that centre under the cautious prior. A 95% interval need not reach
+ * the furthest scenarios, which would swell a newcomer's many times, so 5% are left out. */
+static void find_scatter(const struct work *work, const struct beam *beam, const double *errors,
+                         struct estimate *estimate)
+{
+    size_t n = work->factor->family->elements(work->factor->dimension),
+           width = estimate->anchored ? n : 1;
+    double *scatter = scatter_of(estimate), gap[MATRIX_CELLS], total = 0;
+    vector_clear(scatter, n * width);
+    for (size_t i = 0; i < beam->count; i++) {
+        double weight = beam->scenarios[i].caution, inside = weight;
+        for (size_t j = 0; j < beam->count; j++)
+            inside += beam->scenarios[j].caution * ((errors[j] > errors[i]) - 2 * TAIL_LOW);
+        weight = fmin(weight, inside);
+        if (!(weight > 0))
+            continue;
+        total += weight;
+        vector_copy(gap, centre_of(work->outcomes[i]), n);
+        vector_add(gap, centre_of(estimate), -1, n);
+        vector_add(scatter, scatter_of(work->outcomes[i]), weight, n * width);
+        for (size_t k = 0; k < n; k++)
+            vector_add(scatter + k * width, estimate->anchored ? gap : gap + k, weight * gap[k],
+                       width);
+    }
+    vector_scale(scatter, 1 / total, n * width);
+}
+
+static void average_scenarios(struct work *work, const struct instance *target, const double *own,
+                              struct beam *beam, struct estimate *estimate)
+{
+    double errors[MOST_SCENARIOS] = {0};
+    size_t known = 0;
+    for (size_t i = 0; i < beam->count; i++) {
+        if (!work->outcomes[known])
+            work->outcomes[known] = estimates_for(work->factor, 1);
+        beam->scenarios[known] = beam->scenarios[i];
+        known +=
+            estimate_scenario(work, target, own, beam->scenarios[i].choices, work->outcomes[known]);
+    }
+    beam->count = known;
+    estimate->known = known > 0;
+    if (!known)
         return;
-    double *mean = estimate->anchored ? estimate->anchored : estimate->mean;
-    size_t elements = factor->family->elements(factor->dimension);
-    vector_copy(kept, mean, elements);
-    blend(estimate, work->remote, part, factor);
-    vector_copy(mean, kept, elements);
+    find_centre(work, beam, errors, estimate);
+    find_scatter(work, beam, errors, estimate);
 }
 
 /* The sd between members, from the variance of an estimate that is worth the spread's unit. */
@@ -401,7 +419,7 @@ static void estimate_target(struct work *work, struct instance *target)
 {
     struct factor *factor = &target->own->factors[work->index];
     struct estimate *estimate = &target->pooled[work->index];
-    struct beam beam = {.count = 1, .scenarios = {{.probability = 1}}};
+    struct beam beam = {.count = 1, .scenarios = {{.probability = 1, .caution = 1}}};
     double own[FAMILY_SIZE], spreads[MATRIX_SIDE];
     bool decreed = true;
     for (size_t b = 0; b < factor->block_count; b++) {
@@ -414,7 +432,7 @@ static void estimate_target(struct work *work, struct instance *target)
     bool noise_unknown = factor->noise && !target->pooled[work->index + 1].known;
     bool mute = (located->count == 0 || noise_unknown) && !decreed;
     if (mute)
-        beam = (struct beam){.count = 1, .scenarios = {{.probability = 1}}};
+        beam = (struct beam){.count = 1, .scenarios = {{.probability = 1, .caution = 1}}};
     if (!target->model.taken && factor->anchor)
         vector_copy(factor->anchor, work->grouping->anchor, factor->dimension);
     own_evidence(work, target, own);
@@ -430,11 +448,7 @@ void estimate_factor(struct grouping *grouping, size_t factor)
 {
     struct work work = {
         .grouping = grouping, .factor = &grouping->shape->factors[factor], .index = factor};
-    struct estimate *estimates = estimates_new(grouping->shape),
-                    *remote = estimates_new(grouping->shape);
-    work.remote = &remote[factor];
     work.slots = &grouping->slots[work.factor->blocks->number];
-    work.one = &estimates[factor];
     if (work.factor->block_count > 1)
         project_members(&work);
     for (size_t v = 0; v < grouping->target_count; v++)
@@ -444,6 +458,6 @@ void estimate_factor(struct grouping *grouping, size_t factor)
         free(work.totals);
     }
     free(work.projected);
-    free(estimates);
-    free(remote);
+    for (size_t i = 0; i < MOST_SCENARIOS; i++)
+        free(work.outcomes[i]);
 }

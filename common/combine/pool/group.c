@@ -8,31 +8,34 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const struct {
-    double part, log_rest; /* log(1 - part) */
-} COMMON[GROUP_HYPOTHESES - GROUP_SPREADS] = {{1 - 0x1p-1, -M_LN2},
-                                              {1 - 0x1p-2, -2 * M_LN2},
-                                              {1 - 0x1p-3, -3 * M_LN2},
-                                              {1 - 0x1p-5, -5 * M_LN2}};
 /* A hypothesis this far below the best, in log odds, is not worth a look beyond it. */
 static const double FALLEN = 7;
-/* Of each hypothesis. Several elements show a spread sooner than one, so they need less of it. */
-static const double PRIOR_COMMON = 0.025, PRIOR_SPREAD_OF_ONE = 0.05,
-                    PRIOR_SPREAD_OF_SEVERAL = 0.025;
+/* A misfit this far beyond chance suggests a stranger, so the search tries the widest spread next.
+ */
+static const double STRANGE = 30;
+/* Beforehand; equality has the rest. Several elements show a spread sooner than one. */
+static const double PRIOR_COMMON = 0.1, PRIOR_SPREAD_OF_ONE = 0.5, PRIOR_SPREAD_OF_SEVERAL = 0.25;
+/* The cautious prior is flat in the spread while that is slight, and in its logarithm beyond.
+ * Equality and common noise count as this much of the logarithm. */
+static const double CAUTION_EQUAL = 0.2, CAUTION_COMMON = 0.02;
 /* Beforehand, being alone is as likely as joining a group of this many. */
 static const double CONCENTRATION = 0.2;
-/* No source counts for more than this many times the runner-up, lest one broken sensor rule. */
-static const double MOST_INFLUENCE = 4;
-/* Nor does a location's precision per observation count beyond this many times the median. */
-static const double MOST_SHARPNESS = 16;
-/* The prior is at least as wide as this many variances of a well-informed source. */
-static const double LEAST_AMOUNT = 16;
+/* A location's precision per observation counts up to this many times the median, lest a sensor
+ * that has stopped moving rule the rest. */
+static const double MOST_SHARPNESS = 4;
 
-/* In standard errors. */
-static const double SLIGHT_SPREAD = 2;
+/* In standard errors of a well-informed source. */
+static const double LEAST_SPREAD = 0.6, SLIGHT_SPREAD = 2;
 
-/* A tally has, for each spread, the evidence and then these two sums. */
-enum { PEAKS, BLUR, EXTRA };
+/* A tally has, for each spread, the evidence and then these sums. The last three are of each
+ * member's amount, alone and times its standard error and the sd of its noise in common. */
+enum { PEAKS, BLUR, AMOUNT, ERROR, COMMON, EXTRA };
+
+/* Under the last hypotheses each member has a third, a ninth or a 27th of its noise to itself. */
+static double log_own_part(size_t hypothesis)
+{
+    return hypothesis < GROUP_SPREADS ? 0 : -log(3) * (double)(hypothesis + 1 - GROUP_SPREADS);
+}
 
 static size_t tally_size(const struct population *population)
 {
@@ -88,21 +91,26 @@ static void find_unit(struct population *population, const double *evidence, con
     free(each);
 }
 
-/* Measures each source, and returns the runner-up's amount. */
-static double measure(struct population *population, const double *evidence)
+/* Measures each source, and returns a well-informed one's amount: the runner-up's, or one
+ * observation if that is more. */
+static double measure(struct population *population, const double *evidence, const double *counts,
+                      bool restrain)
 {
     double first = 0, second = 0;
     for (size_t i = 0; i < population->count; i++) {
         double amount = population->family->amount(evidence + i * population->size,
                                                    population->unit, population->dimension);
-        population->amounts[i] = amount *= population->restraints[i];
+        double most = restrain ? MOST_SHARPNESS * counts[i] : INFINITY;
+        population->restraints[i] = amount > most ? most / amount : 1;
+        population->amounts[i] = amount = fmin(amount, most);
+        population->total += amount;
         second = fmax(second, fmin(first, amount));
         first = fmax(first, amount);
     }
-    return second > 0 ? second : first > 0 ? first : LEAST_AMOUNT;
+    return fmax(second > 0 ? second : first, 1);
 }
 
-static void fill_tally(struct population *population, size_t source, const double *h)
+static void fill_tally(struct population *population, size_t source, const double *h, double common)
 {
     const struct family *family = population->family;
     size_t d = population->dimension, size = population->size;
@@ -121,11 +129,39 @@ static void fill_tally(struct population *population, size_t source, const doubl
                 family->widen(family, part, population->unit, population->spread[s], d);
         }
         part[size + PEAKS] = family->location ? 0 : family->peak(part, d);
+        double amount = population->amounts[source], blur = 1 + population->spread[s] * amount;
+        part[size + AMOUNT] = amount / blur;
+        part[size + ERROR] = sqrt(amount) / blur;
+        part[size + COMMON] = sqrt(amount * common / (1 - common)) / blur;
+    }
+}
+
+static void set_hypotheses(struct population *population, double typical)
+{
+    bool several = population->family->freedom(population->dimension) > 1;
+    double spreads = GROUP_SPREADS - 1, commons = GROUP_HYPOTHESES - GROUP_SPREADS;
+    double prior = several ? PRIOR_SPREAD_OF_SEVERAL : PRIOR_SPREAD_OF_ONE;
+    /* Between the sds, in logarithms. They end at that of one observation. */
+    double step = log(sqrt(typical) / LEAST_SPREAD) / (spreads - 1);
+    population->slight = SLIGHT_SPREAD * SLIGHT_SPREAD / typical;
+    for (size_t h = 0; h < GROUP_HYPOTHESES; h++) {
+        double sharp = 1 - prior - PRIOR_COMMON, cautious = CAUTION_EQUAL;
+        if (h >= GROUP_SPREADS) {
+            sharp = PRIOR_COMMON / commons;
+            cautious = CAUTION_COMMON / commons;
+        } else if (h) {
+            population->spread[h] = exp(2 * step * ((double)h - spreads));
+            sharp = prior / spreads;
+            cautious = step * fmin(sqrt(population->spread[h] / population->slight), 1);
+        }
+        population->log_priors[h] = log(sharp);
+        population->cautions[h] = cautious / sharp;
     }
 }
 
 void population_init(struct population *population, const struct family *family, size_t dimension,
-                     const double *evidence, const double *counts, size_t count, bool decreed)
+                     const double *evidence, const double *counts, const double *common,
+                     size_t count, bool decreed)
 {
     size_t size = family->size(dimension);
     *population = (struct population){.family = family,
@@ -139,34 +175,12 @@ void population_init(struct population *population, const struct family *family,
     population->restraints = population->amounts + count;
     population->tallies = population->restraints + count;
     find_unit(population, evidence, counts);
-    for (size_t i = 0; i < count; i++) {
-        double amount = family->amount(evidence + i * size, population->unit, dimension);
-        bool restrained = family->location && !decreed && amount > MOST_SHARPNESS * counts[i];
-        population->restraints[i] = restrained ? MOST_SHARPNESS * counts[i] / amount : 1;
-    }
-    double typical = measure(population, evidence), nothing[FAMILY_SIZE];
-    if (typical < LEAST_AMOUNT) {
-        family_scale(family, population->unit, typical / LEAST_AMOUNT, dimension);
-        typical = measure(population, evidence);
-    }
-    double prior = family->freedom(dimension) > 1 ? PRIOR_SPREAD_OF_SEVERAL : PRIOR_SPREAD_OF_ONE;
-    population->log_prior_spread = log(prior);
-    population->log_prior_equal =
-        log(1 - (GROUP_SPREADS - 1) * prior - (GROUP_HYPOTHESES - GROUP_SPREADS) * PRIOR_COMMON);
-    population->slight = SLIGHT_SPREAD * SLIGHT_SPREAD / typical;
+    set_hypotheses(population, measure(population, evidence, counts, family->location && !decreed));
+    double nothing[FAMILY_SIZE];
     vector_clear(nothing, size);
     population->unnarrowed = family->narrowing(family, nothing, population->unit, dimension);
-    /* From 0.6 standard errors up to one observation's sd. */
-    for (size_t s = 1; s < GROUP_SPREADS; s++)
-        population->spread[s] =
-            pow(0.35 / typical, (double)(GROUP_SPREADS - 1 - s) / (GROUP_SPREADS - 2));
-    for (size_t i = 0; i < count; i++) {
-        double cap =
-            decreed || count < 3 ? 1 : fmin(MOST_INFLUENCE * typical / population->amounts[i], 1);
-        population->restraints[i] *= cap;
-        population->amounts[i] *= cap;
-        fill_tally(population, i, evidence + i * size);
-    }
+    for (size_t i = 0; i < count; i++)
+        fill_tally(population, i, evidence + i * size, common[i]);
 }
 
 void population_free(struct population *population)
@@ -202,8 +216,7 @@ static void add_part(const struct population *population, double *part, const do
 {
     size_t size = population->size;
     population->family->add(part, added, sign, population->dimension);
-    part[size + PEAKS] += sign * added[size + PEAKS];
-    part[size + BLUR] += sign * added[size + BLUR];
+    vector_add(part + size, added + size, sign, EXTRA);
 }
 
 void group_add(const struct population *population, struct group *group, const struct group *other)
@@ -236,8 +249,7 @@ static double try_spread(const struct population *population, struct union_of *b
     both->misfits[s] = part[size + PEAKS] - family->peak(part, d);
     both->occams[s] = part[size + BLUR] + population->unnarrowed -
                       family->narrowing(family, part, population->unit, d);
-    return (s ? population->log_prior_spread : population->log_prior_equal) - both->misfits[s] +
-           both->occams[s];
+    return population->log_priors[s] - both->misfits[s] + both->occams[s];
 }
 
 /* The likelihood has one peak along the spreads, so walk away from a guess until it has fallen. */
@@ -268,23 +280,23 @@ void group_assess(const struct population *population, struct assessment *out,
     double *each = out->hypotheses,
            freedom =
                (double)population->family->freedom(population->dimension) * ((double)members - 1);
-    struct union_of both = {.a = a, .b = b, .sign = sign, .threshold = 30 + 2 * freedom};
+    struct union_of both = {.a = a, .b = b, .sign = sign, .threshold = STRANGE + 2 * freedom};
     size_t guess = members > 1 ? assessment_likeliest(&a->assessment) : 0;
     if (members < 2 || population->spreads == 1) {
         *out = (struct assessment){.hypotheses = {1}};
         if (members && population->spreads > 1)
             out->score =
-                try_spread(population, &both, 0) + log(CONCENTRATION) - population->log_prior_equal;
+                try_spread(population, &both, 0) + log(CONCENTRATION) - population->log_priors[0];
         return;
     }
     for (size_t h = 0; h < GROUP_HYPOTHESES; h++)
         each[h] = -INFINITY;
     try_spreads(population, &both, guess < GROUP_SPREADS ? guess : 0, each);
     /* Common noise shows as members that agree better than their own errors allow. */
-    for (size_t c = 0; population->common_noise && isfinite(each[0]) && c < COUNT_OF(COMMON); c++)
-        each[GROUP_SPREADS + c] = log(PRIOR_COMMON) + both.occams[0] -
-                                  both.misfits[0] / (1 - COMMON[c].part) -
-                                  0.5 * freedom * COMMON[c].log_rest;
+    for (size_t h = GROUP_SPREADS;
+         population->common_noise && isfinite(each[0]) && h < GROUP_HYPOTHESES; h++)
+        each[h] = population->log_priors[h] + both.occams[0] -
+                  both.misfits[0] / exp(log_own_part(h)) - 0.5 * freedom * log_own_part(h);
     out->score = special_normalise(each, GROUP_HYPOTHESES) + log(CONCENTRATION) +
                  special_log_gamma((double)members);
 }
@@ -324,7 +336,18 @@ double group_spread(const struct population *population, size_t hypothesis)
     return hypothesis < GROUP_SPREADS ? population->spread[hypothesis] : 0;
 }
 
-double group_common(size_t hypothesis)
+double group_repeats(const struct population *population, const struct group *group, bool inside,
+                     size_t source, size_t hypothesis)
 {
-    return hypothesis < GROUP_SPREADS ? 0 : COMMON[hypothesis - GROUP_SPREADS].part;
+    double *own = population_source(population, source).tally, sums[EXTRA] = {0};
+    size_t size = population->size;
+    if (group) {
+        vector_add(sums, part_of(population, group->tally, hypothesis) + size, 1, EXTRA);
+        vector_add(sums, part_of(population, own, hypothesis) + size, -inside, EXTRA);
+        vector_scale(sums, 1 / (1 + group_spread(population, hypothesis) * sums[AMOUNT]), EXTRA);
+    }
+    vector_add(sums, own + size, 1, EXTRA);
+    double part = exp(log_own_part(hypothesis)),
+           shared = (1 - part) * sums[ERROR] * sums[ERROR] + sums[COMMON] * sums[COMMON];
+    return sums[AMOUNT] > 0 ? part + shared / sums[AMOUNT] : 1;
 }

@@ -1,15 +1,19 @@
 /* How well the evidence of several sources about one parameter fits being one group.
  *
- * A group's members are exactly equal, or differ by a spread, or are equal and have part of their
- * noise in common, such as the weather. A group's score is its marginal likelihood, summed over
- * these hypotheses, times a prior that favours large groups (the Chinese restaurant process). */
+ * A group's members are exactly equal, or differ by a spread, or are equal and have noise in common
+ * that their ripples did not show. A group's score is its marginal likelihood, summed over these
+ * hypotheses, times a prior that favours large groups (the Chinese restaurant process).
+ *
+ * The hypotheses have two priors. Groups and estimates use one that expects equality, which makes
+ * them sharp. Intervals use a cautious one, since a spread of a standard error or two often passes
+ * for none. */
 #ifndef COMBINE_POOL_GROUP_H
 #define COMBINE_POOL_GROUP_H
 
 #include "family/family.h"
 
 /* Hypothesis 0 is equality, the next ones are growing spreads, and the rest common noise. */
-enum { GROUP_SPREADS = 11, GROUP_HYPOTHESES = GROUP_SPREADS + 4 };
+enum { GROUP_SPREADS = 11, GROUP_HYPOTHESES = GROUP_SPREADS + 3 };
 
 /* The sources, each with its evidence blurred by every spread. */
 struct population {
@@ -20,8 +24,10 @@ struct population {
     double *unit;      /* a typical observation: the width of the prior, and the unit of spread */
     double spread[GROUP_SPREADS];
     double slight; /* a spread up to this needs no witnesses */
-    double log_prior_equal, log_prior_spread;
+    double log_priors[GROUP_HYPOTHESES];
+    double cautions[GROUP_HYPOTHESES]; /* the cautious prior over the other, up to a factor */
     double unnarrowed;
+    double total;                 /* of the amounts */
     double *amounts, *restraints; /* per source: its units, and the factor that capped them */
     double *tallies;
 };
@@ -38,9 +44,11 @@ struct group {
     struct assessment assessment;
 };
 
-/* `evidence` has `count` vectors of the family, worth `counts` observations each. */
+/* `evidence` has `count` vectors of the family, worth `counts` observations each. `common` is the
+ * part of each one's error that was found to be in common, and has been taken out of it. */
 void population_init(struct population *population, const struct family *family, size_t dimension,
-                     const double *evidence, const double *counts, size_t count, bool decreed);
+                     const double *evidence, const double *counts, const double *common,
+                     size_t count, bool decreed);
 void population_free(struct population *population);
 /* One source as a group, unscored. It borrows the population's memory. */
 struct group population_source(const struct population *population, size_t source);
@@ -66,7 +74,9 @@ double assessment_alike(const struct population *population, const struct assess
 const double *group_evidence(const struct population *population, const struct group *group,
                              size_t hypothesis);
 double group_spread(const struct population *population, size_t hypothesis);
-/* The part of the noise that members have in common. */
-double group_common(size_t hypothesis);
+/* Noise in common does not average out, so a source's variance is larger than it seems by this
+ * factor. `group` is NULL if it is alone, and `inside` says whether that holds it. */
+double group_repeats(const struct population *population, const struct group *group, bool inside,
+                     size_t source, size_t hypothesis);
 
 #endif

@@ -5,13 +5,20 @@
 #include "math/vector.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 
-enum { ROUNDS = 6, SWEEPS = 4 };
+#define GROUP_NONE SIZE_MAX
+
+enum { ROUNDS = 6, SWEEPS = 4, SPLIT_ROUNDS = 3 };
 /* A change must gain more than rounding could. */
 static const double LEAST_GAIN = 0.01;
-/* Merging goes on through losses up to this, since many small groups may be one wide one. */
-static const double WORST_MERGE = -12;
+/* Beforehand, the odds against a group having a stray, for each element. Few elements count as
+ * more, since the joint test serves there. */
+static const double STRAY_RARITY = 3, FEW_ELEMENTS = 16;
+/* Work is spared on a stray from a group this far behind being alone, in log odds, and on splitting
+ * a group with less chance of a spread than this. */
+static const double HOPELESS = 5, WORTH_SPLITTING = 0.3;
 
 static void rebuild(struct partition *partition, size_t label)
 {
@@ -34,8 +41,6 @@ static void renumber(struct partition *partition)
     size_t count = partition->population->count, *old = memory_new(count, sizeof *old), groups = 0;
     for (size_t i = 0; i < count; i++) {
         size_t label = 0;
-        if (partition->labels[i] == GROUP_NONE)
-            continue;
         while (label < groups && old[label] != partition->labels[i])
             label++;
         old[label] = partition->labels[i];
@@ -48,17 +53,15 @@ static void renumber(struct partition *partition)
         rebuild(partition, label);
 }
 
-void partition_init(struct partition *partition, const struct population *population,
-                    const size_t *labels)
+static void start(struct partition *partition, const struct population *population)
 {
     size_t count = population->count;
     *partition = (struct partition){.population = population};
-    partition->labels = memory_copy(labels, count, sizeof *labels);
+    partition->labels = memory_new(count, sizeof *partition->labels);
     partition->groups = memory_new(count + 1, sizeof *partition->groups);
     partition->strays = memory_new(count, sizeof *partition->strays);
     group_init(population, &partition->halves[0]);
     group_init(population, &partition->halves[1]);
-    renumber(partition);
 }
 
 void partition_free(struct partition *partition)
@@ -122,8 +125,8 @@ static double stray_odds(const struct partition *partition, size_t source, size_
         double variance = fmax(variances[0][k], variances[1][k] * ratio) + variances[1][k];
         means[0][k] = 0.5 * pow(means[0][k] - means[1][k], 2) / variance;
     }
-    /* A stray is rare beforehand, and more so among few elements, where the joint test serves. */
-    double rarity = 3 * fmax((double)elements, 16) * (double)partition->groups[group].members;
+    double rarity = STRAY_RARITY * fmax((double)elements, FEW_ELEMENTS) *
+                    (double)partition->groups[group].members;
     return special_normalise(means[0], elements) - log(rarity * sqrt(1 + amount));
 }
 
@@ -149,7 +152,7 @@ static size_t weigh(struct partition *partition, size_t source, double *chances,
         alike[g] = assessment_alike(population, &with, &without, group->members - (g == home));
         if (isfinite(with.score - without.score))
             chances[g] = with.score - without.score;
-        if (chances[g] > own.assessment.score - 5)
+        if (chances[g] > own.assessment.score - HOPELESS)
             stray = fmax(stray, chances[g] +
                                     stray_odds(partition, source, g, assessment_likeliest(&with)));
     }
@@ -237,56 +240,33 @@ static double merge_gain(struct partition *partition, size_t a, size_t b)
     return isfinite(gain) ? gain : -INFINITY;
 }
 
-/* Merges the best pair again and again, and keeps the best division on the way. */
+/* Merges each group with the earlier one that gains most by it. */
 static bool merge(struct partition *partition)
 {
     const struct population *population = partition->population;
-    size_t count = partition->group_count, *best = NULL;
-    double *gains = memory_new(count * count, sizeof *gains), total = 0, most = LEAST_GAIN;
-    bool *closed = memory_new(count, sizeof *closed), tried = false;
+    struct group *groups = partition->groups;
+    bool *closed = memory_new(partition->group_count, sizeof *closed), merged = false;
     for (size_t i = 0; i < population->count; i++)
         closed[partition->labels[i]] |= partition->strays[i];
-    for (size_t a = 0; a < count; a++)
-        for (size_t b = 0; !closed[a] && b < a; b++)
-            gains[a * count + b] = closed[b] ? 0 : merge_gain(partition, a, b);
-    size_t *original = memory_copy(partition->labels, population->count, sizeof *original);
-    for (;;) {
-        size_t from = 0, into = 0;
-        for (size_t a = 0; a < count; a++) {
-            for (size_t b = 0; !closed[a] && b < a; b++) {
-                if (!closed[b] &&
-                    gains[a * count + b] > (from ? gains[from * count + into] : WORST_MERGE)) {
-                    from = a;
-                    into = b;
-                }
-            }
+    for (size_t from = 1; from < partition->group_count; from++) {
+        size_t into = from;
+        double most = LEAST_GAIN;
+        for (size_t g = 0; !closed[from] && g < from; g++) {
+            double gain = closed[g] ? 0 : merge_gain(partition, from, g);
+            into = gain > most ? g : into;
+            most = fmax(most, gain);
         }
-        if (!from)
-            break;
-        tried = closed[from] = true;
-        total += gains[from * count + into];
+        if (into == from)
+            continue;
         for (size_t i = 0; i < population->count; i++)
             partition->labels[i] = partition->labels[i] == from ? into : partition->labels[i];
-        group_add(population, &partition->groups[into], &partition->groups[from]);
-        group_score(population, &partition->groups[into]);
-        for (size_t g = 0; g < count; g++)
-            if (!closed[g] && g != into)
-                gains[g > into ? g * count + into : into * count + g] =
-                    merge_gain(partition, g, into);
-        if (total > most) {
-            most = total;
-            free(best);
-            best = memory_copy(partition->labels, population->count, sizeof *best);
-        }
+        group_add(population, &groups[into], &groups[from]);
+        group_score(population, &groups[into]);
+        merged = closed[from] = true;
     }
-    memcpy(partition->labels, best ? best : original, population->count * sizeof *best);
-    if (tried)
-        renumber(partition);
-    bool merged = best;
-    free(best);
-    free(original);
     free(closed);
-    free(gains);
+    if (merged)
+        renumber(partition);
     return merged;
 }
 
@@ -316,7 +296,8 @@ static bool split(struct partition *partition, size_t label)
 {
     const struct population *population = partition->population;
     struct group *group = &partition->groups[label], *halves = partition->halves;
-    if (group->members < 4 || vector_sum(group->assessment.hypotheses + 1, GROUP_SPREADS - 1) < 0.3)
+    if (group->members < 4 ||
+        vector_sum(group->assessment.hypotheses + 1, GROUP_SPREADS - 1) < WORTH_SPLITTING)
         return false;
     double centres[2][FAMILY_SIZE];
     bool *second = memory_new(population->count, sizeof *second);
@@ -326,7 +307,7 @@ static bool split(struct partition *partition, size_t label)
                                       furthest(partition, label, side ? centres[0] : group->tally))
                         .tally,
                     population->size);
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < SPLIT_ROUNDS; round++) {
         group_clear(population, &halves[0]);
         group_clear(population, &halves[1]);
         for (size_t i = 0; i < population->count; i++) {
@@ -355,8 +336,11 @@ static bool split(struct partition *partition, size_t label)
     return better;
 }
 
-void partition_search(struct partition *partition)
+void partition_search(struct partition *partition, const struct population *population)
 {
+    start(partition, population);
+    for (size_t i = 0; i < population->count; i++)
+        partition->labels[i] = GROUP_NONE;
     settle(partition);
     for (int round = 0; round < ROUNDS; round++) {
         bool changed = merge(partition);
@@ -369,8 +353,13 @@ void partition_search(struct partition *partition)
     }
 }
 
-void partition_adopt(struct partition *partition, const struct partition *other)
+void partition_adopt(struct partition *partition, const struct population *population,
+                     const struct partition *other)
 {
+    start(partition, population);
+    if (other)
+        memcpy(partition->labels, other->labels, population->count * sizeof *other->labels);
+    renumber(partition);
     reserve_chances(partition);
     for (size_t i = 0; i < partition->population->count; i++) {
         for (size_t g = 0; other && g < partition->group_count; g++)

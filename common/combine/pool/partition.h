@@ -4,10 +4,6 @@
 
 #include "combine/pool/group.h"
 
-#include <stdint.h>
-
-#define GROUP_NONE SIZE_MAX
-
 struct chance {
     float member;
     float alike; /* and not merely by making the group wide; see assessment_alike() */
@@ -26,13 +22,13 @@ struct partition {
     struct group halves[2]; /* of a split under trial */
 };
 
-/* Starts from these labels, which may be any numbers, or GROUP_NONE for new sources. */
-void partition_init(struct partition *partition, const struct population *population,
-                    const size_t *labels);
+/* Starts afresh, so that the result depends only on the sources and their order. */
+void partition_search(struct partition *partition, const struct population *population);
+/* Takes the groups and chances of another partition of the same sources, or with NULL makes one
+ * certain group. */
+void partition_adopt(struct partition *partition, const struct population *population,
+                     const struct partition *other);
 void partition_free(struct partition *partition);
-void partition_search(struct partition *partition);
-/* Takes the chances of another partition with the same labels, or else makes them certain. */
-void partition_adopt(struct partition *partition, const struct partition *other);
 
 static inline struct chance *partition_chance(const struct partition *partition, size_t source,
                                               size_t group)

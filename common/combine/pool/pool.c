@@ -157,9 +157,6 @@ static void summarise(struct instance *instance)
     } else if (refined && instance->change == CHANGE_NONE) {
         instance->change = CHANGE_SMALL;
     }
-    /* With no new rows, a change is the peers' doing and has further to settle. */
-    if (refined && model->revision == pool->summarised_revision)
-        pool->urgency += 0.5;
     if (large)
         members_changed(instance->estimator);
     else if (refined || model->revision != pool->summarised_revision)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A source worth fewer rows than this cannot be found alike. */
 static const double FAINT_ROWS = 10;
@@ -32,17 +33,30 @@ struct circle circle_of(const struct instance *instance)
     return (struct circle){own[first], own[(first + size < count ? first + size : count) - 1]};
 }
 
+static int by_name(const void *a, const void *b)
+{
+    const struct member *x = *(const struct member *const *)a,
+                        *y = *(const struct member *const *)b;
+    int order = strcmp(x->node, y->node);
+    order = order ? order : strcmp(x->model, y->model);
+    return order ? order : strcmp(x->value, y->value);
+}
+
 static void match_members(struct grouping *grouping)
 {
     const struct estimator *estimator = grouping->estimator;
     size_t blocks = grouping->shape->block_count, count = estimator->member_count;
     struct circle circle = circle_of(grouping->targets[0]);
     grouping->matches = memory_new(count * blocks, sizeof *grouping->matches);
+    grouping->order = memory_new(count, sizeof(struct member *));
     for (size_t m = 0; m < count; m++) {
         const struct member *member = &estimator->members[m];
-        if (member->evidence && (!member->instance || (m >= circle.first && m <= circle.last)))
-            match_evidence(grouping->shape, member->evidence, grouping->matches + m * blocks, NULL);
+        if (!member->evidence || (member->instance && (m < circle.first || m > circle.last)))
+            continue;
+        match_evidence(grouping->shape, member->evidence, grouping->matches + m * blocks, NULL);
+        grouping->order[grouping->count++] = member;
     }
+    qsort(grouping->order, grouping->count, sizeof(struct member *), by_name);
 }
 
 static void relate(const struct grouping *grouping, const struct slot *slot,
@@ -52,12 +66,14 @@ static void relate(const struct grouping *grouping, const struct slot *slot,
     for (size_t m = 0; m < grouping->estimator->member_count; m++) {
         struct relation *relation = instance_relation(target, m, slot->block->number);
         size_t source = slot->sources[m];
-        bool present = source != SOURCE_NONE && own != SOURCE_NONE;
+        /* A unit with no readings is nothing to be compared with. */
+        bool present =
+            source != SOURCE_NONE && own != SOURCE_NONE &&
+            (m == target->member || grouping->estimator->members[m].evidence->observations > 0);
         relation->group = present ? (uint16_t)(slot->partition.labels[source] + 1) : 0;
-        relation->faint =
-            present && matches_of(grouping, m)[slot->block->number].block->factor->count *
-                               slot->weights[source] <
-                           FAINT_ROWS;
+        relation->faint = present && factor_of(grouping, slot, source)->count *
+                                             slot->weights[source] * (1 - slot->common[source]) <
+                                         FAINT_ROWS;
         relation->probability =
             present ? (float)partition_together(&slot->partition, own, source) : 0;
     }
@@ -125,4 +141,5 @@ void regroup_targets(struct instance **targets, size_t count)
         slot_free(&grouping.slots[b]);
     free(grouping.slots);
     free(grouping.matches);
+    free(grouping.order);
 }

@@ -14,7 +14,8 @@ struct slot {
     const struct block *block;
     size_t count;
     size_t *members, *sources; /* the member of each source, and the source of each member */
-    double *weights;           /* for age and the fleet's inflation */
+    double *weights;           /* for age, the fleet's inflation, and noise in common */
+    double *common;            /* the part of each one's error that the others have too */
     double *covariances;       /* of a noise: each source's, pooled, in its own order */
     bool *covariance_known;
     struct population population;
@@ -26,8 +27,10 @@ struct grouping {
     struct instance **targets;
     size_t target_count;
     const struct evidence *shape;
-    struct match *matches; /* for each member, one per block */
-    struct slot *slots;    /* one per block */
+    size_t count;
+    const struct member **order; /* by name, so that no answer depends on who came first */
+    struct match *matches;       /* for each member, one per block */
+    struct slot *slots;          /* one per block */
     double anchor[MATRIX_SIDE];
 };
 
@@ -48,6 +51,28 @@ static inline const struct match *matches_of(const struct grouping *grouping, si
 {
     return grouping->matches + member * grouping->shape->block_count;
 }
+
+static inline const struct match *match_of(const struct grouping *grouping, const struct slot *slot,
+                                           size_t source)
+{
+    return &matches_of(grouping, slot->members[source])[slot->block->number];
+}
+
+static inline const struct factor *factor_of(const struct grouping *grouping,
+                                             const struct slot *slot, size_t source)
+{
+    return match_of(grouping, slot, source)->block->factor;
+}
+
+static inline bool is_intercept(const struct block *block)
+{
+    return block->factor->anchor && !block->index[0];
+}
+
+/* weigh.c: lists the slot's sources, and sets their weights and their noise in common. */
+void slot_weigh(const struct grouping *grouping, struct slot *slot);
+/* The independent rows that a source is worth. */
+double slot_rows(const struct grouping *grouping, const struct slot *slot, size_t source);
 
 /* gather.c: the sources' evidence, and their groups. A noise's slot must be grouped before
  * those it scales, and slopes before their intercept. */

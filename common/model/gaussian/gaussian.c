@@ -60,6 +60,7 @@ void gaussian_summarise(const struct model *model, struct factor *pair, struct m
         if (moments.scatter[k * d + k] <= 1e-6 * floor[k] && pair->count > 1)
             level.inflation = (struct inflation){pair->count, pair->count};
         pair->variance_scale *= pow(kept, -power);
+        pair->ripples[k] = level.ripple;
         NORMAL_CENTRE(pair->values)[k] = moments.mean[k];
         NORMAL_PRECISION(pair->values, d)
         [k * d + k] = pair->count / (level.inflation.long_run * kept);

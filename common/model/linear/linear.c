@@ -99,7 +99,8 @@ void linear_follow(struct factor *prior, struct factor *posterior, const struct 
     }
 }
 
-struct linear_serial linear_serial(const struct model *model, const struct regression *fit)
+struct linear_serial linear_serial(const struct model *model, const struct regression *fit,
+                                   struct factor *factor)
 {
     size_t p = model->spec->fields.count;
     double weights[MATRIX_SIDE], squares;
@@ -107,7 +108,9 @@ struct linear_serial linear_serial(const struct model *model, const struct regre
         weights[k] = k < p ? -fit->slopes[k] : 1;
     struct linear_serial serial;
     serial.level = sample_residual_level(&model->sample, weights, &squares);
-    serial.slopes = sample_slope_inflation(&model->sample, weights, &serial.level, squares);
+    factor->ripples[0] = serial.level.ripple;
+    serial.slopes = sample_slope_inflation(&model->sample, weights, &serial.level, squares,
+                                           factor->ripples + (factor->dimension - p));
     return serial;
 }
 

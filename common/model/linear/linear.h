@@ -27,7 +27,9 @@ struct linear_serial {
     struct inflation slopes;
 };
 
-struct linear_serial linear_serial(const struct model *model, const struct regression *fit);
+/* Also sets the ripples of the coefficients' factor. */
+struct linear_serial linear_serial(const struct model *model, const struct regression *fit,
+                                   struct factor *factor);
 
 /* The linear predictor's mean and variance at a row. */
 void linear_predictor(struct belief belief, const double *row, double *mean, double *variance);

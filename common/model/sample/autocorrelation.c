@@ -92,7 +92,8 @@ static double regressor_correlation(const struct sample *sample, const struct re
 }
 
 struct inflation sample_slope_inflation(const struct sample *sample, const double *weights,
-                                        const struct level *level, double squares)
+                                        const struct level *level, double squares,
+                                        struct ripple *ripples)
 {
     size_t p = sample->width - 1;
     struct regression fit;
@@ -113,6 +114,8 @@ struct inflation sample_slope_inflation(const struct sample *sample, const doubl
         matrix_whiten(fit.root, score, p);
         vector_scale(score, scale, p);
     }
+    for (size_t i = 0; i < p; i++)
+        ripples[i] = ripple_of(&sample->series, scores + i, p);
     double correlation = level->correlation * regressor_correlation(sample, &fit);
     return serial_inflation(&sample->series, scores, p, correlation, level, STRICTNESS);
 }

@@ -55,9 +55,10 @@ struct inflation sample_label_inflation(const struct sample *sample);
 /* Returns its serial correlation, and sets its sum of squares. */
 struct level sample_residual_level(const struct sample *sample, const double *weights,
                                    double *squares);
-/* Of the slopes on all columns but the last, which leave this residual. */
+/* Of the slopes on all columns but the last, which leave this residual. Sets their ripples. */
 struct inflation sample_slope_inflation(const struct sample *sample, const double *weights,
-                                        const struct level *level, double squares);
+                                        const struct level *level, double squares,
+                                        struct ripple *ripples);
 
 /* Least squares of the last column on the others. A column that those before it explain gets 0. */
 struct regression {

@@ -5,6 +5,12 @@
 
 #include <math.h>
 
+/* The series is cut into this many stretches, and then into fewer to see slower wandering. */
+enum { MANY_PARTS = 24, FEW_PARTS = 6 };
+/* A step needs this many rows, this gain in twice the log likelihood, and this part of the
+ * variance. Slow wandering always has a significant step somewhere, but a slight one. */
+static const double STEP_ROWS = 50, STEP_EVIDENCE = 25, STEP_SIZE = 0.02;
+
 static double effective_rows(const struct series *series)
 {
     double weight = 0;
@@ -45,19 +51,17 @@ struct inflation serial_inflation(const struct series *series, const double *sco
         factor = (1 + correlation) / (1 - correlation);
     }
     struct inflation inflation = {factor, factor};
-    for (size_t parts = 24; parts >= 6; parts /= 4) {
+    for (size_t parts = MANY_PARTS; parts >= FEW_PARTS; parts /= MANY_PARTS / FEW_PARTS) {
         if (rows < 2.0 * (double)parts)
             continue;
         double dof, seen = stretch_variance(series, scores, width, parts,
                                             level->stepped ? level->cut : SIZE_MAX, &dof);
         double doubt = 1 + strictness * sqrt(2 / ((double)width * dof));
-        /* A finding near the threshold is mostly chance, so it counts only as it clears it. */
-        double excess = seen / (inflation.long_run * doubt);
-        if (excess > 1)
-            inflation.long_run =
-                fmax(fmin(seen * pow(doubt, -1 / (excess * excess)), rows), inflation.long_run);
+        if (seen > inflation.long_run * doubt)
+            inflation.long_run = fmax(fmin(seen, rows), inflation.long_run);
         /* A thermostat's cycle is smooth from row to row, yet cancels within a long stretch. */
-        else if (parts == 24 && rows > 3 * (double)parts * factor && seen * doubt * doubt < factor)
+        else if (parts == MANY_PARTS && rows > 3 * (double)parts * factor &&
+                 seen * doubt * doubt < factor)
             inflation.long_run = fmax(seen * doubt, 1);
     }
     return inflation;
@@ -107,12 +111,13 @@ struct level serial_level(const struct series *series, const double *residuals, 
     double rows = effective_rows(series), scores[SERIES_BATCHES];
     if (rows < 4 || !(squares > 0))
         return level;
-    if (rows >= 50) {
+    if (rows >= STEP_ROWS) {
         double left = fmax(squares - find_step(series, residuals, &level), 1e-6 * squares);
         double jump = level.offsets[1] - level.offsets[0];
         double calm = fmax(changes - jump * jump, 0.1 * changes);
-        level.stepped = rows * log(innovation(squares, changes) / innovation(left, calm)) > 25 &&
-                        left < 0.98 * squares;
+        level.stepped =
+            rows * log(innovation(squares, changes) / innovation(left, calm)) > STEP_EVIDENCE &&
+            left < (1 - STEP_SIZE) * squares;
         if (level.stepped) {
             level.kept = left / squares;
             squares = left;
@@ -124,6 +129,7 @@ struct level serial_level(const struct series *series, const double *residuals, 
         double offset = level.stepped ? level.offsets[i > level.cut] : 0;
         scores[i] = (residuals[i] - offset * series_weight(series, i)) * scale;
     }
+    level.ripple = ripple_of(series, scores, 1);
     level.correlation = 1 - changes / (2 * squares);
     level.inflation = serial_inflation(series, scores, 1, level.correlation, &level, strictness);
     return level;

@@ -2,7 +2,7 @@
 #ifndef MODEL_SERIAL_H
 #define MODEL_SERIAL_H
 
-#include "model/serial/series.h"
+#include "model/serial/ripple.h"
 
 /* The variance of a long sum over what independence predicts: from neighbouring rows alone, and
  * with slow wandering too. Each is 1 unless the series clearly says otherwise. */
@@ -20,6 +20,7 @@ struct level {
     bool stepped;
     size_t cut;        /* the batch that holds the step, which says nothing of either side */
     double offsets[2]; /* of the level before and after */
+    struct ripple ripple;
 };
 
 /* `scores` has `width` sums per batch, centred, with unit variance per row if the rows were

@@ -28,6 +28,7 @@ void series_copy(struct series *to, const struct series *from)
 {
     to->count = from->count;
     to->length = from->length;
+    vector_copy(to->ends, from->ends, from->count);
     vector_copy(to->batches, from->batches, from->count * (from->width + SUMS));
 }
 
@@ -39,6 +40,7 @@ static void make_room(struct series *series)
         vector_add(batch_at(series, 1), batch_at(series, 0), 1, size);
         batch_at(series, 1)[ROWS] = 2 * series->length;
         memmove(batch_at(series, 0), batch_at(series, 1), --series->count * size * sizeof(double));
+        memmove(series->ends, series->ends + 1, series->count * sizeof(double));
         return;
     }
     series->count /= 2;
@@ -46,6 +48,7 @@ static void make_room(struct series *series)
     for (size_t i = 0; i < series->count; i++) {
         vector_add(batch_at(series, 2 * i + 1), batch_at(series, 2 * i), 1, size);
         vector_copy(batch_at(series, i), batch_at(series, 2 * i + 1), size);
+        series->ends[i] = series->ends[2 * i + 1];
     }
 }
 
@@ -59,6 +62,7 @@ double *series_extend(struct series *series, size_t *rows, size_t most)
     if (!last || last[ROWS] >= series->length || last[WEIGHT] < last[ROWS] / 4) {
         if (series->count == SERIES_BATCHES)
             make_room(series);
+        series->ends[series->count] = 0;
         vector_clear(batch_at(series, series->count++), series->width + SUMS);
     }
     double *batch = batch_at(series, series->count - 1);
@@ -67,7 +71,18 @@ double *series_extend(struct series *series, size_t *rows, size_t most)
         *rows = (size_t)(series->length - batch[ROWS]);
     batch[ROWS] += (double)*rows;
     batch[WEIGHT] += (double)*rows;
+    series->unstamped += (double)*rows;
     return batch + SUMS;
+}
+
+void series_stamp(struct series *series, double first, double last)
+{
+    double later = 0, pace = (last - first) / fmax(series->unstamped - 1, 1);
+    for (size_t i = series->count; i-- > 0 && later < series->unstamped;) {
+        series->ends[i] = isnan(pace) ? 0 : last - pace * later;
+        later += batch_at(series, i)[ROWS];
+    }
+    series->unstamped = 0;
 }
 
 void series_fade(struct series *series, double factor)
@@ -104,6 +119,8 @@ void series_archive(struct series *series, struct archive *archive)
     archive_size(archive, &series->count, SERIES_BATCHES);
     archive_numbers(archive, &series->length, 1);
     archive_numbers(archive, series->batches, series->count * (series->width + SUMS));
+    if (archive_since(archive, 2))
+        archive_numbers(archive, series->ends, series->count);
     bool whole = series->length >= 1 && series->length == floor(series->length);
     for (size_t i = 0; i < series->count; i++)
         whole &= batch_at(series, i)[ROWS] >= 1 &&

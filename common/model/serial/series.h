@@ -11,7 +11,9 @@ struct series {
     size_t width; /* sums per batch */
     size_t count; /* batches begun */
     double length;
-    double *batches; /* each: its rows, their total weight, the sums */
+    double *batches;             /* each: its rows, their total weight, the sums */
+    double ends[SERIES_BATCHES]; /* the Unix time of each one's last row; 0 if unknown */
+    double unstamped;            /* rows since series_stamp() */
 };
 
 void series_init(struct series *series, size_t width);
@@ -21,6 +23,8 @@ void series_copy(struct series *to, const struct series *from);
 /* Counts at most `most` of `*rows` more rows into the newest batch, sets `*rows` to how many, and
  * returns the sums for the caller to add them to. */
 double *series_extend(struct series *series, size_t *rows, size_t most);
+/* Spreads the rows added since the last call evenly between these times. */
+void series_stamp(struct series *series, double first, double last);
 void series_fade(struct series *series, double factor);
 void series_archive(struct series *series, struct archive *archive);
 

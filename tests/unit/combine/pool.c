@@ -165,6 +165,27 @@ START_TEST(a_tolerance_forgives_small_differences_only)
 }
 END_TEST
 
+START_TEST(nodes_twice_the_tolerance_apart_differ)
+{
+    struct random random = {1};
+    open_fleet(2, "type: normal, fields: [y], parameters: {mean: {tolerance: 0.5}}");
+    for (size_t n = 0; n < 2; n++)
+        feed_level(n, &random, (double)n, 0.1, 1000);
+    settle();
+    ck_assert_double_lt(bench_get(fleet, "mean/shared_with/n1"), 0.05);
+}
+END_TEST
+
+START_TEST(nodes_that_have_seen_next_to_nothing_still_pool)
+{
+    open_fleet(FLEET, "type: poisson, fields: [y]");
+    for (size_t n = 0; n < FLEET; n++)
+        bench_feed(&fleet[n], n == 1);
+    settle();
+    ck_assert_double_eq_tol(bench_get(fleet + 1, "rate/estimate/0"), 0.1, 0.2);
+}
+END_TEST
+
 START_TEST(elements_are_matched_by_label_and_models_by_name)
 {
     struct random random = {1};
@@ -273,6 +294,8 @@ START_TEST(a_bad_record_is_refused_with_a_reason)
         RECORD(FACTOR("normal", "9,1,1,1e999,2")),
         RECORD(FACTOR("normal", "9,1,1,4")),
         RECORD(FACTOR("inverse-wishart", "9,1,1,4,0")),
+        RECORD(FACTOR("gamma", "9,1,1,4,2],\"ripple\":[0,5,\"?A\"")),
+        RECORD(FACTOR("gamma", "9,1,1,4,2],\"ripple\":[8,5")),
         RECORD("{\"family\":\"normal\",\"values\":[9,1,1,4,2]}"),
     };
     for (size_t i = 0; i < COUNT_OF(BODIES); i++) {
@@ -296,6 +319,8 @@ void unit_add(Suite *suite)
     tcase_add_loop_test(tests, a_drifting_unit_is_not_hidden, 0, 4);
     tcase_add_loop_test(tests, overlapping_mixtures_come_to_rest, 0, 12);
     tcase_add_test(tests, a_tolerance_forgives_small_differences_only);
+    tcase_add_test(tests, nodes_twice_the_tolerance_apart_differ);
+    tcase_add_test(tests, nodes_that_have_seen_next_to_nothing_still_pool);
     tcase_add_loop_test(tests, elements_are_matched_by_label_and_models_by_name, 0, 2);
     tcase_add_loop_test(tests, blocks_are_shared_apart, 0, 3);
     tcase_add_loop_test(tests, a_newcomer_predicts_before_it_can_fit_alone, 0, 8);
@@ -304,4 +329,5 @@ void unit_add(Suite *suite)
     add_diffusion_tests(tests);
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
+    add_interval_tests(suite);
 }

@@ -40,5 +40,6 @@ void add_mixture_tests(TCase *tests);
 void add_stream_tests(TCase *tests);
 void add_wild_tests(TCase *tests);
 void add_diffusion_tests(TCase *tests);
+void add_interval_tests(Suite *suite);
 
 #endif

@@ -26,6 +26,50 @@ START_TEST(intervals_allow_for_serial_correlation)
 }
 END_TEST
 
+static double short_and_smooth(struct random *random, double *level, int row)
+{
+    *level = row ? 0.8 * *level + 0.6 * random_normal(random) : random_normal(random);
+    return *level;
+}
+
+/* Too slow and too faint to show between neighbouring rows. */
+static double wandering(struct random *random, double *level, int row)
+{
+    *level = row % 1000 ? *level : 0.1 * random_normal(random);
+    return *level + random_normal(random);
+}
+
+static double cycling(struct random *random, double *level, int row)
+{
+    *level = sin(row / 3.0);
+    return *level + 0.1 * random_normal(random);
+}
+
+START_TEST(intervals_suit_the_shape_of_a_stream)
+{
+    static const struct {
+        double (*next)(struct random *random, double *level, int row);
+        int rows;
+        double covered, most_sd;
+    } CASES[] = {
+        {short_and_smooth, 30, 0.9, 1}, {wandering, 6000, 0.8, 0.1}, {cycling, 3000, 0.9, 0.025}};
+    struct random random = {1};
+    double covered = 0, sd = 0, level = 0;
+    int runs = CASES[_i].rows < 100 ? 1000 : 100;
+    for (int run = 0; run < runs; run++) {
+        struct bench bench;
+        bench_open(&bench, 0, "type: normal, fields: [y]");
+        for (int i = 0; i < CASES[_i].rows; i++)
+            bench_feed(&bench, CASES[_i].next(&random, &level, i));
+        covered += bench_get(&bench, "mean/low/0") < 0 && bench_get(&bench, "mean/high/0") > 0;
+        sd += bench_get(&bench, "mean/sd/0");
+        bench_close(&bench);
+    }
+    ck_assert_double_ge(covered / runs, CASES[_i].covered);
+    ck_assert_double_lt(sd / runs, CASES[_i].most_sd);
+}
+END_TEST
+
 static const char *const SCREENED[] = {"type: normal, fields: [x, y]",
                                        "type: regression, fields: [x], response: y",
                                        "type: mixture, fields: [x, y], components: 1"};
@@ -247,6 +291,7 @@ END_TEST
 void add_stream_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, intervals_allow_for_serial_correlation, 0, 2);
+    tcase_add_loop_test(tests, intervals_suit_the_shape_of_a_stream, 0, 3);
     tcase_add_loop_test(tests, a_wild_reading_is_set_aside_wherever_it_comes, 0,
                         8 * COUNT_OF(SCREENED));
     tcase_add_loop_test(tests, a_wild_regressor_or_a_wild_start_is_set_aside, 0, 4);

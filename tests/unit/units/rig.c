@@ -34,6 +34,11 @@ void instance_observe_late(struct instance *instance, const double *rows, size_t
     }
 }
 
+void instance_stamp(struct instance *instance, double first, double last)
+{
+    (void)instance, (void)first, (void)last;
+}
+
 void instance_age(struct instance *instance, double seconds)
 {
     if (seconds > 0)

@@ -1,0 +1,67 @@
+#include "model/serial/ripple.h"
+
+#include "math/special.h"
+#include "math/vector.h"
+
+#include <math.h>
+
+/* Letters run from '#' to '[', none of which JSON escapes. */
+enum { ZERO = '?', REACH = 28 };
+
+struct ripple ripple_of(const struct series *series, const double *scores, size_t stride)
+{
+    const double *ends = series->ends;
+    double spans[SERIES_BATCHES], sums[RIPPLE_BINS] = {0}, largest = 0;
+    size_t timed = 0;
+    for (size_t i = 1; i < series->count; i++)
+        if (ends[i - 1] > 0 && ends[i] > ends[i - 1])
+            spans[timed++] = ends[i] - ends[i - 1];
+    if (!timed)
+        return (struct ripple){0};
+    /* By the median, so that an outage or a wrong clock does not squeeze the rest into one bin. */
+    double seconds = special_median(spans, timed) * fmax((double)timed / RIPPLE_BINS, 1);
+    struct ripple ripple = {.seconds = exp2(ceil(log2(seconds)))};
+    ripple.newest = floor(ends[series->count - 1] / ripple.seconds);
+    for (size_t i = 1; i < series->count; i++) {
+        double young = ripple.newest + 1 - ends[i] / ripple.seconds,
+               old = ripple.newest + 1 - ends[i - 1] / ripple.seconds;
+        for (size_t bin = (size_t)fmin(fmax(young, 0), RIPPLE_BINS);
+             old > young && bin < RIPPLE_BINS && (double)bin < old; bin++)
+            sums[bin] += scores[i * stride] / (old - young) *
+                         (fmin(old, (double)bin + 1) - fmax(young, (double)bin));
+    }
+    for (size_t bin = 0; bin < RIPPLE_BINS; bin++)
+        largest = fmax(largest, fabs(sums[bin]));
+    for (size_t bin = 0; largest > 0 && bin < RIPPLE_BINS; bin++)
+        ripple.letters[bin] = (char)(ZERO + lround(REACH * sums[bin] / largest));
+    return ripple;
+}
+
+/* Sums a ripple into another's bins. Returns its squares, with those that fall outside them. */
+static double rebin(const struct ripple *ripple, const struct ripple *onto, double *sums)
+{
+    double squares = 0, ratio = ripple->seconds / onto->seconds;
+    vector_clear(sums, RIPPLE_BINS);
+    for (size_t i = 0; ripple->letters[i]; i++) {
+        double bin = onto->newest - floor((ripple->newest - (double)i) * ratio),
+               value = ripple->letters[i] - ZERO;
+        if (bin >= 0 && bin < RIPPLE_BINS)
+            sums[(size_t)bin] += value;
+        else
+            squares += value * value;
+    }
+    return squares + vector_dot(sums, sums, RIPPLE_BINS);
+}
+
+double ripple_correlation(const struct ripple *a, const struct ripple *b, double *variance)
+{
+    const struct ripple *coarser = a->seconds > b->seconds ? a : b;
+    double x[RIPPLE_BINS], y[RIPPLE_BINS], bins = 0;
+    double squares =
+        a->seconds > 0 && b->seconds > 0 ? rebin(a, coarser, x) * rebin(b, coarser, y) : 0;
+    double products = squares > 0 ? vector_dot(x, y, RIPPLE_BINS) : 0;
+    for (size_t i = 0; squares > 0 && i < RIPPLE_BINS; i++)
+        bins += x[i] != 0 && y[i] != 0;
+    *variance = bins > 0 ? 1 / bins : 0;
+    return bins > 0 ? products / sqrt(squares) : 0;
+}
