@@ -78,12 +78,20 @@ def model_scenarios():
 def test_every_model_gains_when_nodes_are_equal_and_loses_nothing_when_they_are_not(name, size):
     scattered = name.endswith("scattered")
     rival, limit = ("none", 1.05) if scattered else ("central", 1.3)
+    # Both rules see the same readings, so beside working alone a few runs need no slack.
+    limit *= 1 if scattered else size["slack"]
     rules = scenario(name, "--rule", "pool", "--rule", rival, runs=size["runs"], checkpoints=1)
     for kind, result in rules["pool"]["parameters"].items():
         assert result["missing"] == 0
-        assert result["rmse"] <= size["slack"] * limit * figure(rules, rival, kind), kind
+        assert result["rmse"] <= limit * figure(rules, rival, kind), kind
         assert result["coverage"] >= size["covered"], kind
     assert rules["pool"]["predictive_coverage"] >= size["covered"]
+
+
+@sizes({"runs": 40, "covered": 0.85}, {"runs": 400, "covered": 0.89})
+def test_intervals_cover_two_groups_however_far_apart(size):
+    rules = scenario("near-groups", "--rule", "pool", runs=size["runs"], checkpoints=18)
+    assert min(figure(rules, "pool", "mean", "over_time")["coverage"]) >= size["covered"]
 
 
 @sizes(2, 400)

@@ -37,6 +37,7 @@ struct error_sums {
 /* What is kept of a score at each checkpoint. NAN where there is nothing to say. */
 struct moment {
     double rmse, narrowest, pull;
+    struct mean covered;
 };
 
 struct outcome {

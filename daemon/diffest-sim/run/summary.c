@@ -53,21 +53,25 @@ static struct moment moment_of(const struct summary_series *series, size_t run, 
 static void add_curves(const struct summary_series *series, size_t kind, struct accuracy *accuracy)
 {
     size_t points = series->scenario->checkpoints;
-    accuracy->median = arena_new(series->arena, 4 * points, sizeof(double));
+    accuracy->median = arena_new(series->arena, 5 * points, sizeof(double));
     accuracy->lower_quartile = accuracy->median + points;
     accuracy->upper_quartile = accuracy->median + 2 * points;
     accuracy->least_sd = accuracy->median + 3 * points;
+    accuracy->covers = accuracy->median + 4 * points;
     for (size_t checkpoint = 0; checkpoint < series->scenario->checkpoints; checkpoint++) {
         double least = NAN;
+        struct mean covered = {0};
         for (size_t run = 0; run < series->scenario->runs; run++) {
             struct moment moment = moment_of(series, run, checkpoint, kind);
             series->values[run] = moment.rmse;
             least = fmin(least, moment.narrowest);
+            merge(&covered, moment.covered);
         }
         accuracy->median[checkpoint] = quantile(series, 0.5);
         accuracy->lower_quartile[checkpoint] = quantile(series, 0.25);
         accuracy->upper_quartile[checkpoint] = quantile(series, 0.75);
         accuracy->least_sd[checkpoint] = least;
+        accuracy->covers[checkpoint] = mean_value(covered);
     }
 }
 

@@ -11,7 +11,7 @@ struct accuracy {
     const char *kind;
     double rmse, median_rmse, sd, coverage, missing;
     double sharers_found, strangers_joined, gap_to_central, disagreement;
-    double *median, *lower_quartile, *upper_quartile, *least_sd; /* per checkpoint */
+    double *median, *lower_quartile, *upper_quartile, *least_sd, *covers; /* per checkpoint */
 };
 
 struct rule_summary {

@@ -30,6 +30,7 @@ static void put_accuracy(struct buffer *out, const struct accuracy *accuracy, si
     put_curve(out, "lower_quartile", accuracy->lower_quartile, points);
     put_curve(out, "upper_quartile", accuracy->upper_quartile, points);
     put_curve(out, "least_sd", accuracy->least_sd, points);
+    put_curve(out, "coverage", accuracy->covers, points);
     buffer_text(out, "}}");
 }
 

@@ -149,7 +149,7 @@ static void record_checkpoint(struct trial *trial, size_t checkpoint, int64_t ro
     for (size_t kind = 0; kind < kinds; kind++)
         trial->outcome->moments[checkpoint * kinds + kind] =
             (struct moment){sqrt(mean_value(scores[kind].squared_error)), scores[kind].narrowest,
-                            mean_value(scores[kind].pull)};
+                            mean_value(scores[kind].pull), scores[kind].covered};
 }
 
 static void play_central(struct trial *trial)
