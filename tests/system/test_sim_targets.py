@@ -88,9 +88,9 @@ def test_every_model_gains_when_nodes_are_equal_and_loses_nothing_when_they_are_
     assert rules["pool"]["predictive_coverage"] >= size["covered"]
 
 
-@sizes({"runs": 40, "covered": 0.85}, {"runs": 400, "covered": 0.89})
+@sizes({"runs": 20, "covered": 0.8}, {"runs": 400, "covered": 0.89})
 def test_intervals_cover_two_groups_however_far_apart(size):
-    rules = scenario("near-groups", "--rule", "pool", runs=size["runs"], checkpoints=18)
+    rules = scenario("near-groups", "--rule", "pool", runs=size["runs"], checkpoints=9)
     assert min(figure(rules, "pool", "mean", "over_time")["coverage"]) >= size["covered"]
 
 

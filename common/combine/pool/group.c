@@ -15,9 +15,9 @@ static const double FALLEN = 7;
 static const double STRANGE = 30;
 /* Beforehand; equality has the rest. Several elements show a spread sooner than one. */
 static const double PRIOR_COMMON = 0.1, PRIOR_SPREAD_OF_ONE = 0.5, PRIOR_SPREAD_OF_SEVERAL = 0.25;
-/* The cautious prior is flat in the spread while that is slight, and in its logarithm beyond.
- * Equality and common noise count as this much of the logarithm. */
-static const double CAUTION_EQUAL = 0.2, CAUTION_COMMON = 0.02;
+/* The cautious prior is flat in the variance between members while that is slight, and in the
+ * logarithm of their sd beyond. Equality and common noise count as this much of that logarithm. */
+static const double CAUTION_EQUAL = 0.09, CAUTION_COMMON = 0.01;
 /* Beforehand, being alone is as likely as joining a group of this many. */
 static const double CONCENTRATION = 0.2;
 /* A location's precision per observation counts up to this many times the median, lest a sensor
@@ -152,7 +152,7 @@ static void set_hypotheses(struct population *population, double typical)
         } else if (h) {
             population->spread[h] = exp(2 * step * ((double)h - spreads));
             sharp = prior / spreads;
-            cautious = step * fmin(sqrt(population->spread[h] / population->slight), 1);
+            cautious = step * fmin(population->spread[h] / population->slight, 1);
         }
         population->log_priors[h] = log(sharp);
         population->cautions[h] = cautious / sharp;
