@@ -10,19 +10,20 @@
 #include <stdlib.h>
 
 /* Evidence is many small pieces with one lifetime, and a node may decode it at every interval. */
-struct arena {
-    struct arena *next;
+struct evidence_block {
+    struct evidence_block *next;
     size_t used, capacity;
     double cells[];
 };
 
-static void *arena_take(struct arena **arena, size_t bytes)
+static void *arena_take(struct evidence_block **arena, size_t bytes)
 {
     size_t cells = (bytes + sizeof(double) - 1) / sizeof(double);
     if (!*arena || (*arena)->used + cells > (*arena)->capacity) {
         size_t capacity = cells > 120 ? cells : 120;
-        struct arena *more = memory_resize(NULL, 1, sizeof *more + capacity * sizeof(double));
-        *more = (struct arena){.next = *arena, .capacity = capacity};
+        struct evidence_block *more =
+            memory_resize(NULL, 1, sizeof *more + capacity * sizeof(double));
+        *more = (struct evidence_block){.next = *arena, .capacity = capacity};
         *arena = more;
     }
     double *piece = (*arena)->cells + (*arena)->used;
@@ -33,7 +34,7 @@ static void *arena_take(struct arena **arena, size_t bytes)
 
 struct evidence *evidence_new(size_t factors, size_t blocks)
 {
-    struct arena *arena = NULL;
+    struct evidence_block *arena = NULL;
     struct evidence *evidence = arena_take(&arena, sizeof *evidence);
     *evidence = (struct evidence){.references = 1, .factor_room = factors, .block_room = blocks};
     evidence->factors = arena_take(&arena, factors * sizeof(struct factor));
@@ -46,7 +47,7 @@ void evidence_release(struct evidence *evidence)
 {
     if (!evidence || --evidence->references)
         return;
-    for (struct arena *arena = evidence->arena, *next; arena; arena = next) {
+    for (struct evidence_block *arena = evidence->arena, *next; arena; arena = next) {
         next = arena->next;
         free(arena);
     }

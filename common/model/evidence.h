@@ -67,7 +67,7 @@ struct evidence {
     size_t factor_count, factor_room;
     struct block *blocks;
     size_t block_count, block_room;
-    struct arena *arena;
+    struct evidence_block *arena;
 };
 
 /* What is reported of a factor. Elements are those of its family; intercepts are at zero. */
