@@ -111,8 +111,8 @@ static void raise_silent(struct watch *watch, struct watched *unit, double allow
                 figure_date(since).text, figure_duration(fmax(round(unit->pace), 1)).text);
 }
 
-static __attribute__((noinline)) void end_long_gap(struct watch *watch, struct watched *unit,
-                                                   double time)
+static __attribute__((cold, noinline)) void end_long_gap(struct watch *watch, struct watched *unit,
+                                                         double time)
 {
     double gap = time - unit->gaps.since, allowed = allowance(watch, unit, GAPS, &unit->doubted);
     if (gap > allowed && !unit->silent)
@@ -123,7 +123,22 @@ static __attribute__((noinline)) void end_long_gap(struct watch *watch, struct w
         habit_skip(&unit->fields[i].habit, gap);
 }
 
-static inline void end_gap(struct watch *watch, struct watched *unit, double time)
+static __attribute__((cold, noinline)) void fade(const struct watch *watch, struct watched *unit)
+{
+    habit_fade(&unit->gaps);
+    for (size_t i = 0; i < watch->field_count; i++)
+        habit_fade(&unit->fields[i].habit);
+}
+
+static __attribute__((cold, noinline)) void end_silence(struct watch *watch, struct watched *unit,
+                                                        double time)
+{
+    unit->silent = false;
+    watch_withdraw(watch, unit->name, ALERT_SILENT, time);
+}
+
+static inline __attribute__((always_inline)) void end_gap(struct watch *watch, struct watched *unit,
+                                                          double time)
 {
     double gap = time - unit->gaps.since;
     if (gap > unit->least && unit->gaps.rests)
@@ -139,11 +154,8 @@ static inline void end_gap(struct watch *watch, struct watched *unit, double tim
     unit->least = greater(greater(missed, STALL),
                           lesser(SHORT_REST, SHORT_REST_OF_AGE * (time - unit->born)));
     unit->gaps.since = time;
-    if (unit->gaps.total > 2 * greater(MEMORY, MEMORY_READINGS * unit->pace)) {
-        habit_fade(&unit->gaps);
-        for (size_t i = 0; i < watch->field_count; i++)
-            habit_fade(&unit->fields[i].habit);
-    }
+    if (unit->gaps.total > 2 * MEMORY && unit->gaps.total > 2 * MEMORY_READINGS * unit->pace)
+        fade(watch, unit);
 }
 
 /* Returns when, on the node's clock, to look at the unit again. */
@@ -193,8 +205,8 @@ static void raise_stuck(struct watch *watch, struct watched *unit, size_t index,
                 field->value, figure_date(field->habit.since).text);
 }
 
-static __attribute__((noinline)) void judge_stillness(struct watch *watch, struct watched *unit,
-                                                      size_t index, double time)
+static __attribute__((cold, noinline)) void
+judge_stillness(struct watch *watch, struct watched *unit, size_t index, double time)
 {
     struct watched_field *field = &unit->fields[index];
     double allowed = allowance(watch, unit, index, &(bool){false});
@@ -211,8 +223,8 @@ static __attribute__((noinline)) void judge_stillness(struct watch *watch, struc
         raise_stuck(watch, unit, index, time);
 }
 
-static __attribute__((noinline)) void end_long_stillness(struct watch *watch, struct watched *unit,
-                                                         size_t index, double time)
+static __attribute__((cold, noinline)) void
+end_long_stillness(struct watch *watch, struct watched *unit, size_t index, double time)
 {
     struct watched_field *field = &unit->fields[index];
     habit_end_long(&field->habit, time, field->still, least_rest(unit, index),
@@ -272,7 +284,8 @@ void rests_accept(struct watch *watch, struct watched *unit)
 
 /* The clock. */
 
-static void shift_unit(const struct watch *watch, struct watched *unit, double seconds)
+static __attribute__((cold)) void shift_unit(const struct watch *watch, struct watched *unit,
+                                             double seconds)
 {
     unit->born += seconds;
     unit->gaps.since += seconds;
@@ -294,9 +307,9 @@ static void shift(struct watch *watch, double seconds)
 }
 
 /* Deals with a time that is not where real time would have it. Returns whether to believe it. */
-static __attribute__((noinline)) bool follow_leap(struct watch *watch, struct watched *unit,
-                                                  double time, bool stamped, double leap,
-                                                  double now)
+static __attribute__((cold, noinline)) bool follow_leap(struct watch *watch, struct watched *unit,
+                                                        double time, bool stamped, double leap,
+                                                        double now)
 {
     struct watched *leaper = watch->leaper;
     watch->leaper = NULL;
@@ -315,8 +328,7 @@ static __attribute__((noinline)) bool follow_leap(struct watch *watch, struct wa
             end_gap(watch, leaper, watch->leap);
         leaper->seen = watch->leap;
         leaper->heard = now;
-        leaper->silent = false;
-        watch_withdraw(watch, leaper->name, ALERT_SILENT, watch->leap);
+        end_silence(watch, leaper, watch->leap);
     }
     return true;
 }
@@ -351,7 +363,7 @@ static inline void read_anew(struct watch *watch, struct watched *unit, const do
     double gap = time - unit->gaps.since, waited = now - unit->heard;
     if (waited > 2 * gap + BACKLOG_PAUSE)
         unit->lull = lesser(waited, 2 * greater(unit->lull, unit->least));
-    else
+    else if (waited > 0)
         unit->lull = greater(unit->lull - waited / MISSED, 0);
     watch->heard = unit->heard = now;
     unit->seen = watch->present;
@@ -361,10 +373,8 @@ static inline void read_anew(struct watch *watch, struct watched *unit, const do
     double covered = gap > unit->least ? unit->pace : greater(gap, 0);
     if (gap > 0)
         end_gap(watch, unit, time);
-    if (unit->silent) {
-        unit->silent = false;
-        watch_withdraw(watch, unit->name, ALERT_SILENT, time);
-    }
+    if (unit->silent)
+        end_silence(watch, unit, time);
     read_fields(watch, unit, numbers, unit->gaps.since, covered);
 }
 

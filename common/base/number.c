@@ -3,8 +3,8 @@
 #include "base/number.h"
 
 #include "base/memory.h"
+#include "base/word.h"
 
-#include <endian.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -123,18 +123,26 @@ static __attribute__((noinline)) bool parse_any(const char *text, size_t length,
     return true;
 }
 
-static inline uint64_t four_bytes(const char *at)
+/* Digits are worked on eight at a time, as the bytes of one word. That avoids loops, whose length
+ * the processor cannot predict. */
+static const uint64_t ones = UINT64_MAX / 255, zeros = UINT64_MAX / 255 * '0';
+
+static inline bool are_digits(uint64_t word)
 {
-    uint32_t bytes;
-    memcpy(&bytes, at, sizeof bytes);
-    return le32toh(bytes);
+    return !((word | (word + ones * (128 - 10))) & ones << 7);
 }
 
-/* Four to eight bytes of digits with at most one point, as most readings are. Working on them as
- * one word avoids loops, whose length the processor cannot predict. */
-static inline bool parse_short(const char *text, size_t length, double *value)
+/* The last digit is the top byte. */
+static inline int32_t join_digits(uint64_t word)
 {
-    const uint64_t ones = UINT64_MAX / 255, zeros = ones * '0';
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (int32_t)((word & 0xffff) * 10000 + (word >> 32));
+}
+
+/* Four to eight bytes of digits with at most one point, as most readings are. */
+static inline bool parse_short(const char *text, size_t length, double *size)
+{
     /* Each byte becomes its digit, with the last at the top and zeros below the first. */
     uint64_t word = four_bytes(text) | four_bytes(text + length - 4) << 8 * (length - 4);
     word = (word ^ zeros) << 8 * (8 - length);
@@ -143,14 +151,26 @@ static inline bool parse_short(const char *text, size_t length, double *value)
     uint64_t point = (others - ones) & ~others & ones << 7;
     uint64_t through_point = (point ^ (point - 1)) & -(uint64_t)(point != 0);
     word = (word & ~through_point) | (word << 8 & through_point);
-    if ((word | (word + ones * (128 - 10))) & ones << 7)
+    if (!are_digits(word))
         return false;
-
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    int32_t digits = (int32_t)((word & 0xffff) * 10000 + (word >> 32));
-    *value = digits / powers[7 - __builtin_ctzll(point | UINT64_C(1) << 63) / 8];
+    *size = join_digits(word) / powers[7 - __builtin_ctzll(point | UINT64_C(1) << 63) / 8];
     return true;
+}
+
+/* Nine to WHOLE_DIGITS digits and nothing else, as Unix times are, or else any other number. */
+static __attribute__((noinline)) bool parse_long(const char *text, size_t length, double *value)
+{
+    size_t at = (length - 1) % 8 + 1;
+    uint64_t word = (eight_bytes(text) ^ zeros) << 8 * (8 - at), whole = 0;
+    for (; are_digits(word); at += 8) {
+        whole = whole * 100000000 + (uint64_t)join_digits(word);
+        if (at == length) {
+            *value = (double)whole;
+            return true;
+        }
+        word = eight_bytes(text + at) ^ zeros;
+    }
+    return parse_any(text, length, value);
 }
 
 bool number_parse(const char *text, size_t length, double *value)
@@ -158,9 +178,12 @@ bool number_parse(const char *text, size_t length, double *value)
     if (!length)
         return false;
     size_t minus = *text == '-', rest = length - minus;
-    if (rest < 4 || rest > 8 || !parse_short(text + minus, rest, value))
+    if (rest > 8 && length <= WHOLE_DIGITS)
+        return parse_long(text, length, value);
+    double size;
+    if (rest < 4 || rest > 8 || !parse_short(text + minus, rest, &size))
         return parse_any(text, length, value);
-    *value *= 1 - 2 * (int)minus;
+    *value = size * (1 - 2 * (int)minus);
     return true;
 }
 

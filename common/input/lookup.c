@@ -4,17 +4,52 @@
 
 #include <stdlib.h>
 
+static const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+
 uint32_t lookup_hash(struct span name)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < name.length; i++)
         hash = hash * 129 + (unsigned char)(name.at[i] | 0x20);
-    return (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    return (uint32_t)(hash * golden >> 32);
 }
 
-static size_t first_bucket(const struct lookup *lookup, struct span name)
+/* The last eight bytes, or all of a shorter name, which this and its length then tell apart. */
+static inline uint64_t ending(struct span name)
 {
-    return (size_t)((uint64_t)lookup_hash(name) * lookup->size >> 32);
+    const unsigned char *at = (const unsigned char *)name.at;
+    if (name.length >= 8)
+        return eight_bytes(span_end(name) - 8);
+    if (name.length >= 4)
+        return four_bytes(name.at) << 32 | four_bytes(span_end(name) - 4);
+    return name.length ? (uint64_t)(at[0] << 16 | at[name.length / 2] << 8 | at[name.length - 1])
+                       : 0;
+}
+
+/* Blind to letter case. */
+static inline uint64_t stir(uint64_t hash, uint64_t word)
+{
+    hash ^= word | UINT64_MAX / 255 * 0x20;
+    return (hash ^ hash >> 29) * golden;
+}
+
+/* A word at a time, since every row of a model with `by` is looked up. */
+static inline size_t first_bucket(const struct lookup *lookup, struct span name)
+{
+    uint64_t hash = name.length;
+    for (size_t i = 0; i + 8 < name.length; i += 8)
+        hash = stir(hash, eight_bytes(name.at + i));
+    return (size_t)((stir(hash, ending(name)) >> 32) * lookup->size >> 32);
+}
+
+static inline bool is_same(struct span a, struct span b)
+{
+    if (a.length != b.length)
+        return false;
+    for (size_t i = 0; i + 8 < a.length; i += 8)
+        if (eight_bytes(a.at + i) != eight_bytes(b.at + i))
+            return false;
+    return ending(a) == ending(b);
 }
 
 static size_t next_bucket(const struct lookup *lookup, size_t bucket)
@@ -54,7 +89,7 @@ size_t lookup_find(const struct lookup *lookup, struct span name)
     if (!(lookup->lengths >> name.length % 32 & 1))
         return LOOKUP_NONE;
     for (size_t at = first_bucket(lookup, name); lookup->buckets[at]; at = next_bucket(lookup, at))
-        if (span_equal(lookup->names[lookup->buckets[at] - 1], name))
+        if (is_same(lookup->names[lookup->buckets[at] - 1], name))
             return lookup->buckets[at] - 1;
     return LOOKUP_NONE;
 }

@@ -14,7 +14,7 @@ struct lookup {
     uint32_t lengths;  /* a bit for each name's length modulo 32, which spares most hashing */
 };
 
-/* The same for names that differ only in letter case. */
+/* The same for names that differ only in letter case. Snapshots hold it, so it must not change. */
 uint32_t lookup_hash(struct span name);
 /* Returns the position. A name may be added more than once. */
 size_t lookup_add(struct lookup *lookup, struct span name);

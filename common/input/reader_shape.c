@@ -16,7 +16,7 @@ struct span reader_bare_name(const struct reader *reader)
 }
 
 /* Where a line came from is surer than what it says. */
-static void add_source(struct reader *reader)
+static __attribute__((noinline)) void add_source(struct reader *reader)
 {
     const struct captures *captures = &reader->captures;
     if (reader->topical)
@@ -25,7 +25,7 @@ static void add_source(struct reader *reader)
         observation_offer(&reader->observation, captures->names[i], captures->values[i]);
 }
 
-static bool is_repeat(struct reader *reader)
+static __attribute__((noinline)) bool is_repeat(struct reader *reader)
 {
     const struct observation *observation = &reader->observation;
     const struct batch *batch = &reader->batch;
@@ -41,7 +41,7 @@ static bool is_repeat(struct reader *reader)
                         reader->settings.repeats);
 }
 
-static bool name_value(struct reader *reader)
+static __attribute__((noinline)) bool name_value(struct reader *reader)
 {
     struct observation *observation = &reader->observation;
     struct span name = observation->values[observation->label_field].text;
@@ -82,7 +82,8 @@ bool reader_next_cell(struct reader *reader)
 bool reader_shape(struct reader *reader)
 {
     struct observation *observation = &reader->observation;
-    add_source(reader);
+    if (reader->topical || reader->captures.count)
+        add_source(reader);
     if (observation->time_count && !timing_read(&reader->timing, &reader->settings, reader->arrival,
                                                 observation, reader->ledger))
         return false;

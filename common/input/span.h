@@ -3,8 +3,8 @@
 #define INPUT_SPAN_H
 
 #include "base/buffer.h"
+#include "base/word.h"
 
-#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -79,9 +79,7 @@ static inline struct span span_trim(struct span span)
 static inline uint64_t bytes_below(const char *at, char flip, char bound, size_t skipped)
 {
     const uint64_t ones = UINT64_MAX / 255;
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    word = (le64toh(word) ^ ones * (unsigned char)flip) >> 8 * skipped;
+    uint64_t word = (eight_bytes(at) ^ ones * (unsigned char)flip) >> 8 * skipped;
     return (word - ones * (unsigned char)bound) & ~word & ones << 7;
 }
 

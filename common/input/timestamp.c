@@ -87,7 +87,7 @@ static bool take_zone(struct span *text, struct timestamp *stamp)
 }
 
 /* Leading zeros may be left out wherever marks part the numbers. */
-static bool parse_iso(struct span text, struct timestamp *stamp)
+static __attribute__((noinline)) bool parse_iso(struct span text, struct timestamp *stamp)
 {
     struct tm date = {0};
     if (!take_number(&text, 4, 4, &date.tm_year))
@@ -111,17 +111,6 @@ static bool parse_iso(struct span text, struct timestamp *stamp)
     take_any(&text, " ");
     return (!text.length || (take_zone(&text, stamp) && !text.length)) &&
            since_1970(&date, fraction, stamp);
-}
-
-/* 1e11 is the year 5138 in seconds, and 1973 in milliseconds. */
-static bool parse_unix(struct span text, struct timestamp *stamp)
-{
-    if (!number_parse(text.at, text.length, &stamp->clock))
-        return false;
-    for (int i = 0; i < 3 && fabs(stamp->clock) >= 1e11; i++)
-        stamp->clock /= 1000;
-    stamp->zoned = true;
-    return fabs(stamp->clock) < 1e11;
 }
 
 /* The letter of the next conversion, which `format` moves past, or 0 at the end. */
@@ -201,8 +190,8 @@ static bool in_last_year(struct tm *date, double fraction, double now, struct ti
     return false;
 }
 
-static bool parse_formatted(struct span text, const char *format, double now,
-                            struct timestamp *stamp)
+static __attribute__((noinline)) bool parse_formatted(struct span text, const char *format,
+                                                      double now, struct timestamp *stamp)
 {
     struct formatted reading = {0};
     if (text.length >= LONGEST || strlen(format) >= LONGEST)
@@ -242,7 +231,7 @@ static bool parse_formatted(struct span text, const char *format, double now,
     return !rest.length && date->tm_year >= -900 && since_1970(date, fraction, stamp);
 }
 
-static bool parse_serial(struct span text, struct timestamp *stamp)
+static __attribute__((noinline)) bool parse_serial(struct span text, struct timestamp *stamp)
 {
     double days;
     if (numeral_read(text, &(struct notation){0}, &days))
@@ -258,9 +247,8 @@ bool timestamp_parse(struct span text, const char *format, double now, struct ti
         return parse_serial(text, stamp);
     if (format)
         return parse_formatted(text, format, now, stamp);
-    return (text.length > 4 && text.at[4] == '-')
-               ? parse_iso(text, stamp)
-               : parse_unix(text, stamp) || parse_iso(text, stamp);
+    stamp->zoned = timestamp_parse_unix(text, &stamp->clock);
+    return stamp->zoned || parse_iso(text, stamp);
 }
 
 static bool is_recent(struct span text, const char *format)

@@ -2,7 +2,10 @@
 #ifndef INPUT_TIMESTAMP_H
 #define INPUT_TIMESTAMP_H
 
+#include "base/number.h"
 #include "input/span.h"
+
+#include <math.h>
 
 struct timestamp {
     double clock; /* seconds since 1970, as if it were UTC */
@@ -25,5 +28,19 @@ const char *timestamp_format_fault(const char *format);
 bool timestamp_is_evident(struct span text);
 /* Whether loggers give this name to the time. */
 bool timestamp_is_named(struct span name);
+
+/* Unix time in seconds or any of their thousandths, as timestamp_parse() reads it with no format.
+ * 1e11 is the year 5138 in seconds, and 1973 in milliseconds. */
+static inline bool timestamp_parse_unix(struct span text, double *seconds)
+{
+    if ((text.length > 4 && text.at[4] == '-') || !number_parse(text.at, text.length, seconds))
+        return false;
+    for (int i = 0; fabs(*seconds) >= 1e11; i++) {
+        if (i == 3)
+            return false;
+        *seconds /= 1000;
+    }
+    return true;
+}
 
 #endif

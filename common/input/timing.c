@@ -52,8 +52,10 @@ static bool reject(const struct observation *observation, struct ledger *ledger,
     return ledger_reject(ledger, (struct refusal){kind, field, cause}, observation->line);
 }
 
-bool timing_read(struct log_timing *timing, const struct line_settings *settings, double arrival,
-                 struct observation *observation, struct ledger *ledger)
+static __attribute__((noinline)) bool read_any(struct log_timing *timing,
+                                               const struct line_settings *settings, double arrival,
+                                               struct observation *observation,
+                                               struct ledger *ledger)
 {
     char joined[LONGEST];
     struct value *value = &observation->values[observation->time_fields[0]];
@@ -88,6 +90,19 @@ bool timing_read(struct log_timing *timing, const struct line_settings *settings
     /* So that a date can be a regressor. */
     if (value->refusal && value->refusal->kind == REJECT_NOT_A_NUMBER)
         *value = (struct value){.text = value->text, .number = observation->time};
+    return true;
+}
+
+bool timing_read(struct log_timing *timing, const struct line_settings *settings, double arrival,
+                 struct observation *observation, struct ledger *ledger)
+{
+    /* Most stamps are Unix time, and after the first these need no interpreting. */
+    const struct value *value = &observation->values[observation->time_fields[0]];
+    bool plain = settings->time.count == 1 && !settings->time_format && !settings->zone &&
+                 ledger->own.accepted && !value->refusal;
+    if (!plain || !timestamp_parse_unix(value->text, &observation->time))
+        return read_any(timing, settings, arrival, observation, ledger);
+    observation->utc_offset = 0;
     return true;
 }
 

@@ -41,6 +41,15 @@ static void on_traits(void *context, const char *value, const struct trait *trai
                   stamped ? latest : node_arrival(model->node, model->node->now));
 }
 
+static __attribute__((noinline)) void compare_now(struct configured *model)
+{
+    if (!traits_comparable(model->estimator))
+        return;
+    struct row_sink sink = units_sink(model->units);
+    sink.flush(sink.context);
+    traits_visit(model->estimator, on_traits, model);
+}
+
 static void on_reading(void *context, const struct row *row)
 {
     struct configured *model = context;
@@ -51,12 +60,8 @@ static void on_reading(void *context, const struct row *row)
         traces_read(model->traces, row->unit, row->numbers, time, node->epoch + node->now);
         correction_trace(model, row);
     }
-    if (watch_read(model->watch, row->unit, row->numbers, time, stamped, node->now) &&
-        traits_comparable(model->estimator)) {
-        struct row_sink sink = units_sink(model->units);
-        sink.flush(sink.context);
-        traits_visit(model->estimator, on_traits, model);
-    }
+    if (watch_read(model->watch, row->unit, row->numbers, time, stamped, node->now))
+        compare_now(model);
 }
 
 /* Returns when it is next due. */

@@ -187,7 +187,8 @@ static struct value find_category(const struct binding *binding, const struct va
     return (struct value){.number = (double)index};
 }
 
-static bool read_category(struct binding *binding, const struct value *value)
+static __attribute__((noinline)) bool read_category(struct binding *binding,
+                                                    const struct value *value)
 {
     struct value category = find_category(binding, value);
     binding->numbers[0] = category.number;
@@ -206,7 +207,7 @@ static inline bool read_numbers(struct binding *binding, const struct value *val
     return true;
 }
 
-static bool check_numbers(struct binding *binding, bool partial)
+static __attribute__((noinline)) bool check_numbers(struct binding *binding, bool partial)
 {
     double filled[LIMIT_FIELDS + 1]; /* with 1, which every model takes, for those left out */
     for (size_t i = 0; partial && i < binding->columns.count; i++)
@@ -224,7 +225,7 @@ static inline const struct refusal *read_name(const struct value *value, struct 
     static const char *const no_names[] = {"null", "nan", "na", "n/a", NULL};
     const struct refusal *refusal = text_refusal(value);
     *name = numeral_plain(value->text);
-    if (!refusal && (!name->length || (!is_digit(*name->at) && span_among(*name, no_names))))
+    if (!refusal && (!name->length || ((*name->at | 0x20) == 'n' && span_among(*name, no_names))))
         return &value_missing;
     return refusal;
 }

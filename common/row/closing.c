@@ -131,6 +131,8 @@ static double member_reach(const struct periods *periods, const struct unit_peri
 /* Periods from before a field began wait out the grace, since its history may yet come. */
 void closing_passed(struct periods *periods, struct unit_periods *member, double horizon)
 {
+    if (!member->count || horizon / periods->period < member->cells[0]->index + 1)
+        return;
     double first = -INFINITY, reach = member_reach(periods, member, &first);
     size_t to = member_seek(member, floor((reach < horizon ? reach : horizon) / periods->period));
     size_t from = to ? member_seek(member, floor(first / periods->period)) : 0;
@@ -167,34 +169,52 @@ static void close_overdue(struct periods *periods, struct unit_periods *member,
 
 /* All units together, for a sink with `close`. */
 
-/* Of all units: the earliest open period, and what may keep it open. */
+/* The earliest open period of all units. */
 struct front {
     double index;
-    double reach;  /* of the live unit that is furthest behind */
-    double leader; /* of the field that is furthest ahead, by more than one line's word */
     bool overdue;
 };
 
 static struct front survey(const struct periods *periods, const struct horizon *horizon)
 {
-    struct front front = {INFINITY, INFINITY, -INFINITY, true};
-    double first = 0, live_since = periods->clock->now - periods->period - periods->grace;
+    struct front front = {INFINITY, true};
     const struct unit_periods *member;
     for (size_t i = 0; (member = periods_member(periods, i)); i++) {
-        if (!member->known)
-            continue;
-        const struct field_series *series = &member->series[__builtin_ctzll(member->known)];
-        if (member->entry.heard > live_since)
-            front.reach = fmin(front.reach, member_reach(periods, member, &first));
-        if (series->steps)
-            front.leader = fmax(front.leader, series->progress.reached);
-        if (!member->count || member->cells[0]->index > front.index)
+        if (!member->known || !member->count || member->cells[0]->index > front.index)
             continue;
         front.overdue = (front.overdue || member->cells[0]->index < front.index) &&
                         is_overdue(periods, member->cells[0], horizon);
         front.index = member->cells[0]->index;
     }
     return front;
+}
+
+/* Whether every live unit has come so far. The last in the table are the likeliest not to have. */
+static bool all_reach(const struct periods *periods, double time)
+{
+    double first = 0, live_since = periods->clock->now - periods->period - periods->grace;
+    for (size_t i = periods->members.names.count; i-- > 0;) {
+        const struct unit_periods *member = periods_member(periods, i);
+        if (member->known && member->entry.heard > live_since &&
+            member_reach(periods, member, &first) < time)
+            return false;
+    }
+    return true;
+}
+
+/* The time of the field that is furthest ahead, by more than one line's word. */
+static double leader(const struct periods *periods)
+{
+    double time = -INFINITY;
+    const struct unit_periods *member;
+    for (size_t i = 0; (member = periods_member(periods, i)); i++) {
+        if (!member->known)
+            continue;
+        const struct field_series *series = &member->series[__builtin_ctzll(member->known)];
+        if (series->steps && series->progress.reached > time)
+            time = series->progress.reached;
+    }
+    return time;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -243,17 +263,24 @@ static bool is_held(const struct periods *periods)
            fmin(periods->old_heard + PROGRESS_QUIET, periods->old_began + longest_hold);
 }
 
+static bool is_passed(const struct periods *periods, double start, const struct horizon *horizon)
+{
+    double end = start + periods->period;
+    bool history = periods_is_history(periods, start);
+    if (end > horizon->live || (history && is_held(periods)))
+        return false;
+    /* In history the grace runs on the readings' own clock, as it did when they were live. */
+    return all_reach(periods, end) || (history && end + periods->grace <= leader(periods));
+}
+
 static void close_together(struct periods *periods, const struct horizon *horizon)
 {
     for (struct front front; isfinite((front = survey(periods, horizon)).index);) {
-        double start = front.index * periods->period, end = start + periods->period;
-        bool history = periods_is_history(periods, start);
-        /* In history the grace runs on the readings' own clock, as it did when they were live. */
-        bool passed = end <= front.reach || (history && end + periods->grace <= front.leader);
-        if (!front.overdue && (!passed || end > horizon->live || (history && is_held(periods))))
+        double start = front.index * periods->period;
+        if (!front.overdue && !is_passed(periods, start, horizon))
             return;
-        announce(periods, front.index,
-                 isfinite(front.leader) && start > fmax(front.leader, periods->clock->calendar));
+        double ahead = start > periods->clock->calendar ? leader(periods) : INFINITY;
+        announce(periods, front.index, isfinite(ahead) && start > ahead);
     }
 }
 

@@ -9,11 +9,9 @@
 /* Fewer steps than this say too little of a logger's pace. */
 enum { PACE_STEPS = 3 };
 
-size_t member_seek(const struct unit_periods *member, double index)
+size_t member_search(const struct unit_periods *member, double index)
 {
     size_t low = 0, high = member->count;
-    if (high && member->cells[high - 1]->index <= index)
-        low = high - 1;
     while (low < high) {
         size_t middle = (low + high) / 2;
         if (member->cells[middle]->index < index)
@@ -24,21 +22,18 @@ size_t member_seek(const struct unit_periods *member, double index)
     return low;
 }
 
-struct cell *member_cell(const struct unit_periods *member, double index)
-{
-    size_t at = member_seek(member, index);
-    return at < member->count && member->cells[at]->index == index ? member->cells[at] : NULL;
-}
-
 struct cell *member_open(struct unit_periods *member, double index, size_t terms)
 {
     size_t at = member_seek(member, index);
     member->cells =
         memory_grow(member->cells, member->count, &member->capacity, sizeof *member->cells);
-    memmove(&member->cells[at + 1], &member->cells[at],
-            (member->count++ - at) * sizeof *member->cells);
-    struct cell *cell = memory_new(1, sizeof *cell + terms * sizeof *cell->sums);
-    cell->index = index;
+    for (size_t i = member->count++; i > at; i--)
+        member->cells[i] = member->cells[i - 1];
+    /* calloc() passes by the allocator's cache of small blocks. */
+    struct cell *cell = memory_resize(NULL, 1, sizeof *cell + terms * sizeof *cell->sums);
+    *cell = (struct cell){.index = index};
+    for (size_t i = 0; i < terms; i++)
+        cell->sums[i] = (struct sum){0};
     return member->cells[at] = cell;
 }
 

@@ -39,10 +39,25 @@ struct unit_periods {
     struct field_series series[]; /* one for each term; only those of fields are used */
 };
 
-/* The place of the first cell from this period on, or the count. */
-size_t member_seek(const struct unit_periods *member, double index);
+/* For member_seek(). */
+size_t member_search(const struct unit_periods *member, double index);
+
+/* The place of the first cell from this period on, or the count. It is nearly always at an end. */
+static inline size_t member_seek(const struct unit_periods *member, double index)
+{
+    if (!member->count || member->cells[0]->index >= index)
+        return 0;
+    double last = member->cells[member->count - 1]->index;
+    return last <= index ? member->count - (last == index) : member_search(member, index);
+}
+
 /* NULL if the period is not open. */
-struct cell *member_cell(const struct unit_periods *member, double index);
+static inline struct cell *member_cell(const struct unit_periods *member, double index)
+{
+    size_t at = member_seek(member, index);
+    return at < member->count && member->cells[at]->index == index ? member->cells[at] : NULL;
+}
+
 struct cell *member_open(struct unit_periods *member, double index, size_t terms);
 /* Frees the cells from place `from` to before `to`. */
 void member_remove(struct unit_periods *member, size_t from, size_t to);

@@ -144,10 +144,12 @@ static struct horizon find_horizon(const struct router *router, const struct per
          source = LIST_NEXT(source, link)) {
         if (source == except)
             continue;
-        if (source->backlog)
-            horizon.backlog = fmin(horizon.backlog, source_reached(source));
-        if (source->backlog || (source->joins && periods_await(periods, &source->progress)))
-            horizon.live = fmin(horizon.live, source_reached(source));
+        double reached = source_reached(source);
+        if (source->backlog && reached < horizon.backlog)
+            horizon.backlog = reached;
+        if (reached < horizon.live &&
+            (source->backlog || (source->joins && periods_await(periods, &source->progress))))
+            horizon.live = reached;
     }
     return horizon;
 }

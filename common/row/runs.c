@@ -30,6 +30,10 @@ static void join_nearest(struct runs *runs)
 
 void runs_add(struct runs *runs, double number)
 {
+    if (runs->count == 1 && number == runs->items->last + 1) {
+        runs->items->last = number;
+        return;
+    }
     if (runs_hold(runs, number))
         return;
     size_t at = runs->count++;

@@ -127,7 +127,7 @@ static size_t make_room(struct units *units, struct span value)
     return sightings - 1;
 }
 
-static struct unit_slot *admit(struct units *units, struct span value)
+static __attribute__((noinline)) struct unit_slot *admit(struct units *units, struct span value)
 {
     size_t earlier = 0;
     if (!row_unit_fits(value) ||
@@ -258,7 +258,8 @@ static void flush(void *context)
         flush(units->mirror);
 }
 
-static inline void age_to(struct units *units, struct unit_slot *slot, double time)
+static __attribute__((noinline)) void read_clock(struct units *units, struct unit_slot *slot,
+                                                 double time)
 {
     double half_life = units->spec->half_life_seconds;
     struct lapse lapse = {0};
@@ -276,6 +277,12 @@ static inline void age_to(struct units *units, struct unit_slot *slot, double ti
     }
     if (lapse.passed > 0)
         slot_age(slot, lapse.passed);
+}
+
+static inline void age_to(struct units *units, struct unit_slot *slot, double time)
+{
+    if ((units->spec->half_life_seconds > 0 && !isnan(time)) || slot->late != 0)
+        read_clock(units, slot, time);
 }
 
 static const struct refusal *why_no_slot(struct span value)

@@ -14,9 +14,11 @@ static const double LONG[] = {
 /* Registers hold up to three decimals. */
 static const double DIVISORS[] = {1, 10, 100, 1000};
 
-/* A value may have passed through single precision. */
+/* A value may have passed through single precision. The first code is the least. */
 static bool listed(double value, const double *codes, size_t count, double divisor)
 {
+    if (value * divisor < codes[0] - 1)
+        return false;
     for (size_t i = 0; i < count; i++)
         if (value == codes[i] / divisor || value == (double)(float)(codes[i] / divisor))
             return true;

@@ -47,12 +47,10 @@ static void schedule(struct follower *follower, struct tail *tail)
 /* Returns whether a name of interest came or went. */
 static bool take_notice(struct follower *follower, const struct inotify_event *event)
 {
-    for (size_t i = 0; i < follower->tails.count; i++) {
+    bool written = event->mask & (IN_MODIFY | IN_Q_OVERFLOW);
+    for (size_t i = 0; written && i < follower->tails.count; i++) {
         struct tail *tail = follower->tails.items[i];
-        if (tail->file < 0)
-            continue;
-        if ((event->mask & IN_Q_OVERFLOW) ||
-            (tail->watch == event->wd && (event->mask & IN_MODIFY)))
+        if (tail->file >= 0 && (tail->watch == event->wd || (event->mask & IN_Q_OVERFLOW)))
             schedule(follower, tail);
     }
     for (size_t i = 0; event->len && i < follower->pattern_count; i++) {
