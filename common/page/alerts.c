@@ -24,10 +24,10 @@ char *page_subject(struct subject subject)
                          member ? subject.instance : "");
 }
 
-struct mark page_alert_mark(const struct alert *alert, double end)
+struct plot_mark page_alert_mark(const struct alert *alert, double end)
 {
-    return (struct mark){alert->raised, isnan(alert->cleared) ? end : alert->cleared,
-                         alert->message};
+    return (struct plot_mark){alert->raised, isnan(alert->cleared) ? end : alert->cleared,
+                              alert->message};
 }
 
 void page_link(struct buffer *page, struct subject subject, page_linker *link, const void *context)

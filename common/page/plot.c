@@ -49,7 +49,7 @@ static void open_field(struct buffer *page, const struct axis *x, const struct a
     buffer_text(page, "\"/>");
 }
 
-void plot_mark(struct buffer *page, const struct axis *axis, struct mark mark)
+void plot_mark(struct buffer *page, const struct axis *axis, struct plot_mark mark)
 {
     double from = axis_place(axis, mark.from);
     buffer_format(page, "<rect class=\"mark\" x=\"%.2f\" width=\"%.2f\" height=\"100\">", from,

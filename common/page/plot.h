@@ -15,7 +15,7 @@ struct curve {
 };
 
 /* A stretch of the x axis that is in alert. */
-struct mark {
+struct plot_mark {
     double from, to;
     const char *text; /* shown when the pointer is over it */
 };
@@ -28,7 +28,7 @@ struct plot {
     size_t points;
     const struct curve *curves;
     size_t count;
-    const struct mark *marks;
+    const struct plot_mark *marks;
     size_t mark_count;
 };
 
@@ -41,7 +41,7 @@ void plot_rows_begin(struct buffer *page, const struct axis *axis);
 /* `tone` is a class of the style sheet, which gives the row its colour. */
 void plot_row(struct buffer *page, const char *tone);
 void plot_row_drawing(struct buffer *page, const struct axis *axis);
-void plot_mark(struct buffer *page, const struct axis *axis, struct mark mark);
+void plot_mark(struct buffer *page, const struct axis *axis, struct plot_mark mark);
 void plot_range(struct buffer *page, const struct axis *axis, double value, double low,
                 double high);
 void plot_row_end(struct buffer *page, const char *note);

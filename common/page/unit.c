@@ -12,7 +12,7 @@ enum { MOST_ELEMENTS = 6 };
 
 /* Readings. */
 
-static size_t gather_marks(const struct readings *readings, struct mark *marks)
+static size_t gather_marks(const struct readings *readings, struct plot_mark *marks)
 {
     size_t count = 0;
     for (size_t i = 0; i < readings->alerts->count; i++) {
@@ -51,7 +51,7 @@ void page_readings(struct buffer *page, const struct readings *readings)
 
     struct arena arena = {0};
     double *table = arena_new(&arena, (TRACE_SERIES + 1) * points, sizeof *table);
-    struct mark *marks = arena_new(&arena, readings->alerts->count, sizeof *marks);
+    struct plot_mark *marks = arena_new(&arena, readings->alerts->count, sizeof *marks);
     sample(readings, band, first, width, points, table);
     const struct curve curves[] = {{expects ? "expected"
                                     : band  ? "most units"

@@ -13,7 +13,7 @@ const char *page_alert_word(const struct alert *alert);
 /* NODE, NODE MODEL or NODE MODEL/VALUE, as an alert's message begins. The caller frees it. */
 char *page_subject(struct subject subject);
 /* From its raising until it cleared, or else until `end`. */
-struct mark page_alert_mark(const struct alert *alert, double end);
+struct plot_mark page_alert_mark(const struct alert *alert, double end);
 
 /* Appends the address of a unit's plots, fit for an attribute, or nothing if it has none. */
 typedef void page_linker(const void *context, struct subject subject, struct buffer *address);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* One subject's row of the timeline. */
-struct lane {
+struct timeline_lane {
     const struct alert **alerts;
     size_t count;
     bool standing;
@@ -24,18 +24,18 @@ static int compare_alerts(const void *left, const void *right)
 
 static int compare_lanes(const void *left, const void *right)
 {
-    const struct lane *a = left, *b = right;
+    const struct timeline_lane *a = left, *b = right;
     if (a->standing != b->standing)
         return a->standing ? -1 : 1;
     return a->seconds != b->seconds ? COMPARE(b->seconds, a->seconds)
                                     : COMPARE(a->alerts, b->alerts);
 }
 
-static double seconds_in_alert(const struct lane *lane, double end)
+static double seconds_in_alert(const struct timeline_lane *lane, double end)
 {
     double seconds = 0, covered = -INFINITY;
     for (size_t i = 0; i < lane->count; i++) {
-        struct mark mark = page_alert_mark(lane->alerts[i], end);
+        struct plot_mark mark = page_alert_mark(lane->alerts[i], end);
         seconds += fmax(mark.to - fmax(mark.from, covered), 0);
         covered = fmax(covered, mark.to);
     }
@@ -43,11 +43,11 @@ static double seconds_in_alert(const struct lane *lane, double end)
 }
 
 /* Worst first. */
-static struct lane *find_lanes(struct replay_page *report, size_t *count)
+static struct timeline_lane *find_lanes(struct replay_page *report, size_t *count)
 {
     size_t total = report->alerts->count;
     const struct alert **alerts = arena_new(&report->arena, total + 1, sizeof(struct alert *));
-    struct lane *lanes = arena_new(&report->arena, total + 1, sizeof *lanes);
+    struct timeline_lane *lanes = arena_new(&report->arena, total + 1, sizeof *lanes);
     for (size_t i = 0; i < total; i++)
         alerts[i] = report->alerts->items[i];
     qsort(alerts, total, sizeof(struct alert *), compare_alerts);
@@ -57,13 +57,14 @@ static struct lane *find_lanes(struct replay_page *report, size_t *count)
         lanes[*count - 1].count++;
         lanes[*count - 1].standing |= isnan(alerts[i]->cleared) != 0;
     }
-    for (struct lane *lane = lanes; lane < lanes + *count; lane++)
+    for (struct timeline_lane *lane = lanes; lane < lanes + *count; lane++)
         lane->seconds = seconds_in_alert(lane, report->to);
     qsort(lanes, *count, sizeof *lanes, compare_lanes);
     return lanes;
 }
 
-static void write_headline(struct replay_page *report, const struct lane *lanes, size_t count)
+static void write_headline(struct replay_page *report, const struct timeline_lane *lanes,
+                           size_t count)
 {
     size_t standing = 0;
     while (standing < count && lanes[standing].standing)
@@ -84,7 +85,7 @@ static void write_headline(struct replay_page *report, const struct lane *lanes,
                                                    : "No unit could be judged yet");
 }
 
-static void describe_lane(struct buffer *note, const struct lane *lane)
+static void describe_lane(struct buffer *note, const struct timeline_lane *lane)
 {
     const char *separator = ":";
     buffer_text(note, figure_duration(lane->seconds).text);
@@ -100,7 +101,8 @@ static void describe_lane(struct buffer *note, const struct lane *lane)
     }
 }
 
-static void write_timeline(struct replay_page *report, const struct lane *lanes, size_t count)
+static void write_timeline(struct replay_page *report, const struct timeline_lane *lanes,
+                           size_t count)
 {
     struct buffer *page = &report->page, note = {0};
     struct axis axis = {.dates = true};
@@ -110,7 +112,7 @@ static void write_timeline(struct replay_page *report, const struct lane *lanes,
     page_element(page, "h2", "When each was in alert, and for how long");
     buffer_text(page, "<div id=\"timeline\">");
     plot_rows_begin(page, &axis);
-    for (const struct lane *lane = lanes; lane < lanes + count; lane++) {
+    for (const struct timeline_lane *lane = lanes; lane < lanes + count; lane++) {
         plot_row(page, lane->standing ? "alert" : "cleared");
         page_link(page, lane->alerts[0]->subject, replay_page_address, report);
         plot_row_drawing(page, &axis);
@@ -129,7 +131,7 @@ void page_findings(struct replay_page *report)
 {
     struct buffer *page = &report->page;
     size_t count = 0;
-    const struct lane *lanes = find_lanes(report, &count);
+    const struct timeline_lane *lanes = find_lanes(report, &count);
     for (size_t i = 0; i < report->count; i++) {
         struct replayed_unit *unit = &report->units[i];
         while (unit->rank < count &&

@@ -10,7 +10,7 @@
 enum { MOST_PARAMETERS = 12, MOST_NAMED = 6, MOST_GROUPS = 4 };
 
 /* Who shares one parameter. Groups are numbered from 1, largest first; 0 is for those alone. */
-struct grouping {
+struct page_grouping {
     size_t *numbers; /* of each unit */
     size_t count;
 };
@@ -25,8 +25,8 @@ static bool pool_together(const struct instance_result *a, const struct instance
 }
 
 /* Each unit joins the group of the first before it with which it pools. */
-static struct grouping find_groups(struct arena *arena, const struct replayed_unit *units,
-                                   size_t count, const char *parameter)
+static struct page_grouping find_groups(struct arena *arena, const struct replayed_unit *units,
+                                        size_t count, const char *parameter)
 {
     size_t *firsts = arena_new(arena, count, sizeof *firsts);
     size_t *sizes = arena_new(arena, count, sizeof *sizes);
@@ -37,7 +37,7 @@ static struct grouping find_groups(struct arena *arena, const struct replayed_un
         firsts[i] = other < i ? firsts[other] : i;
         sizes[firsts[i]]++;
     }
-    struct grouping groups = {arena_new(arena, count, sizeof *groups.numbers), 0};
+    struct page_grouping groups = {arena_new(arena, count, sizeof *groups.numbers), 0};
     for (;;) {
         size_t largest = 0;
         for (size_t i = 0; i < count; i++)
@@ -53,7 +53,7 @@ static struct grouping find_groups(struct arena *arena, const struct replayed_un
 
 /* Appends "3 units (a, b, c)", if the group has any. */
 static void describe_group(struct buffer *text, const struct replayed_unit *units, size_t count,
-                           const struct grouping *groups, size_t number)
+                           const struct page_grouping *groups, size_t number)
 {
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
@@ -92,7 +92,7 @@ void page_loners(struct replay_page *report, const struct replayed_unit *units, 
     struct buffer text = {0};
     for (size_t p = 0; p < units->result->count && p < MOST_PARAMETERS; p++) {
         const char *name = units->result->parameters[p].name;
-        struct grouping groups = find_groups(&report->arena, units, count, name);
+        struct page_grouping groups = find_groups(&report->arena, units, count, name);
         size_t alone = 0, named = 0;
         for (size_t i = 0; i < count; i++)
             alone += !groups.numbers[i];
@@ -121,7 +121,7 @@ void page_groups(struct replay_page *report, const struct replayed_unit *units, 
     sheet_heading(&sheet, "Parameter|Units");
     for (size_t p = 0; p < units->result->count && p < MOST_PARAMETERS; p++) {
         const char *name = units->result->parameters[p].name;
-        struct grouping groups = find_groups(&report->arena, units, count, name);
+        struct page_grouping groups = find_groups(&report->arena, units, count, name);
         struct buffer text = {0};
         for (size_t number = 1; number <= groups.count && number <= MOST_GROUPS; number++)
             describe_group(&text, units, count, &groups, number);
@@ -144,7 +144,7 @@ static void plot_parameter(struct replay_page *report, const struct replayed_uni
                            size_t count, const struct parameter_result *parameter)
 {
     struct arena *arena = &report->arena;
-    struct grouping groups = find_groups(arena, units, count, parameter->name);
+    struct page_grouping groups = find_groups(arena, units, count, parameter->name);
     struct estimate_row *rows = arena_new(arena, count, sizeof *rows);
     size_t used = 0;
     for (size_t i = 0; i < count; i++) {

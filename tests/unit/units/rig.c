@@ -6,31 +6,42 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* What the rig keeps in the place of an instance. */
+struct stand_in {
+    size_t width;
+    struct buffer log; /* "1 2|" for a row, "1 2@60|" for a late one, "+60|" for ageing */
+};
+
+static struct stand_in *stand_in(struct instance *instance)
+{
+    return (struct stand_in *)instance;
+}
+
 /* The rig passes each model's spec as its estimator. */
 struct instance *instance_new(struct estimator *estimator, const char *value)
 {
     (void)value;
-    struct instance *instance = memory_new(1, sizeof *instance);
-    instance->width = model_row_width((const struct model_spec *)estimator);
-    buffer_text(&instance->log, "");
+    struct instance *instance = memory_new(1, sizeof(struct stand_in));
+    stand_in(instance)->width = model_row_width((const struct model_spec *)estimator);
+    buffer_text(&stand_in(instance)->log, "");
     return instance;
 }
 
 void instance_free(struct instance *instance)
 {
-    buffer_free(&instance->log);
+    buffer_free(&stand_in(instance)->log);
     free(instance);
 }
 
 void instance_observe_late(struct instance *instance, const double *rows, size_t count,
                            double seconds)
 {
-    for (size_t i = 0; i < count * instance->width; i++) {
-        bool last = (i + 1) % instance->width == 0;
-        buffer_format(&instance->log, "%g", rows[i]);
+    for (size_t i = 0; i < count * stand_in(instance)->width; i++) {
+        bool last = (i + 1) % stand_in(instance)->width == 0;
+        buffer_format(&stand_in(instance)->log, "%g", rows[i]);
         if (last && seconds > 0)
-            buffer_format(&instance->log, "@%g", seconds);
-        buffer_text(&instance->log, last ? "|" : " ");
+            buffer_format(&stand_in(instance)->log, "@%g", seconds);
+        buffer_text(&stand_in(instance)->log, last ? "|" : " ");
     }
 }
 
@@ -42,12 +53,12 @@ void instance_stamp(struct instance *instance, double first, double last)
 void instance_age(struct instance *instance, double seconds)
 {
     if (seconds > 0)
-        buffer_format(&instance->log, "+%g|", seconds);
+        buffer_format(&stand_in(instance)->log, "+%g|", seconds);
 }
 
 void instance_archive(struct instance *instance, struct archive *archive)
 {
-    archive_buffer(archive, &instance->log);
+    archive_buffer(archive, &stand_in(instance)->log);
 }
 
 static void note_retired(void *context, const struct unit *unit)
@@ -122,7 +133,7 @@ void rig_feed(struct rig *rig, const char *format, ...)
 const char *rig_log(const struct rig *rig, size_t model, const char *value)
 {
     const struct unit *unit = units_find(rig->tables[model], value);
-    return unit ? unit->instance->log.data : "absent";
+    return unit ? stand_in(unit->instance)->log.data : "absent";
 }
 
 void rig_stop(struct rig *rig)

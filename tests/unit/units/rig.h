@@ -8,11 +8,6 @@
 #include "row/stream.h"
 #include "units/units.h"
 
-struct instance {
-    size_t width;
-    struct buffer log; /* "1 2|" for a row, "1 2@60|" for a late one, "+60|" for ageing */
-};
-
 struct rig {
     struct config *config;
     struct units *tables[4];
