@@ -33,6 +33,11 @@ inputs:
 # fields:
 #   value: {missing: [85, -127], range: [-40, 60]}
 
+# Where corrected readings go, and a program to run when an alert is raised or cleared.
+# outputs:
+#   - file: /var/log/diffestd/corrected.csv
+# notify: [/usr/local/bin/tell-me]
+
 # Pool with other nodes. Make the key once, and copy it to each of them:
 #   sudo sh -c 'umask 077; diffestctl keygen > /etc/diffestd/network.key'
 # gossip:

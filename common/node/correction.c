@@ -11,9 +11,9 @@
 
 /* A backlog is read between two steps, so forecasts are also made anew when a unit's evidence has
  * grown by this part. */
-static const double GROWTH = 0.125;
+static const double GROWTH = 0.25;
 /* Regrouping costs about the square of the number of units. Up to this many, forecasts follow every
- * step; beyond, they wait for so many more steps and rows that the cost of each stays small. */
+ * step; beyond, they wait for more steps and rows, or for the whole model to grow by GROWTH. */
 static const double FEW_UNITS = 16;
 
 struct kept_forecast {
@@ -27,6 +27,7 @@ struct correction {
     /* One for each name, and then one for the units that have come since. */
     struct kept_forecast kept[LIMIT_INSTANCES + 1];
     uint64_t steps, learned; /* since they were made */
+    double rows;             /* that they rest on */
     bool made, outgrown;
 };
 
@@ -48,6 +49,7 @@ static void make_forecasts(struct configured *model)
     size_t i = 0;
     for (const struct unit *unit; (unit = units_at(model->units, i)); i++) {
         lookup_add(&correction->names, span_of(arena_text(&correction->arena, unit->value)));
+        correction->rows += (double)instance_rows(unit->instance);
         correction->kept[i] =
             (struct kept_forecast){forecast_new(model->estimator, unit->instance),
                                    (uint64_t)(GROWTH * (double)instance_rows(unit->instance))};
@@ -59,10 +61,10 @@ static void make_forecasts(struct configured *model)
 
 static bool is_due(const struct correction *correction)
 {
-    double units = (double)correction->names.count;
-    return !correction->made ||
-           (correction->steps && (double)correction->steps >= units / FEW_UNITS) ||
-           (correction->outgrown && (double)correction->learned >= units * units / FEW_UNITS);
+    double units = (double)correction->names.count, many = units / FEW_UNITS;
+    return !correction->made || (correction->steps && (double)correction->steps >= many) ||
+           (correction->outgrown &&
+            (double)correction->learned >= fmin(units * many * many, GROWTH * correction->rows));
 }
 
 static void forecast_row(struct configured *model, const struct row *row, double time)

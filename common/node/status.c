@@ -38,8 +38,8 @@ static void read_model(struct model_status *status, const struct configured *mod
     size_t index = (size_t)(model - node->models);
     const struct refusal *refusal = router_refusal(node->router, index);
     /* Beside no observations it would read as the reason that no line was taken. */
-    bool only_correcting =
-        model->correction && !status->observations && router_diet(node->router, index)->taken;
+    bool only_correcting = model->listened && model->spec->response && !status->observations &&
+                           router_diet(node->router, index)->taken;
     if (refusal && !only_correcting)
         refusal_show(status->last_refusal, refusal);
 }

@@ -65,6 +65,7 @@ static bool close_cell(struct periods *periods, struct unit_periods *member,
 {
     struct binding *binding = periods->binding;
     runs_add(&member->closed, cell->index);
+    periods->given = fmax(periods->given, cell->index);
     if (binding->terms.recipe->fields & ~member->known || periods->sink->close)
         runs_add(&periods->joined, cell->index);
     periods->closed++;
@@ -312,6 +313,7 @@ void closing_answer(struct periods *periods, struct unit_periods *member, double
             !make_row(periods, member, cell))
             continue;
         cell->answered = true;
+        periods->given = fmax(periods->given, cell->index);
         periods->closed++;
         periods->sink->answer(periods->sink->onlooker, &binding->row, start);
     }

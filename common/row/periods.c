@@ -70,6 +70,7 @@ void periods_forget(struct periods *periods, const char *unit)
     roster_forget(&periods->members, unit);
     if (unit)
         return;
+    periods->given_before = fmax(periods->given, periods->announced);
     release_member(periods, periods->shared);
     free(periods->shared);
     start_afresh(periods);
@@ -241,7 +242,9 @@ const struct diet *periods_diet(const struct periods *periods)
 
 bool periods_repeats(const struct periods *periods, double start)
 {
-    return start + periods->period <= periods->repeated;
+    /* The period in which they ended may have been open. */
+    return start + periods->period <= periods->repeated ||
+           (start <= periods->repeated && start <= periods->given_before * periods->period);
 }
 
 bool periods_empty(const struct periods *periods)

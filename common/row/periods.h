@@ -37,7 +37,7 @@ void periods_finish(struct periods *periods);
 uint64_t periods_closed(const struct periods *periods);
 /* Of closed periods: those are refused whose unit has never had one of the fields. */
 const struct diet *periods_diet(const struct periods *periods);
-/* Whether lines that the node had had before went past this period. */
+/* Whether this period has given its rows once, and is now made of lines that were read again. */
 bool periods_repeats(const struct periods *periods, double start);
 /* Whether half of a limit on open periods is in use. */
 bool periods_crowded(const struct periods *periods);

@@ -21,6 +21,8 @@ struct periods {
     size_t cells, most_cells;
     uint64_t closed;
     double repeated; /* the latest time of a line that the node had had before */
+    /* The latest period that has given a row, and what that was when all were last forgotten. */
+    double given, given_before;
     struct diet diet;
 
     double settled;   /* the horizon's period, when all units were last looked at */

@@ -4,6 +4,7 @@ import http.server
 import json
 import re
 import threading
+import time
 
 import pytest
 import yaml
@@ -13,6 +14,14 @@ from test_alerts import PROBES, QUICK, probes
 
 AWKWARD = '$(touch x); `y` "é"'
 SOUND = {f"p{i}": 4 for i in range(3)}
+STAMPED = {"models": PROBES, "inputs": [{"socket": "ingest.sock", "time": "t"}]}
+
+
+def hourly(seed, means):
+    """Readings up to now, so far apart that no unit falls silent during a test."""
+    lines, now = probes(seed, means), time.time()
+    return [{**line, "t": now - 3600 * ((len(lines) - 1 - i) // len(means))}
+            for i, line in enumerate(lines)]
 
 
 class Webhook(http.server.BaseHTTPRequestHandler):
@@ -47,11 +56,11 @@ def told(changes):
 
 
 def test_a_hub_tells_of_the_fleet_through_a_failure_and_a_kill(fleet, webhook):
-    hub, a = fleet.network(["hub", "a"], [("a", "hub")], models=PROBES, gossip=QUICK)
+    hub, a = fleet.network(["hub", "a"], [("a", "hub")], **STAMPED, gossip=QUICK)
     hub.configure(models={}, notify=webhook.notify)
     webhook.status = 503
     hub.start()
-    a.start().send(probes(1, {**SOUND, AWKWARD: 7}))
+    a.start().send(hourly(1, {**SOUND, AWKWARD: 7}))
     wait_problem(hub, "notify: the command exited with status 22")
     wait_for(lambda: len(webhook.refused) >= 2)
     hub.kill()
@@ -66,9 +75,9 @@ def test_a_hub_tells_of_the_fleet_through_a_failure_and_a_kill(fleet, webhook):
 
 
 def test_a_storm_is_one_digest_and_a_restart_repeats_nothing(fleet, webhook):
-    daemon = fleet.start(models=PROBES, notify=webhook.notify)
+    daemon = fleet.start(**STAMPED, notify=webhook.notify)
     warm = {f"w{i}": 7 + i for i in range(12)}
-    daemon.send(probes(2, {**{f"p{i}": 4 for i in range(60)}, **warm}))
+    daemon.send(hourly(2, {**{f"p{i}": 4 for i in range(60)}, **warm}))
     digest, = wait_for(lambda: webhook.taken)
     assert digest["event"] == "digest" and digest["missed"] == 0
     assert re.fullmatch(r"Alerts: 12 raised, 0 cleared\. a m/w.*; and 7 more", digest["message"])
@@ -80,9 +89,31 @@ def test_a_storm_is_one_digest_and_a_restart_repeats_nothing(fleet, webhook):
     assert [x["event"] for x in webhook.taken].count("digest") == 1
 
 
+def test_a_slow_storm_becomes_a_digest_too(fleet, folder):
+    log = folder / "told"
+    daemon = fleet.start(**STAMPED, notify=["tee", "-a", log])
+    warm = [f"w{i}" for i in range(36)]
+    daemon.send(hourly(2, {**{f"p{i}": 4 for i in range(160)},
+                           **{name: 7 + i for i, name in enumerate(warm)}}))
+
+    def runs():
+        return [json.loads(x) for x in log.read_text().split("\n")[:-1]] if log.exists() else []
+
+    def wait_changes(count):
+        wait_for(lambda: sum(len(x.get("alerts", [x])) for x in runs()) == count,
+                 lambda: [(x["event"], len(x.get("alerts", [x]))) for x in runs()])
+
+    wait_changes(36)
+    for first in range(0, 36, 9):
+        for name in warm[first:first + 9]:
+            daemon.request("accept", model=f"a/m/{name}")
+        wait_changes(36 + first + 9)
+    assert len(runs()) <= 30 and {x["event"] for x in runs()[-10:]} == {"cleared", "digest"}
+
+
 def test_a_missing_program_is_reported_and_a_reload_mends_it(fleet, webhook):
-    daemon = fleet.start(models=PROBES, notify=["./absent"])
-    daemon.send(probes(1, {**SOUND, "s": 7}))
+    daemon = fleet.start(**STAMPED, notify=["./absent"])
+    daemon.send(hourly(1, {**SOUND, "s": 7}))
     wait_problem(daemon, "absent: no such file")
     daemon.configure(notify=webhook.notify)
     daemon.request("reload")
@@ -91,8 +122,8 @@ def test_a_missing_program_is_reported_and_a_reload_mends_it(fleet, webhook):
 
 @pytest.mark.slow
 def test_a_command_that_hangs_is_ended(fleet):
-    daemon = fleet.start(models=PROBES, notify=["sleep", "1000"])
-    daemon.send(probes(1, {**SOUND, "s": 7}))
+    daemon = fleet.start(**STAMPED, notify=["sleep", "1000"])
+    daemon.send(hourly(1, {**SOUND, "s": 7}))
     wait_problem(daemon, "took more than 30 s")
 
 
@@ -104,8 +135,8 @@ def test_a_shell_line_is_refused(fleet):
 def test_alerts_and_availability_are_published_and_announced(broker, fleet):
     newest = broker.start().listen("#")
     inputs = broker.inputs(topics=["#"], publish="out", home_assistant=True)
-    daemon = connected(fleet.start(inputs=inputs, models=PROBES))
-    lines = probes(1, {**SOUND, "s": 7})
+    daemon = connected(fleet.start(inputs=[{**inputs[0], "time": "t"}], models=PROBES))
+    lines = hourly(1, {**SOUND, "s": 7})
     broker.publish("s/a", [json.dumps(line) for line in lines])
     wait_for(lambda: newest().get("out/a/alerts", {}).get("alerts"), newest)
     assert newest()["out/a/alerts"]["alerts"][0]["instance"] == "s"

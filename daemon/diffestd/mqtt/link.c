@@ -339,7 +339,7 @@ static bool start_dialler(struct mqtt_link *link)
     link->dialling = result == 0;
     if (result) {
         fail(link, strerror(result));
-        release(link);
+        link->holders--;
     } else {
         uv_timer_start(&link->upkeep, on_upkeep, UPKEEP_MILLISECONDS, UPKEEP_MILLISECONDS);
     }

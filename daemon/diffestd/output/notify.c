@@ -18,7 +18,7 @@ enum { MOST_RUNS = 30, MOST_SINGLY = 10, MOST_QUOTED = 5 };
 
 struct notify {
     struct daemon *daemon;
-    uint64_t delivered, offered; /* numbers of changes */
+    uint64_t delivered, offered, gathered; /* numbers of changes */
     uv_timer_t *timer;
     struct command_run *run; /* or NULL */
     double retry;
@@ -98,13 +98,14 @@ static void on_finished(void *context, const char *failure)
         notify->rested = fmax(notify->rested, clock_now()) + RUN_SECONDS;
         state_save(notify->daemon->state);
     }
-    wake(notify, notify->retry);
+    wake(notify, notify->delivered < notify->gathered ? notify->retry : GATHERING);
 }
 
 static void deliver(struct notify *notify, const struct alert *changes, size_t count, double runs)
 {
     struct buffer json = {0};
-    uint64_t missed = number_of(&changes[count - 1]) - notify->delivered - count;
+    notify->gathered = number_of(&changes[count - 1]);
+    uint64_t missed = notify->gathered - notify->delivered - count;
     bool storm = missed || (double)count > fmin(MOST_SINGLY, runs);
     if (storm)
         write_digest(&json, changes, count, missed);
