@@ -1,7 +1,5 @@
 #include "rig.h"
 
-#include <math.h>
-
 #include "base/limits.h"
 #include "base/random.h"
 
