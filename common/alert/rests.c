@@ -382,7 +382,7 @@ static __attribute__((noinline)) bool read_unit(struct watch *watch, struct span
                                                 const double *numbers, double time, bool stamped,
                                                 double now)
 {
-    size_t index = !unit.length && watch->names.count == 1 ? 0 : lookup_find(&watch->names, unit);
+    size_t index = !unit.length && watch->names.count == 1 ? 0 : lookup_follow(&watch->names, unit);
     struct watched *found =
         index == LOOKUP_NONE ? watch_admit(watch, unit, time, now) : watch->units[index];
     if (found && time != found->settled)

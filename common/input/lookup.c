@@ -94,6 +94,21 @@ size_t lookup_find(const struct lookup *lookup, struct span name)
     return LOOKUP_NONE;
 }
 
+static __attribute__((noinline)) size_t find_and_note(struct lookup *lookup, struct span name)
+{
+    size_t position = lookup_find(lookup, name);
+    lookup->stride = position != lookup->last;
+    return lookup->last = position;
+}
+
+size_t lookup_follow(struct lookup *lookup, struct span name)
+{
+    size_t guess = lookup->last + lookup->stride;
+    if (guess >= lookup->count || !is_same(lookup->names[guess], name))
+        return find_and_note(lookup, name);
+    return lookup->last = guess;
+}
+
 size_t lookup_find_alike(const struct lookup *lookup, struct span name, bool *twice)
 {
     size_t best = LOOKUP_NONE, equals = 0;

@@ -11,7 +11,8 @@ enum { LONGEST = 128 };
 /* A spreadsheet's numbers for the first day of these years. */
 enum { SERIAL_1970 = 25569, SERIAL_2000 = 36526, SERIAL_2050 = 54789 };
 
-static bool since_1970(const struct tm *date, double fraction, struct timestamp *stamp)
+static inline __attribute__((always_inline)) bool since_1970(const struct tm *date, double fraction,
+                                                             double *clock)
 {
     int year = date->tm_year + 1900, month = date->tm_mon + 1;
     if (month < 1 || month > 12 || date->tm_mday < 1 || date->tm_hour > 24 || date->tm_min > 59 ||
@@ -19,7 +20,7 @@ static bool since_1970(const struct tm *date, double fraction, struct timestamp 
         return false;
     int64_t days = calendar_days(year, month, date->tm_mday);
     int64_t minutes = (days * 24 + date->tm_hour) * 60 + date->tm_min;
-    stamp->clock = (double)(minutes * 60 + date->tm_sec) + fraction;
+    *clock = (double)(minutes * 60 + date->tm_sec) + fraction;
     return date->tm_mday <= 28 || days < calendar_days(year, month + 1, 1);
 }
 
@@ -86,6 +87,36 @@ static bool take_zone(struct span *text, struct timestamp *stamp)
     return hours < 24 && minutes < 60;
 }
 
+static inline int two_digits(const char *at)
+{
+    return 10 * (at[0] - '0') + (at[1] - '0');
+}
+
+/* Whether each of eight bytes lies between those of the two patterns. */
+static inline bool lies_between(const char *at, const char *least, const char *most)
+{
+    const uint64_t tops = UINT64_MAX / 255 << 7;
+    uint64_t word = eight_bytes(at);
+    return !((word | (word - eight_bytes(least)) | (eight_bytes(most) - word)) & tops);
+}
+
+bool timestamp_parse_usual(struct span text, double *clock)
+{
+    const char *at = text.at;
+    if ((text.length != 19 && (text.length != 20 || at[19] != 'Z')) ||
+        (at[10] != 'T' && at[10] != ' ') || !lies_between(at, "0000-00-", "9999-99-") ||
+        !lies_between(at + 2, "00-00-00", "99-99-99") ||
+        !lies_between(at + 11, "00:00:00", "99:99:99"))
+        return false;
+    return since_1970(&(struct tm){.tm_year = 100 * two_digits(at) + two_digits(at + 2) - 1900,
+                                   .tm_mon = two_digits(at + 5) - 1,
+                                   .tm_mday = two_digits(at + 8),
+                                   .tm_hour = two_digits(at + 11),
+                                   .tm_min = two_digits(at + 14),
+                                   .tm_sec = two_digits(at + 17)},
+                      0, clock);
+}
+
 /* Leading zeros may be left out wherever marks part the numbers. */
 static __attribute__((noinline)) bool parse_iso(struct span text, struct timestamp *stamp)
 {
@@ -99,7 +130,7 @@ static __attribute__((noinline)) bool parse_iso(struct span text, struct timesta
     date.tm_year -= 1900;
     date.tm_mon--;
     if (!take_any(&text, "T t"))
-        return marked && !text.length && since_1970(&date, 0, stamp);
+        return marked && !text.length && since_1970(&date, 0, &stamp->clock);
     take_any(&text, " ");
     if (!take_number(&text, 1, 2, &date.tm_hour))
         return false;
@@ -110,7 +141,7 @@ static __attribute__((noinline)) bool parse_iso(struct span text, struct timesta
     double fraction = take_number(&text, 2U - marked, 2, &date.tm_sec) ? take_fraction(&text) : 0;
     take_any(&text, " ");
     return (!text.length || (take_zone(&text, stamp) && !text.length)) &&
-           since_1970(&date, fraction, stamp);
+           since_1970(&date, fraction, &stamp->clock);
 }
 
 /* The letter of the next conversion, which `format` moves past, or 0 at the end. */
@@ -184,7 +215,7 @@ static bool in_last_year(struct tm *date, double fraction, double now, struct ti
 {
     int next = 71 + (int)(now / (365.2425 * CALENDAR_DAY));
     for (date->tm_year = next; date->tm_year >= 70 && date->tm_year >= next - 9; date->tm_year--)
-        if (since_1970(date, fraction, stamp) &&
+        if (since_1970(date, fraction, &stamp->clock) &&
             (stamp->clock <= now + CALENDAR_DAY || date->tm_year == 70))
             return true;
     return false;
@@ -228,7 +259,7 @@ static __attribute__((noinline)) bool parse_formatted(struct span text, const ch
     }
     if (reading.month && !reading.year)
         return !rest.length && in_last_year(date, fraction, now, stamp);
-    return !rest.length && date->tm_year >= -900 && since_1970(date, fraction, stamp);
+    return !rest.length && date->tm_year >= -900 && since_1970(date, fraction, &stamp->clock);
 }
 
 static __attribute__((noinline)) bool parse_serial(struct span text, struct timestamp *stamp)
@@ -247,6 +278,10 @@ bool timestamp_parse(struct span text, const char *format, double now, struct ti
         return parse_serial(text, stamp);
     if (format)
         return parse_formatted(text, format, now, stamp);
+    if (timestamp_parse_usual(text, &stamp->clock)) {
+        stamp->zoned = span_end(text)[-1] == 'Z';
+        return true;
+    }
     stamp->zoned = timestamp_parse_unix(text, &stamp->clock);
     return stamp->zoned || parse_iso(text, stamp);
 }

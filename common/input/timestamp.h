@@ -29,6 +29,10 @@ bool timestamp_is_evident(struct span text);
 /* Whether loggers give this name to the time. */
 bool timestamp_is_named(struct span name);
 
+/* As timestamp_parse() does with no format, but quickly and only for 2024-01-31T10:00:00, with T or
+ * a space and with or without Z. */
+bool timestamp_parse_usual(struct span text, double *clock);
+
 /* Unix time in seconds or any of their thousandths, as timestamp_parse() reads it with no format.
  * 1e11 is the year 5138 in seconds, and 1973 in milliseconds. */
 static inline bool timestamp_parse_unix(struct span text, double *seconds)

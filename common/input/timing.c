@@ -96,11 +96,13 @@ static __attribute__((noinline)) bool read_any(struct log_timing *timing,
 bool timing_read(struct log_timing *timing, const struct line_settings *settings, double arrival,
                  struct observation *observation, struct ledger *ledger)
 {
-    /* Most stamps are Unix time, and after the first these need no interpreting. */
+    /* Most inputs have one field in a standard form, and no zone. Only the first line is doubted.
+     */
     const struct value *value = &observation->values[observation->time_fields[0]];
     bool plain = settings->time.count == 1 && !settings->time_format && !settings->zone &&
                  ledger->own.accepted && !value->refusal;
-    if (!plain || !timestamp_parse_unix(value->text, &observation->time))
+    if (!plain || !(timestamp_parse_unix(value->text, &observation->time) ||
+                    timestamp_parse_usual(value->text, &observation->time)))
         return read_any(timing, settings, arrival, observation, ledger);
     observation->utc_offset = 0;
     return true;

@@ -62,7 +62,7 @@ static const struct refusal *admit(struct roster *roster, struct span name, doub
 void *roster_visit(struct roster *roster, struct span name, double now,
                    const struct refusal **refusal)
 {
-    size_t index = lookup_find(&roster->names, name);
+    size_t index = lookup_follow(&roster->names, name);
     if (index == LOOKUP_NONE) {
         if ((*refusal = admit(roster, name, now)))
             return NULL;

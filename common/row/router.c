@@ -154,6 +154,14 @@ static struct horizon find_horizon(const struct router *router, const struct per
     return horizon;
 }
 
+bool router_crowded(const struct router *router)
+{
+    for (size_t i = 0; i < router->count; i++)
+        if (periods_of(router, i) && periods_crowded(periods_of(router, i)))
+            return true;
+    return false;
+}
+
 void router_survey(struct router *router, const struct line_source *except)
 {
     for (size_t i = 0; router->period > 0 && i < router->count; i++)

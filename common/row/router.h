@@ -40,6 +40,8 @@ const struct row_clock *router_clock(const struct router *router);
 double router_deadline(const struct router *router);
 /* Closes the periods whose time has come. */
 void router_tick(struct router *router);
+/* Whether some model's open periods have passed half of a limit. */
+bool router_crowded(const struct router *router);
 /* No more lines will come, as at the end of a replay: closes every period. */
 void router_finish(struct router *router);
 

@@ -113,21 +113,13 @@ double stream_reached(const struct stream *stream)
     return stream->router->period > 0 ? source_reached(&stream->source) : INFINITY;
 }
 
-static bool is_crowded(const struct router *router)
-{
-    for (size_t i = 0; i < router->count; i++)
-        if (router->targets[i]->periods && periods_crowded(router->targets[i]->periods))
-            return true;
-    return false;
-}
-
 size_t stream_portion(const struct stream *stream, size_t most)
 {
     const struct router *router = stream->router;
     double reached = stream_reached(stream);
     if (reached == INFINITY)
         return most;
-    bool crowded = is_crowded(router), any = false;
+    bool crowded = router_crowded(router), any = false;
     for (const struct line_source *other = LIST_FIRST(&router->sources); other;
          other = LIST_NEXT(other, link)) {
         bool fed = other->joins && router->clock.now < other->progress.heard + PROGRESS_QUIET;

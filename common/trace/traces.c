@@ -147,7 +147,8 @@ struct model_traces *traces_open(struct traces *traces, const struct model_spec 
 
 static struct unit_traces *admit_unit(struct model_traces *model, struct span name, double period)
 {
-    struct unit_traces *unit = find_unit(model, name);
+    size_t index = lookup_follow(&model->names, name);
+    struct unit_traces *unit = index == LOOKUP_NONE ? NULL : &model->units[index];
     if (unit || model->traces->count + model->field_count > TRACES_MOST)
         return unit;
     char *text = memory_format("%.*s", (int)name.length, name.length ? name.at : "");

@@ -143,7 +143,7 @@ static inline struct unit_slot *sight(struct units *units, struct span value, si
 {
     if (!units->spec->by)
         return units->slots[0];
-    size_t index = lookup_find(&units->values, value);
+    size_t index = lookup_follow(&units->values, value);
     struct unit_slot *slot = index == LOOKUP_NONE ? admit(units, value) : units->slots[index];
     if (slot) {
         slot->silence = 0;

@@ -1,11 +1,17 @@
 #include "follow/merge.h"
 
 #include "follow/upkeep.h"
+#include "row/router.h"
 #include "row/stream.h"
+
+#include <sys/param.h>
 
 /* The files in hand may together run this many bytes ahead of the front, which keeps the open
  * periods well within their limits. Each still gets about a line. */
 enum { LEAD_BYTES = QUANTUM_MOST, LEAST_BYTES = 64 };
+/* While the periods have room the lead may be this many times as long, so that each of many files
+ * gets up to a page. Less is not worth a turn, which looks at every file and unit. */
+enum { ROOMY_LEADS = 8, PAGE_BYTES = 4096 };
 
 static void stand_at(struct merge *merge, struct tails *tails, double time)
 {
@@ -44,6 +50,13 @@ static size_t first_of_its_log(const struct tails *tails, size_t index)
     return i;
 }
 
+static size_t share_of_lead(const struct router *router, size_t in_hand)
+{
+    size_t share = LEAD_BYTES / in_hand + LEAST_BYTES;
+    return share >= PAGE_BYTES || router_crowded(router) ? share
+                                                         : MIN(ROOMY_LEADS * share, PAGE_BYTES);
+}
+
 static struct portion choose_earliest(struct merge *merge, struct tails *tails)
 {
     struct portion portion = {tails->count, LEAD_BYTES, false};
@@ -72,7 +85,7 @@ static struct portion choose_earliest(struct merge *merge, struct tails *tails)
     stand_at(merge, tails, earliest);
     bool periods = stream_reached(merge->front) < INFINITY;
     if (periods)
-        portion.bytes = LEAD_BYTES / in_hand + LEAST_BYTES;
+        portion.bytes = share_of_lead(tails->router, in_hand);
     return portion;
 }
 

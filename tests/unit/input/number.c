@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/random.h"
+#include "input/lookup.h"
 #include "input/timestamp.h"
 
 #include <math.h>
@@ -59,6 +60,12 @@ START_TEST(parsing_agrees_with_strtod)
         snprintf(text, sizeof text, "%.*g", 1 + (int)random_below(&random, 22),
                  any_number(&random));
         check_parse(text);
+        snprintf(text, sizeof text, "%llu",
+                 (unsigned long long)(random_bits(&random) >> random_below(&random, 64)));
+        check_parse(text);
+        text[random_below(&random, strlen(text))] = "/:"[i % 2];
+        if (number_parse(text, strlen(text), &(double){0}))
+            ck_abort_msg("%s passes for a number", text);
     }
 }
 END_TEST
@@ -177,6 +184,52 @@ START_TEST(a_date_with_no_year_is_the_latest_such)
 }
 END_TEST
 
+/* A space at the end sends a time the general way. */
+START_TEST(the_usual_time_is_read_as_any_other)
+{
+    struct random random = {3};
+    size_t taken = 0;
+    for (int i = 0; i < TRIALS; i++) {
+        char text[] = "2024-02-29T12:30:15 ";
+        text[random_below(&random, 19)] = (char)('0' + random_below(&random, 10));
+        text[random_below(&random, 19)] = (char)random_below(&random, 256);
+        double clock;
+        struct timestamp stamp;
+        if (!timestamp_parse_usual((struct span){text, 19}, &clock))
+            continue;
+        taken++;
+        if (!timestamp_parse((struct span){text, 20}, NULL, 0, &stamp) || stamp.clock != clock)
+            ck_abort_msg("%s is misread", text);
+    }
+    ck_assert_uint_gt(taken, 100);
+}
+END_TEST
+
+START_TEST(names_are_followed_to_where_they_are_found)
+{
+    enum { NAMES = 200, LONGEST = 24 };
+    struct random random = {4};
+    struct lookup lookup = {0};
+    char texts[NAMES][LONGEST];
+    struct span names[NAMES];
+    for (size_t i = 0; i < NAMES; i++) {
+        names[i] = (struct span){memset(texts[i], 'a', LONGEST), random_below(&random, LONGEST)};
+        texts[i][random_below(&random, names[i].length + 1)] = "Ab"[i % 2];
+        if (i < NAMES / 2 && lookup_find(&lookup, names[i]) == LOOKUP_NONE)
+            lookup_add(&lookup, names[i]);
+    }
+    for (size_t i = 0, at = 0; i < TRIALS; i++, at += random_below(&random, 3)) {
+        struct span name = names[at % NAMES];
+        size_t expected = LOOKUP_NONE;
+        for (size_t k = 0; k < lookup.count; k++)
+            expected = span_equal(lookup.names[k], name) ? k : expected;
+        if (lookup_find(&lookup, name) != expected || lookup_follow(&lookup, name) != expected)
+            ck_abort_msg("%.*s is misplaced", (int)name.length, name.at);
+    }
+    lookup_free(&lookup);
+}
+END_TEST
+
 void add_number_tests(TCase *tests)
 {
     tcase_add_test(tests, a_date_with_no_year_is_the_latest_such);
@@ -184,5 +237,7 @@ void add_number_tests(TCase *tests)
     tcase_add_test(tests, parsing_takes_only_whole_decimal_numbers);
     tcase_add_test(tests, formatting_agrees_with_printf_and_reads_back);
     tcase_add_loop_test(tests, times_are_read_or_refused, 0, COUNT_OF(times));
+    tcase_add_test(tests, the_usual_time_is_read_as_any_other);
+    tcase_add_test(tests, names_are_followed_to_where_they_are_found);
     tcase_add_test(tests, dates_agree_with_gmtime);
 }
