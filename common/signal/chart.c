@@ -18,7 +18,7 @@ static const double OWN_SHARE = 0.25;
 /* That size is followed over so many periods, and no average counts for over this multiple of it,
  * so that faults too small to be found do not hide the next ones. */
 static const double USUAL_TIME = 1500;
-static const double USUAL_CLIP = 1.9;
+static const double USUAL_CLIP = 2.2;
 /* Before so many periods a chart knows too little of what is usual to judge. */
 static const double LEARNING_PERIODS = 60;
 /* Misfits beyond the slack add up to a gross fault: in three periods at the soonest, so that one
@@ -30,7 +30,7 @@ static const double GROSS = 17;
 static const double NOISY = 3.5;
 /* A fault has ended after so many sound periods, or sooner once the evidence for that, as a
  * logarithm of odds, is overwhelming. Misfits count for it up to a size. */
-static const double RECOVERY_TIME = 12;
+static const double RECOVERY_TIME = 10;
 static const double RECOVERY_EVIDENCE = 55;
 static const double RECOVERY_CLIP = 6;
 /* Periods over which the size of a fault is averaged. */

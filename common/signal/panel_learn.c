@@ -69,6 +69,27 @@ static void fit_unit(struct panel *panel, size_t unit)
     column->of.sd = 0;
 }
 
+/* Each may lean on those before it. They go in the order of their mean readings rather than of
+ * their seats, so that every node comes to the same model. Clears `due`. */
+static void fit_units(struct panel *panel, bool *due)
+{
+    for (;;) {
+        size_t next = panel->width;
+        double least = INFINITY;
+        for (size_t i = 0; i < panel->width; i++) {
+            double mean = due[i] ? recent_mean(&panel->recent, i) : NAN;
+            if (mean < least) {
+                least = mean;
+                next = i;
+            }
+        }
+        if (next == panel->width)
+            return;
+        due[next] = false;
+        fit_unit(panel, next);
+    }
+}
+
 /* The scale is chosen as the first readings come in. Later only negative readings change it. */
 static void choose_scale(struct panel *panel)
 {
@@ -77,7 +98,7 @@ static void choose_scale(struct panel *panel)
     if (panel->roots ? !recent_go_negative(&panel->recent)
                      : panel->of.periods > RECENT_ROWS || !recent_want_roots(&panel->recent))
         return;
-    bool learned[LIMIT_PANEL];
+    bool learned[LIMIT_PANEL] = {0};
     size_t n = panel->width;
     panel->roots = !panel->roots;
     panel->relation.moments.weight = panel->motion.moments.weight = 0;
@@ -87,10 +108,9 @@ static void choose_scale(struct panel *panel)
         panel->columns[i].learned = false;
     }
     for (size_t i = 0; i < n; i++)
-        if (learned[i])
-            fit_unit(panel, i);
-        else
+        if (!learned[i])
             forget_unit(panel, i);
+    fit_units(panel, learned);
 }
 
 static bool is_due_to_fit(struct panel *panel, size_t unit)
@@ -140,9 +160,10 @@ void panel_learn(struct panel *panel, const struct panel_row *row)
         pattern_learn(&panel->pattern, row->period, row->judgement.cleaned, weight);
     }
     choose_scale(panel);
+    bool due[LIMIT_PANEL] = {0};
     for (size_t i = 0; i < panel->width; i++)
-        if (!isnan(row->readings[i]) && is_due_to_fit(panel, i))
-            fit_unit(panel, i);
+        due[i] = !isnan(row->readings[i]) && is_due_to_fit(panel, i);
+    fit_units(panel, due);
 }
 
 /* That of rounding. A unit with nothing to say gets any variance, which keeps it apart. */

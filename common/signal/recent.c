@@ -75,6 +75,14 @@ static double median_of(const double *values, size_t count)
     return used ? special_median(known, used) : NAN;
 }
 
+double recent_mean(const struct recent *recent, size_t column)
+{
+    double values[RECENT_ROWS] = {0};
+    for (size_t age = 0; age < recent->rows; age++)
+        values[age] = row_at(recent, age)[column];
+    return mean_of(values, recent->rows);
+}
+
 /* Sets each row's median, newest first, and returns the mean of those. */
 static double row_levels(const struct recent *recent, double *levels)
 {

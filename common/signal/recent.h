@@ -33,6 +33,7 @@ double *recent_add(struct recent *recent);
 void recent_clear_column(struct recent *recent, size_t column);
 void recent_archive(struct recent *recent, struct archive *archive);
 
+double recent_mean(const struct recent *recent, size_t column);
 /* Whether the readings go below zero by more than noise, which rules out roots. */
 bool recent_go_negative(const struct recent *recent);
 /* Whether they scatter more when they are high. */

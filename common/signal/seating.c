@@ -159,6 +159,8 @@ struct seated_unit *seating_guest(struct seating *seating, const char *node, con
                                   double period)
 {
     struct seated_unit *unit = seating_find(seating, node, instance);
+    if (!seating->panel_count)
+        add_panel(seating);
     for (size_t p = 0; p < seating->panel_count; p++) {
         struct seated_panel *panel = seating->panels[p];
         if (unit && seat_of(panel, unit) < LIMIT_PANEL)

@@ -101,7 +101,8 @@ static double next_due(const struct signal_model *signal, double now, double cal
     double period = of->judged + 1;
     if (period <= of->closed) {
         double closed = averages_get(&signal->closed_at, period);
-        if (!awaits_peer(signal, period))
+        /* At the very first closing no peer has a seat yet. */
+        if (!awaits_peer(signal, period) && signal->closings > 1)
             return now;
         return (isnan(closed) ? signal->active : closed) + wait;
     }

@@ -135,13 +135,13 @@ def test_a_signal_gives_each_row_once_through_a_kill_and_a_rebuild(fleet, folder
     wait_rows(800, out)  # a unit counts from its fourth period
     daemon.kill()
     daemon.start()
-    last = wait_rows(891, out)[-1]
+    last = wait_rows(900, out)[-1]
     assert float(last["expected"]) == pytest.approx(5 + np.sin(299 / 9), abs=0.3)
     daemon.request("rebuild", model="m")
     wait_for(lambda: not daemon.status()["inputs"][0]["note"])
     append(log, [f"{START + 600 * i},{unit},5" for i in (300, 301) for unit in "pqr"])
-    wait_for(lambda: len({(row["time"], row["instance"]) for row in rows(out)}) == 897)
-    assert len(rows(out)) == 897
+    wait_for(lambda: len({(row["time"], row["instance"]) for row in rows(out)}) == 906)
+    assert len(rows(out)) == 906
 
 
 def test_a_file_that_is_emptied_or_cannot_be_made_loses_no_row(fleet, folder):

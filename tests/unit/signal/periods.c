@@ -131,7 +131,7 @@ START_TEST(a_silent_peer_is_waited_for_only_briefly)
         if (!hour)
             tell(&theirs, "b", &ours);
         double due = step_at(&ours, end);
-        bool waits = hour >= 1 && hour <= 4;
+        bool waits = hour <= 4;
         ck_assert_uint_eq(ours.verdicts, hour + !waits);
         if (waits)
             ck_assert_double_eq(due, end + GRACE + HOUR / 4.0);
