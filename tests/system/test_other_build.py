@@ -60,20 +60,25 @@ def parameters(daemon):
     return {(m, p): v for m in models for p, v in models[m]["parameters"].items()}
 
 
-def disagreements(first, second):
-    """The parameters that either side lacks, or whose estimates or sd differ by over sd / 20."""
-    def agree(a, b):
+def disagreements(first, second, same_method):
+    """The parameters that either side lacks, or whose estimates or sd differ by over sd / 20. The
+    release makes pooled intervals in another way, so beside it the sd is that of `alone`."""
+    def close(a, b, *keys):
         return a and b and a["estimate"] and b["estimate"] and all(
-            abs(x - y) <= sd / 20
-            for key in ("estimate", "sd") for x, y, sd in zip(a[key], b[key], a["sd"]))
+            abs(x - y) <= sd / 20 for key in keys for x, y, sd in zip(a[key], b[key], a["sd"]))
+
+    def agree(a, b):
+        if same_method or not (a and b and a["alone"]):
+            return close(a, b, "estimate", "sd")
+        return close(a, b, "estimate") and close(a["alone"], b["alone"], "estimate", "sd")
 
     return {key: (first.get(key), second.get(key)) for key in first.keys() | second.keys()
             if not agree(first.get(key), second.get(key))}
 
 
-def wait_agreement(first, second):
+def wait_agreement(first, second, same_method=bool(OTHER)):
     def left():
-        return disagreements(parameters(first), parameters(second))
+        return disagreements(parameters(first), parameters(second), same_method)
 
     wait_for(lambda: not left(), left)
 
@@ -115,6 +120,9 @@ def test_the_two_builds_pool_every_model(fleet, other, rule):
     # Each is compared with its mirror image, which has the same neighbourhood.
     wait_agreement(daemons[0], daemons[3])
     wait_agreement(daemons[1], daemons[2])
+    if rule == "pool":
+        wait_agreement(daemons[0], daemons[2], same_method=True)
+        wait_agreement(daemons[1], daemons[3], same_method=True)
     for daemon in daemons:
         assert_no_complaint(daemon)
 
