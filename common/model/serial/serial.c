@@ -57,8 +57,11 @@ struct inflation serial_inflation(const struct series *series, const double *sco
         double dof, seen = stretch_variance(series, scores, width, parts,
                                             level->stepped ? level->cut : SIZE_MAX, &dof);
         double doubt = 1 + strictness * sqrt(2 / ((double)width * dof));
-        if (seen > inflation.long_run * doubt)
-            inflation.long_run = fmax(fmin(seen, rows), inflation.long_run);
+        /* A finding near the threshold is mostly chance, so it counts only as it clears it. */
+        double excess = seen / (inflation.long_run * doubt);
+        if (excess > 1)
+            inflation.long_run =
+                fmax(fmin(seen * pow(doubt, -1 / (excess * excess)), rows), inflation.long_run);
         /* A thermostat's cycle is smooth from row to row, yet cancels within a long stretch. */
         else if (parts == MANY_PARTS && rows > 3 * (double)parts * factor &&
                  seen * doubt * doubt < factor)

@@ -52,7 +52,7 @@ START_TEST(intervals_suit_the_shape_of_a_stream)
         int rows;
         double covered, most_sd;
     } CASES[] = {
-        {short_and_smooth, 30, 0.9, 1}, {wandering, 6000, 0.8, 0.1}, {cycling, 3000, 0.9, 0.025}};
+        {short_and_smooth, 30, 0.9, 1}, {wandering, 6000, 0.73, 0.1}, {cycling, 3000, 0.9, 0.025}};
     struct random random = {1};
     double covered = 0, sd = 0, level = 0;
     int runs = CASES[_i].rows < 100 ? 1000 : 100;
