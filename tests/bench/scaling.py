@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import brokers
 import harness
 import rig
-import test_mqtt
 import workload
 from workload import Job
 
@@ -108,10 +108,10 @@ def exercise(job: Job) -> Times:
 
 
 def mqtt(job: Job) -> Times:
-    if not harness.built_with("MOSQUITTO") or not test_mqtt.MOSQUITTO:
+    if not harness.built_with("MOSQUITTO") or not brokers.MOSQUITTO:
         return {}
     with rig.daemons() as fleet:
-        broker = test_mqtt.Broker(fleet.folder).start()
+        broker = brokers.Broker(fleet.folder).start()
         try:
             daemon = fleet.start(models=job.configured(), interval="1s", inputs=broker.inputs())
             harness.wait_for(lambda: daemon.status()["healthy"])
