@@ -22,11 +22,25 @@ size_t member_search(const struct unit_periods *member, double index)
     return low;
 }
 
+/* Moves the cells back to the start of their allocation. */
+static void rewind_cells(struct unit_periods *member)
+{
+    if (!member->passed)
+        return;
+    member->cells = memmove(member->cells - member->passed, member->cells,
+                            member->count * sizeof *member->cells);
+    member->capacity += member->passed;
+    member->passed = 0;
+}
+
 struct cell *member_open(struct unit_periods *member, double index, size_t terms)
 {
     size_t at = member_seek(member, index);
-    member->cells =
-        memory_grow(member->cells, member->count, &member->capacity, sizeof *member->cells);
+    if (member->count == member->capacity) {
+        rewind_cells(member);
+        member->cells =
+            memory_grow(member->cells, member->count, &member->capacity, sizeof *member->cells);
+    }
     for (size_t i = member->count++; i > at; i--)
         member->cells[i] = member->cells[i - 1];
     /* calloc() passes by the allocator's cache of small blocks. */
@@ -43,10 +57,19 @@ void member_remove(struct unit_periods *member, size_t from, size_t to)
         return;
     for (size_t i = from; i < to; i++)
         free(member->cells[i]);
-    memmove(&member->cells[from], &member->cells[to], (member->count - to) * sizeof *member->cells);
+    if (from) {
+        memmove(&member->cells[from], &member->cells[to],
+                (member->count - to) * sizeof *member->cells);
+    } else {
+        /* A backlog may close one period at a time, and must not be moved up for each. */
+        member->cells += to;
+        member->passed += to;
+        member->capacity -= to;
+    }
     member->count -= to - from;
     /* Otherwise each unit would keep the room of its longest backlog. */
-    if (member->capacity > 8 * (member->count + 8)) {
+    if (member->passed + member->capacity > 8 * (member->count + 8)) {
+        rewind_cells(member);
         member->capacity = 2 * member->count + 1;
         member->cells = memory_resize(member->cells, member->capacity, sizeof *member->cells);
     }
@@ -55,6 +78,7 @@ void member_remove(struct unit_periods *member, size_t from, size_t to)
 void member_clear(struct unit_periods *member)
 {
     member_remove(member, 0, member->count);
+    rewind_cells(member);
     free(member->cells);
 }
 

@@ -34,6 +34,7 @@ struct unit_periods {
     struct roster_entry entry;
     struct cell **cells; /* in order of time */
     size_t count, capacity;
+    size_t passed; /* places in the allocation before `cells`, left by those that closed */
     struct runs closed;
     uint64_t known;               /* a bit for each field that it has had a value of */
     struct field_series series[]; /* one for each term; only those of fields are used */
