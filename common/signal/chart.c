@@ -30,7 +30,7 @@ static const double GROSS = 17;
 static const double NOISY = 3.5;
 /* A fault has ended after so many sound periods, or sooner once the evidence for that, as a
  * logarithm of odds, is overwhelming. Misfits count for it up to a size. */
-static const double RECOVERY_TIME = 10;
+static const double RECOVERY_TIME = 11;
 static const double RECOVERY_EVIDENCE = 55;
 static const double RECOVERY_CLIP = 6;
 /* Periods over which the size of a fault is averaged. */

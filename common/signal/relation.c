@@ -13,7 +13,7 @@ static const double SMOOTHING_TIME = 7;
 /* Each unit's own variance is raised by this share for each other unit per period learned, so that
  * a young model relies on no chance likeness, and does not take units that fail together for a new
  * kind of weather. */
-static const double RIDGE = 7;
+static const double RIDGE = 9;
 /* A reading this many times the fleet's scatter from its expected value is not believed. */
 static const double WILD = 3;
 /* A scatter this many times the recent one may come from units that have failed together. */

@@ -226,6 +226,7 @@ static void archive_unit(struct seating *seating, size_t index, struct archive *
     if (unit) {
         averages_archive(&unit->averages, archive);
         archive_numbers(archive, &unit->reported, 1);
+        archive_numbers(archive, &unit->since, 1);
         archive_record(archive, &unit->changed, sizeof unit->changed);
     }
 }

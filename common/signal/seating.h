@@ -19,6 +19,7 @@ struct seated_unit {
     /* Of an own unit. */
     struct seated_panel *home;
     size_t seat;
+    double since;             /* its first period; earlier ones may still wait to be judged */
     struct excursion changed; /* a fault that has been learned as its new normal, or zeros */
 };
 

@@ -49,7 +49,12 @@ static double make_way(struct signal_model *signal, double start)
 void signal_take(struct signal_model *signal, const char *instance, double start, double value)
 {
     double period = make_way(signal, start);
-    averages_set(&seating_own(&signal->seating, instance)->averages, period, value);
+    if (!signal->seating.panel_count || !signal->seating.panels[0]->homes)
+        signal->of.first = period;
+    struct seated_unit *unit = seating_own(&signal->seating, instance);
+    if (!unit->averages.any || period < unit->since)
+        unit->since = period;
+    averages_set(&unit->averages, period, value);
 }
 
 void signal_close(struct signal_model *signal, double start, double now, double calendar)
@@ -101,8 +106,8 @@ static double next_due(const struct signal_model *signal, double now, double cal
     double period = of->judged + 1;
     if (period <= of->closed) {
         double closed = averages_get(&signal->closed_at, period);
-        /* At the very first closing no peer has a seat yet. */
-        if (!awaits_peer(signal, period) && signal->closings > 1)
+        /* Peers that start with this node have no seat yet by which they would be waited for. */
+        if (!awaits_peer(signal, period) && of->closed != of->first)
             return now;
         return (isnan(closed) ? signal->active : closed) + wait;
     }

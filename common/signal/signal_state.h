@@ -11,6 +11,7 @@ struct signal_model {
     bool begun; /* an own period has been closed */
     struct signal_numbers {
         double closed, judged, composed; /* the last period of each kind */
+        double first;                    /* the first period with an own unit */
         double late, lateness;           /* of the last closing, and at most lately, in seconds */
     } of;
     struct averages closed_at; /* `now`, for the periods that have closed since the start */

@@ -105,8 +105,9 @@ static void judge_panel(struct signal_model *signal, struct seated_panel *seated
     }
     panel_step(seated->panel, period, readings);
     for (size_t seat = 0; seat < width; seat++) {
-        if (seated->units[seat] && seated->units[seat]->home == seated) {
-            struct signal_verdict verdict = verdict_of(signal, seated->units[seat]);
+        const struct seated_unit *unit = seated->units[seat];
+        if (unit && unit->home == seated && period >= unit->since) {
+            struct signal_verdict verdict = verdict_of(signal, unit);
             setup->judged(setup->context, &verdict);
         }
     }

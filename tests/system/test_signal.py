@@ -95,6 +95,20 @@ def test_every_unit_has_a_row_for_every_period(folder):
     assert rows["expected"].notna().all().all()
 
 
+def test_a_node_per_unit_expects_what_one_node_with_all_does(folder):
+    table, names = weather(120, 5), "abcde"
+    one = replay_wide(folder, table)["nodes"]["a"]["models"]
+    times = START + HOUR * np.arange(len(table))
+    logs = {name: {"t": times, "unit": 0 * times, "y": table[:, i]} for i, name in enumerate(names)}
+    model = {**SIGNAL, "by": "unit"}
+    many = sim_json(*write_replay(folder, model, logs, interval="1m", inputs=TIMED),
+                    "--output", folder / "out")["nodes"]
+    for i, name in enumerate(names):
+        latest = many[name]["models"]["m/0"]["latest"]
+        assert latest == pytest.approx(one[f"m/{i}"]["latest"], abs=1e-3)
+    assert len(pd.read_csv(folder / "out")) == table.size
+
+
 def fleet_table(name):
     return pd.read_csv(public_data(f"fleets/{name}"), index_col=0).to_numpy()
 
