@@ -148,6 +148,7 @@ void estimates_copy(struct estimate *to, const struct estimate *from, const stru
     for (size_t i = 0; i < shape->factor_count; i++) {
         to[i].known = from[i].known;
         to[i].dof = from[i].dof;
+        to[i].margin = from[i].margin;
         vector_copy(to[i].mean, from[i].mean, estimate_size(&shape->factors[i]));
     }
 }

@@ -75,6 +75,7 @@ struct estimate {
     bool known;
     double *mean, *variance, *spread;
     double dof;
+    double margin; /* the part of a pooled variance that is caution, and not the likely error */
     /* Of a normal factor, at its anchor. */
     double *anchored, *covariance;
 };

@@ -299,14 +299,14 @@ static double *scatter_of(const struct estimate *estimate)
 
 /* The mean of the scenarios. A node that knows little may belong with the fleet or with a broken
  * unit, and halfway is neither, so remote ones fade out. Sets each one's squared error about the
- * likeliest, in that one's variances. */
-static void find_centre(const struct work *work, const struct beam *beam, double *errors,
-                        struct estimate *estimate)
+ * likeliest, in that one's variances, and returns their mean. */
+static double find_centre(const struct work *work, const struct beam *beam, double *errors,
+                          struct estimate *estimate)
 {
     const struct factor *factor = work->factor;
     size_t n = factor->family->elements(factor->dimension),
            diagonal = estimate->anchored ? n + 1 : 1;
-    double *centre = centre_of(estimate), total = 0,
+    double *centre = centre_of(estimate), total = 0, error = 0,
            readings = 1 + work->slots[factor->block_count - 1].population.total;
     const double *likeliest = centre_of(work->outcomes[0]),
                  *variances = scatter_of(work->outcomes[0]);
@@ -324,7 +324,9 @@ static void find_centre(const struct work *work, const struct beam *beam, double
         total += weight;
         for (size_t k = 0; k < n; k++)
             centre[k] += weight / total * (one[k] - centre[k]);
+        error += weight * errors[i];
     }
+    return error / total;
 }
 
 /* The mean squared error about that centre under the cautious prior. A 95% interval need not reach
@@ -370,8 +372,14 @@ static void average_scenarios(struct work *work, const struct instance *target, 
     estimate->known = known > 0;
     if (!known)
         return;
-    find_centre(work, beam, errors, estimate);
+    double likely = find_centre(work, beam, errors, estimate), cautious = 0;
     find_scatter(work, beam, errors, estimate);
+    size_t n = work->factor->family->elements(work->factor->dimension),
+           diagonal = estimate->anchored ? n + 1 : 1;
+    for (size_t k = 0; k < n; k++)
+        cautious +=
+            scatter_of(estimate)[k * diagonal] / scatter_of(work->outcomes[0])[k * diagonal];
+    estimate->margin = cautious > likely ? 1 - likely / cautious : 0;
 }
 
 /* The sd between members, from the variance of an estimate that is worth the spread's unit. */

@@ -177,7 +177,8 @@ static void adopt(struct instance *instance)
         size_t elements = own->factors[i].family->elements(own->factors[i].dimension);
         double left = 0;
         for (size_t k = 0; pooled->known && alone->known && k < elements; k++)
-            left += fmin(pooled->variance[k] / alone->variance[k], 1) / (double)elements;
+            left += fmin((1 - pooled->margin) * pooled->variance[k] / alone->variance[k], 1) /
+                    (double)elements;
         borrowed[i] = left > 0 && left < 0.999 ? 1 - left : 0;
         any |= borrowed[i] > 0;
     }
