@@ -96,7 +96,7 @@ void motion_step(struct motion *motion, const double *x, const bool *sound,
     size_t n = motion->moments.count / 2;
     const double *mean = motion->moments.mean;
     double before[LIMIT_PANEL] = {0}, shocks[LIMIT_PANEL] = {0}, ahead[LIMIT_PANEL],
-           filled[LIMIT_PANEL];
+           filled[LIMIT_PANEL] = {0};
     for (size_t i = 0; i < n; i++)
         before[i] = motion->last[i] - mean[2 * i + 1];
     matrix_apply(ahead, motion->transition, before, n);
