@@ -211,24 +211,30 @@ void seating_remove(struct seating *seating, struct seated_unit *unit)
     }
 }
 
-static void archive_unit(struct seating *seating, size_t index, struct archive *archive)
+/* NULL on failure. */
+static struct seated_unit *load_unit(struct seating *seating, struct archive *archive)
 {
-    struct seated_unit *unit = archive_loading(archive) ? NULL : seating->units[index];
-    char *node = unit ? unit->node : NULL, *instance = unit ? unit->instance : NULL;
+    char *node = NULL, *instance = NULL;
     archive_text(archive, &node);
     archive_text(archive, &instance);
-    if (!unit) {
-        archive->failed |= seating_find(seating, *node ? node : NULL, instance) != NULL;
-        unit = archive->failed ? NULL : add_unit(seating, *node ? node : NULL, instance);
-        free(node);
-        free(instance);
+    const char *owner = *node ? node : NULL;
+    archive->failed |= seating_find(seating, owner, instance) != NULL;
+    struct seated_unit *unit = archive->failed ? NULL : add_unit(seating, owner, instance);
+    free(node);
+    free(instance);
+    return unit;
+}
+
+static void archive_unit(struct seated_unit *unit, struct archive *archive)
+{
+    if (!archive_loading(archive)) {
+        archive_text(archive, &unit->node);
+        archive_text(archive, &unit->instance);
     }
-    if (unit) {
-        averages_archive(&unit->averages, archive);
-        archive_numbers(archive, &unit->reported, 1);
-        archive_numbers(archive, &unit->since, 1);
-        archive_record(archive, &unit->changed, sizeof unit->changed);
-    }
+    averages_archive(&unit->averages, archive);
+    archive_numbers(archive, &unit->reported, 1);
+    archive_numbers(archive, &unit->since, 1);
+    archive_record(archive, &unit->changed, sizeof unit->changed);
 }
 
 static void archive_seat(struct seating *seating, struct seated_panel *panel, size_t seat,
@@ -257,8 +263,12 @@ void seating_archive(struct seating *seating, struct archive *archive)
     size_t count = seating->count, panels = seating->panel_count;
     archive_size(archive, &panels, LIMIT_INSTANCES / MOST_HOMES + 1);
     archive_size(archive, &count, panels * LIMIT_PANEL);
-    for (size_t i = 0; i < count && !archive->failed; i++)
-        archive_unit(seating, i, archive);
+    for (size_t i = 0; i < count && !archive->failed; i++) {
+        struct seated_unit *unit =
+            archive_loading(archive) ? load_unit(seating, archive) : seating->units[i];
+        if (unit)
+            archive_unit(unit, archive);
+    }
     for (size_t p = 0; p < panels && !archive->failed; p++) {
         struct seated_panel *panel =
             archive_loading(archive) ? add_panel(seating) : seating->panels[p];

@@ -93,7 +93,7 @@ def test_no_row_is_missing_or_doubled_by_kills_and_rotations(fleet, folder, stam
     daemon.configure(inputs=[{"file": log, **({"time": "t"} if stamped else {})}])
     written, files = 0, [out]
     for mishap in "kill", "tear", "rotate and kill", "kill and rotate", "kill", "":
-        daemon.start()
+        daemon.start().request("save")  # so that a tear reaches no row which is saved as written
         append(log, [{"t": START + i // 2, "raw": i % 7, "ref": i}
                      for i in range(written, written + 3000)])
         written += 3000
@@ -110,6 +110,18 @@ def test_no_row_is_missing_or_doubled_by_kills_and_rotations(fleet, folder, stam
     wait_for(lambda: not daemon.status()["inputs"][0]["note"])
     daemon.stop()
     assert sorted(int(row["value"]) for row in rows(*files)) == list(range(written))
+
+
+def test_rows_go_on_after_the_file_was_trimmed_during_a_stop(fleet, folder):
+    out = folder / "out.csv"
+    daemon = fleet.start(models={"m": LINE}, outputs=[{"file": out}])
+    daemon.send([{"raw": i % 7, "ref": i} for i in range(100)])
+    wait_rows(100, out)
+    daemon.stop()
+    lines = out.read_text().splitlines(keepends=True)
+    out.write_text("".join([lines[0], *lines[51:]]))
+    daemon.start().send([{"raw": i % 7, "ref": i} for i in range(100, 120)])
+    assert [int(row["value"]) for row in wait_rows(70, out)] == list(range(50, 120))
 
 
 def test_a_sensor_that_never_meets_a_reference_is_no_fault(fleet, folder):

@@ -91,8 +91,12 @@ static void recall(struct outlet *outlet, const char *path, uint64_t offset)
         return;
     }
     uint64_t size = (uint64_t)status.st_size;
-    uint64_t end =
-        written_read(&outlet->written, file, offset <= size ? offset : 0, outlet->config->format);
+    /* In a file that has been cut or trimmed since, no row can be told to be one that will come
+     * again, and to hold back new ones for them would lose those. */
+    struct written unknown = {0};
+    uint64_t end = written_read(offset <= size ? &outlet->written : &unknown, file,
+                                offset <= size ? offset : 0, outlet->config->format);
+    written_free(&unknown);
     if (end < size && truncate(path, (off_t)end) != 0)
         log_warning("output %s: cannot remove its unfinished last row: %s", path, strerror(errno));
 }
