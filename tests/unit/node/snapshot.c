@@ -244,9 +244,9 @@ static void write_fixture(void)
     host_feed(a, "{oops\n");
     cluster_run(cluster, 10);
     save(a);
-    transfer("state-1.snapshot", "wb", &saved);
+    transfer("state-new.snapshot", "wb", &saved);
     char *text = cJSON_PrintUnformatted(host_ask(a, "{'command':'get'}"));
-    transfer("state-1.json", "wb", &(struct buffer){.data = text, .length = strlen(text)});
+    transfer("state-new.json", "wb", &(struct buffer){.data = text, .length = strlen(text)});
     free(text);
 }
 
