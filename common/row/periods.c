@@ -293,6 +293,8 @@ void periods_archive(struct periods *periods, struct archive *archive)
         periods->wake = periods->heard + PROGRESS_QUIET;
     }
     archive_numbers(archive, &periods->announced, 1);
+    archive_numbers(archive, &periods->given, 1);
+    archive_numbers(archive, &periods->given_before, 1);
     runs_archive(&periods->joined, archive);
     archive_member(periods, periods->shared, archive);
     roster_archive(&periods->members, archive, periods->clock->now, archive_member);

@@ -136,6 +136,19 @@ def test_a_sensor_that_never_meets_a_reference_is_no_fault(fleet, folder):
     assert daemon.status()["problems"] == []
 
 
+def test_a_rebuild_just_after_a_restart_repeats_no_period(fleet, folder):
+    log, out = folder / "log.json", folder / "out.csv"
+    lines = [{"t": START + 600 * i, **line} for i, line in enumerate(beside(51))]
+    append(log, lines[:50])
+    daemon = fleet.start(models={"m": {**LINE, "period": "10m", "grace": "100ms"}},
+                         inputs=[{"file": log, "time": "t"}], outputs=[{"file": out}])
+    wait_rows(50, out)
+    daemon.restart().request("rebuild", model="m")
+    append(log, lines[50:])
+    wait_for(lambda: len({row["time"] for row in rows(out)}) == 51)
+    assert len(rows(out)) == 51
+
+
 def test_a_signal_gives_each_row_once_through_a_kill_and_a_rebuild(fleet, folder):
     log, out = folder / "log.csv", folder / "out.csv"
     model = {"type": "signal", "fields": ["x"], "by": "id", "period": "10m"}
