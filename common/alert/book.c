@@ -189,6 +189,7 @@ static struct alert *archive_alert(struct alert alert, struct archive *archive)
         *texts[i] = copies[i];
     }
     archive_optional(archive, &alert.size);
+    archive_numbers(archive, &alert.share, 1);
     archive_numbers(archive, &alert.raised, 1);
     archive_optional(archive, &alert.cleared);
     archive_integer(archive, &alert.raised_sequence);

@@ -27,6 +27,8 @@ void summary_encode(const struct summary *summary, struct buffer *out)
     for (size_t i = 0; i < summary->alert_count; i++) {
         json_open(out, NULL, '{');
         report_alert(out, &summary->alerts[i]);
+        if (summary->alerts[i].share > 0)
+            json_put_number(out, "share", summary->alerts[i].share);
         if (summary->alerts[i].cleared_sequence)
             json_put_count(out, "sequence", summary->alerts[i].cleared_sequence);
         buffer_text(out, "}");
@@ -72,6 +74,8 @@ static bool read_alerts(struct summary *summary, const cJSON *array)
         if (!fits(alert->subject.model, LIMIT_NAME) || !fits(alert->subject.instance, LIMIT_NAME) ||
             !fits(alert->parameter, LIMIT_NAME) || !fits(alert->message, MESSAGE_BYTES))
             return false;
+        double share = reply_number(item, "share");
+        alert->share = isfinite(share) ? share : 0;
         alert->cleared_sequence = read_count(item, "sequence", MOST_EXACT);
         summary->alert_count++;
     }

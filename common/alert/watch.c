@@ -132,6 +132,12 @@ bool watch_judges(const struct watch *watch, const char *unit)
     return found && is_judged(watch, found);
 }
 
+/* A name that went before it could be found silent, such as a passing car's tyre sensor. */
+static bool has_passed(const struct watch *watch, const struct watched *unit)
+{
+    return unit->gaps.rests < HABIT_KNOWN && watch->present - unit->seen > fmax(DAY, unit->least);
+}
+
 void watch_count(const struct watch *watch, struct unit_counts *counts)
 {
     for (size_t i = 0; i < watch->names.count; i++) {
@@ -140,7 +146,7 @@ void watch_count(const struct watch *watch, struct unit_counts *counts)
             counts->watched++;
         else if (unit->gaps.rests >= ESTABLISHED_GAPS || unit->judgement ||
                  watch->names.count < LIMIT_INSTANCES)
-            counts->learning++;
+            counts->learning += !has_passed(watch, unit);
     }
 }
 
@@ -179,10 +185,12 @@ void watch_report(struct watch *watch, const char *unit, const struct deviation 
     if (!found || found->accepted ||
         (deviation->kind != ALERT_CHANGED && watch_is_idle(watch, found, deviation->time)))
         return;
-    struct alert alert = {
-        .kind = deviation->kind, .size = deviation->size, .raised = deviation->time};
-    struct figure since = figure_date(deviation->onset), size = figure_rough(fabs(deviation->size));
     double share = isfinite(deviation->share) ? fabs(deviation->share) : 0;
+    struct alert alert = {.kind = deviation->kind,
+                          .size = deviation->size,
+                          .share = share,
+                          .raised = deviation->time};
+    struct figure since = figure_date(deviation->onset), size = figure_rough(fabs(deviation->size));
     if (deviation->kind == ALERT_NOISY && share > 0)
         watch_raise(watch, found, alert, "scatters %s times as much as it used to since %s",
                     figure_rough(share).text, since.text);

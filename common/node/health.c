@@ -32,10 +32,15 @@ static void raise_problem(struct node *node, const char *model, enum alert_kind 
     free(rest);
 }
 
-/* The model's name, or NULL if it is about an input. */
-static const char *model_of(const struct finding *finding)
+/* The model's name, or NULL if it is about an input. A model that starves for the reason that an
+ * input is rejected for needs no second visit. */
+static const char *model_of(const struct node_status *status, const struct finding *finding)
 {
-    return finding->kind == FINDING_REJECTING ? NULL : finding->subject;
+    for (size_t i = 0; i < status->finding_count; i++)
+        if (status->findings[i].kind == FINDING_REJECTING &&
+            status->findings[i].reason == finding->reason)
+            return NULL;
+    return finding->subject;
 }
 
 /* For a model, or with NULL for the inputs. */
@@ -45,9 +50,13 @@ static void review_starved(struct node *node, const struct node_status *status, 
     const struct finding *first = NULL;
     size_t count = 0;
     for (size_t i = 0; i < status->finding_count; i++) {
-        const char *name = model_of(&status->findings[i]);
-        if ((name && model ? !strcmp(name, model) : name == model) && !count++)
-            first = &status->findings[i];
+        const struct finding *finding = &status->findings[i];
+        const char *name = model_of(status, finding);
+        if (name && model ? strcmp(name, model) != 0 : name != model)
+            continue;
+        count++;
+        if (!first && (model || finding->kind == FINDING_REJECTING))
+            first = finding;
     }
     if (first)
         raise_problem(node, model, ALERT_STARVED, first->message, count - 1);

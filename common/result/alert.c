@@ -45,6 +45,14 @@ int subject_compare(const struct subject *left, const struct subject *right)
     return order ? order : text_compare(left->instance, right->instance);
 }
 
+/* The figure that the message gives. The value at which a unit is stuck is no measure of harm. */
+static double extent(const struct alert *alert)
+{
+    if (alert->share > 0)
+        return alert->kind == ALERT_NOISY ? alert->share : 100 * alert->share;
+    return alert->kind == ALERT_STUCK || isnan(alert->size) ? 0 : fabs(alert->size);
+}
+
 static int by_urgency(const void *first, const void *second)
 {
     const struct alert *left = *(const struct alert *const *)first;
@@ -52,6 +60,7 @@ static int by_urgency(const void *first, const void *second)
     int order = COMPARE(!isnan(left->cleared), !isnan(right->cleared));
     order = order ? order : COMPARE(right->cleared, left->cleared);
     order = order ? order : COMPARE(left->kind, right->kind);
+    order = order ? order : COMPARE(extent(right), extent(left));
     order = order ? order : COMPARE(left->raised, right->raised);
     return order ? order : subject_compare(&left->subject, &right->subject);
 }

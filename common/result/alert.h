@@ -33,6 +33,7 @@ struct alert {
     enum alert_kind kind;
     const char *parameter; /* or NULL */
     double size;           /* signed, in the user's units; NAN if it has none */
+    double share; /* the size as a part or multiple of the usual, if the message gives that */
     double raised;
     double cleared; /* NAN while it stands */
     const char *message;
@@ -60,7 +61,8 @@ struct alert_list {
     size_t unlisted; /* that stand on other nodes, past what their summaries hold */
 };
 
-/* Standing alerts, worst and then oldest first; after them the cleared ones, newest first. */
+/* Standing alerts by kind, then largest and then oldest first; after them the cleared ones, newest
+ * first. */
 void alert_list_sort(struct alert_list *list);
 
 #endif

@@ -50,6 +50,17 @@ def test_a_hub_lists_the_fleet_and_answers_for_it(fleet):
     wait_for(lambda: ("starved", "a", None) in listed(hub))
 
 
+def test_one_late_input_is_one_alert(fleet):
+    daemon = fleet.add(models={"m": {"type": "normal", "fields": ["y"], "period": "1m"}})
+    daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}])
+    daemon.start().send([{"t": 1600000000 + 60 * i, "y": i % 7} for i in range(20)])
+    daemon.send([{"t": 1600000300 + i / 10, "y": i % 7} for i in range(2000)])
+    wait_for(lambda: len(daemon.status()["findings"]) == 2, daemon.status)
+    wait_for(lambda: any("1 more" in a["message"] for a in daemon.request("alerts")["alerts"]))
+    alert, = daemon.request("alerts")["alerts"]
+    assert alert["kind"] == "starved" and str(daemon.ingest) in alert["message"]
+
+
 def test_the_release_relays_alerts_unharmed(fleet, released):
     hub, old, far = fleet.network(["hub", "old", "far"], [("hub", "old"), ("far", "old")],
                                   models=PROBES, gossip=QUICK)

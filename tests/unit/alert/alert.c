@@ -1,6 +1,7 @@
 /* The test behind `odd`, bad summaries, and what alerts cost a large fleet. */
 #include "../../../daemon/diffest-sim/network/network.h"
 #include "../unit.h"
+#include "alert/book.h"
 #include "alert/majority.h"
 #include "alert/summary.h"
 #include "base/memory.h"
@@ -65,6 +66,43 @@ START_TEST(a_summary_is_evidence_of_nothing_and_is_refused_when_cut_or_unprintab
     memcpy(strstr(body.data, "warm"), "\\n\\n", 4);
     ck_assert_ptr_null(summary_decode(body.data, body.length, &error));
     buffer_free(&body);
+}
+END_TEST
+
+START_TEST(the_largest_of_a_kind_is_first_on_other_nodes_and_after_a_restart)
+{
+    struct alert alerts[] = {
+        {{"a", "m", "slight"}, ALERT_OFF, .size = -700, .share = 0.07, .raised = 1},
+        {{"a", "m", "severe"}, ALERT_OFF, .size = -95, .share = 0.95, .raised = 2},
+        {{"a", "m", "warm"}, ALERT_ODD, .size = 2, .raised = 1},
+        {{"a", "m", "frozen"}, ALERT_ODD, .size = -9, .raised = 2},
+        {{"a", "m", "older"}, ALERT_STUCK, .size = 0, .raised = 1},
+        {{"a", "m", "newer"}, ALERT_STUCK, .size = 85, .raised = 2}};
+    const char *expected[] = {"older", "newer", "severe", "slight", "frozen", "warm"};
+    for (size_t i = 0; i < COUNT_OF(alerts); i++) {
+        alerts[i].cleared = NAN;
+        alerts[i].message = "faulty";
+    }
+    struct buffer body = {0}, saved = {0};
+    struct book heard = {0}, restored = {0};
+    struct error error;
+    summary_encode(&(struct summary){.alerts = alerts, .alert_count = COUNT_OF(alerts)}, &body);
+    struct summary *summary = summary_decode(body.data, body.length, &error);
+    for (size_t i = 0; i < summary->alert_count; i++)
+        book_raise(&heard, &summary->alerts[i]);
+    book_archive(&heard, &(struct archive){.out = &saved});
+    book_archive(&restored, &(struct archive){.in = saved.data, .left = saved.length});
+    struct alert_list list = {0};
+    book_list(&restored, false, &list);
+    ck_assert_uint_eq(list.count, COUNT_OF(expected));
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        ck_assert_str_eq(list.items[i]->subject.instance, expected[i]);
+    free(list.items);
+    book_free(&heard);
+    book_free(&restored);
+    summary_free(summary);
+    buffer_free(&body);
+    buffer_free(&saved);
 }
 END_TEST
 
@@ -160,6 +198,7 @@ void unit_add(Suite *suite)
     tcase_add_loop_test(tests, natural_spread_is_seldom_odd_and_a_quarter_cannot_hide, 0,
                         COUNT_OF(FLEETS));
     tcase_add_test(tests, a_summary_is_evidence_of_nothing_and_is_refused_when_cut_or_unprintable);
+    tcase_add_test(tests, the_largest_of_a_kind_is_first_on_other_nodes_and_after_a_restart);
     tcase_add_test(tests, an_alert_reaches_every_node_within_a_minute_and_costs_little);
     suite_add_tcase(suite, tests);
 }

@@ -274,7 +274,7 @@ static double second_make_late(int unit, double time)
 START_TEST(the_first_of_a_second_make_are_cleared_when_the_rest_come)
 {
     play(second_make_late, 20, 60, 2 * HOUR, false);
-    ck_assert_str_eq(listed(false), "odd 10, odd 11");
+    ck_assert_str_eq(listed(false), "odd 11, odd 10");
     play(second_make_late, 20, 60, 4 * HOUR, false);
     ck_assert_str_eq(listed(false), "");
 }
@@ -335,6 +335,21 @@ START_TEST(many_units_that_part_together_have_not_left)
 }
 END_TEST
 
+static double passing(int unit, double time)
+{
+    return unit == 3 && time > HOUR ? NAN : 4;
+}
+
+START_TEST(a_name_that_came_and_went_is_not_counted_for_ever)
+{
+    play(passing, 4, 600, 12 * HOUR, false);
+    ck_assert(number_at(host_ask(host, "{'command':'alerts'}"), "units learning") == 1);
+    play(passing, 4, 600, 2 * DAY, false);
+    ck_assert(number_at(host_ask(host, "{'command':'alerts'}"), "units learning") == 0);
+    ck_assert(number_at(host_ask(host, "{'command':'alerts'}"), "units watched") == 3);
+}
+END_TEST
+
 TCase *alert_cases(void)
 {
     TCase *tests = tcase_create("alerts");
@@ -353,5 +368,6 @@ TCase *alert_cases(void)
     tcase_add_test(tests, an_accepted_difference_is_news_only_when_it_grows);
     tcase_add_test(tests, machines_in_different_parts_of_their_first_cycle_are_not_odd);
     tcase_add_test(tests, many_units_that_part_together_have_not_left);
+    tcase_add_test(tests, a_name_that_came_and_went_is_not_counted_for_ever);
     return tests;
 }
