@@ -37,11 +37,10 @@ struct ripple ripple_of(const struct series *series, const double *scores, size_
     return ripple;
 }
 
-/* Sums a ripple into another's bins. Returns its squares, with those that fall outside them. */
+/* Adds a ripple into another's bins. Returns its squares, with those that fall outside them. */
 static double rebin(const struct ripple *ripple, const struct ripple *onto, double *sums)
 {
     double squares = 0, ratio = ripple->seconds / onto->seconds;
-    vector_clear(sums, RIPPLE_BINS);
     for (size_t i = 0; ripple->letters[i]; i++) {
         double bin = onto->newest - floor((ripple->newest - (double)i) * ratio),
                value = ripple->letters[i] - ZERO;
@@ -55,13 +54,16 @@ static double rebin(const struct ripple *ripple, const struct ripple *onto, doub
 
 double ripple_correlation(const struct ripple *a, const struct ripple *b, double *variance)
 {
+    *variance = 0;
+    if (a->seconds == 0 || b->seconds == 0)
+        return 0;
     const struct ripple *coarser = a->seconds > b->seconds ? a : b;
-    double x[RIPPLE_BINS], y[RIPPLE_BINS], bins = 0;
-    double squares =
-        a->seconds > 0 && b->seconds > 0 ? rebin(a, coarser, x) * rebin(b, coarser, y) : 0;
-    double products = squares > 0 ? vector_dot(x, y, RIPPLE_BINS) : 0;
-    for (size_t i = 0; squares > 0 && i < RIPPLE_BINS; i++)
+    double x[RIPPLE_BINS] = {0}, y[RIPPLE_BINS] = {0}, bins = 0;
+    double squares = rebin(a, coarser, x) * rebin(b, coarser, y);
+    for (size_t i = 0; i < RIPPLE_BINS; i++)
         bins += x[i] != 0 && y[i] != 0;
-    *variance = bins > 0 ? 1 / bins : 0;
-    return bins > 0 ? products / sqrt(squares) : 0;
+    if (bins == 0)
+        return 0;
+    *variance = 1 / bins;
+    return vector_dot(x, y, RIPPLE_BINS) / sqrt(squares);
 }
