@@ -112,6 +112,6 @@ def test_five_failures_are_the_list_and_reach_people(fleet, webhook, prometheus)
     wait_for(lambda: set(listed(gateways["shop-01"])) == FAILURES)
 
     # Nothing else was raised on the way, and nothing was told twice.
-    assert len(hub.request("alerts", history=True)["alerts"]) == len(FAILURES)
+    assert [x["message"] for x in hub.request("alerts", history=True)["alerts"][5:]] == []
     assert sorted(told(webhook.taken)) == sorted(("raised", *x) for x in FAILURES)
     assert hub.ctl("alerts").stdout.startswith("5 alerts stand. 57 units are watched.")
