@@ -6,26 +6,26 @@
  * a shorter time finds no small fault sooner at the same rate of false alerts. */
 static const double AVERAGE_TIME = 48;
 /* One wild reading moves that average no more than a misfit of this size. */
-static const double CLIP = 2;
+static const double CLIP = 2.4;
 /* The average shows a fault at this many times its usual size. */
-static const double RAISE = 4.6;
+static const double RAISE = 4.5;
 /* It must also be this many standard errors, were the misfits independent, or a fleet of quiet
  * sensors would raise alerts by chance. */
 static const double CHANCE_ERRORS = 6.5;
 /* A unit's own history holds few independent averages, so the rest of its usual size is the
  * fleet's. */
-static const double OWN_SHARE = 0.25;
+static const double OWN_SHARE = 0.33;
 /* That size is followed over so many periods, and no average counts for over this multiple of it,
  * so that faults too small to be found do not hide the next ones. */
-static const double USUAL_TIME = 1500;
+static const double USUAL_TIME = 900;
 static const double USUAL_CLIP = 2.2;
 /* Before so many periods a chart knows too little of what is usual to judge. */
 static const double LEARNING_PERIODS = 60;
 /* Misfits beyond the slack add up to a gross fault: in three periods at the soonest, so that one
  * bad reading or a short hitch raises nothing. */
-static const double GROSS_SLACK = 4;
-static const double GROSS_CLIP = 12;
-static const double GROSS = 17;
+static const double GROSS_SLACK = 6;
+static const double GROSS_CLIP = 16;
+static const double GROSS = 23;
 /* A unit is noisy when its misfits jump by this many times their usual steps. */
 static const double NOISY = 3.5;
 /* A fault has ended after so many sound periods, or sooner once the evidence for that, as a

@@ -13,7 +13,7 @@ static const double SMOOTHING_TIME = 7;
 /* Each unit's own variance is raised by this share for each other unit per period learned, so that
  * a young model relies on no chance likeness, and does not take units that fail together for a new
  * kind of weather. */
-static const double RIDGE = 9;
+static const double RIDGE = 6;
 /* A reading this many times the fleet's scatter from its expected value is not believed. */
 static const double WILD = 3;
 /* A scatter this many times the recent one may come from units that have failed together. */
@@ -24,7 +24,7 @@ static const double SCATTER_TIME = 2.5;
 static const double LEAST_SCATTER = 0.4;
 /* A fault must not be learned before it is found. So a period teaches next to nothing if it lies
  * this many times the usual distance away, with more room for chance among few units. */
-static const double FAR = 1.45;
+static const double FAR = 1.3;
 static const double FAR_BY_CHANCE = 3.3;
 static const double DISTANCE_TIME = 300;
 
