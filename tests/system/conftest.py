@@ -1,3 +1,4 @@
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -42,6 +43,14 @@ def released():
         pytest.skip("the release is built from git history, which is not here")
     assert built.returncode == 0, built.stderr
     return [f"{built.stdout.strip()}/daemon/diffestd/diffestd"]
+
+
+@pytest.fixture(autouse=True, scope="session")
+def nng_may_keep_a_message(tmp_path_factory):
+    """NNG 1.5.2 may never free its own copy of a message whose connection closes as it is sent."""
+    leaks = tmp_path_factory.mktemp("leaks") / "leaks"
+    leaks.write_text("leak:nng_send\n")
+    os.environ["LSAN_OPTIONS"] = f"suppressions={leaks}:print_suppressions=0"
 
 
 @pytest.fixture
