@@ -11,8 +11,9 @@
 
 /* Standard errors from fewer rows are too unsure to go by. */
 static const double FEWEST_ROWS = 30;
-/* While the usual source has fewer, those that have enough may be only one make of several. */
-static const double SETTLED_ROWS = 4 * FEWEST_ROWS, QUORUM = 0.75;
+/* While the usual source has fewer, those that have enough may be only one make of several. So
+ * they go ahead without the rest only once they are settled, and too many to agree by luck. */
+static const double SETTLED_ROWS = 4 * FEWEST_ROWS, SETTLED_SOURCES = 6, QUORUM = 0.75;
 /* Unless nearly all sources are worth this many independent rows, some may have shown only one part
  * of a cycle: a machine at rest, or a panel before dawn. */
 static const double INDEPENDENT_ROWS = 10, VARIED_SHARE = 0.85;
@@ -92,8 +93,10 @@ static double most_inflation(struct trait_survey *survey, const struct block *bl
             varied += factor->count >= INDEPENDENT_ROWS * factor->inflation.long_run;
         }
     }
-    bool quorum = informed && ((double)informed >= QUORUM * (double)present ||
-                               special_median(rows, informed) >= SETTLED_ROWS);
+    bool quorum =
+        informed &&
+        ((double)informed >= QUORUM * (double)present ||
+         ((double)informed >= SETTLED_SOURCES && special_median(rows, informed) >= SETTLED_ROWS));
     double most = quorum ? 2 * special_median(inflations, informed) : NAN;
     survey->provisional |=
         block->factor->family->location && (double)varied < VARIED_SHARE * (double)informed;

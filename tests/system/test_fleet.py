@@ -95,15 +95,18 @@ def test_five_failures_are_the_list_and_reach_people(fleet, webhook, prometheus)
         start_on_host(daemon)
 
     weeks = {name: week(name, int(time.time())) for name in GATEWAYS}
+    # Days pass in moments here, so the gateways meet first. One that has heard no others would
+    # take its own three probes for the whole fleet.
+    for name, daemon in gateways.items():
+        daemon.send(weeks[name][0][:30])
+        del weeks[name][0][:30]
+    for daemon in gateways.values():
+        wait_for(lambda: len(daemon.parameter("mean", "fridge/fish")["shared_with"]) == 59)
     for day in range(DAYS):
         for name, daemon in gateways.items():
             assert daemon.send(weeks[name][day])["rejected"] == 0
         if day == 1:
             wait_for(lambda: listed(hub) == [("odd", *WARM)], lambda: listed(hub))
-            # Days pass in moments here. Until a gateway has heard the others, it would take two
-            # warm probes of its three for the majority.
-            for daemon in gateways.values():
-                wait_for(lambda: len(daemon.parameter("mean", "fridge/fish")["shared_with"]) == 59)
     wait_for(lambda: hub.request("alerts")["units"] == {"watched": 60, "learning": 0})
     gateways[KILLED].kill()
 
