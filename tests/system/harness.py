@@ -6,7 +6,9 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from random import SystemRandom
 
 import pytest
 import yaml
@@ -17,6 +19,7 @@ DATA = Path(os.environ.get("DIFFESTD_DATA", ROOT.parent / "shared" / "data")).re
 SANITIZERS = os.environ.get("DIFFESTD_SANITIZERS", "")
 PATIENCE = float(os.environ.get("DIFFESTD_PATIENCE", 60))  # seconds; only a failure waits this long
 NORMAL = {"m": {"type": "normal", "fields": ["x"]}}
+PORT_CLAIMS = ExitStack()
 
 
 def program(name):
@@ -55,11 +58,16 @@ def wait_for(condition, what="", timeout=PATIENCE):
 
 
 def free_ports(count):
-    """Distinct loopback ports that nothing listens on."""
-    holders = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [holder.getsockname()[1] for holder in holders]
-    for holder in holders:
-        holder.close()
+    """Distinct loopback ports that stay free until the test ends. They lie below those that the
+    kernel hands to outgoing connections, and a socket named after each keeps other tests off it."""
+    lowest_outgoing = int(Path("/proc/sys/net/ipv4/ip_local_port_range").read_text().split()[0])
+    ports = []
+    while len(ports) < count:
+        port = SystemRandom().randrange(lowest_outgoing // 2, lowest_outgoing)
+        with suppress(OSError):
+            PORT_CLAIMS.enter_context(socket.socket(socket.AF_UNIX)).bind(f"\0diffestd-test-{port}")
+            socket.create_server(("127.0.0.1", port)).close()
+            ports.append(port)
     return ports
 
 

@@ -9,8 +9,6 @@ from harness import run, wait_for
 LINE = {"type": "regression", "response": "y", "fields": ["x"]}
 ALWAYS = {name: {"share": "always"} for name in ("intercept", "slopes")}
 
-pytestmark = pytest.mark.usefixtures("nng_may_leak")
-
 
 def readings(count, seed=1):
     draw = random.Random(seed)

@@ -9,12 +9,11 @@ import time
 
 import pytest
 
-from harness import PATIENCE, free_ports, run, wait_for
+from harness import PATIENCE, SANITIZERS, free_ports, run, wait_for
 from sharing import (ALWAYS, counters, feed, known, mean, state, wait_agreement, wait_known,
                      wait_state, wait_until)
 from wire import BUS_GREETING, Relay, close_then_reset, dial, frame, messages_in, port_of
 
-pytestmark = pytest.mark.usefixtures("nng_may_leak")
 QUICK = {"heartbeat": "200ms"}
 
 
@@ -147,6 +146,19 @@ def test_a_sender_without_the_key_changes_nothing(fleet):
             pass
     assert a.model() == before
     assert a.log().count("no key opens") == 1
+
+
+@pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer holds on to freed memory")
+def test_messages_are_freed_once_read(fleet):
+    a, _ = fleet.network(["a", "b"], [], gossip={"heartbeat": "1h"})
+    message, count = frame(bytes(100_000)), 400
+    with dial(a.start()) as client:
+        for sent in range(1, count + 1):
+            client.sendall(message)
+            wait_until(a, lambda: counters(a)["rejected"] == sent)
+    with open(f"/proc/{a.process.pid}/statm") as statm:
+        resident = int(statm.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    assert resident < 0.75 * count * len(message)
 
 
 def test_a_link_that_proves_nothing_is_closed(fleet):

@@ -31,8 +31,6 @@ PARAMETERS = {
     "categorical": ["probabilities"],
 }
 
-pytestmark = pytest.mark.usefixtures("nng_may_leak")
-
 
 @pytest.fixture
 def other(request):
