@@ -1,5 +1,5 @@
 AC_PREREQ([2.71])
-AC_INIT([diffestd], [0.1.0])
+AC_INIT([diffestd], [0.2.0])
 AC_CONFIG_SRCDIR([common/base/limits.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
