@@ -206,8 +206,7 @@ def test_a_copy_of_a_timed_log_under_an_unrelated_name(fleet, there_first):
 @up_or_down
 @pytest.mark.parametrize(
     "names", [("probe1", "probe2"), ("probe", "probe2"), ("probe", "probe-door"),
-              pytest.param(("probe", "probe.1"), marks=pytest.mark.xfail(
-                  reason="a known fault: if first seen while equal, it can stay a rotated copy"))]
+              ("probe", "probe.1")]
 )
 def test_sensors_with_equal_lines_lose_none(fleet, condition, names):
     log = TimedLogger(fleet, "*.csv")
@@ -219,6 +218,23 @@ def test_sensors_with_equal_lines_lose_none(fleet, condition, names):
             append(log.folder / f"{name}.csv", ["t,x", *before])
         for name in names:
             append(log.folder / f"{name}.csv", log.rows(1) + after)
+    log.check()
+
+
+@pytest.mark.parametrize("seen_equal", [False, True])
+def test_a_sensor_named_as_a_rotated_file_is_first_seen_empty(fleet, seen_equal):
+    log = TimedLogger(fleet, "*.csv")
+    before, after = ["t,x", *log.rows(1000)], log.rows(1000)
+    append(log.folder / "probe.csv", before + log.rows(1) + after)
+    (log.folder / "probe.1.csv").touch()
+    log.daemon.start()
+    log.check()
+    log.values += log.values[:2000]
+    if seen_equal:
+        append(log.folder / "probe.1.csv", before)
+        wait_for(lambda: "repeats another file" in (log.input()["note"] or ""))
+    with log.during("frozen"):
+        append(log.folder / "probe.1.csv", ([] if seen_equal else before) + log.rows(1) + after)
     log.check()
 
 

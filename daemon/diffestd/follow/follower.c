@@ -73,8 +73,9 @@ static bool take_notices(struct follower *follower)
     return changed;
 }
 
-/* A listing made during a rotation may miss a file, so it is repeated until the names hold still.
- * Returns false if they never did. It goes deep only when there are signs of a rotation. */
+/* A listing made during a rotation may miss a file, or see a copy unfinished and its original
+ * already truncated. So it is repeated until the names hold still and no more is lost. Returns
+ * false if they never did. It goes deep only when there are signs of a rotation. */
 static bool survey_folders(struct follower *follower, struct survey *survey, bool deep)
 {
     bool changed = true;
@@ -87,7 +88,7 @@ static bool survey_folders(struct follower *follower, struct survey *survey, boo
         }
         survey_finish(survey);
         bool lost = lineage_locate(&follower->tails, survey);
-        changed = take_notices(follower) || (lost && !deep);
+        changed = take_notices(follower) || lost;
         deep |= changed;
     }
     return !changed;

@@ -12,14 +12,17 @@ static const double REWRITE_WAIT = 10;
 /* Seconds within which a draft such as data-new.csv is renamed to the file that it replaces. */
 static const double DRAFT_LIFE = 0.5;
 
-/* The file that has stood at the log's path since before this one came. If there is one, this one
- * is no rotated generation. */
+/* The file that has stood at the log's path since before this one's rows came. If there is one,
+ * this one is no rotated generation. A file that was put first in its log by its name alone may
+ * have been empty then, and filled only after the log's own was read. */
 static struct tail *find_steady(const struct tails *tails, size_t index)
 {
-    for (size_t i = index; i--;) {
+    const struct tail *tail = tails->items[index];
+    bool misplaced = tail->doubtful && !tails_neighbour(tails, index, -1);
+    for (size_t i = misplaced ? tails->count : index; i--;) {
         struct tail *other = tails->items[i];
-        if (tail_is_kin(tails->items[index], other) && !tail_is_absent(other) &&
-            tail_is_at_origin(other))
+        if (tail_is_kin(tail, other) && !tail_is_absent(other) && tail_is_at_origin(other) &&
+            (i < index || (other->role == ROLE_READ && other->mark.offset)))
             return other;
     }
     return NULL;
