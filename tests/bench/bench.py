@@ -1,7 +1,8 @@
 """Measures diffestd beside its peers, and at ten times the usual size. `make bench` runs it.
 
 Usage: bench.py [NAME...]
-A name is `targets`, `scaling`, or the start of the names below. Exits 1 if a target is missed.
+A name is `targets`, `scaling`, `features`, or the start of the names below.
+Exits 1 if a target is missed.
 """
 
 import os
@@ -10,15 +11,18 @@ import re
 import sys
 from pathlib import Path
 
+import features
 import rig
 import scaling
 import targets
 import workload
 
-GROUPS = ("targets", "scaling")
+GROUPS = ("targets", "scaling", "features")
 MEASURES = ["row", "get", "regroup", "why", "predict", "score", "metrics", "save", "start", "stall"]
 TARGET_LINE = "{:56} {:>14}  {:27} {:>13}  {:18} {}"
 SCALING_LINE = "{:33} {:>17}" + " {:>9}" * len(MEASURES)
+WAYS = features.PER_ROW + features.PER_CALL
+FEATURE_LINE = "{:14} {:>6}" + " {:>8}" * len(WAYS)
 
 
 def show(line: str, *cells: str) -> None:
@@ -39,9 +43,17 @@ def show_case(case: scaling.Case) -> None:
         show(SCALING_LINE, name, f"{size:,} {case.size}" if times else "absent", *cells)
 
 
+def show_feature(feature: features.Feature) -> None:
+    for name, units in zip((feature.name, ""), features.SIZES):
+        times = features.measure(feature, units)
+        cells = [rig.duration(times[key]) if key in times else "" for key in WAYS]
+        show(FEATURE_LINE, name, f"{units:,}", *cells)
+
+
 def main() -> None:
     wanted = tuple(sys.argv[1:]) or GROUPS
     names = [part.__name__ for part in targets.PARTS] + [case.name for case in scaling.cases()]
+    names += [feature.name for feature in features.features()]
     if not all(word in GROUPS or any(name.startswith(word) for name in names) for word in wanted):
         sys.exit(f"{__doc__}\n{' '.join(names)}")
 
@@ -65,6 +77,11 @@ def main() -> None:
         show(SCALING_LINE, "Case", "Size", *(f"{key} " for key in MEASURES))
         for case in cases:
             show_case(case)
+    if picked := [feature for feature in features.features() if chosen("features", feature.name)]:
+        print(f"\nCPU time for a reading, and from `{features.PER_CALL[0]}` on for a call.")
+        show(FEATURE_LINE, "Feature", "Units", *WAYS)
+        for feature in picked:
+            show_feature(feature)
     print(f"\nLoad at the end: {os.getloadavg()[0]:.1f}")
     sys.exit(missed)
 

@@ -153,10 +153,16 @@ def web_address() -> str | None:
     return f"127.0.0.1:{harness.free_ports(1)[0]}" if harness.built_with("MICROHTTPD") else None
 
 
-def scrape(daemon: Any) -> None:
+def fetch(daemon: Any, path: str) -> bytes:
     with closing(HTTPConnection(daemon.config["http"])) as connection:
-        connection.request("GET", "/metrics")
-        assert b"diffestd_estimate" in connection.getresponse().read()
+        connection.request("GET", path)
+        response = connection.getresponse()
+        assert response.status == 200, path
+        return response.read()
+
+
+def scrape(daemon: Any) -> None:
+    assert b"diffestd_estimate" in fetch(daemon, "/metrics")
 
 
 def figure(value: float) -> str:
