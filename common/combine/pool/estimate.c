@@ -24,10 +24,17 @@ struct choice {
 };
 
 /* A choice for each block of the factor. */
-struct assignment {
+struct scenario {
     double probability; /* for the estimate */
     double caution;     /* for its interval; see group.h */
     struct choice choices[MATRIX_SIDE];
+    double error; /* its mean squared error about the likeliest, in that one's variances */
+};
+
+/* The likeliest scenarios, in order. */
+struct beam {
+    size_t count;
+    struct scenario scenarios[MOST_SCENARIOS + 1];
 };
 
 /* What all members together say of the groups' centres under a scenario. Targets share these. */
@@ -47,70 +54,65 @@ struct work {
     struct estimate *outcomes[MOST_SCENARIOS]; /* under each scenario; made when first needed */
 };
 
-static double standing(const struct assignment *scenario)
+static double standing(const struct scenario *scenario)
 {
     return scenario->probability + scenario->caution;
-}
-
-static int likelier(const void *a, const void *b)
-{
-    return (standing(a) < standing(b)) - (standing(a) > standing(b));
-}
-
-struct beam {
-    size_t count;
-    struct assignment scenarios[2 * MOST_SCENARIOS];
-};
-
-static void trim(struct beam *beam)
-{
-    qsort(beam->scenarios, beam->count, sizeof *beam->scenarios, likelier);
-    beam->count = beam->count < MOST_SCENARIOS ? beam->count : MOST_SCENARIOS;
 }
 
 static void extend(struct beam *next, const struct beam *beam, size_t block, struct choice choice,
                    double probability, double caution)
 {
     for (size_t i = 0; i < beam->count; i++) {
-        if (!(standing(&beam->scenarios[i]) * (probability + caution) >
-              NEGLIGIBLE * standing(beam->scenarios)))
-            break;
-        if (next->count == COUNT_OF(next->scenarios))
-            trim(next);
-        struct assignment *scenario = &next->scenarios[next->count++];
-        *scenario = beam->scenarios[i];
-        scenario->probability *= probability;
-        scenario->caution *= caution;
-        scenario->choices[block] = choice;
+        struct scenario scenario = beam->scenarios[i];
+        scenario.probability *= probability;
+        scenario.caution *= caution;
+        scenario.choices[block] = choice;
+        if (!(standing(&scenario) > NEGLIGIBLE * standing(beam->scenarios)))
+            continue;
+        size_t at = next->count;
+        for (; at && standing(&next->scenarios[at - 1]) < standing(&scenario); at--)
+            next->scenarios[at] = next->scenarios[at - 1];
+        next->scenarios[at] = scenario;
+        next->count += next->count < MOST_SCENARIOS;
     }
 }
 
 /* Extends the likeliest scenarios by each choice for one more block. Returns the mean spread. */
-static double choose(struct beam *beam, struct slot *slot, size_t block, size_t member)
+static double choose(struct beam *beam, const struct slot *slot, size_t block, size_t member)
 {
+    const struct hypothesis *hypotheses = slot->population.hypotheses;
     struct beam next = {0};
     size_t source = slot->sources[member];
     double joined = 0, spread = 0;
     for (size_t g = 0; source != SOURCE_NONE && g < slot->partition.group_count; g++) {
-        double chance = partition_chance(&slot->partition, source, g)->member;
-        struct assessment with;
+        double chance = partition_chance(&slot->partition, source, g)->member, total = 0;
         if (chance < NEGLIGIBLE ||
             slot->partition.groups[g].members == (slot->partition.labels[source] == g))
             continue;
-        partition_joined(&slot->partition, source, g, &with);
+        struct assessment with = partition_joined(&slot->partition, source, g);
         joined += chance;
-        const double *cautions = slot->population.cautions;
-        double total = vector_dot(with.hypotheses, cautions, GROUP_HYPOTHESES);
+        for (size_t h = 0; h < GROUP_HYPOTHESES; h++)
+            total += with.hypotheses[h] * hypotheses[h].caution;
         for (size_t h = 0; h < GROUP_HYPOTHESES; h++) {
-            extend(&next, beam, block, (struct choice){(uint16_t)(g + 1), (uint16_t)h},
-                   chance * with.hypotheses[h], chance * with.hypotheses[h] * cautions[h] / total);
-            spread += chance * with.hypotheses[h] * group_spread(&slot->population, h);
+            double probability = chance * with.hypotheses[h];
+            extend(&next, beam, block, (struct choice){(uint16_t)(g + 1), (uint16_t)h}, probability,
+                   probability * hypotheses[h].caution / total);
+            spread += probability * hypotheses[h].spread;
         }
     }
     extend(&next, beam, block, (struct choice){0, 0}, 1 - joined, 1 - joined);
-    trim(&next);
     *beam = next;
     return joined > 0 ? spread / joined : 0;
+}
+
+/* The last block that a member has. Its weight serves for the whole factor, since an intercept's
+ * evidence varies with the distance to zero. NULL if there is none. */
+static const struct slot *last_slot(const struct work *work, size_t member)
+{
+    for (size_t b = work->factor->block_count; b-- > 0;)
+        if (work->slots[b].sources[member] != SOURCE_NONE)
+            return &work->slots[b];
+    return NULL;
 }
 
 /* Lets a block move by its spread, or freely if that is infinite. Changing a slope while the
@@ -146,7 +148,7 @@ static void add_member(const struct work *work, double *total, size_t member,
         size_t source = slot->sources[member];
         bool inside =
             source != SOURCE_NONE && slot->partition.labels[source] + 1 == choices[b].group;
-        spreads[b] = inside ? group_spread(&slot->population, choices[b].hypothesis)
+        spreads[b] = inside ? slot->population.hypotheses[choices[b].hypothesis].spread
                      : source == SOURCE_NONE ? 0
                                              : INFINITY;
         any |= inside;
@@ -166,24 +168,15 @@ static void project_members(struct work *work)
     size_t size = family_normal.size(factor->dimension);
     work->projected = memory_new(grouping->estimator->member_count * size, sizeof(double));
     for (size_t m = 0; m < grouping->estimator->member_count; m++) {
-        const struct match *matches = matches_of(grouping, m) + factor->blocks->number;
-        /* Each of their factors once, under the weight of its last block: an intercept's evidence
-         * varies with the distance to zero. */
-        for (size_t b = 0; b < factor->block_count; b++) {
-            bool last = work->slots[b].sources[m] != SOURCE_NONE;
-            for (size_t later = b + 1; last && later < factor->block_count; later++)
-                last = !matches[later].block ||
-                       matches[later].block->factor != matches[b].block->factor;
-            if (!last)
-                continue;
-            double theirs[FAMILY_SIZE], ours[FAMILY_SIZE];
-            size_t source = work->slots[b].sources[m];
-            slot_evidence(grouping, &work->slots[b], source, theirs);
-            match_project(ours, factor, factor->anchor ? grouping->anchor : NULL,
-                          matches_of(grouping, m), matches[b].block->factor, theirs);
-            family_normal.add(work->projected + m * size, ours,
-                              work->slots[b].population.restraints[source], factor->dimension);
-        }
+        const struct slot *slot = last_slot(work, m);
+        if (!slot)
+            continue;
+        double theirs[FAMILY_SIZE], *ours = work->projected + m * size;
+        size_t source = slot->sources[m];
+        slot_evidence(grouping, slot, source, theirs);
+        match_project(ours, factor, factor->anchor ? grouping->anchor : NULL,
+                      matches_of(grouping, m), factor_of(grouping, slot, source), theirs);
+        family_scale(&family_normal, ours, slot->population.restraints[source], factor->dimension);
     }
 }
 
@@ -209,7 +202,7 @@ static void joint_message(struct work *work, const struct instance *target,
     add_member(work, h, target->member, choices, -1);
     for (size_t b = 0; b < blocks; b++)
         if (choices[b].group)
-            loosen(work, h, b, group_spread(&work->slots[b].population, choices[b].hypothesis));
+            loosen(work, h, b, work->slots[b].population.hypotheses[choices[b].hypothesis].spread);
     if (work->factor->anchor)
         normal_move_anchor(h, d, work->grouping->anchor, target->own->factors[work->index].anchor);
 }
@@ -298,10 +291,9 @@ static double *scatter_of(const struct estimate *estimate)
 }
 
 /* The mean of the scenarios. A node that knows little may belong with the fleet or with a broken
- * unit, and halfway is neither, so remote ones fade out. Sets each one's squared error about the
- * likeliest, in that one's variances, and returns their mean. */
-static double find_centre(const struct work *work, const struct beam *beam, double *errors,
-                          struct estimate *estimate)
+ * unit, and halfway is neither, so remote ones fade out. Sets their errors, and returns the mean.
+ */
+static double find_centre(const struct work *work, struct beam *beam, struct estimate *estimate)
 {
     const struct factor *factor = work->factor;
     size_t n = factor->family->elements(factor->dimension),
@@ -317,35 +309,39 @@ static double find_centre(const struct work *work, const struct beam *beam, doub
         for (size_t k = 0; k < n; k++) {
             double square = pow(one[k] - likeliest[k], 2), variance = variances[k * diagonal];
             furthest = fmax(furthest, variance > 0 ? square / variance : 0);
-            errors[i] += variance > 0 ? (square + scatter[k * diagonal]) / variance : 0;
+            beam->scenarios[i].error +=
+                variance > 0 ? (square + scatter[k * diagonal]) / variance : 0;
         }
         double weight =
             beam->scenarios[i].probability / (1 + pow(furthest / (readings * REMOTE * REMOTE), 2));
         total += weight;
         for (size_t k = 0; k < n; k++)
             centre[k] += weight / total * (one[k] - centre[k]);
-        error += weight * errors[i];
+        error += weight * beam->scenarios[i].error;
     }
     return error / total;
 }
 
 /* The mean squared error about that centre under the cautious prior. A 95% interval need not reach
- * the furthest scenarios, which would swell a newcomer's many times, so 5% are left out. */
-static void find_scatter(const struct work *work, const struct beam *beam, const double *errors,
-                         struct estimate *estimate)
+ * the furthest scenarios, which would swell a newcomer's many times, so 5% are left out. Returns
+ * the mean error of the rest. */
+static double find_scatter(const struct work *work, const struct beam *beam,
+                           struct estimate *estimate)
 {
     size_t n = work->factor->family->elements(work->factor->dimension),
            width = estimate->anchored ? n : 1;
-    double *scatter = scatter_of(estimate), gap[MATRIX_CELLS], total = 0;
+    double *scatter = scatter_of(estimate), gap[MATRIX_CELLS], total = 0, error = 0;
+    const struct scenario *all = beam->scenarios;
     vector_clear(scatter, n * width);
     for (size_t i = 0; i < beam->count; i++) {
-        double weight = beam->scenarios[i].caution, inside = weight;
+        double weight = all[i].caution, inside = weight;
         for (size_t j = 0; j < beam->count; j++)
-            inside += beam->scenarios[j].caution * ((errors[j] > errors[i]) - 2 * TAIL_LOW);
+            inside += all[j].caution * ((all[j].error > all[i].error) - 2 * TAIL_LOW);
         weight = fmin(weight, inside);
         if (!(weight > 0))
             continue;
         total += weight;
+        error += weight * all[i].error;
         vector_copy(gap, centre_of(work->outcomes[i]), n);
         vector_add(gap, centre_of(estimate), -1, n);
         vector_add(scatter, scatter_of(work->outcomes[i]), weight, n * width);
@@ -354,12 +350,12 @@ static void find_scatter(const struct work *work, const struct beam *beam, const
                        width);
     }
     vector_scale(scatter, 1 / total, n * width);
+    return error / total;
 }
 
 static void average_scenarios(struct work *work, const struct instance *target, const double *own,
                               struct beam *beam, struct estimate *estimate)
 {
-    double errors[MOST_SCENARIOS] = {0};
     size_t known = 0;
     for (size_t i = 0; i < beam->count; i++) {
         if (!work->outcomes[known])
@@ -372,13 +368,8 @@ static void average_scenarios(struct work *work, const struct instance *target, 
     estimate->known = known > 0;
     if (!known)
         return;
-    double likely = find_centre(work, beam, errors, estimate), cautious = 0;
-    find_scatter(work, beam, errors, estimate);
-    size_t n = work->factor->family->elements(work->factor->dimension),
-           diagonal = estimate->anchored ? n + 1 : 1;
-    for (size_t k = 0; k < n; k++)
-        cautious +=
-            scatter_of(estimate)[k * diagonal] / scatter_of(work->outcomes[0])[k * diagonal];
+    double likely = find_centre(work, beam, estimate),
+           cautious = find_scatter(work, beam, estimate);
     estimate->margin = cautious > likely ? 1 - likely / cautious : 0;
 }
 
@@ -404,22 +395,19 @@ static void set_spread(struct estimate *estimate, const struct slot *slot, size_
         estimate->spread[block_element(block, k)] = known ? sqrt(spread * variance[k]) : 0;
 }
 
-/* Own evidence, scaled by the pooled noise, with the prior. */
+/* Own evidence, weighed as its peers weigh it, with the prior. */
 static void own_evidence(const struct work *work, const struct instance *target, double *h)
 {
     const struct factor *factor = &target->own->factors[work->index];
-    const struct estimate *noise =
-        factor->noise ? &target->pooled[factor->noise - target->own->factors] : NULL;
-    size_t b = factor->block_count - 1;
-    while (b && work->slots[b].sources[target->member] == SOURCE_NONE)
-        b--;
-    size_t source = work->slots[b].sources[target->member];
+    const struct slot *slot = last_slot(work, target->member);
+    const struct estimate *noise = factor->noise ? &target->pooled[work->index + 1] : NULL;
     factor_rescale(h, factor, noise && noise->known ? noise->mean : NULL);
-    /* Where sharing is decreed, a node weighs itself as its peers do, so that all agree. */
-    if (source != SOURCE_NONE && factor->blocks[b].settings.share == SHARE_ALWAYS)
-        slot_evidence(work->grouping, &work->slots[b], source, h);
-    else if (source != SOURCE_NONE)
-        family_scale(factor->family, h, work->slots[b].weights[source], factor->dimension);
+    /* Where sharing is decreed, it takes their view of its noise too, so that all agree. */
+    if (slot && slot->block->settings.share == SHARE_ALWAYS)
+        slot_evidence(work->grouping, slot, slot->sources[target->member], h);
+    else if (slot)
+        family_scale(factor->family, h, slot->weights[slot->sources[target->member]],
+                     factor->dimension);
     prior_add(h, factor, &target->prior->factors[work->index], 1);
 }
 
@@ -427,7 +415,8 @@ static void estimate_target(struct work *work, struct instance *target)
 {
     struct factor *factor = &target->own->factors[work->index];
     struct estimate *estimate = &target->pooled[work->index];
-    struct beam beam = {.count = 1, .scenarios = {{.probability = 1, .caution = 1}}};
+    const struct beam alone = {.count = 1, .scenarios = {{.probability = 1, .caution = 1}}};
+    struct beam beam = alone;
     double own[FAMILY_SIZE], spreads[MATRIX_SIDE];
     bool decreed = true;
     for (size_t b = 0; b < factor->block_count; b++) {
@@ -438,9 +427,8 @@ static void estimate_target(struct work *work, struct instance *target)
      * noise needs a row more than its location, and until then is taken from the group. */
     const struct factor *located = factor->family->noise ? factor - 1 : factor;
     bool noise_unknown = factor->noise && !target->pooled[work->index + 1].known;
-    bool mute = (located->count == 0 || noise_unknown) && !decreed;
-    if (mute)
-        beam = (struct beam){.count = 1, .scenarios = {{.probability = 1, .caution = 1}}};
+    if ((located->count == 0 || noise_unknown) && !decreed)
+        beam = alone;
     if (!target->model.taken && factor->anchor)
         vector_copy(factor->anchor, work->grouping->anchor, factor->dimension);
     own_evidence(work, target, own);

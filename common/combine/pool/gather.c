@@ -75,7 +75,7 @@ static void intercept_evidence(struct grouping *grouping, const struct slot *slo
                label = slopes->partition.labels[at];
         match_embed(placed, match->block, match->order, theirs->anchor, message);
         family_normal.add(h, placed, 1, d);
-        bool same = group_spread(&slopes->population, hypothesis) == 0 &&
+        bool same = slopes->population.hypotheses[hypothesis].spread == 0 &&
                     2 * slopes->partition.groups[label].members > slopes->count + 1;
         for (size_t k = 0; same && k < match->block->dimension; k++)
             lever[match->block->index[match->order[k]]] +=
@@ -122,13 +122,10 @@ static void group_tolerantly(struct slot *slot, const double *sharp, const doubl
         family_scale(family, h, sharpest / (sharpest + least), d);
     }
     struct population blurred;
-    struct partition partition;
     population_init(&blurred, family, d, evidence, counts, slot->common, slot->count, false);
     blurred.common_noise = false;
     blurred.slight /= 2; /* so that sources twice the tolerance apart differ */
-    partition_search(&partition, &blurred);
-    partition_adopt(&slot->partition, &slot->population, &partition);
-    partition_free(&partition);
+    partition_search(&slot->partition, &slot->population, &blurred);
     population_free(&blurred);
     free(evidence);
 }
@@ -165,21 +162,6 @@ static void choose_anchor(struct grouping *grouping, const struct slot *slot)
     }
 }
 
-static void find_groups(struct slot *slot, const double *evidence, const double *counts)
-{
-    const struct block *block = slot->block;
-    bool decreed = block->settings.share == SHARE_ALWAYS;
-    population_init(&slot->population, block->factor->family, block->dimension, evidence, counts,
-                    slot->common, slot->count, decreed);
-    if (decreed) {
-        partition_adopt(&slot->partition, &slot->population, NULL);
-    } else if (block->settings.tolerance > 0) {
-        group_tolerantly(slot, evidence, counts);
-    } else {
-        partition_search(&slot->partition, &slot->population);
-    }
-}
-
 void slot_group(struct grouping *grouping, struct slot *slot)
 {
     const struct block *block = slot->block;
@@ -192,7 +174,13 @@ void slot_group(struct grouping *grouping, struct slot *slot)
     double *evidence = memory_new(slot->count * (size + 1), sizeof *evidence),
            *counts = evidence + slot->count * size;
     gather(grouping, slot, evidence, counts);
-    find_groups(slot, evidence, counts);
+    bool decreed = block->settings.share == SHARE_ALWAYS;
+    population_init(&slot->population, family, block->dimension, evidence, counts, slot->common,
+                    slot->count, decreed);
+    if (block->settings.tolerance > 0 && !decreed)
+        group_tolerantly(slot, evidence, counts);
+    else
+        partition_search(&slot->partition, &slot->population, &slot->population);
     if (family->noise)
         pool_noise(grouping, slot);
     free(evidence);

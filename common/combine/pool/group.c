@@ -10,9 +10,6 @@
 
 /* A hypothesis this far below the best, in log odds, is not worth a look beyond it. */
 static const double FALLEN = 7;
-/* A misfit this far beyond chance suggests a stranger, so the search tries the widest spread next.
- */
-static const double STRANGE = 30;
 /* Beforehand; equality has the rest. Several elements show a spread sooner than one. */
 static const double PRIOR_COMMON = 0.1, PRIOR_SPREAD_OF_ONE = 0.5, PRIOR_SPREAD_OF_SEVERAL = 0.25;
 /* The cautious prior is flat in the variance between members while that is slight, and in the
@@ -30,17 +27,6 @@ static const double LEAST_SPREAD = 0.6, SLIGHT_SPREAD = 2;
 /* A tally has, for each spread, the evidence and then these sums. The last three are of each
  * member's amount, alone and times its standard error and the sd of its noise in common. */
 enum { PEAKS, BLUR, AMOUNT, ERROR, COMMON, EXTRA };
-
-/* Under the last hypotheses each member has a third, a ninth or a 27th of its noise to itself. */
-static double log_own_part(size_t hypothesis)
-{
-    return hypothesis < GROUP_SPREADS ? 0 : -log(3) * (double)(hypothesis + 1 - GROUP_SPREADS);
-}
-
-static size_t tally_size(const struct population *population)
-{
-    return population->spreads * (population->size + EXTRA);
-}
 
 static double *part_of(const struct population *population, double *tally, size_t hypothesis)
 {
@@ -126,10 +112,11 @@ static void fill_tally(struct population *population, size_t source, const doubl
         if (s) {
             vector_copy(part, exact, size);
             part[size + BLUR] =
-                family->widen(family, part, population->unit, population->spread[s], d);
+                family->widen(family, part, population->unit, population->hypotheses[s].spread, d);
         }
         part[size + PEAKS] = family->location ? 0 : family->peak(part, d);
-        double amount = population->amounts[source], blur = 1 + population->spread[s] * amount;
+        double amount = population->amounts[source],
+               blur = 1 + population->hypotheses[s].spread * amount;
         part[size + AMOUNT] = amount / blur;
         part[size + ERROR] = sqrt(amount) / blur;
         part[size + COMMON] = sqrt(amount * common / (1 - common)) / blur;
@@ -145,17 +132,17 @@ static void set_hypotheses(struct population *population, double typical)
     double step = log(sqrt(typical) / LEAST_SPREAD) / (spreads - 1);
     population->slight = SLIGHT_SPREAD * SLIGHT_SPREAD / typical;
     for (size_t h = 0; h < GROUP_HYPOTHESES; h++) {
-        double sharp = 1 - prior - PRIOR_COMMON, cautious = CAUTION_EQUAL;
+        double sharp = 1 - prior - PRIOR_COMMON, cautious = CAUTION_EQUAL, spread = 0, own = 1;
         if (h >= GROUP_SPREADS) {
+            own = pow(3, spreads - (double)h);
             sharp = PRIOR_COMMON / commons;
             cautious = CAUTION_COMMON / commons;
         } else if (h) {
-            population->spread[h] = exp(2 * step * ((double)h - spreads));
+            spread = exp(2 * step * ((double)h - spreads));
             sharp = prior / spreads;
-            cautious = step * fmin(population->spread[h] / population->slight, 1);
+            cautious = step * fmin(spread / population->slight, 1);
         }
-        population->log_priors[h] = log(sharp);
-        population->cautions[h] = cautious / sharp;
+        population->hypotheses[h] = (struct hypothesis){spread, own, log(sharp), cautious / sharp};
     }
 }
 
@@ -170,7 +157,8 @@ void population_init(struct population *population, const struct family *family,
                                       .count = count,
                                       .spreads = decreed ? 1 : GROUP_SPREADS,
                                       .common_noise = !decreed && !family->discrete};
-    population->unit = memory_new(size + count * (2 + tally_size(population)), sizeof(double));
+    population->tally_size = population->spreads * (size + EXTRA);
+    population->unit = memory_new(size + count * (2 + population->tally_size), sizeof(double));
     population->amounts = population->unit + size;
     population->restraints = population->amounts + count;
     population->tallies = population->restraints + count;
@@ -191,24 +179,13 @@ void population_free(struct population *population)
 struct group population_source(const struct population *population, size_t source)
 {
     return (struct group){.members = 1,
-                          .tally = population->tallies + source * tally_size(population)};
+                          .tally = population->tallies + source * population->tally_size};
 }
 
-void group_init(const struct population *population, struct group *group)
+const double *population_evidence(const struct population *population, size_t source,
+                                  size_t hypothesis)
 {
-    *group = (struct group){.tally = memory_new(tally_size(population), sizeof(double))};
-}
-
-void group_free(struct group *group)
-{
-    free(group->tally);
-}
-
-void group_clear(const struct population *population, struct group *group)
-{
-    group->members = 0;
-    group->assessment = (struct assessment){0};
-    vector_clear(group->tally, tally_size(population));
+    return part_of(population, population_source(population, source).tally, hypothesis);
 }
 
 static void add_part(const struct population *population, double *part, const double *added,
@@ -219,91 +196,59 @@ static void add_part(const struct population *population, double *part, const do
     vector_add(part + size, added + size, sign, EXTRA);
 }
 
-void group_add(const struct population *population, struct group *group, const struct group *other)
+void group_add(const struct population *population, struct group *group, size_t source)
 {
-    group->members += other->members;
+    if (!group->members++)
+        group->tally = memory_new(population->tally_size, sizeof(double));
     for (size_t s = 0; s < population->spreads; s++)
         add_part(population, part_of(population, group->tally, s),
-                 part_of(population, other->tally, s), 1);
+                 population_evidence(population, source, s), 1);
 }
 
-/* The group a + sign * b, or a alone if b is NULL. */
-struct union_of {
-    const struct group *a, *b;
-    int sign;
-    double threshold; /* a misfit above this is far from the guess */
-    double misfits[GROUP_SPREADS], occams[GROUP_SPREADS];
-};
-
-static double try_spread(const struct population *population, struct union_of *both, size_t s)
+/* The log marginal likelihood of a + sign * b under one spread. Sets what it loses by misfit. */
+static double likelihood(const struct population *population, const struct group *a,
+                         const struct group *b, int sign, size_t s, double *misfit)
 {
     const struct family *family = population->family;
     size_t d = population->dimension, size = population->size;
-    const double *part = part_of(population, both->a->tally, s);
     double sum[FAMILY_SIZE + EXTRA];
-    if (both->b) {
-        vector_copy(sum, part, size + EXTRA);
-        add_part(population, sum, part_of(population, both->b->tally, s), both->sign);
-        part = sum;
-    }
-    both->misfits[s] = part[size + PEAKS] - family->peak(part, d);
-    both->occams[s] = part[size + BLUR] + population->unnarrowed -
-                      family->narrowing(family, part, population->unit, d);
-    return population->log_priors[s] - both->misfits[s] + both->occams[s];
+    vector_copy(sum, part_of(population, a->tally, s), size + EXTRA);
+    if (sign)
+        add_part(population, sum, part_of(population, b->tally, s), sign);
+    *misfit = sum[size + PEAKS] - family->peak(sum, d);
+    return sum[size + BLUR] + population->unnarrowed -
+           family->narrowing(family, sum, population->unit, d) - *misfit;
 }
 
-/* The likelihood has one peak along the spreads, so walk away from a guess until it has fallen. */
-static void try_spreads(const struct population *population, struct union_of *both, size_t guess,
-                        double *each)
+struct assessment group_assess(const struct population *population, const struct group *a,
+                               const struct group *b, int sign)
 {
-    size_t widest = GROUP_SPREADS - 1;
-    double best = each[guess] = try_spread(population, both, guess);
-    if (guess < widest && both->misfits[guess] > both->threshold) {
-        each[widest] = try_spread(population, both, widest);
-        guess = each[widest] > best ? widest : guess;
-        best = each[guess];
+    double members = (double)a->members + sign * (double)b->members, misfit, unused;
+    double freedom = (double)population->family->freedom(population->dimension) * (members - 1);
+    double equal = likelihood(population, a, b, sign, 0, &misfit), best = -INFINITY;
+    double prior = log(CONCENTRATION) + special_log_gamma(members);
+    struct assessment out = {.score = prior + equal, .hypotheses = {1}};
+    if (members < 2 || population->spreads == 1)
+        return out;
+    double *each = out.hypotheses;
+    for (size_t h = 0; h < GROUP_HYPOTHESES; h++) {
+        /* Common noise shows as members that agree better than their own errors allow. */
+        double own = population->hypotheses[h].own_part;
+        each[h] = !h || (own < 1 && population->common_noise)
+                      ? equal + misfit - misfit / own - 0.5 * freedom * log(own)
+                      : -INFINITY;
     }
-    for (size_t s = guess; s > 0 && each[s] > best - FALLEN;) {
-        s--;
-        best = fmax(best, each[s] = try_spread(population, both, s));
-    }
-    for (size_t s = guess; s < widest && each[s] > best - FALLEN;) {
-        s++;
-        best = fmax(best, each[s] = try_spread(population, both, s));
-    }
-}
-
-void group_assess(const struct population *population, struct assessment *out,
-                  const struct group *a, const struct group *b, int sign)
-{
-    size_t members = !b ? a->members : sign > 0 ? a->members + b->members : a->members - b->members;
-    double *each = out->hypotheses,
-           freedom =
-               (double)population->family->freedom(population->dimension) * ((double)members - 1);
-    struct union_of both = {.a = a, .b = b, .sign = sign, .threshold = STRANGE + 2 * freedom};
-    size_t guess = members > 1 ? assessment_likeliest(&a->assessment) : 0;
-    if (members < 2 || population->spreads == 1) {
-        *out = (struct assessment){.hypotheses = {1}};
-        if (members && population->spreads > 1)
-            out->score =
-                try_spread(population, &both, 0) + log(CONCENTRATION) - population->log_priors[0];
-        return;
+    /* The likelihood has one peak along the spreads, so walk over it from the nearer end. */
+    for (size_t i = 1; i < GROUP_SPREADS; i++) {
+        size_t s = misfit > FALLEN + 2 * freedom ? GROUP_SPREADS - i : i;
+        best = fmax(best, each[s] = likelihood(population, a, b, sign, s, &unused));
+        if (each[s] < best - FALLEN)
+            break;
     }
     for (size_t h = 0; h < GROUP_HYPOTHESES; h++)
-        each[h] = -INFINITY;
-    try_spreads(population, &both, guess < GROUP_SPREADS ? guess : 0, each);
-    /* Common noise shows as members that agree better than their own errors allow. */
-    for (size_t h = GROUP_SPREADS;
-         population->common_noise && isfinite(each[0]) && h < GROUP_HYPOTHESES; h++)
-        each[h] = population->log_priors[h] + both.occams[0] -
-                  both.misfits[0] / exp(log_own_part(h)) - 0.5 * freedom * log_own_part(h);
-    out->score = special_normalise(each, GROUP_HYPOTHESES) + log(CONCENTRATION) +
-                 special_log_gamma((double)members);
-}
-
-void group_score(const struct population *population, struct group *group)
-{
-    group_assess(population, &group->assessment, group, NULL, 0);
+        each[h] += population->hypotheses[h].log_prior;
+    out.score = prior + special_normalise(each, GROUP_HYPOTHESES);
+    return out;
 }
 
 size_t assessment_likeliest(const struct assessment *assessment)
@@ -314,26 +259,15 @@ size_t assessment_likeliest(const struct assessment *assessment)
     return best;
 }
 
-double assessment_alike(const struct population *population, const struct assessment *with,
-                        const struct assessment *without, size_t others)
+void group_others(const struct population *population, const struct group *group, bool inside,
+                  size_t source, size_t hypothesis, double *h)
 {
-    double alike = 1, shown = others >= 3 ? without->hypotheses[GROUP_SPREADS - 1] : 0;
-    for (size_t s = GROUP_SPREADS - 1; s > 0 && population->spread[s] > population->slight; s--) {
-        shown += others >= 3 ? without->hypotheses[s - 1] : 0;
-        alike -= with->hypotheses[s] * (1 - fmin(2 * shown, 1));
-    }
-    return fmax(alike, 0);
-}
-
-const double *group_evidence(const struct population *population, const struct group *group,
-                             size_t hypothesis)
-{
-    return part_of(population, group->tally, hypothesis);
-}
-
-double group_spread(const struct population *population, size_t hypothesis)
-{
-    return hypothesis < GROUP_SPREADS ? population->spread[hypothesis] : 0;
+    vector_copy(h, part_of(population, group->tally, hypothesis), population->size);
+    if (inside && group->members == 1)
+        vector_clear(h, population->size);
+    else if (inside)
+        population->family->add(h, population_evidence(population, source, hypothesis), -1,
+                                population->dimension);
 }
 
 double group_repeats(const struct population *population, const struct group *group, bool inside,
@@ -344,10 +278,11 @@ double group_repeats(const struct population *population, const struct group *gr
     if (group) {
         vector_add(sums, part_of(population, group->tally, hypothesis) + size, 1, EXTRA);
         vector_add(sums, part_of(population, own, hypothesis) + size, -inside, EXTRA);
-        vector_scale(sums, 1 / (1 + group_spread(population, hypothesis) * sums[AMOUNT]), EXTRA);
+        vector_scale(sums, 1 / (1 + population->hypotheses[hypothesis].spread * sums[AMOUNT]),
+                     EXTRA);
     }
     vector_add(sums, own + size, 1, EXTRA);
-    double part = exp(log_own_part(hypothesis)),
+    double part = population->hypotheses[hypothesis].own_part,
            shared = (1 - part) * sums[ERROR] * sums[ERROR] + sums[COMMON] * sums[COMMON];
     return sums[AMOUNT] > 0 ? part + shared / sums[AMOUNT] : 1;
 }

@@ -15,17 +15,22 @@
 /* Hypothesis 0 is equality, the next ones are growing spreads, and the rest common noise. */
 enum { GROUP_SPREADS = 11, GROUP_HYPOTHESES = GROUP_SPREADS + 3 };
 
+struct hypothesis {
+    double spread;   /* the variance between members, in that of one observation */
+    double own_part; /* of a member's noise; the rest is in common */
+    double log_prior;
+    double caution; /* the cautious prior over the other, up to a factor */
+};
+
 /* The sources, each with its evidence blurred by every spread. */
 struct population {
     const struct family *family;
-    size_t dimension, size, count;
-    size_t spreads;    /* in use: only the first where sharing is decreed */
+    size_t dimension, size, count, tally_size;
+    struct hypothesis hypotheses[GROUP_HYPOTHESES];
+    size_t spreads;    /* in use: all, or only equality */
     bool common_noise; /* whether those hypotheses are in use */
     double *unit;      /* a typical observation: the width of the prior, and the unit of spread */
-    double spread[GROUP_SPREADS];
-    double slight; /* a spread up to this needs no witnesses */
-    double log_priors[GROUP_HYPOTHESES];
-    double cautions[GROUP_HYPOTHESES]; /* the cautious prior over the other, up to a factor */
+    double slight;     /* a spread up to this needs no witnesses */
     double unnarrowed;
     double total;                 /* of the amounts */
     double *amounts, *restraints; /* per source: its units, and the factor that capped them */
@@ -37,7 +42,7 @@ struct assessment {
     double hypotheses[GROUP_HYPOTHESES]; /* their probabilities */
 };
 
-/* The sum of members' tallies. */
+/* The sum of members' tallies. Zeroed, it is empty. */
 struct group {
     size_t members;
     double *tally;
@@ -53,27 +58,19 @@ void population_free(struct population *population);
 /* One source as a group, unscored. It borrows the population's memory. */
 struct group population_source(const struct population *population, size_t source);
 
-void group_init(const struct population *population, struct group *group);
-void group_free(struct group *group);
-void group_clear(const struct population *population, struct group *group);
-/* Adds another's members, and leaves the assessment out of date. */
-void group_add(const struct population *population, struct group *group, const struct group *other);
-void group_score(const struct population *population, struct group *group);
-/* Assesses `a` with the members of `b` added (sign 1) or removed (-1). */
-void group_assess(const struct population *population, struct assessment *out,
-                  const struct group *a, const struct group *b, int sign);
+/* Adds a source, and leaves the assessment out of date. The caller frees the tally. */
+void group_add(const struct population *population, struct group *group, size_t source);
+/* Assesses `a` with the members of `b` added (sign 1), removed (-1) or ignored (0). */
+struct assessment group_assess(const struct population *population, const struct group *a,
+                               const struct group *b, int sign);
 size_t assessment_likeliest(const struct assessment *assessment);
 
-/* Any sources fit one group if its spread is wide enough, and that must not pass for sharing. This
- * is the chance, given that a source is in a group, that the spread is slight or is one that three
- * or more others show without it. */
-double assessment_alike(const struct population *population, const struct assessment *with,
-                        const struct assessment *without, size_t others);
-
-/* The members' summed evidence about their centre. */
-const double *group_evidence(const struct population *population, const struct group *group,
-                             size_t hypothesis);
-double group_spread(const struct population *population, size_t hypothesis);
+/* A source's evidence, blurred by the hypothesis's spread. */
+const double *population_evidence(const struct population *population, size_t source,
+                                  size_t hypothesis);
+/* What the members other than the source say of their centre. `inside` says whether it is one. */
+void group_others(const struct population *population, const struct group *group, bool inside,
+                  size_t source, size_t hypothesis, double *h);
 /* Noise in common does not average out, so a source's variance is larger than it seems by this
  * factor. `group` is NULL if it is alone, and `inside` says whether that holds it. */
 double group_repeats(const struct population *population, const struct group *group, bool inside,

@@ -10,96 +10,58 @@
 
 #define GROUP_NONE SIZE_MAX
 
-enum { ROUNDS = 6, SWEEPS = 4, SPLIT_ROUNDS = 3 };
-/* A change must gain more than rounding could. */
-static const double LEAST_GAIN = 0.01;
+/* A search that has not settled after this many rounds is going in circles. */
+enum { ROUNDS = 6 };
+/* Fewer other members cannot show that a spread is their nature, and not a fault of one. */
+enum { WITNESSES = 3 };
 /* Beforehand, the odds against a group having a stray, for each element. Few elements count as
  * more, since the joint test serves there. */
 static const double STRAY_RARITY = 3, FEW_ELEMENTS = 16;
-/* Work is spared on a stray from a group this far behind being alone, in log odds, and on splitting
- * a group with less chance of a spread than this. */
-static const double HOPELESS = 5, WORTH_SPLITTING = 0.3;
 
 static void rebuild(struct partition *partition, size_t label)
 {
     const struct population *population = partition->population;
     struct group *group = &partition->groups[label];
-    if (!group->tally)
-        group_init(population, group);
-    group_clear(population, group);
-    for (size_t i = 0; i < population->count; i++) {
-        struct group source = population_source(population, i);
+    free(group->tally);
+    *group = (struct group){0};
+    for (size_t i = 0; i < population->count; i++)
         if (partition->labels[i] == label)
-            group_add(population, group, &source);
-    }
-    group_score(population, group);
+            group_add(population, group, i);
+    if (group->members)
+        group->assessment = group_assess(population, group, group, 0);
 }
 
-/* Numbers the groups from 0 with no gaps, and sums them afresh. */
-static void renumber(struct partition *partition)
+/* Numbers the groups from 0 with no gaps, and sums them afresh from this population. */
+static void renumber(struct partition *partition, const struct population *population)
 {
-    size_t count = partition->population->count, *old = memory_new(count, sizeof *old), groups = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t label = 0;
-        while (label < groups && old[label] != partition->labels[i])
-            label++;
-        old[label] = partition->labels[i];
-        groups += label == groups;
-        partition->labels[i] = label;
+    size_t before = partition->group_count, *numbers = memory_new(before, sizeof *numbers);
+    partition->population = population;
+    partition->group_count = 0;
+    for (size_t i = 0; i < population->count; i++) {
+        size_t *number = &numbers[partition->labels[i]];
+        *number = *number ? *number : ++partition->group_count;
+        partition->labels[i] = *number - 1;
     }
-    free(old);
-    partition->group_count = groups;
-    for (size_t label = 0; label < groups; label++)
+    free(numbers);
+    for (size_t label = 0; label < before; label++)
         rebuild(partition, label);
-}
-
-static void start(struct partition *partition, const struct population *population)
-{
-    size_t count = population->count;
-    *partition = (struct partition){.population = population};
-    partition->labels = memory_new(count, sizeof *partition->labels);
-    partition->groups = memory_new(count + 1, sizeof *partition->groups);
-    partition->strays = memory_new(count, sizeof *partition->strays);
-    group_init(population, &partition->halves[0]);
-    group_init(population, &partition->halves[1]);
 }
 
 void partition_free(struct partition *partition)
 {
-    for (size_t i = 0; partition->groups && i <= partition->population->count; i++)
-        group_free(&partition->groups[i]);
-    group_free(&partition->halves[0]);
-    group_free(&partition->halves[1]);
+    for (size_t g = 0; g < partition->group_count; g++)
+        free(partition->groups[g].tally);
     free(partition->groups);
     free(partition->labels);
     free(partition->chances);
-    free(partition->strays);
 }
 
-void partition_joined(const struct partition *partition, size_t source, size_t group,
-                      struct assessment *with)
+struct assessment partition_joined(const struct partition *partition, size_t source, size_t group)
 {
     struct group own = population_source(partition->population, source);
-    if (partition->labels[source] == group)
-        *with = partition->groups[group].assessment;
-    else
-        group_assess(partition->population, with, &partition->groups[group], &own, 1);
-}
-
-/* The evidence of a group's members other than the source. */
-static void others_evidence(const struct partition *partition, size_t source, size_t group,
-                            size_t hypothesis, double *h)
-{
-    const struct population *population = partition->population;
-    struct group own = population_source(population, source);
-    bool inside = partition->labels[source] == group;
-    vector_copy(h, group_evidence(population, &partition->groups[group], hypothesis),
-                population->size);
-    if (inside && partition->groups[group].members == 1)
-        vector_clear(h, population->size);
-    else if (inside)
-        population->family->add(h, group_evidence(population, &own, hypothesis), -1,
-                                population->dimension);
+    return partition->labels[source] == group
+               ? partition->groups[group].assessment
+               : group_assess(partition->population, &partition->groups[group], &own, 1);
 }
 
 /* A test of all elements at once dilutes one that is far off. These are the log odds that the
@@ -110,12 +72,12 @@ static double stray_odds(const struct partition *partition, size_t source, size_
     const struct population *population = partition->population;
     const struct family *family = population->family;
     size_t d = population->dimension, elements = family->elements(d);
-    struct group alone = population_source(population, source);
-    const double *own = group_evidence(population, &alone, hypothesis);
+    const double *own = population_evidence(population, source, hypothesis);
     double rest[FAMILY_SIZE], means[2][MATRIX_CELLS], variances[2][MATRIX_CELLS];
     if (family->freedom(d) < 2)
         return -INFINITY;
-    others_evidence(partition, source, group, hypothesis, rest);
+    group_others(population, &partition->groups[group], partition->labels[source] == group, source,
+                 hypothesis, rest);
     if (!family->moments(own, d, false, means[0], variances[0]) ||
         !family->moments(rest, d, false, means[1], variances[1]))
         return -INFINITY;
@@ -130,243 +92,142 @@ static double stray_odds(const struct partition *partition, size_t source, size_
     return special_normalise(means[0], elements) - log(rarity * sqrt(1 + amount));
 }
 
-/* Fills the source's chance of being in each group, then of being alone. Returns the likeliest. */
-static size_t weigh(struct partition *partition, size_t source, double *chances, double *alike)
+/* Any sources fit one group if its spread is wide enough, and that must not pass for sharing. This
+ * is the chance, given that a source is in a group, that the spread is slight or is one that enough
+ * others show without it. */
+static double alike(const struct population *population, const struct assessment *with,
+                    const struct assessment *without, size_t others)
 {
-    const struct population *population = partition->population;
-    size_t count = partition->group_count, home = partition->labels[source], best = count;
-    struct group own = population_source(population, source);
-    group_score(population, &own);
-    double stray = -INFINITY;
-    chances[count] = own.assessment.score;
-    for (size_t g = 0; g < count; g++) {
-        const struct group *group = &partition->groups[g];
-        struct assessment with, without = group->assessment;
-        chances[g] = -INFINITY;
-        alike[g] = 1;
-        if (group->members == (g == home))
-            continue;
-        partition_joined(partition, source, g, &with);
-        if (g == home)
-            group_assess(population, &without, group, &own, -1);
-        alike[g] = assessment_alike(population, &with, &without, group->members - (g == home));
-        if (isfinite(with.score - without.score))
-            chances[g] = with.score - without.score;
-        if (chances[g] > own.assessment.score - HOPELESS)
-            stray = fmax(stray, chances[g] +
-                                    stray_odds(partition, source, g, assessment_likeliest(&with)));
+    double chance = 1, shown = without->hypotheses[GROUP_SPREADS - 1];
+    for (size_t s = GROUP_SPREADS - 1; population->hypotheses[s].spread > population->slight; s--) {
+        shown += without->hypotheses[s - 1];
+        chance -= with->hypotheses[s] * (others < WITNESSES ? 1 : 1 - fmin(2 * shown, 1));
     }
-    chances[count] = special_normalise((double[]){own.assessment.score, stray}, 2);
-    bool lone = home != GROUP_NONE && partition->groups[home].members == 1;
-    size_t stay = lone || home == GROUP_NONE ? count : home;
-    for (size_t g = 0; g <= count; g++)
-        if (chances[g] + (g == stay) * LEAST_GAIN > chances[best] + (best == stay) * LEAST_GAIN)
-            best = g;
-    partition->strays[source] = best == count && stray > own.assessment.score;
-    special_normalise(chances, count + 1);
-    if (lone)
-        chances[home] = chances[count];
-    return lone && best == count ? home : best;
+    return fmax(chance, 0);
 }
 
-static size_t empty_group(struct partition *partition)
+/* Fills the source's chance of being in each group, then in a new one. Returns the likeliest. */
+static size_t weigh(const struct partition *partition, size_t source, double *chances,
+                    double *alikes)
 {
-    size_t label = 0;
-    while (label < partition->group_count && partition->groups[label].members)
-        label++;
-    partition->group_count += label == partition->group_count;
-    return label;
+    const struct population *population = partition->population;
+    size_t count = partition->group_count, home = partition->labels[source];
+    size_t alone = home != GROUP_NONE && partition->groups[home].members == 1 ? home : count;
+    size_t best = alone, hypothesis = 0;
+    struct group own = population_source(population, source);
+    for (size_t g = 0; g <= count; g++)
+        chances[g] = -INFINITY, alikes[g] = 1;
+    for (size_t g = 0; g < count; g++) {
+        const struct group *group = &partition->groups[g];
+        if (group->members == (g == home))
+            continue;
+        struct assessment with = partition_joined(partition, source, g);
+        struct assessment without =
+            g == home ? group_assess(population, group, &own, -1) : group->assessment;
+        alikes[g] = alike(population, &with, &without, group->members - (g == home));
+        if (isfinite(with.score - without.score))
+            chances[g] = with.score - without.score;
+        if (chances[g] > chances[best])
+            best = g, hypothesis = assessment_likeliest(&with);
+    }
+    double apart[] = {group_assess(population, &own, &own, 0).score, -INFINITY};
+    if (best != alone)
+        apart[1] = chances[best] + stray_odds(partition, source, best, hypothesis);
+    chances[alone] = special_normalise(apart, 2);
+    best = chances[best] > chances[alone] ? best : alone;
+    special_normalise(chances, count + 1);
+    return best;
 }
 
 static void move(struct partition *partition, size_t source, size_t label)
 {
     size_t home = partition->labels[source];
+    struct group *group = &partition->groups[label];
     partition->labels[source] = label;
+    partition->group_count += label == partition->group_count;
     if (home != GROUP_NONE)
         rebuild(partition, home);
-    struct group *group = &partition->groups[label],
-                 own = population_source(partition->population, source);
-    if (!group->members) {
-        rebuild(partition, label);
-        return;
-    }
-    group_add(partition->population, group, &own);
-    group_score(partition->population, group);
-}
-
-static void reserve_chances(struct partition *partition)
-{
-    free(partition->chances);
-    partition->chance_stride = partition->group_count;
-    partition->chances =
-        memory_new(partition->population->count * partition->group_count, sizeof(struct chance));
+    group_add(partition->population, group, source);
+    group->assessment = group_assess(partition->population, group, group, 0);
 }
 
 /* Offers each source every group. The chances are whole only if none moved. */
 static bool sweep(struct partition *partition, bool may_move)
 {
-    size_t count = partition->population->count;
-    double *chances = memory_new(2 * count + 1, sizeof *chances), *alike = chances + count + 1;
+    size_t count = partition->population->count, room = count + partition->group_count + 1;
+    double *chances = memory_new(2 * room, sizeof *chances), *alikes = chances + room;
     bool moved = false;
-    reserve_chances(partition);
+    free(partition->chances);
+    partition->chances = memory_new(count * partition->group_count, sizeof(struct chance));
     for (size_t i = 0; i < count; i++) {
-        size_t best = weigh(partition, i, chances, alike);
+        size_t best = weigh(partition, i, chances, alikes);
         if (may_move && best != partition->labels[i]) {
-            move(partition, i, best < partition->group_count ? best : empty_group(partition));
+            move(partition, i, best);
             moved = true;
         }
         for (size_t g = 0; !moved && g < partition->group_count; g++)
             *partition_chance(partition, i, g) =
-                (struct chance){(float)chances[g], (float)(chances[g] * alike[g])};
+                (struct chance){(float)chances[g], (float)(chances[g] * alikes[g])};
     }
     free(chances);
-    if (moved)
-        renumber(partition);
     return moved;
 }
 
-static void settle(struct partition *partition)
-{
-    for (int i = 0; sweep(partition, i < SWEEPS); i++)
-        continue;
-}
-
-static double merge_gain(struct partition *partition, size_t a, size_t b)
-{
-    const struct group *groups = partition->groups;
-    struct assessment both;
-    group_assess(partition->population, &both, &groups[a], &groups[b], 1);
-    double gain = both.score - groups[a].assessment.score - groups[b].assessment.score;
-    return isfinite(gain) ? gain : -INFINITY;
-}
-
-/* Merges each group with the earlier one that gains most by it. */
+/* Merges each group with the earlier one that gains most by it. Sweeps see to single sources. */
 static bool merge(struct partition *partition)
 {
-    const struct population *population = partition->population;
-    struct group *groups = partition->groups;
-    bool *closed = memory_new(partition->group_count, sizeof *closed), merged = false;
-    for (size_t i = 0; i < population->count; i++)
-        closed[partition->labels[i]] |= partition->strays[i];
+    const struct group *groups = partition->groups;
+    bool merged = false;
     for (size_t from = 1; from < partition->group_count; from++) {
         size_t into = from;
-        double most = LEAST_GAIN;
-        for (size_t g = 0; !closed[from] && g < from; g++) {
-            double gain = closed[g] ? 0 : merge_gain(partition, from, g);
+        double most = groups[from].assessment.score;
+        for (size_t g = 0; groups[from].members > 1 && g < from; g++) {
+            if (groups[g].members < 2)
+                continue;
+            double gain = group_assess(partition->population, &groups[g], &groups[from], 1).score -
+                          groups[g].assessment.score;
             into = gain > most ? g : into;
             most = fmax(most, gain);
         }
-        if (into == from)
-            continue;
-        for (size_t i = 0; i < population->count; i++)
+        for (size_t i = 0; into != from && i < partition->population->count; i++)
             partition->labels[i] = partition->labels[i] == from ? into : partition->labels[i];
-        group_add(population, &groups[into], &groups[from]);
-        group_score(population, &groups[into]);
-        merged = closed[from] = true;
+        if (into != from) {
+            rebuild(partition, from);
+            rebuild(partition, into);
+            merged = true;
+        }
     }
-    free(closed);
-    if (merged)
-        renumber(partition);
     return merged;
 }
 
-static double conflict(const struct population *population, size_t source, const double *other)
+void partition_search(struct partition *partition, const struct population *population,
+                      const struct population *judged)
 {
-    return family_conflict(population->family, population_source(population, source).tally, other,
-                           population->dimension);
-}
-
-static size_t furthest(const struct partition *partition, size_t label, const double *from)
-{
-    size_t found = 0;
-    double most = -INFINITY;
-    for (size_t i = 0; i < partition->population->count; i++) {
-        double away =
-            partition->labels[i] == label ? conflict(partition->population, i, from) : NAN;
-        if (away > most) {
-            most = away;
-            found = i;
-        }
+    size_t count = population->count;
+    /* A wide group never comes apart by single moves, so the search starts from equal ones. */
+    struct population tight = *judged;
+    tight.spreads = 1;
+    *partition = (struct partition){.population = &tight,
+                                    .labels = memory_new(count, sizeof(size_t)),
+                                    .groups = memory_new(2 * count, sizeof(struct group))};
+    if (judged->spreads == 1) {
+        partition->group_count = 1;
+        partition->chances = memory_new(count, sizeof(struct chance));
+        for (size_t i = 0; i < count; i++)
+            partition->chances[i] = (struct chance){1, 1};
+        renumber(partition, population);
+        return;
     }
-    return found;
-}
-
-/* A group with a spread may be two without one. Two-means, from its two most unlike members. */
-static bool split(struct partition *partition, size_t label)
-{
-    const struct population *population = partition->population;
-    struct group *group = &partition->groups[label], *halves = partition->halves;
-    if (group->members < 4 ||
-        vector_sum(group->assessment.hypotheses + 1, GROUP_SPREADS - 1) < WORTH_SPLITTING)
-        return false;
-    double centres[2][FAMILY_SIZE];
-    bool *second = memory_new(population->count, sizeof *second);
-    for (size_t side = 0; side < 2; side++)
-        vector_copy(centres[side],
-                    population_source(population,
-                                      furthest(partition, label, side ? centres[0] : group->tally))
-                        .tally,
-                    population->size);
-    for (int round = 0; round < SPLIT_ROUNDS; round++) {
-        group_clear(population, &halves[0]);
-        group_clear(population, &halves[1]);
-        for (size_t i = 0; i < population->count; i++) {
-            struct group source = population_source(population, i);
-            if (partition->labels[i] != label)
-                continue;
-            second[i] = conflict(population, i, centres[1]) < conflict(population, i, centres[0]);
-            group_add(population, &halves[second[i]], &source);
-        }
-        for (size_t side = 0; side < 2; side++)
-            vector_copy(centres[side], halves[side].tally, population->size);
-    }
-    group_score(population, &halves[0]);
-    group_score(population, &halves[1]);
-    bool better = halves[0].members && halves[1].members &&
-                  halves[0].assessment.score + halves[1].assessment.score >
-                      group->assessment.score + LEAST_GAIN;
-    if (better) {
-        size_t other = empty_group(partition);
-        for (size_t i = 0; i < population->count; i++)
-            partition->labels[i] = second[i] ? other : partition->labels[i];
-        rebuild(partition, label);
-        rebuild(partition, other);
-    }
-    free(second);
-    return better;
-}
-
-void partition_search(struct partition *partition, const struct population *population)
-{
-    start(partition, population);
-    for (size_t i = 0; i < population->count; i++)
+    for (size_t i = 0; i < count; i++)
         partition->labels[i] = GROUP_NONE;
-    settle(partition);
-    for (int round = 0; round < ROUNDS; round++) {
-        bool changed = merge(partition);
-        for (size_t g = 0; g < partition->group_count; g++)
-            changed |= split(partition, g);
-        if (!changed)
-            break;
-        renumber(partition);
-        settle(partition);
+    bool changed = sweep(partition, true);
+    for (int round = 0; changed; round++) {
+        renumber(partition, round ? judged : &tight);
+        changed = !round || (round < ROUNDS && merge(partition));
+        changed |= sweep(partition, round < ROUNDS);
     }
-}
-
-void partition_adopt(struct partition *partition, const struct population *population,
-                     const struct partition *other)
-{
-    start(partition, population);
-    if (other)
-        memcpy(partition->labels, other->labels, population->count * sizeof *other->labels);
-    renumber(partition);
-    reserve_chances(partition);
-    for (size_t i = 0; i < partition->population->count; i++) {
-        for (size_t g = 0; other && g < partition->group_count; g++)
-            *partition_chance(partition, i, g) = *partition_chance(other, i, g);
-        if (!other)
-            *partition_chance(partition, i, partition->labels[i]) = (struct chance){1, 1};
-    }
+    if (judged != population)
+        renumber(partition, population);
 }
 
 double partition_together(const struct partition *partition, size_t a, size_t b)
@@ -382,8 +243,9 @@ void partition_message(const struct partition *partition, size_t source, size_t 
                        size_t hypothesis, double *h)
 {
     const struct population *population = partition->population;
-    double spread = group_spread(population, hypothesis);
-    others_evidence(partition, source, group, hypothesis, h);
+    double spread = population->hypotheses[hypothesis].spread;
+    group_others(population, &partition->groups[group], partition->labels[source] == group, source,
+                 hypothesis, h);
     if (spread > 0)
         population->family->widen(population->family, h, population->unit, spread,
                                   population->dimension);
