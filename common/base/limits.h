@@ -8,10 +8,10 @@ enum {
     LIMIT_CATEGORIES = 32,
     LIMIT_WINDOW = 65536,
     LIMIT_ITERATIONS = 1000,
-    LIMIT_INSTANCES = 256, /* of one model under `by` */
-    LIMIT_PANEL = 64,      /* units that a `signal` compares with each other */
-    LIMIT_NAME = 255,      /* bytes in the name of a node, model, field or instance */
-    LIMIT_LINE = 65536,    /* bytes in a line of input, or in an MQTT message */
+    LIMIT_INSTANCES = 4096, /* of one model under `by` */
+    LIMIT_PANEL = 64,       /* units that a `signal` compares with each other */
+    LIMIT_NAME = 255,       /* bytes in the name of a node, model, field or instance */
+    LIMIT_LINE = 65536,     /* bytes in a line of input, or in an MQTT message */
     LIMIT_COLUMNS = 4096,
     LIMIT_QUOTED_LINES = 256, /* that one reading may span, with line breaks in quotes */
     LIMIT_LINE_NESTING = 32,  /* objects and arrays within a line of JSON */
@@ -25,7 +25,7 @@ enum {
     LIMIT_OPERANDS = 32,           /* names in one formula */
     LIMIT_BRACKETS = 16,           /* within each other */
     LIMIT_TERMS = 64,              /* fields of one model, with those that its formulas use */
-    LIMIT_ROSTER = 1024,           /* values of `by` that have counters or open periods */
+    LIMIT_ROSTER = 8192,           /* values of `by` that have counters or open periods */
     LIMIT_OPEN_PERIODS = 32768,    /* of one instance */
     LIMIT_PERIOD_BYTES = 16 << 20, /* of one model's open periods */
 };
@@ -45,6 +45,7 @@ enum {
 enum {
     LIMIT_REQUEST = 65536,                 /* bytes in a control request */
     LIMIT_REPLY = 64 << 20,                /* bytes in a reply about many instances */
+    LIMIT_METRICS_BYTES = 32 << 20,        /* of samples that wait to be written */
     LIMIT_MISMATCHES = 256,                /* listed in `status` */
     LIMIT_SHELVED = 64,                    /* models whose evidence outlasts their definition */
     LIMIT_SHELVED_BYTES = 8 * 1024 * 1024, /* of that evidence */

@@ -84,6 +84,24 @@ size_t lookup_add(struct lookup *lookup, struct span name)
     return lookup->count++;
 }
 
+void lookup_remove(struct lookup *lookup, size_t position)
+{
+    uint32_t *buckets = lookup->buckets, number = (uint32_t)position + 1;
+    size_t at = first_bucket(lookup, lookup->names[position]);
+    while (buckets[at] != number)
+        at = next_bucket(lookup, at);
+    /* The rest of its chain may belong in the gap. */
+    for (buckets[at] = 0; buckets[at = next_bucket(lookup, at)];) {
+        size_t other = buckets[at] - 1;
+        buckets[at] = 0;
+        place(lookup, other);
+    }
+    for (size_t i = 0, size = lookup->size; i < size; i++)
+        buckets[i] -= buckets[i] > number;
+    memmove(lookup->names + position, lookup->names + position + 1,
+            (--lookup->count - position) * sizeof *lookup->names);
+}
+
 size_t lookup_find(const struct lookup *lookup, struct span name)
 {
     if (!(lookup->lengths >> name.length % 32 & 1))

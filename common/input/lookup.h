@@ -19,6 +19,8 @@ struct lookup {
 uint32_t lookup_hash(struct span name);
 /* Returns the position. A name may be added more than once. */
 size_t lookup_add(struct lookup *lookup, struct span name);
+/* Later names move up by one. Only where no name is added twice. */
+void lookup_remove(struct lookup *lookup, size_t position);
 size_t lookup_find(const struct lookup *lookup, struct span name);
 /* The same where no name is added twice, and quicker if names come in runs or in the list's order,
  * as the units of a log do. */

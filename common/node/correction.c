@@ -25,7 +25,8 @@ struct correction {
     struct lookup names;
     struct arena arena; /* of those */
     /* One for each name, and then one for the units that have come since. */
-    struct kept_forecast kept[LIMIT_INSTANCES + 1];
+    struct kept_forecast *kept;
+    size_t capacity;
     uint64_t steps, learned; /* since they were made */
     double rows;             /* that they rest on */
     bool made, outgrown;
@@ -33,8 +34,9 @@ struct correction {
 
 static void forget_forecasts(struct correction *correction)
 {
-    for (size_t i = 0; i <= correction->names.count; i++)
+    for (size_t i = 0; correction->made && i <= correction->names.count; i++)
         forecast_free(correction->kept[i].forecast);
+    free(correction->kept);
     lookup_free(&correction->names);
     arena_free(&correction->arena);
     *correction = (struct correction){0};
@@ -50,12 +52,15 @@ static void make_forecasts(struct configured *model)
     for (const struct unit *unit; (unit = units_at(model->units, i)); i++) {
         lookup_add(&correction->names, span_of(arena_text(&correction->arena, unit->value)));
         correction->rows += (double)instance_rows(unit->instance);
+        correction->kept =
+            memory_grow(correction->kept, i, &correction->capacity, sizeof *correction->kept);
         correction->kept[i] =
             (struct kept_forecast){forecast_new(model->estimator, unit->instance),
                                    (uint64_t)(GROWTH * (double)instance_rows(unit->instance))};
     }
-    if (model->spec->by)
-        correction->kept[i].forecast = forecast_new(model->estimator, NULL);
+    correction->kept = memory_resize(correction->kept, i + 1, sizeof *correction->kept);
+    correction->kept[i] = (struct kept_forecast){
+        .forecast = model->spec->by ? forecast_new(model->estimator, NULL) : NULL};
     correction->made = true;
 }
 

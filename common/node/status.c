@@ -66,12 +66,12 @@ static void judge_model(struct node_status *status, const struct configured *mod
             status, (struct finding){FINDING_STARVED, model->spec->name, .reason = refusal->kind},
             cause);
     }
-    _Static_assert(LIMIT_INSTANCES == 256, "the message names the limit");
+    _Static_assert(LIMIT_INSTANCES == 4096, "the message names the limit");
     if (units_crowded(model->units))
         status_add_finding(
             status,
             (struct finding){FINDING_FULL, model->spec->name, .reason = REJECT_TOO_MANY_INSTANCES},
-            "it has the limit of 256; split it with `where`, or `reset` those that are gone");
+            "it has the limit of 4096; split it with `where`, or `reset` those that are gone");
 }
 
 struct node_status node_status(const struct node *node, double now)

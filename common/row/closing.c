@@ -229,7 +229,8 @@ static void announce(struct periods *periods, double index, bool wild)
 {
     static const struct refusal future = {REJECT_BAD_TIME, NULL, "a lone time far in the future"};
     size_t width = periods->binding->columns.count, present = 0, count = 0;
-    struct unit_periods *members[LIMIT_ROSTER], *member;
+    struct unit_periods *member,
+        **members = memory_resize(NULL, periods->members.names.count, sizeof *members);
     for (size_t i = 0; (member = periods_member(periods, i)); i++)
         if (member->count && member->cells[0]->index == index)
             members[present++] = member;
@@ -253,6 +254,7 @@ static void announce(struct periods *periods, double index, bool wild)
         periods->sink->close(periods->sink->onlooker, index * periods->period, rows, count);
         close_cells(periods, periods->shared, 0, member_seek(periods->shared, index + 1));
     }
+    free(members);
     free(rows);
     free(numbers);
 }

@@ -3,13 +3,14 @@
 #ifndef ROW_ROSTER_H
 #define ROW_ROSTER_H
 
-#include "input/lookup.h"
+#include "row/doorkeeper.h"
 #include "row/row.h"
 
 /* The start of each record. */
 struct roster_entry {
     char *name;
-    double heard; /* on the node's clock */
+    double heard;     /* on the node's clock */
+    size_t sightings; /* up to SIGHTINGS_PROVEN */
 };
 
 struct roster {
@@ -18,10 +19,12 @@ struct roster {
     void *context;
     void **records; /* `names.count` of them, oldest first */
     struct lookup names;
+    struct doorkeeper doorkeeper;
+    double now; /* when that last looked at the records */
 };
 
-/* Finds the unit's record, or makes one of zeros. In a full roster that takes the place of one that
- * has been silent for an hour. Returns NULL and sets `refusal` if the unit can have none. */
+/* Finds the unit's record, or makes one of zeros. In a full roster it may take the place of
+ * another. Returns NULL and sets `refusal` if the unit can have none. */
 void *roster_visit(struct roster *roster, struct span name, double now,
                    const struct refusal **refusal);
 /* Forgets one unit, or with NULL all of them. */

@@ -27,7 +27,7 @@ void slot_observe(const struct units *units, struct unit_slot *slot, const doubl
 void units_age(struct units *units, double seconds)
 {
     for (; units; units = units->mirror) {
-        units->closed = false;
+        units->doorkeeper.bar = 0;
         units->crowded -= seconds;
         units->calendar += seconds;
         units->arrival += seconds;

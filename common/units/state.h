@@ -4,18 +4,21 @@
 #define UNITS_STATE_H
 
 #include "input/lookup.h"
+#include "row/doorkeeper.h"
 #include "units/clock.h"
 #include "units/downtime.h"
 #include "units/units.h"
 
 struct unit_slot {
     struct unit unit;
-    size_t sightings; /* up to ESTABLISHED */
+    size_t sightings; /* up to SIGHTINGS_PROVEN */
     double silence;   /* seconds on the node's clock since its last row */
     struct unit_clock clock;
     struct downtime downtime;
     size_t first, last, queued; /* its rows in the batch */
+    bool listed;                /* among those `waiting` */
     double late;                /* their age, in seconds */
+    struct unit_slot *waiting;  /* the next that has rows in the batch */
     double began, ended;        /* the times of the first and last of them, or NAN */
 };
 
@@ -28,9 +31,8 @@ struct units {
 
     struct unit_slot **slots; /* as many as `values`, in the same order */
     struct lookup values;
-    struct stranger *strangers; /* NULL until the table fills */
-    bool closed;                /* no unit can make way, until time passes */
-    double crowded;             /* seconds for which it still counts as turning a unit away */
+    struct doorkeeper doorkeeper;
+    double crowded; /* seconds for which it still counts as turning a unit away */
 
     double calendar; /* the machine's, or NAN */
     double arrival;  /* of rows with no time: the calendar, or in a replay the seconds so far */
@@ -38,7 +40,8 @@ struct units {
 
     size_t width, capacity, queued;
     double *rows;
-    uint16_t *next; /* each row's successor for the same slot */
+    struct unit_slot *waiting; /* the first that has rows in the batch */
+    uint16_t *next;            /* each row's successor for the same slot */
 };
 
 /* ageing.c */

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    ESTABLISHED = 4, /* sightings, one more than radios usually repeat a message */
-    STRANGERS = 4096,
     BATCH_ROWS = 256,
     SHARED_BATCH_NUMBERS = 8192, /* under `by`, where many instances share the batch */
 };
@@ -19,11 +17,6 @@ static const double long_silence = 30 * 86400;
 static const double crowded_seconds = 2 * 3600;
 /* In half-lives. Older rows weigh nothing, so they may as well share a batch. */
 static const double latest = 64;
-
-/* A value that found the table full. Only its hash is kept, so a flood costs no memory. */
-struct stranger {
-    uint32_t hash, sightings;
-};
 
 static void flush(void *context);
 
@@ -36,6 +29,7 @@ static struct unit_slot *add_slot(struct units *units, struct span value)
     slot->unit.instance =
         units->estimator ? instance_new(units->estimator, slot->unit.value) : NULL;
     slot->unit.established = !units->spec->by;
+    units->doorkeeper.bar = 0;
     units->slots[lookup_add(&units->values, (struct span){slot->unit.value, value.length})] = slot;
     return slot;
 }
@@ -55,44 +49,29 @@ static void free_slots(struct units *units, bool retired)
 {
     size_t count = units->values.count;
     lookup_clear(&units->values);
+    units->waiting = NULL;
+    units->queued = 0;
     for (size_t i = 0; i < count; i++)
         free_slot(units, units->slots[i], retired);
-    free(units->strangers);
-    units->strangers = NULL;
-    units->closed = false;
+    doorkeeper_free(&units->doorkeeper);
     units->crowded = 0;
 }
 
 static void retire_slot(struct units *units, size_t index)
 {
-    size_t count = units->values.count - 1;
     struct unit_slot *slot = units->slots[index];
-    lookup_clear(&units->values);
-    for (size_t i = 0; i < count; i++) {
-        units->slots[i] = units->slots[i + (i >= index)];
-        lookup_add(&units->values, span_of(units->slots[i]->unit.value));
-    }
+    flush(units);
+    lookup_remove(&units->values, index);
+    memmove(units->slots + index, units->slots + index + 1,
+            (units->values.count - index) * sizeof(struct unit_slot *));
     free_slot(units, slot, true);
     units->crowded = 0;
 }
 
-/* The unit to make way for a value seen so often: the oldest of those seen least, or else the
- * one silent longest. LOOKUP_NONE if all have the better claim. */
-static size_t weakest(struct units *units, size_t sightings)
+static struct claim claim_at(const void *context, size_t index)
 {
-    size_t least = 0, quietest = 0;
-    for (size_t i = 1; i < units->values.count; i++) {
-        if (units->slots[i]->sightings < units->slots[least]->sightings)
-            least = i;
-        if (units->slots[i]->silence > units->slots[quietest]->silence)
-            quietest = i;
-    }
-    if (units->slots[least]->sightings < sightings)
-        return least;
-    if (sightings < ESTABLISHED)
-        return LOOKUP_NONE;
-    units->closed = units->slots[quietest]->silence < long_silence;
-    return units->closed ? LOOKUP_NONE : quietest;
+    const struct unit_slot *slot = ((const struct units *)context)->slots[index];
+    return (struct claim){slot->sightings, slot->silence};
 }
 
 static bool all_established(const struct units *units)
@@ -106,25 +85,16 @@ static bool all_established(const struct units *units)
 /* Returns how often the value was seen before, if room was made for it, and otherwise 0. */
 static size_t make_room(struct units *units, struct span value)
 {
-    if (!units->strangers)
-        units->strangers = memory_new(STRANGERS, sizeof *units->strangers);
-    uint32_t hash = lookup_hash(value);
-    struct stranger *stranger = &units->strangers[hash / (UINT32_MAX / STRANGERS + 1)];
-    if (stranger->hash != hash)
-        *stranger = (struct stranger){.hash = hash};
-    stranger->sightings += stranger->sightings < ESTABLISHED;
-    size_t sightings = stranger->sightings;
-    size_t index = sightings > 1 && !units->closed ? weakest(units, sightings) : LOOKUP_NONE;
+    struct claims claims = {units->values.count, claim_at, units, long_silence};
+    size_t earlier, index = doorkeeper_admit(&units->doorkeeper, value, &claims, &earlier);
     if (index == LOOKUP_NONE) {
         /* False decodes that crowd each other out are no loss. */
         if (units->crowded < crowded_seconds && all_established(units))
             units->crowded = crowded_seconds;
         return 0;
     }
-    flush(units);
     retire_slot(units, index);
-    *stranger = (struct stranger){0};
-    return sightings - 1;
+    return earlier;
 }
 
 static __attribute__((noinline)) struct unit_slot *admit(struct units *units, struct span value)
@@ -147,8 +117,9 @@ static inline struct unit_slot *sight(struct units *units, struct span value, si
     struct unit_slot *slot = index == LOOKUP_NONE ? admit(units, value) : units->slots[index];
     if (slot) {
         slot->silence = 0;
-        slot->unit.established = slot->sightings + rows >= ESTABLISHED;
-        slot->sightings = slot->unit.established ? ESTABLISHED : slot->sightings + rows;
+        rows += slot->sightings;
+        slot->unit.established = rows >= SIGHTINGS_ESTABLISHED;
+        slot->sightings = rows < SIGHTINGS_PROVEN ? rows : SIGHTINGS_PROVEN;
     }
     return slot;
 }
@@ -251,8 +222,10 @@ static void flush_slot(struct units *units, struct unit_slot *slot)
 static void flush(void *context)
 {
     struct units *units = context;
-    for (size_t i = 0; units->queued && i < units->values.count; i++)
-        flush_slot(units, units->slots[i]);
+    for (struct unit_slot *slot; (slot = units->waiting); slot->listed = false) {
+        units->waiting = slot->waiting;
+        flush_slot(units, slot);
+    }
     units->queued = 0;
     if (units->mirror)
         flush(units->mirror);
@@ -287,9 +260,9 @@ static inline void age_to(struct units *units, struct unit_slot *slot, double ti
 
 static const struct refusal *why_no_slot(struct span value)
 {
-    _Static_assert(LIMIT_INSTANCES == 256, "the message names the limit");
+    _Static_assert(LIMIT_INSTANCES == 4096, "the message names the limit");
     static const struct refusal full = {REJECT_TOO_MANY_INSTANCES, NULL,
-                                        "the model already has the limit of 256 values"};
+                                        "the model already has the limit of 4096 values"};
     return row_unit_fits(value) ? &full : &row_unit_unfit;
 }
 
@@ -328,6 +301,11 @@ static const struct refusal *take(void *context, const struct row *row)
     } else {
         slot->first = units->queued;
         slot->began = row->time;
+        if (!slot->listed) {
+            slot->listed = true;
+            slot->waiting = units->waiting;
+            units->waiting = slot;
+        }
     }
     slot->ended = row->time;
     slot->last = units->queued;
@@ -381,22 +359,6 @@ static struct unit_slot *load_slot(struct units *units, struct archive *archive)
     return slot;
 }
 
-/* Strangers are saved too, so that a restored table admits what the original would. */
-static void archive_strangers(struct units *units, struct archive *archive)
-{
-    bool any = units->strangers;
-    archive_flag(archive, &any);
-    if (any && !units->strangers)
-        units->strangers = memory_new(STRANGERS, sizeof *units->strangers);
-    for (size_t i = 0; any && i < STRANGERS; i++) {
-        struct stranger *stranger = &units->strangers[i];
-        uint64_t both = (uint64_t)stranger->hash << 32 | stranger->sightings;
-        archive_integer(archive, &both);
-        *stranger = (struct stranger){(uint32_t)(both >> 32), (uint32_t)both};
-        archive->failed |= stranger->sightings > ESTABLISHED;
-    }
-}
-
 void units_archive(struct units *units, struct archive *archive)
 {
     size_t count = units->values.count;
@@ -408,8 +370,10 @@ void units_archive(struct units *units, struct archive *archive)
             return;
         if (!archive_loading(archive))
             archive_text(archive, &slot->unit.value);
-        archive_size(archive, &slot->sightings, ESTABLISHED);
-        slot->unit.established = !units->spec->by || slot->sightings == ESTABLISHED;
+        archive_size(archive, &slot->sightings, SIGHTINGS_PROVEN);
+        slot->unit.established = !units->spec->by || slot->sightings >= SIGHTINGS_ESTABLISHED;
+        if (!archive_since(archive, 2) && slot->unit.established)
+            slot->sightings = SIGHTINGS_PROVEN; /* it counted no further than that */
         archive_numbers(archive, &slot->silence, 1);
         if (!units->estimator)
             continue;
@@ -419,7 +383,7 @@ void units_archive(struct units *units, struct archive *archive)
         else
             instance_archive(slot->unit.instance, archive);
     }
-    archive_strangers(units, archive);
+    doorkeeper_archive(&units->doorkeeper, archive);
     double calendar = calendar_is_set(units->calendar) ? units->calendar : 0;
     if (archive_since(archive, 2))
         archive_numbers(archive, &calendar, 1);

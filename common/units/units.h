@@ -1,9 +1,8 @@
 /* One model's table of instances, and the way that rows reach them.
  *
  * A unit is one instance with its name. A model without `by` has one unit, "", from the start.
- * Under `by` each new value gets a unit, up to LIMIT_INSTANCES. In a full table, a value that keeps
- * coming takes the place of a unit that is not established, or failing that of one that has been
- * silent for a month. */
+ * Under `by` each new value gets a unit, up to LIMIT_INSTANCES. In a full table it may take the
+ * place of another; see row/doorkeeper.h. */
 #ifndef UNITS_UNITS_H
 #define UNITS_UNITS_H
 

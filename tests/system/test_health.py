@@ -62,7 +62,7 @@ def test_a_model_whose_periods_never_get_one_of_its_fields(fleet):
 
 def test_a_full_table(fleet):
     daemon = fleet.start(models={"m": {**NORMAL["m"], "by": "id"}})
-    daemon.send([{"id": unit, "x": 1} for _ in range(5) for unit in range(256)])
+    daemon.send([{"id": unit, "x": 1} for _ in range(5) for unit in range(4096)])
     assert findings(daemon) is True
     daemon.send([{"id": "new", "x": 1}] * 5)
     assert findings(daemon) == {("full", "m", "too many instances")}

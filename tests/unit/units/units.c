@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/random.h"
+#include "row/doorkeeper.h"
 
 #include <math.h>
 
@@ -95,6 +96,8 @@ START_TEST(real_values_survive_a_flood_of_phantoms)
     struct rig rig;
     rig_start(&rig, BY);
     rig_feed(&rig, "id,x\nold,1\nold,2\nold,3\nold,4\n");
+    for (int i = 0; i < LIMIT_INSTANCES; i++)
+        rig_feed(&rig, "p%d,0\n", i);
     for (int round = 0; round < 10; round++) {
         for (int i = 0; i < 500; i++)
             rig_feed(&rig, i % 3 ? "p%d-%d,0\n" : "p%1$d-%2$d,0\np%1$d-%2$d,0\n", round, i);
@@ -118,7 +121,7 @@ START_TEST(an_established_value_makes_way_only_after_long_silence)
     struct rig rig;
     rig_start(&rig, BY);
     rig_feed(&rig, "id,x\n");
-    for (int i = 0; i < 4 * LIMIT_INSTANCES; i++)
+    for (int i = 0; i < SIGHTINGS_PROVEN * LIMIT_INSTANCES; i++)
         rig_feed(&rig, "%d,0\n", i % LIMIT_INSTANCES);
     rig_feed(&rig, "new,1\nnew,2\nnew,3\nnew,4\nnew,5\n");
     ck_assert_str_eq(rig_log(&rig, 0, "new"), "absent");
@@ -126,7 +129,7 @@ START_TEST(an_established_value_makes_way_only_after_long_silence)
     units_age(rig.tables[0], 31 * 86400);
     rig_feed(&rig, "0,7\nnew,6\n");
     ck_assert_str_eq(rig_log(&rig, 0, "new"), "6|");
-    ck_assert_str_eq(rig_log(&rig, 0, "0"), "0|0|0|0|7|");
+    ck_assert_str_eq(rig_log(&rig, 0, "0"), "0|0|0|0|0|0|0|0|0|0|0|0|0|0|0|0|7|");
     ck_assert(units_drop(rig.tables[0], "9") && !units_drop(rig.tables[0], "9"));
     ck_assert_str_eq(rig.retired.data, "1|9|");
     rig_stop(&rig);
