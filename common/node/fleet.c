@@ -85,6 +85,28 @@ static void give(struct node *node, const char *target, const char *unit)
     fleet_wake(node, GOSSIP_LARGE);
 }
 
+/* People name a unit as `get` or the status page does, with no node or no model before it. Returns
+ * whether some unit in alert has a name that ends so, and then says how to name it. */
+static bool hint_at_unit(const struct node *node, const char *name, struct error *error)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < node->book.standing.count; i++) {
+        const struct subject *subject = &node->book.standing.items[i]->subject;
+        if (!subject->model)
+            continue;
+        char *whole =
+            memory_format("/%s/%s%s%s", subject->node, subject->model, subject->instance ? "/" : "",
+                          subject->instance ? subject->instance : "");
+        size_t before = strlen(whole) > strlen(name) ? strlen(whole) - strlen(name) : 0;
+        found = before && whole[before - 1] == '/' && !strcmp(whole + before, name);
+        if (found)
+            error_set(error, "\"%s\" is a unit; to answer its alert, use `accept %s`", name,
+                      whole + 1);
+        free(whole);
+    }
+    return found;
+}
+
 static bool unknown_node(const char *name, struct error *error)
 {
     return error_set(error, "no node \"%s\" is known here", name);
@@ -108,14 +130,15 @@ bool fleet_accept(struct node *node, const char *name, struct error *error)
 {
     const char *slash = strchr(name, '/');
     if (!slash)
-        return error_set(error, "name the unit as NODE/MODEL or NODE/MODEL/VALUE; to retire a "
+        return !hint_at_unit(node, name, error) &&
+               error_set(error, "name the unit as NODE/MODEL or NODE/MODEL/VALUE; to retire a "
                                 "node, use `forget`");
     char *target = memory_format("%.*s", (int)(slash - name), name);
     bool done = false;
     if (!strcmp(target, node->name))
         done = alerts_accept(node, slash + 1, error);
     else if (!census_knows(node->fleet.census, target))
-        unknown_node(target, error);
+        done = !hint_at_unit(node, name, error) && unknown_node(target, error);
     else if ((done = has_alert(node, target, slash + 1)))
         give(node, target, slash + 1);
     else
@@ -129,7 +152,7 @@ bool fleet_forget(struct node *node, const char *name, struct error *error)
     if (!strcmp(name, node->name))
         return error_set(error, "a node cannot forget itself; stop it, and ask another");
     if (!census_knows(node->fleet.census, name))
-        return unknown_node(name, error);
+        return !hint_at_unit(node, name, error) && unknown_node(name, error);
     give(node, name, NULL);
     fleet_tick(node);
     return true;

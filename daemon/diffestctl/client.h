@@ -45,6 +45,7 @@ cJSON *client_exchange(const struct client *client, cJSON *request, bool json);
 
 int command_get(const struct client *client);
 int command_alerts(const struct client *client);
+int command_accept(const struct client *client);
 int command_forget(const struct client *client);
 int command_why(const struct client *client);
 int command_send(const struct client *client);

@@ -20,8 +20,8 @@ static const struct client_command {
 } commands[] = {
     {"get", "[MODEL]", "estimates, and who shares them (the default)", 0, 1, .run = command_get},
     {"alerts", "[--history]", "the units and nodes that need a visit", 0, 0, .run = command_alerts},
-    {"accept", "NODE/MODEL[/VALUE]", "take a unit as normal, or a silent one as gone", 1, 1,
-     .render = render_manage},
+    {"accept", "NODE/MODEL[/VALUE]", "take a unit as normal, or a silent one as gone", 1, 2,
+     .run = command_accept},
     {"forget", "NODE", "retire a node and its evidence, fleet-wide", 1, 1, .run = command_forget},
     {"status", "", "inputs, counts and problems; exit 1 if unhealthy", 0, 0,
      .render = render_status},

@@ -1,10 +1,13 @@
 /* The commands of whoever runs the node: `save`, `reload`, `reset`, `accept`, `forget` and
  * `keygen`. */
+#include "base/memory.h"
 #include "client.h"
 #include "gossip/keys.h"
 #include "report/figure.h"
 #include "report/reply.h"
 #include "report/sheet.h"
+
+#include <stdlib.h>
 
 void render_manage(struct buffer *out, const cJSON *reply)
 {
@@ -19,7 +22,23 @@ void render_manage(struct buffer *out, const cJSON *reply)
     const cJSON *afresh = json_get(reply, "afresh");
     for (const cJSON *model = afresh ? afresh->child : NULL; model; model = model->next)
         if (cJSON_IsString(model))
-            sheet_line(out, "model %s has a new definition, and starts afresh", model->valuestring);
+            sheet_line(out,
+                       "model %s has a new definition, and starts afresh; `rebuild %s` reads the "
+                       "followed files again",
+                       model->valuestring, model->valuestring);
+}
+
+/* An alert's message has a space after the node, and people copy it from there. */
+int command_accept(const struct client *client)
+{
+    bool apart = client->argument_count > 1;
+    char *name = memory_format("%s%s%s", client->arguments[0], apart ? "/" : "",
+                               apart ? client->arguments[1] : "");
+    cJSON *request = cJSON_CreateObject();
+    cJSON_AddStringToObject(request, "command", "accept");
+    cJSON_AddStringToObject(request, "model", name);
+    free(name);
+    return client_ask(client, request, render_manage);
 }
 
 int command_forget(const struct client *client)
@@ -37,7 +56,7 @@ void render_rebuild(struct buffer *out, const cJSON *reply)
                figure_count(files).text, files == 1 ? "file" : "files",
                figure_count(reply_number(reply, "accepted")).text,
                figure_count(reply_number(reply, "rejected")).text);
-    sheet_line(out, "It had %s observations before. These cannot be brought back:",
+    sheet_line(out, "It had %s observations before. No rebuild can bring back:",
                figure_count(reply_number(reply, "forgotten")).text);
     JSON_EACH (kind, json_get(reply, "left_out")) {
         if (cJSON_IsString(kind))

@@ -152,6 +152,12 @@ def test_save_reload_and_reset(daemon):
     assert "no readings" in output(daemon)
 
 
+def test_accept_takes_a_unit_as_an_alert_names_it(fleet):
+    daemon = fleet.start(models=BY_PROBE)
+    daemon.send(readings(probe="hall"))
+    assert output(daemon, "accept", "a", "m/hall") == "accepted a/m/hall\n"
+
+
 def test_predict_and_score(daemon):
     low, high = map(float, re.search(r"(\S+) to (\S+)", output(daemon, "predict", "m")).groups())
     assert (low, high) == pytest.approx((8, 12), abs=0.4)

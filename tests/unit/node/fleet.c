@@ -80,6 +80,13 @@ START_TEST(an_alert_passes_the_horizon_and_is_accepted_from_afar)
 
     assert_mentions(text_at(host_ask(hub, "{'command':'accept','model':'g/m/p'}"), "error"),
                     "no alert");
+    static const char *const misnamed[] = {
+        "{'command':'accept','model':'m/p'}", "{'command':'accept','model':'p'}",
+        "{'command':'forget','node':'h/m/p'}", "{'command':'forget','node':'p'}"};
+    for (size_t i = 0; i < sizeof misnamed / sizeof *misnamed; i++)
+        assert_mentions(text_at(host_ask(hub, misnamed[i]), "error"), "`accept h/m/p`");
+    assert_mentions(text_at(host_ask(hub, "{'command':'forget','node':'hm/p'}"), "error"),
+                    "no node");
     ck_assert_str_eq(text_at(host_ask(hub, "{'command':'accept','model':'h/m/p'}"), "accepted"),
                      "h/m/p");
     cluster_run(cluster, 60);
