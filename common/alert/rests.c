@@ -282,6 +282,15 @@ void rests_accept(struct watch *watch, struct watched *unit)
     }
 }
 
+void rests_resume(struct watch *watch, struct watched *unit)
+{
+    if (unit->silent && !watch_stands(watch, unit->name, ALERT_SILENT))
+        raise_silent(watch, unit, fmax(watch->latest - unit->gaps.since, 0));
+    for (size_t i = 0; i < watch->field_count; i++)
+        if (unit->fields[i].stuck && !watch_stands(watch, unit->name, ALERT_STUCK))
+            raise_stuck(watch, unit, i, watch->latest);
+}
+
 /* The clock. */
 
 static __attribute__((cold)) void shift_unit(const struct watch *watch, struct watched *unit,

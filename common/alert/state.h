@@ -86,5 +86,7 @@ bool watch_is_idle(const struct watch *watch, const struct watched *unit, double
 
 /* Takes the rests of the fields that are stuck as usual. */
 void rests_accept(struct watch *watch, struct watched *unit);
+/* Raises the alerts of a loaded unit that were cleared while its model was away. */
+void rests_resume(struct watch *watch, struct watched *unit);
 
 #endif

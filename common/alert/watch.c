@@ -302,4 +302,6 @@ void watch_archive(struct watch *watch, struct archive *archive, double now)
         watch->resumed = true;
         watch->heard = now;
     }
+    for (size_t i = 0; loading && !archive->failed && i < watch->names.count; i++)
+        rests_resume(watch, watch->units[i]);
 }

@@ -78,6 +78,12 @@ static bool fail_syntax(struct parser *parser)
              (strstr(yaml->context, "next token") || strstr(yaml->context, "alias")))
         error_set(parser->error,
                   "text that starts with *, %%, @ or ` needs quotes; a ``` line is not YAML");
+    else if (yaml->context && strstr(yaml->context, "flow"))
+        error_set(
+            parser->error,
+            "%s; close the bracket that starts on line %zu, and quote text within it that has "
+            "braces, brackets or commas",
+            yaml->problem, yaml->context_mark.line + 1);
     else if (yaml->context)
         error_set(parser->error, "%s (%s that starts on line %zu)", yaml->problem, yaml->context,
                   yaml->context_mark.line + 1);

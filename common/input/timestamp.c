@@ -155,13 +155,18 @@ static char next_conversion(const char **format, const char **start)
     return letter;
 }
 
-static bool has_conversion(const char *format, const char *letters)
+static size_t count_conversions(const char *format, const char *letters)
 {
     const char *start;
+    size_t count = 0;
     for (char letter; (letter = next_conversion(&format, &start));)
-        if (strchr(letters, letter))
-            return true;
-    return false;
+        count += strchr(letters, letter) != NULL;
+    return count;
+}
+
+static bool has_conversion(const char *format, const char *letters)
+{
+    return count_conversions(format, letters) > 0;
 }
 
 /* strptime() lacks %f, ignores %Z, and reads %s under the process's zone. We cut what those match
@@ -318,6 +323,11 @@ const char *timestamp_format_fault(const char *format)
         return "%I is an hour from 1 to 12, and needs %p for AM or PM; %H goes up to 23";
     if (half && !twelve)
         return "AM and PM apply only to an hour that is read with %I";
+    if (!strchr(format, '%') && strcmp(format, "spreadsheet") != 0)
+        return "expected a form as strptime takes it, such as \"%d.%m.%Y %H:%M:%S\"";
+    size_t months = count_conversions(format, "mbBh"), minutes = count_conversions(format, "M");
+    if ((months > 1 && !minutes && has_conversion(format, "HIkl")) || (minutes > 1 && !months))
+        return "%m is the month and %M the minute, and one of them comes twice";
     if (has_conversion(format, "GgV"))
         return "ISO weeks (%G, %g and %V) cannot be read";
     return strlen(format) < LONGEST ? NULL : "the limit is 127 bytes";

@@ -150,6 +150,26 @@ void alerts_save_watches(const struct node *node, struct buffer *out)
         buffer_free(&bytes);
         free(key);
     }
+    for (size_t i = 0; i < node->shelf.count; i++)
+        buffer_append(out, node->shelf.items[i].watch.data, node->shelf.items[i].watch.length);
+}
+
+/* A watch waits beside its model's shelved evidence. Otherwise a slip in the configuration would
+ * hide a silent unit for good. */
+static void shelve_watch(struct node *node, const char *key, struct span entry)
+{
+    for (size_t i = 0; i < node->shelf.count; i++) {
+        struct shelved *item = &node->shelf.items[i];
+        char *start = memory_format("%s\n%.*s", item->model, (int)item->fingerprint.length,
+                                    item->fingerprint.data);
+        size_t length = strlen(start);
+        if (!strcmp(item->owner, node->name) && !strncmp(key, start, length) &&
+            (!key[length] || key[length] == '\n')) {
+            buffer_clear(&item->watch);
+            buffer_append(&item->watch, entry.at, entry.length);
+        }
+        free(start);
+    }
 }
 
 static bool is_watched(const struct node *node, const struct alert *alert)
@@ -168,8 +188,11 @@ void alerts_load_watches(struct node *node, const struct buffer *saved)
     struct buffer bytes = {0};
     char *key = NULL;
     while (archive.left && !archive.failed) {
+        struct span entry = {archive.in, archive.left};
         archive_text(&archive, &key);
         archive_buffer(&archive, &bytes);
+        if (!archive.failed)
+            shelve_watch(node, key, (struct span){entry.at, entry.length - archive.left});
         for (size_t i = 0; i < node->model_count; i++) {
             char *own = watch_key(node->models[i].spec);
             struct archive part = {.in = bytes.data, .left = bytes.length};

@@ -16,6 +16,7 @@ static void shelved_free(struct shelved *item)
     free(item->owner);
     buffer_free(&item->fingerprint);
     buffer_free(&item->bytes);
+    buffer_free(&item->watch);
 }
 
 void shelf_free(struct shelf *shelf)
@@ -97,7 +98,7 @@ void shelf_trim(struct shelf *shelf)
 {
     size_t bytes = 0, kept = 0;
     for (size_t i = shelf->count; i-- > 0;) {
-        size_t length = shelf->items[i].bytes.length;
+        size_t length = shelf->items[i].bytes.length + shelf->items[i].watch.length;
         if (kept == LIMIT_SHELVED || length > LIMIT_SHELVED_BYTES - bytes) {
             shelf_remove(shelf, &shelf->items[i]);
         } else {

@@ -10,8 +10,9 @@ struct shelved {
     char *model;
     char *owner; /* the node's present name, or a former one */
     struct buffer fingerprint, bytes;
-    size_t format; /* of the snapshots at the time that the bytes were written */
-    bool in_use;   /* when it was put here, its model was configured */
+    struct buffer watch; /* its entry among the saved watches, which alerts.c keeps and saves */
+    size_t format;       /* of the snapshots at the time that the bytes were written */
+    bool in_use;         /* when it was put here, its model was configured */
 };
 
 /* Oldest first. All zeros is empty. */

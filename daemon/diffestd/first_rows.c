@@ -116,6 +116,9 @@ void first_rows_show(const struct first_rows *rows, struct buffer *out)
                    model->count == 1 ? "" : "s", model->count > SHOWN ? ", starting with" : "");
         if (model->count)
             show_table(model, out);
+        if (model->count && model->spec->period > 0 && isnan(model->kept[0].time))
+            sheet_line(out, "  the input names no `time`, so all that a file already holds falls "
+                            "into one period");
         const struct refusal *refusal = router_refusal(rows->router, i);
         char cause[TALLY_TEXT];
         if (refusal && model->spec->period > 0) {

@@ -5,8 +5,10 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "config/recipe.h"
+#include "input/capture.h"
 #include "input/lookup.h"
 #include "mqtt/mqtt.h"
+#include "output/command.h"
 #include "output/output.h"
 #include "socket/acceptor.h"
 #include "system/disk.h"
@@ -56,8 +58,7 @@ static bool check_machine(struct config *config, struct error *error)
            (config->node || name_by_host(config, error));
 }
 
-/* Not an error, since one file may serve nodes with different models. */
-static void warn_of_unused_fields(const struct config *config, const char *file)
+static struct lookup used_fields(const struct config *config)
 {
     struct lookup used = {0};
     for (const struct model_spec *spec = config->models;
@@ -66,6 +67,8 @@ static void warn_of_unused_fields(const struct config *config, const char *file)
             lookup_add(&used, span_of(model_row_field(spec, i)));
         for (size_t i = 0; i < spec->by_fields.count; i++)
             lookup_add(&used, span_of(spec->by_fields.items[i]));
+        for (size_t i = 0; i < spec->where_count; i++)
+            lookup_add(&used, span_of(spec->where[i].field));
         for (size_t i = 0; spec->recipe && i < spec->recipe->count; i++)
             if (spec->recipe->terms[i].derived || spec->recipe->terms[i].kind == TERM_FIELD)
                 lookup_add(&used, span_of(spec->recipe->terms[i].name));
@@ -75,6 +78,13 @@ static void warn_of_unused_fields(const struct config *config, const char *file)
         for (size_t j = 0; j < lines->time.count; j++)
             lookup_add(&used, span_of(lines->time.items[j]));
     }
+    return used;
+}
+
+/* Not an error, since one file may serve nodes with different models. */
+static void warn_of_unused_fields(const struct config *config, const char *file)
+{
+    struct lookup used = used_fields(config);
     const char **names = memory_new(used.count + 1, sizeof *names);
     for (size_t i = 0; i < used.count; i++)
         names[i] = used.names[i].at;
@@ -87,6 +97,41 @@ static void warn_of_unused_fields(const struct config *config, const char *file)
         told++;
     }
     free(names);
+    lookup_free(&used);
+}
+
+/* The first {name} in an input's path or topics that nothing reads, or an empty span. */
+static struct span unused_capture(const struct input_config *input, const struct lookup *used)
+{
+    bool topics = input->kind == INPUT_MQTT;
+    for (size_t i = 0; !input->reader.narrow_field && i < input->reader.sources.count; i++) {
+        struct captures captures;
+        /* A pattern matches itself with wildcards for its names. */
+        if (!capture_match(input->reader.sources.items[i], topics ? CAPTURE_TOPIC : CAPTURE_PATH,
+                           span_of(topics ? input->mqtt.topics.items[i] : input->path), &captures))
+            continue;
+        for (size_t k = 0; k < captures.count; k++)
+            if (!span_equal(captures.names[k], span_of("field")) &&
+                lookup_find(used, captures.names[k]) == LOOKUP_NONE)
+                return captures.names[k];
+    }
+    return (struct span){0};
+}
+
+/* With no `by`, all sensors would pass for one healthy unit. */
+static void warn_of_lumped_units(const struct config *config, const char *file)
+{
+    const struct model_spec *spec = config->models, *end = spec + config->model_count;
+    while (spec < end && spec->by)
+        spec++;
+    struct lookup used = used_fields(config);
+    struct span name = {0};
+    for (size_t i = 0; spec < end && !name.length && i < config->input_count; i++)
+        name = unused_capture(&config->inputs[i], &used);
+    if (name.length)
+        log_warning("%s: model %s takes every {%.*s} for one unit; to tell them apart, give it "
+                    "`by: %.*s`",
+                    file, spec->name, (int)name.length, name.at, (int)name.length, name.at);
     lookup_free(&used);
 }
 
@@ -103,6 +148,9 @@ bool settings_load(struct settings *settings, const char *file, struct error *er
         !config_load_zones(settings->config, disk_read, &settings->config->arena, error))
         return false;
     warn_of_unused_fields(settings->config, file);
+    warn_of_lumped_units(settings->config, file);
+    if (settings->config->notify.count && !command_check(*settings->config->notify.items, error))
+        log_warning("%s: notify: %s", file, error->text);
     settings->named_by_host = !settings->config->node;
     return check_machine(settings->config, error) || error_prefix(error, "%s", file);
 }

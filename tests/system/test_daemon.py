@@ -43,6 +43,19 @@ def test_settings_for_a_misspelt_field_are_pointed_out(fleet):
     assert 'unknown field "X"; did you mean "x"?' in result.stderr
 
 
+@pytest.mark.parametrize("by", [{}, {"by": "room"}, {"where": {"room": "hall"}}])
+@pytest.mark.parametrize("time_key", [{}, {"time": "t"}])
+def test_check_points_out_a_forgotten_by_or_time(fleet, by, time_key):
+    models = {"m": {"type": "signal", "fields": ["x"], **by}}
+    daemon = fleet.add(inputs=[{"file": "{room}.csv", **time_key}], models=models)
+    log = daemon.folder / "hall.csv"
+    log.write_text("t,x\n2020-01-01 00:00,1\n2020-01-01 01:00,2\n")
+    result = run("diffestd", "--config", daemon.config_file, "--check", log)
+    assert result.returncode == 0
+    assert ("give it `by: room`" in result.stderr) == (not by)
+    assert ("names no `time`" in result.stdout) == (not time_key)
+
+
 def test_check_touches_nothing(fleet):
     daemon = fleet.add()
     assert run("diffestd", "--check", "--config", daemon.config_file).returncode == 0

@@ -113,11 +113,18 @@ def test_a_slow_storm_becomes_a_digest_too(fleet, folder):
 
 def test_a_missing_program_is_reported_and_a_reload_mends_it(fleet, webhook):
     daemon = fleet.start(**STAMPED, notify=["./absent"])
+    assert "absent: no such file" in daemon.status()["problems"][0]
     daemon.send(hourly(1, {**SOUND, "s": 7}))
-    wait_problem(daemon, "absent: no such file")
+    wait_for(lambda: "raised odd" in daemon.log())
     daemon.configure(notify=webhook.notify)
     daemon.request("reload")
-    assert told(wait_for(lambda: webhook.taken))[0] == ("raised", "odd", "a", "s")
+    wait_for(lambda: ("raised", "odd", "a", "s") in told(webhook.taken))
+
+
+@pytest.mark.parametrize("name, warned", [("true", False), ("no-such-program", True)])
+def test_check_looks_for_the_program(fleet, name, warned):
+    result = run("diffestd", "--check", "--config", fleet.add(notify=[name]).config_file)
+    assert result.returncode == 0 and ("not in PATH" in result.stderr) == warned
 
 
 @pytest.mark.slow

@@ -1,8 +1,10 @@
 #include "output/command.h"
 
+#include "base/memory.h"
 #include "system/handle.h"
 
 #include <errno.h>
+#include <paths.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -56,6 +58,22 @@ static int input_file(const struct buffer *input)
     close(file);
     errno = ENOMEM;
     return -1;
+}
+
+bool command_check(const char *program, struct error *error)
+{
+    if (strchr(program, '/'))
+        return access(program, X_OK) == 0 ||
+               error_set(error, "cannot run %s: %s", program, uv_strerror(-errno));
+    char *path = memory_text(getenv("PATH") ? getenv("PATH") : _PATH_DEFPATH), *rest = path;
+    bool found = false;
+    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
+        char *file = memory_format("%s/%s", *folder ? folder : ".", program);
+        found = access(file, X_OK) == 0;
+        free(file);
+    }
+    free(path);
+    return found || error_set(error, "cannot run %s: it is not in PATH; give its path", program);
 }
 
 struct command_run *command_start(uv_loop_t *loop, char **words, const struct buffer *input,

@@ -172,7 +172,9 @@ void notify_event(struct notify *notify, const struct node_event *event)
 void notify_report(const struct notify *notify, struct node_status *status)
 {
     struct error problem = notify->problem;
-    if (*problem.text && notify->daemon->config->notify.count) {
+    const struct names *words = &notify->daemon->config->notify;
+    /* A mistyped program must show now, and not only when the first alert fails to get out. */
+    if (words->count && (*problem.text || !command_check(*words->items, &problem))) {
         error_prefix(&problem, "notify");
         status_add_problem(status, problem.text);
     }

@@ -80,15 +80,20 @@ static double first(const char *key)
     return number_at(item_at(reply, "alerts 0"), key);
 }
 
-static void restart(void)
+static void restart_as(const char *yaml)
 {
     struct buffer saved = {0};
     struct error error;
     node_save(host->node, NULL, &saved);
-    host_restart(host, "a", PROBES);
+    host_restart(host, "a", yaml);
     ck_assert_int_eq(node_restore(host->node, saved.data, saved.length, NULL, cluster->now, &error),
                      RESTORE_DONE);
     buffer_free(&saved);
+}
+
+static void restart(void)
+{
+    restart_as(PROBES);
 }
 
 static double sound(int unit, double time)
@@ -118,6 +123,22 @@ START_TEST(a_backlog_gives_the_dates_that_live_readings_do)
                      "a m/1 has had its y stuck at 0 since 2020-09-16 00:00");
     ck_assert_uint_eq(host_count_events(host, "raised"), 2);
     ck_assert_uint_eq(host_count_events(host, "cleared"), 2);
+}
+END_TEST
+
+START_TEST(alerts_return_when_a_slip_in_the_configuration_is_undone)
+{
+    static const char slip[] = "models: {m: {type: normal, fields: [y], by: unti}}";
+    play(lapsing, 4, 600, 2 * DAY + 8 * HOUR, false);
+    ck_assert_str_eq(listed(false), "silent 0, stuck 1, odd 1");
+    host_reload(host, slip);
+    ck_assert_str_eq(listed(false), "");
+    (_i ? restart_as(slip) : host_reload(host, slip));
+    (_i ? restart() : host_reload(host, PROBES));
+    ck_assert_str_eq(listed(false), "silent 0, stuck 1");
+    ck_assert_double_eq(number_at(host_ask(host, "{'command':'alerts'}"), "units watched"), 4);
+    play(lapsing, 4, 600, 3 * DAY, false);
+    ck_assert_str_eq(listed(false), "odd 1");
 }
 END_TEST
 
@@ -358,6 +379,7 @@ TCase *alert_cases(void)
     tcase_add_loop_test(tests, a_backlog_gives_the_dates_that_live_readings_do, 0, 2);
     tcase_add_loop_test(tests, nights_weekends_and_cycles_are_normal_but_a_stop_by_day_is_told, 0,
                         6);
+    tcase_add_loop_test(tests, alerts_return_when_a_slip_in_the_configuration_is_undone, 0, 2);
     tcase_add_test(tests, peers_that_go_on_show_that_a_first_rest_is_no_night);
     tcase_add_test(tests, a_wild_stamp_a_stopped_daemon_and_a_set_clock_silence_nobody);
     tcase_add_test(tests, readings_with_no_time_fall_silent_by_the_nodes_clock);
