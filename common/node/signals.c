@@ -71,8 +71,8 @@ static void on_compare(void *context, const struct signal_levels *all, double ti
                           .scale = all->proportional ? TRAIT_ROOT : TRAIT_PLAIN,
                           .tolerance = settings ? settings->tolerance : 0,
                           .provisional = true};
-    struct measure measures[COUNT_OF(all->units)] = {0};
-    const char *instances[COUNT_OF(all->units)];
+    struct measure *measures = memory_new(all->count, sizeof *measures);
+    const char **instances = memory_new(all->count, sizeof *instances);
     size_t count = 0;
     for (const struct unit_level *unit = all->units; unit < all->units + all->count; unit++) {
         double root = sqrt(fmax(unit->level, 0));
@@ -88,6 +88,8 @@ static void on_compare(void *context, const struct signal_levels *all, double ti
         if (instances[i])
             watch_compare(model->watch, instances[i], &trait, 1, time);
     }
+    free(measures);
+    free(instances);
 }
 
 /* Periods in. */

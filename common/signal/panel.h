@@ -16,7 +16,7 @@ struct expectation {
 struct panel *panel_new(double period);
 void panel_free(struct panel *panel);
 size_t panel_width(const struct panel *panel);
-/* Starts to learn a unit afresh: a new one at panel_width(), or one in place of another. */
+/* Starts to learn a unit afresh: a new one from panel_width() on, or one in place of another. */
 void panel_start_unit(struct panel *panel, size_t unit);
 /* The same for a unit that stays, whose old expected values serve meanwhile. */
 void panel_relearn_unit(struct panel *panel, size_t unit);

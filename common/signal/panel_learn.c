@@ -13,7 +13,8 @@ enum { FIT_PERIODS = 12 };
 void panel_grow(struct panel *panel, size_t width)
 {
     panel->columns = memory_resize(panel->columns, width, sizeof *panel->columns);
-    memset(panel->columns + panel->width, 0, (width - panel->width) * sizeof *panel->columns);
+    for (size_t i = panel->width; i < width; i++)
+        panel->columns[i] = (struct panel_column){.expectation = {NAN, NAN, NAN}};
     recent_grow(&panel->recent, width);
     pattern_grow(&panel->pattern, width);
     relation_grow(&panel->relation, width);
@@ -38,7 +39,7 @@ static void forget_unit(struct panel *panel, size_t unit)
 
 void panel_start_unit(struct panel *panel, size_t unit)
 {
-    if (unit == panel->width)
+    if (unit >= panel->width)
         panel_grow(panel, unit + 1);
     panel->columns[unit] = (struct panel_column){0};
     recent_clear_column(&panel->recent, unit);
@@ -54,14 +55,15 @@ void panel_relearn_unit(struct panel *panel, size_t unit)
     recent_clear_column(&panel->recent, unit);
 }
 
-static void fit_unit(struct panel *panel, size_t unit)
+/* The units that are still `due` may have had outages blanked, and cannot be leaned on. */
+static void fit_unit(struct panel *panel, size_t unit, const bool *due)
 {
     struct panel_column *column = &panel->columns[unit];
     size_t rows = (size_t)fmin(column->of.periods, (double)panel->recent.rows);
     bool usable[LIMIT_PANEL];
     struct recent_line line;
     for (size_t j = 0; j < panel->width; j++)
-        usable[j] = j != unit && panel->columns[j].learned;
+        usable[j] = j != unit && panel->columns[j].learned && !due[j];
     recent_blank_outages(&panel->recent, unit, panel->roots);
     recent_fit(&panel->recent, unit, rows, usable, panel->roots, &line);
     define(panel, unit, &line, (double)rows);
@@ -86,7 +88,7 @@ static void fit_units(struct panel *panel, bool *due)
         if (next == panel->width)
             return;
         due[next] = false;
-        fit_unit(panel, next);
+        fit_unit(panel, next, due);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "math/vector.h"
 #include "signal/conditional.h"
 #include "signal/moments.h"
+#include "signal/running.h"
 
 /* Roots are taken where scatter grows at least as this power of the level. It is 0 for
  * temperatures, and a half or more for counts. */
@@ -54,17 +55,7 @@ void recent_archive(struct recent *recent, struct archive *archive)
         archive_readings(archive, row_at(recent, age), recent->width);
 }
 
-/* These two leave out the values that are NAN. */
-static double mean_of(const double *values, size_t count)
-{
-    double sum = 0, known = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += isnan(values[i]) ? 0 : values[i];
-        known += !isnan(values[i]);
-    }
-    return sum / known;
-}
-
+/* Of the values that are not NAN. */
 static double median_of(const double *values, size_t count)
 {
     double known[RECENT_ROWS];
@@ -80,7 +71,7 @@ double recent_mean(const struct recent *recent, size_t column)
     double values[RECENT_ROWS] = {0};
     for (size_t age = 0; age < recent->rows; age++)
         values[age] = row_at(recent, age)[column];
-    return mean_of(values, recent->rows);
+    return mean_of_known(values, recent->rows);
 }
 
 /* Sets each row's median, newest first, and returns the mean of those. */
@@ -88,7 +79,7 @@ static double row_levels(const struct recent *recent, double *levels)
 {
     for (size_t age = 0; age < recent->rows; age++)
         levels[age] = median_of(row_at(recent, age), recent->width);
-    return mean_of(levels, recent->rows);
+    return mean_of_known(levels, recent->rows);
 }
 
 bool recent_go_negative(const struct recent *recent)

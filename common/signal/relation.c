@@ -82,13 +82,14 @@ static double misfit_of(const struct conditioning *given, size_t i)
     return fabs(conditioning_residual(given, i)) / sqrt(conditioning_variance(given, i));
 }
 
-static size_t worst_of(const struct conditioning *given)
+/* Of the known units `among` some, the one that fits worst; or their count if there is none. */
+static size_t worst_of(const struct conditioning *given, const bool *among)
 {
-    size_t worst = 0;
+    size_t worst = given->count;
     double most = -1;
     for (size_t i = 0; i < given->count; i++) {
         double square = given->pull[i] * conditioning_residual(given, i);
-        if (given->known[i] && square > most) {
+        if (given->known[i] && among[i] && square > most) {
             most = square;
             worst = i;
         }
@@ -144,31 +145,32 @@ static double leave_out_wild(struct relation_model *relation, struct conditionin
     memcpy(sound, given->known, sizeof sound);
     size_t kept = count;
     double recent = relation->scatter.recent;
-    for (size_t i = 0; i < given->count && 2 * (kept - 1) > count; i++) {
-        if (sound[i] && relation->wild[i]) {
-            conditioning_toggle(given, i);
-            kept--;
-        }
-    }
+    for (size_t worst;
+         2 * (kept - 1) > count && (worst = worst_of(given, relation->wild)) < given->count; kept--)
+        conditioning_toggle(given, worst);
     double scatter = scatter_of(given);
     if (kept > 3 && scatter > CROWD * recent)
         kept = leave_out_strays(relation, given, x);
     for (; kept > 1 && 3 * kept > count; kept--) {
-        size_t worst = worst_of(given);
+        size_t worst = worst_of(given, sound);
         /* The last of a pair has nothing else to go by, so its partner gets more room. */
-        if (!(misfit_of(given, worst) > (kept > 2 ? WILD : WILD * WILD) * recent))
+        if (worst == given->count ||
+            !(misfit_of(given, worst) > (kept > 2 ? WILD : WILD * WILD) * recent))
             break;
         conditioning_toggle(given, worst);
     }
     for (size_t before = count; kept != before;) {
         before = kept;
         scatter = scatter_of(given);
+        /* All are tried before any is taken back, so that their order plays no part. */
+        bool fits[LIMIT_PANEL];
+        for (size_t i = 0; i < given->count; i++)
+            fits[i] =
+                sound[i] && !given->known[i] && misfit_of(given, i) < WILD * fmax(scatter, recent);
         for (size_t i = 0; i < given->count; i++) {
-            if (sound[i] && !given->known[i] &&
-                misfit_of(given, i) < WILD * fmax(scatter, recent)) {
+            if (fits[i])
                 conditioning_toggle(given, i);
-                kept++;
-            }
+            kept += fits[i];
         }
     }
     for (size_t i = 0; i < given->count; i++)

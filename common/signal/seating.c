@@ -10,6 +10,8 @@ enum { MOST_HOMES = LIMIT_PANEL - 8 };
 /* A guest that has been silent for so many periods gives way to one that is not. */
 enum { GUEST_SILENCE = 2 * AVERAGES_HELD };
 
+_Static_assert(LIMIT_PANEL <= 64, "a seat is a bit of `changed`");
+
 static int compare(const struct seated_unit *unit, const char *node, const char *instance)
 {
     int order = unit->node && node ? strcmp(unit->node, node) : COMPARE(!!unit->node, !!node);
@@ -44,6 +46,9 @@ static struct seated_unit *add_unit(struct seating *seating, const char *node, c
     struct seated_unit *unit = memory_new(1, sizeof *unit);
     unit->node = node ? memory_text(node) : NULL;
     unit->instance = memory_text(instance);
+    unit->level = unit->level_error = NAN;
+    for (size_t k = 0; k < TRAIL; k++)
+        unit->trail[k] = NAN;
     seating->units = memory_resize(seating->units, seating->count + 1, sizeof *seating->units);
     memmove(seating->units + at + 1, seating->units + at,
             (seating->count++ - at) * sizeof *seating->units);
@@ -64,6 +69,7 @@ static struct seated_panel *add_panel(struct seating *seating)
 {
     struct seated_panel *panel = memory_new(1, sizeof *panel);
     panel->panel = panel_new(seating->seconds);
+    panel->unsettled = TRAIL + 1;
     seating->panels =
         memory_resize(seating->panels, seating->panel_count + 1, sizeof *seating->panels);
     return seating->panels[seating->panel_count++] = panel;
@@ -96,7 +102,7 @@ static void seat_unit(struct seating *seating, struct seated_panel *panel, size_
 {
     struct seated_unit *old = panel->units[seat];
     panel->units[seat] = unit;
-    panel_start_unit(panel->panel, seat);
+    panel->changed |= UINT64_C(1) << seat;
     if (unit)
         unit->seats++;
     if (old && !--old->seats)
@@ -174,26 +180,74 @@ struct seated_unit *seating_guest(struct seating *seating, const char *node, con
     return unit;
 }
 
-void seating_fill(struct seating *seating)
+bool seating_invite(struct seating *seating, struct seated_panel *panel, struct seated_unit *unit)
 {
-    for (size_t p = 0; seating->panel_count > 1 && p < seating->panel_count; p++) {
-        struct seated_panel *panel = seating->panels[p];
-        size_t seat = seat_of(panel, NULL);
-        for (size_t i = 0; seat < LIMIT_PANEL && i < seating->count; i++) {
-            struct seated_unit *unit = seating->units[i];
-            if (unit->node || seat_of(panel, unit) < LIMIT_PANEL)
-                continue;
-            seat_unit(seating, panel, seat, unit);
-            seat = seat_of(panel, NULL);
+    size_t seat = seat_of(panel, NULL);
+    if (seat < LIMIT_PANEL && seat_of(panel, unit) == LIMIT_PANEL)
+        seat_unit(seating, panel, seat, unit);
+    return seat < LIMIT_PANEL;
+}
+
+void seating_fill(struct seating *seating, struct seated_panel *panel)
+{
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        const struct seated_panel *other = seating->panels[p];
+        for (size_t seat = 0; other != panel && seat < LIMIT_PANEL; seat++) {
+            struct seated_unit *unit = other->units[seat];
+            if (unit && unit->home == other && !seating_invite(seating, panel, unit))
+                return;
         }
     }
+}
+
+static void move_home(struct seating *seating, struct seated_unit *unit, struct seated_panel *home,
+                      size_t seat)
+{
+    size_t as_guest = seat_of(home, unit);
+    if (as_guest < LIMIT_PANEL)
+        seat_unit(seating, home, as_guest, NULL);
+    home->units[seat] = unit;
+    home->changed |= UINT64_C(1) << seat;
+    unit->home = home;
+    unit->seat = seat;
+}
+
+void seating_swap(struct seating *seating, struct seated_unit *one, struct seated_unit *other)
+{
+    struct seated_panel *home = one->home;
+    size_t seat = one->seat;
+    move_home(seating, one, other->home, other->seat);
+    move_home(seating, other, home, seat);
+}
+
+size_t seating_clear(struct seating *seating, struct seated_panel *panel)
+{
+    size_t room = 0;
+    panel_free(panel->panel);
+    panel->panel = panel_new(seating->seconds);
+    panel->changed = UINT64_MAX;
+    for (size_t seat = 0; seat < LIMIT_PANEL; seat++) {
+        const struct seated_unit *unit = panel->units[seat];
+        if (unit && !unit->node && unit->home != panel)
+            seat_unit(seating, panel, seat, NULL);
+        room += !panel->units[seat];
+    }
+    return room;
+}
+
+void seating_prepare(struct seated_panel *panel)
+{
+    for (size_t seat = LIMIT_PANEL; panel->changed && seat-- > 0;)
+        if (panel->changed >> seat & 1 && (panel->units[seat] || seat < panel_width(panel->panel)))
+            panel_start_unit(panel->panel, seat);
+    panel->changed = 0;
 }
 
 void seating_relearn(struct seating *seating, const struct seated_unit *unit)
 {
     for (size_t p = 0; p < seating->panel_count; p++) {
         size_t seat = seat_of(seating->panels[p], unit);
-        if (seat < LIMIT_PANEL)
+        if (seat < LIMIT_PANEL && seating_at(seating->panels[p], seat))
             panel_relearn_unit(seating->panels[p]->panel, seat);
     }
 }
@@ -232,6 +286,9 @@ static void archive_unit(struct seated_unit *unit, struct archive *archive)
         archive_text(archive, &unit->instance);
     }
     averages_archive(&unit->averages, archive);
+    archive_readings(archive, unit->trail, TRAIL);
+    archive_readings(archive, &unit->level, 1);
+    archive_readings(archive, &unit->level_error, 1);
     archive_numbers(archive, &unit->reported, 1);
     archive_numbers(archive, &unit->since, 1);
     archive_record(archive, &unit->changed, sizeof unit->changed);
@@ -249,6 +306,7 @@ static void archive_seat(struct seating *seating, struct seated_panel *panel, si
         return;
     unit = seating->units[number - 1];
     archive->failed |= seat_of(panel, unit) < LIMIT_PANEL ||
+                       (seat >= panel_width(panel->panel) && !(panel->changed >> seat & 1)) ||
                        (home && (unit->home || unit->node || ++panel->homes > MOST_HOMES));
     panel->units[seat] = unit;
     unit->seats++;
@@ -273,9 +331,14 @@ void seating_archive(struct seating *seating, struct archive *archive)
         struct seated_panel *panel =
             archive_loading(archive) ? add_panel(seating) : seating->panels[p];
         panel_archive(panel->panel, archive);
-        for (size_t seat = 0; seat < panel_width(panel->panel); seat++)
+        archive_integer(archive, &panel->changed);
+        archive_size(archive, &panel->unsettled, TRAIL + 1);
+        archive_numbers(archive, &panel->judged, 1);
+        for (size_t seat = 0; seat < LIMIT_PANEL; seat++)
             archive_seat(seating, panel, seat, archive);
     }
+    archive_numbers(archive, seating->trail, TRAIL);
+    archive_size(archive, &seating->newest, TRAIL - 1);
     for (size_t i = 0; i < seating->count; i++)
         archive->failed |=
             !seating->units[i]->seats || (!seating->units[i]->node && !seating->units[i]->home);

@@ -8,26 +8,47 @@
 #include "signal/averages.h"
 #include "signal/panel.h"
 
+/* Periods from which it is told which units move alike. No panel judges a unit so soon. */
+enum { TRAIL = 80 };
+
 /* A unit of any node. It lasts while it has a seat. */
 struct seated_unit {
     char *node; /* NULL for one of this node's own */
     char *instance;
     struct averages averages;
-    double reported; /* the last period that its node has told of */
+    double trail[TRAIL];       /* its averages in the periods of the seating's trail */
+    double level, level_error; /* as last compared; NAN until known */
+    double reported;           /* the last period that its node has told of */
+    double since;              /* its first period; earlier ones may still wait to be judged */
     size_t seats;
 
     /* Of an own unit. */
     struct seated_panel *home;
     size_t seat;
-    double since;             /* its first period; earlier ones may still wait to be judged */
     struct excursion changed; /* a fault that has been learned as its new normal, or zeros */
 };
+
+/* A unit's first average only wins it a seat. No peer knew to wait for it, so some would judge that
+ * period with it and some without. */
+static inline double seating_reading(const struct seated_unit *unit, double period)
+{
+    return unit && period > unit->since ? averages_get(&unit->averages, period) : NAN;
+}
 
 struct seated_panel {
     struct panel *panel;
     struct seated_unit *units[LIMIT_PANEL]; /* NULL where a seat is free */
     size_t homes;
+    uint64_t changed; /* a bit for each seat whose unit the panel has yet to start on */
+    size_t unsettled; /* steps of the trail until it is settled, and one more; then 0 */
+    double judged;    /* its last period */
 };
+
+/* The unit that the panel's numbers for this seat are about, or NULL. */
+static inline struct seated_unit *seating_at(const struct seated_panel *panel, size_t seat)
+{
+    return panel->changed >> seat & 1 ? NULL : panel->units[seat];
+}
 
 /* Zeroed, with its period set, it is empty. */
 struct seating {
@@ -35,6 +56,9 @@ struct seating {
     struct seated_panel **panels;
     struct seated_unit **units; /* ordered by node, own units first, and then by instance */
     size_t panel_count, count;
+    /* A ring of the last periods in which any unit moved, kept while a panel is unsettled. */
+    double trail[TRAIL];
+    size_t newest;
 };
 
 void seating_free(struct seating *seating);
@@ -47,8 +71,16 @@ struct seated_unit *seating_own(struct seating *seating, const char *instance);
  * for it. NULL if there is none. */
 struct seated_unit *seating_guest(struct seating *seating, const char *node, const char *instance,
                                   double period);
-/* Offers the seats that are still free to the node's own units. */
-void seating_fill(struct seating *seating);
+/* Gives a free seat to one of the node's own units. Returns false if there is none. */
+bool seating_invite(struct seating *seating, struct seated_panel *panel, struct seated_unit *unit);
+/* Gives the seats that are still free to the node's own units, those of the first panel first. */
+void seating_fill(struct seating *seating, struct seated_panel *panel);
+/* Two of the node's own units change homes. */
+void seating_swap(struct seating *seating, struct seated_unit *one, struct seated_unit *other);
+/* Has a panel forget all, and unseats the node's own guests. Returns the number of free seats. */
+size_t seating_clear(struct seating *seating, struct seated_panel *panel);
+/* Has a panel start on the units that are new to it. */
+void seating_prepare(struct seated_panel *panel);
 /* Has every panel learn a unit afresh. */
 void seating_relearn(struct seating *seating, const struct seated_unit *unit);
 /* Takes all of a unit's seats, and frees it. */

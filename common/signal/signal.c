@@ -5,9 +5,10 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A record repeats so many periods, so that a few lost messages lose nothing. A peer that has
- * fallen further behind than that is not waited for. */
+ * fallen further behind than that gets no grace. */
 enum { REPEATED_PERIODS = 4 };
 /* Peers' records may take this share of a period to come, beyond the grace that they wait out. */
 static const double TRAVEL = 0.25;
@@ -22,6 +23,7 @@ struct signal_model *signal_new(const struct signal_setup *setup, double now)
     signal->setup = *setup;
     signal->seating.seconds = setup->period;
     signal->active = now;
+    signal->median = NAN;
     return signal;
 }
 
@@ -46,15 +48,19 @@ static double make_way(struct signal_model *signal, double start)
     return period;
 }
 
+static void add_average(struct seated_unit *unit, double period, double value)
+{
+    if (!unit->averages.any || period < unit->since)
+        unit->since = period;
+    averages_set(&unit->averages, period, value);
+}
+
 void signal_take(struct signal_model *signal, const char *instance, double start, double value)
 {
     double period = make_way(signal, start);
     if (!signal->seating.panel_count || !signal->seating.panels[0]->homes)
         signal->of.first = period;
-    struct seated_unit *unit = seating_own(&signal->seating, instance);
-    if (!unit->averages.any || period < unit->since)
-        unit->since = period;
-    averages_set(&unit->averages, period, value);
+    add_average(seating_own(&signal->seating, instance), period, value);
 }
 
 void signal_close(struct signal_model *signal, double start, double now, double calendar)
@@ -81,21 +87,28 @@ void signal_hear(struct signal_model *signal, const char *node, const struct per
         for (size_t age = record->periods; unit && age-- > 0;) {
             double value = told->values[record->periods - 1 - age];
             if (!isnan(value))
-                averages_set(&unit->averages, record->last - (double)age, value);
+                add_average(unit, record->last - (double)age, value);
         }
-        if (unit)
-            unit->reported = record->last;
     }
+    const struct seating *seating = &signal->seating;
+    for (size_t i = seating->count; i-- > 0 && seating->units[i]->node;)
+        if (!strcmp(seating->units[i]->node, node))
+            seating->units[i]->reported = record->last;
 }
 
-static bool awaits_peer(const struct signal_model *signal, double period)
+/* The seconds for which a closed period waits. Even a peer long silent gets time to travel, or some
+ * nodes would judge the period of its return with it and some without. */
+static double patience(const struct signal_model *signal, double period)
 {
-    for (size_t i = 0; i < signal->seating.count; i++) {
-        const struct seated_unit *unit = signal->seating.units[i];
-        if (unit->node && unit->reported < period && unit->reported >= period - REPEATED_PERIODS)
-            return true;
+    double travel = TRAVEL * signal->setup.period, wait = 0;
+    /* Peers that start with this node have no seat yet by which they would be waited for. */
+    bool grace = signal->of.closed == signal->of.first;
+    for (size_t i = signal->seating.count; i-- > 0 && signal->seating.units[i]->node;) {
+        double behind = period - signal->seating.units[i]->reported;
+        wait = behind > 0 ? travel : wait;
+        grace |= behind > 0 && behind <= REPEATED_PERIODS;
     }
-    return false;
+    return grace ? signal->setup.grace + travel : wait;
 }
 
 /* When the next period is to be judged. */
@@ -106,10 +119,8 @@ static double next_due(const struct signal_model *signal, double now, double cal
     double period = of->judged + 1;
     if (period <= of->closed) {
         double closed = averages_get(&signal->closed_at, period);
-        /* Peers that start with this node have no seat yet by which they would be waited for. */
-        if (!awaits_peer(signal, period) && of->closed != of->first)
-            return now;
-        return (isnan(closed) ? signal->active : closed) + wait;
+        wait = patience(signal, period);
+        return wait > 0 ? (isnan(closed) ? signal->active : closed) + wait : now;
     }
     /* With all its own units silent, the node goes on by the calendar. But history is not hurried,
      * nor is a logger that writes in batches. */
@@ -117,6 +128,25 @@ static double next_due(const struct signal_model *signal, double now, double cal
         return INFINITY;
     wait += of->lateness;
     return fmax(signal->active + seconds + wait, now + (period + 1) * seconds + wait - calendar);
+}
+
+static bool counts_any(const struct seating *seating, double period)
+{
+    for (size_t i = 0; i < seating->count; i++)
+        if (!isnan(seating_reading(seating->units[i], period)))
+            return true;
+    return false;
+}
+
+/* Peers may have begun sooner, and a node must learn what they did to say what they say. */
+static void go_back_to_peers(struct signal_model *signal)
+{
+    struct signal_numbers *of = &signal->of;
+    const struct seating *seating = &signal->seating;
+    if (of->judged + 1 != of->first || !seating->panel_count)
+        return;
+    while (of->judged > seating->panels[0]->judged && counts_any(seating, of->judged))
+        of->judged--;
 }
 
 double signal_step(struct signal_model *signal, double now, double calendar, bool last)
@@ -131,6 +161,7 @@ double signal_step(struct signal_model *signal, double now, double calendar, boo
             of->late = INFINITY;
             return INFINITY;
         }
+        go_back_to_peers(signal);
     }
 }
 
@@ -180,4 +211,5 @@ void signal_archive(struct signal_model *signal, struct archive *archive)
     archive->failed |=
         !is_period(of->closed) || !is_period(of->judged) || of->closed - of->judged > LONGEST_GAP;
     seating_archive(&signal->seating, archive);
+    archive_readings(archive, &signal->median, 1);
 }

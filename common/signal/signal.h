@@ -37,12 +37,11 @@ struct signal_verdict {
 struct signal_levels {
     size_t count;
     bool proportional; /* they differ by factors rather than by offsets */
-    double median;
     struct unit_level {
         const char *instance; /* NULL for another node's */
         bool judged;
         double level, error;
-    } units[LIMIT_INSTANCES + LIMIT_PANEL];
+    } * units;
 };
 
 /* The callbacks may query the model, and change nothing in it. */

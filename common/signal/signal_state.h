@@ -14,15 +14,18 @@ struct signal_model {
         double first;                    /* the first period with an own unit */
         double late, lateness;           /* of the last closing, and at most lately, in seconds */
     } of;
+    double median;             /* of the levels; NAN without two */
     struct averages closed_at; /* `now`, for the periods that have closed since the start */
     double active;             /* `now` at the last closing, or at the start */
     uint64_t closings, judgings;
 };
 
-/* Judges the period after the last. */
+/* Judges the period after the last. Queries may be answered between its panels. */
 void verdict_judge_next(struct signal_model *signal);
 
 /* levels.c */
-void levels_gather(const struct seating *seating, struct signal_levels *all);
+
+/* Sets each unit's level and their median, and has them compared. */
+void levels_compare(struct signal_model *signal);
 
 #endif

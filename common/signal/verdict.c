@@ -2,6 +2,8 @@
 #include "signal/signal_state.h"
 
 #include "base/memory.h"
+#include "base/work.h"
+#include "signal/likeness.h"
 
 /* After so many periods a fault is learned as the unit's new normal, so that a further one shows.
  */
@@ -29,7 +31,7 @@ static const struct seated_unit *partner_of(const struct seated_unit *unit)
             continue;
         if (partner)
             return NULL;
-        partner = unit->home->units[seat];
+        partner = seating_at(unit->home, seat);
     }
     return partner;
 }
@@ -43,8 +45,8 @@ static struct signal_verdict verdict_of(const struct signal_model *signal,
     return (struct signal_verdict){
         .partner = {partner ? partner->node : NULL, partner ? partner->instance : NULL},
         .instance = unit->instance,
-        .time = signal->of.judged * signal->setup.period,
-        .value = averages_get(&unit->averages, signal->of.judged),
+        .time = unit->home->judged * signal->setup.period,
+        .value = averages_get(&unit->averages, unit->home->judged),
         .expectation = panel_expectation(panel, unit->seat),
         .judged = chart_ready(chart),
         .off = fault_of(signal, panel, &chart->of.fault, chart->state == CHART_OFF),
@@ -95,11 +97,14 @@ static void review(struct signal_model *signal, struct seated_panel *seated, siz
 static void judge_panel(struct signal_model *signal, struct seated_panel *seated)
 {
     const struct signal_setup *setup = &signal->setup;
+    likeness_settle(&signal->seating, seated);
+    seating_fill(&signal->seating, seated);
+    seating_prepare(seated);
     size_t width = panel_width(seated->panel);
-    double period = signal->of.judged, readings[LIMIT_PANEL];
+    double period = seated->judged = signal->of.judged + 1, readings[LIMIT_PANEL];
     for (size_t seat = 0; seat < width; seat++) {
         const struct seated_unit *unit = seated->units[seat];
-        readings[seat] = unit ? averages_get(&unit->averages, period) : NAN;
+        readings[seat] = seating_reading(unit, period);
         if (unit)
             review(signal, seated, seat);
     }
@@ -115,17 +120,15 @@ static void judge_panel(struct signal_model *signal, struct seated_panel *seated
 
 void verdict_judge_next(struct signal_model *signal)
 {
-    signal->of.judged++;
+    struct seating *seating = &signal->seating;
+    likeness_note(seating, signal->of.judged + 1);
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        judge_panel(signal, seating->panels[p]);
+        work_pause(NULL);
+    }
     signal->judgings++;
-    seating_fill(&signal->seating);
-    for (size_t p = 0; p < signal->seating.panel_count; p++)
-        judge_panel(signal, signal->seating.panels[p]);
-    if (fmod(signal->of.judged, COMPARISON_PERIODS) != 0)
-        return;
-    struct signal_levels levels;
-    levels_gather(&signal->seating, &levels);
-    signal->setup.compare(signal->setup.context, &levels,
-                          (signal->of.judged + 1) * signal->setup.period);
+    if (fmod(++signal->of.judged, COMPARISON_PERIODS) == 0)
+        levels_compare(signal);
 }
 
 static void find_leaders(const struct seated_unit *unit, struct signal_view *view)
@@ -137,7 +140,7 @@ static void find_leaders(const struct seated_unit *unit, struct signal_view *vie
     for (; view->count < COUNT_OF(view->follows); view->count++) {
         size_t best = unit->seat;
         for (size_t seat = 0; seat < width; seat++)
-            if (home->units[seat] && shares[seat] > shares[best])
+            if (seating_at(home, seat) && shares[seat] > shares[best])
                 best = seat;
         if (shares[best] < LEAST_SHARE)
             return;
@@ -153,16 +156,10 @@ void signal_view(const struct signal_model *signal, const char *instance, struct
     *view = (struct signal_view){{.time = NAN, .value = NAN, .expectation = {NAN, NAN, NAN}},
                                  .level = NAN,
                                  .level_error = NAN};
-    if (!unit)
+    if (!unit || !seating_at(unit->home, unit->seat))
         return;
     view->verdict = verdict_of(signal, unit);
     find_leaders(unit, view);
-    struct signal_levels all;
-    levels_gather(&signal->seating, &all);
-    for (size_t i = 0; all.count > 1 && i < all.count; i++) {
-        if (all.units[i].instance == unit->instance) {
-            view->level = all.units[i].level - all.median;
-            view->level_error = all.units[i].error;
-        }
-    }
+    view->level = unit->level - signal->median;
+    view->level_error = isnan(view->level) ? NAN : unit->level_error;
 }

@@ -262,6 +262,30 @@ START_TEST(readings_that_go_below_zero_leave_the_roots)
     panel_free(weather.panel);
 }
 
+/* Each node of a fleet seats the same units in another order. */
+START_TEST(the_order_of_the_seats_plays_no_part)
+{
+    struct weather weather = {12, .climates = 2, .swing = 4, .noise = 0.2, .persistence = 0.8};
+    struct panel *mirror = panel_new(3600);
+    weather_start(&weather, (uint64_t)_i);
+    for (size_t i = 0; i < weather.count; i++)
+        panel_start_unit(mirror, i);
+    for (size_t hour = 0; hour < 400; hour++) {
+        double readings[LIMIT_PANEL];
+        for (size_t i = 0; i < weather.count; i++)
+            weather.faults[i] =
+                0.2 * random_normal(&weather.random) / random_uniform(&weather.random);
+        weather_run(&weather, 1);
+        for (size_t i = 0; i < weather.count; i++)
+            readings[i] = weather.readings[weather.count - 1 - i];
+        panel_step(mirror, weather.hour, readings);
+    }
+    ck_assert_double_eq_tol(panel_expectation(weather.panel, 0).expected,
+                            panel_expectation(mirror, weather.count - 1).expected, 1e-7);
+    panel_free(mirror);
+    panel_free(weather.panel);
+}
+
 /* Whatever the readings, every number stays finite, so the state can be saved and opened. */
 START_TEST(a_restored_panel_goes_on_alike_after_any_readings)
 {
@@ -313,7 +337,8 @@ void add_faults(Suite *suite)
                              a_newcomer_is_soon_judged_and_disturbs_nobody,
                              a_unit_is_not_blamed_while_its_peers_are_away,
                              rounded_and_equal_readings_raise_nothing,
-                             readings_that_go_below_zero_leave_the_roots};
+                             readings_that_go_below_zero_leave_the_roots,
+                             the_order_of_the_seats_plays_no_part};
     TCase *tcase = tcase_create("faults");
     tcase_add_loop_test(tcase, a_sound_fleet_raises_nothing_and_its_intervals_hold, 0, 8);
     for (size_t i = 0; i < sizeof seeded / sizeof *seeded; i++)

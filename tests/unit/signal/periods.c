@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { HOUR = 3600, GRACE = 600 };
 
@@ -119,6 +120,33 @@ START_TEST(two_gateways_expect_what_one_with_all_the_units_does)
     signal_free(whole.signal), signal_free(ours.signal), signal_free(theirs.signal);
 }
 
+START_TEST(a_gateway_that_begins_late_and_its_peer_expect_what_one_with_all_does)
+{
+    struct weather weather = rooms();
+    struct gateway whole, ours, theirs;
+    open_gateway(&whole), open_gateway(&ours), open_gateway(&theirs);
+    for (size_t hour = 0; hour < 100; hour++) {
+        weather.faults[0] = hour < 3 ? NAN : 0;
+        run_alone(&whole, &weather, 1);
+        close_hour(&theirs, weather.hour, weather.readings, 1, 6);
+        step_at(&theirs, (weather.hour + 1) * HOUR);
+        if (hour < 3)
+            continue;
+        close_hour(&ours, weather.hour, weather.readings, 0, 1);
+        tell(&theirs, "b", &ours);
+        tell(&ours, "a", &theirs);
+        step_at(&ours, (weather.hour + 1.5) * HOUR);
+        step_at(&theirs, (weather.hour + 1.5) * HOUR);
+    }
+    struct signal_view all, some;
+    signal_view(whole.signal, "1", &all);
+    signal_view(theirs.signal, "1", &some);
+    ck_assert_double_eq_tol(some.verdict.expectation.expected, all.verdict.expectation.expected,
+                            1e-4);
+    ck_assert_double_eq_tol(ours.last.expectation.expected, whole.last.expectation.expected, 1e-4);
+    signal_free(whole.signal), signal_free(ours.signal), signal_free(theirs.signal);
+}
+
 START_TEST(a_silent_peer_is_waited_for_only_briefly)
 {
     const double readings[] = {1, 2};
@@ -131,10 +159,8 @@ START_TEST(a_silent_peer_is_waited_for_only_briefly)
         if (!hour)
             tell(&theirs, "b", &ours);
         double due = step_at(&ours, end);
-        bool waits = hour <= 4;
-        ck_assert_uint_eq(ours.verdicts, hour + !waits);
-        if (waits)
-            ck_assert_double_eq(due, end + GRACE + HOUR / 4.0);
+        ck_assert_uint_eq(ours.verdicts, hour);
+        ck_assert_double_eq(due, end + (hour <= 4 ? GRACE : 0) + HOUR / 4.0);
         step_at(&ours, end + HOUR / 2.0);
         ck_assert_uint_eq(ours.verdicts, hour + 1);
     }
@@ -180,6 +206,54 @@ START_TEST(an_old_fault_becomes_a_change_which_a_repair_ends)
     signal_free(gateway.signal);
 }
 
+static void restart(struct gateway *gateway)
+{
+    struct buffer saved = {0};
+    struct gateway before = *gateway;
+    signal_archive(gateway->signal, &(struct archive){.out = &saved});
+    signal_free(gateway->signal);
+    open_gateway(gateway);
+    before.signal = gateway->signal;
+    *gateway = before;
+    struct archive archive = {.in = saved.data, .left = saved.length};
+    signal_archive(gateway->signal, &archive);
+    ck_assert(!archive.failed && !archive.left);
+    buffer_free(&saved);
+}
+
+/* The names say nothing of who is whose kin. Eleven to a climate leave one over in a panel. */
+START_TEST(many_units_are_seated_with_their_like)
+{
+    enum { CLIMATES = 25, UNITS = 11 * CLIMATES };
+    struct random random = {(uint64_t)_i};
+    struct gateway gateway;
+    double climates[CLIMATES] = {0}, readings[UNITS];
+    open_gateway(&gateway);
+    for (size_t hour = 0; hour < 112; hour++) {
+        for (size_t c = 0; c < CLIMATES; c++)
+            climates[c] = 0.8 * climates[c] + random_normal(&random);
+        for (size_t i = 0; i < UNITS; i++)
+            readings[i] = 500 + climates[i % CLIMATES] + 0.1 * random_normal(&random);
+        size_t before = gateway.verdicts;
+        close_hour(&gateway, (double)hour, readings, 0, UNITS);
+        if (hour == 70 || hour == 90)
+            restart(&gateway);
+        signal_step(gateway.signal, 0, 0, true);
+        ck_assert_uint_eq(gateway.verdicts - before, UNITS);
+    }
+    for (size_t i = 0; i < UNITS; i++) {
+        char name[24];
+        struct signal_view view;
+        snprintf(name, sizeof name, "%zu", i);
+        signal_view(gateway.signal, name, &view);
+        ck_assert(view.verdict.judged && isfinite(view.level));
+        ck_assert_msg(!view.verdict.off.stands, "%s is off", name);
+        ck_assert_uint_eq(strtoul(view.follows[0].instance, NULL, 10) % CLIMATES, i % CLIMATES);
+        ck_assert_double_eq_tol(view.verdict.expectation.expected, readings[i], 1);
+    }
+    signal_free(gateway.signal);
+}
+
 START_TEST(units_come_and_go_across_panels_and_restarts)
 {
     struct random random = {(uint64_t)_i};
@@ -189,7 +263,7 @@ START_TEST(units_come_and_go_across_panels_and_restarts)
     open_gateway(&ours);
     for (size_t p = 0; p < 3; p++)
         open_gateway(&peers[p]);
-    for (size_t hour = 0; hour < 40; hour++) {
+    for (size_t hour = 0; hour < 96; hour++) {
         size_t count = 1 + random_below(&random, 150), before = ours.verdicts;
         for (size_t i = 0; i < 150; i++)
             readings[i] = (double)hour + random_normal(&random);
@@ -203,16 +277,8 @@ START_TEST(units_come_and_go_across_panels_and_restarts)
         close_hour(&ours, (double)hour, readings, 0, count);
         signal_step(ours.signal, 0, 0, true);
         ck_assert_uint_ge(ours.verdicts - before, count);
-        if (hour % 8 != 7)
-            continue;
-        struct buffer saved = {0};
-        signal_archive(ours.signal, &(struct archive){.out = &saved});
-        signal_free(ours.signal);
-        open_gateway(&ours);
-        struct archive archive = {.in = saved.data, .left = saved.length};
-        signal_archive(ours.signal, &archive);
-        ck_assert(!archive.failed && !archive.left);
-        buffer_free(&saved);
+        if (hour % 20 == 19)
+            restart(&ours);
     }
     signal_free(ours.signal);
     for (size_t p = 0; p < 3; p++)
@@ -248,9 +314,11 @@ void add_periods(Suite *suite)
 {
     TCase *tcase = tcase_create("periods");
     tcase_add_test(tcase, two_gateways_expect_what_one_with_all_the_units_does);
+    tcase_add_test(tcase, a_gateway_that_begins_late_and_its_peer_expect_what_one_with_all_does);
     tcase_add_test(tcase, a_silent_peer_is_waited_for_only_briefly);
     tcase_add_test(tcase, silent_hours_are_judged_too_but_history_is_not_hurried);
     tcase_add_loop_test(tcase, an_old_fault_becomes_a_change_which_a_repair_ends, 0, 2);
+    tcase_add_loop_test(tcase, many_units_are_seated_with_their_like, 0, 2);
     tcase_add_loop_test(tcase, units_come_and_go_across_panels_and_restarts, 0, 2);
     tcase_add_loop_test(tcase, a_malformed_record_is_refused, 0,
                         sizeof malformed / sizeof *malformed);
