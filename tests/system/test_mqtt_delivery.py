@@ -87,6 +87,16 @@ def test_a_kill_before_a_save_leaves_the_unacknowledged_to_come_again(broker, re
     assert count(daemon.start(), broker) == 10
 
 
+def test_what_the_broker_had_kept_is_saved_once_it_is_read(broker, fleet):
+    daemon = connected(fleet.start(inputs=broker.start().inputs(), models=TOTALS))
+    daemon.stop()
+    publish(broker, 200, 1)
+    daemon.start().wait_observations(200)
+    wait_for(lambda: not daemon.status()["state"]["unsaved"])
+    daemon.kill()
+    assert count(daemon.start(), broker) == 200
+
+
 def test_qos_0_leaves_nothing_with_the_broker(broker, fleet):
     daemon = fleet.start(inputs=broker.start(general=["queue_qos0_messages true"]).inputs(qos=0),
                          models=TOTALS)

@@ -43,6 +43,22 @@ def test_nothing_written_before_save_is_lost(fleet):
     assert daemon.start().model()["observations"] == 50000
 
 
+def test_a_backlog_is_on_disk_before_it_is_answered(fleet):
+    daemon = fleet.start()
+    assert daemon.send(["x"] + TEN[1:] * 10)["accepted"] == 100
+    daemon.kill()
+    assert daemon.start().model()["observations"] == 100
+
+
+@pytest.mark.parametrize("lines, saved_sends", [(99, 0), (100, 8)])
+def test_clients_that_come_often_do_not_wear_out_the_card(fleet, lines, saved_sends):
+    daemon = fleet.start()
+    for _ in range(12):
+        daemon.send([{"x": 1}] * lines)
+    daemon.kill()
+    assert daemon.start().model()["observations"] == lines * saved_sends
+
+
 def test_saves_come_by_themselves(fleet):
     daemon = fleet.start(save_interval="20ms")
     daemon.send(TEN)

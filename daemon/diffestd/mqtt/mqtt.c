@@ -23,6 +23,8 @@ enum { MACHINE_ID_BYTES = 32 };
 static const double FIRST_RETRY = 0.1, LAST_RETRY = 10;
 /* Seconds of a first attempt after which status reports it. The attempt goes on. */
 static const double PATIENCE = 3;
+/* Milliseconds over which the pace of a backlog is measured. */
+enum { BACKLOG_LAP = 250 };
 
 struct broker {
     const struct config *config;
@@ -30,17 +32,21 @@ struct broker {
     struct buffer password;
     struct buffer settings; /* everything that a reload compares */
     char *client_id;        /* NULL if the broker is to keep nothing */
+    struct mqtt_sessions *sessions;
     struct mqtt_session *session;
 
     struct node *node;           /* NULL until started */
     struct stream *stream;       /* lasts across connections */
     struct mqtt_link *link;      /* NULL between attempts */
-    uv_timer_t timer;            /* of the next attempt */
+    uv_timer_t timer;            /* of the next attempt, or of a lap */
     struct publisher *publisher; /* NULL without `publish` */
     bool connected;
     double opened_at, retry;
     struct error problem; /* why the last link ended, until another is up */
     uint64_t retained;
+    struct laps {
+        uint64_t total, latest, most; /* messages: since the attempt began, and in one lap */
+    } laps;
 };
 
 struct mqtt {
@@ -86,7 +92,23 @@ static void on_message(void *context, const char *topic, const char *payload, si
     } else if (length > 0) {
         node_advance(broker->node, clock_now());
         stream_message(broker->stream, topic, payload, length);
+        broker->laps.latest++;
     }
+}
+
+/* A broker sends what it has kept as fast as it can, and marks no end. So that is where the pace
+ * falls by half. */
+static void on_lap(uv_timer_t *timer)
+{
+    struct broker *broker = timer->data;
+    struct laps *laps = &broker->laps;
+    laps->total += laps->latest;
+    laps->most = laps->latest > laps->most ? laps->latest : laps->most;
+    if (2 * laps->latest <= laps->most) {
+        uv_timer_stop(timer);
+        broker->sessions->on_backlog(broker->sessions->context, laps->total);
+    }
+    laps->latest = 0;
 }
 
 static void on_up(void *context)
@@ -95,6 +117,7 @@ static void on_up(void *context)
     broker->connected = true;
     broker->problem.text[0] = '\0';
     log_info("mqtt %s: connected", broker->input->path);
+    uv_timer_start(&broker->timer, on_lap, BACKLOG_LAP, BACKLOG_LAP);
     if (broker->publisher)
         publisher_set_link(broker->publisher, broker->link);
 }
@@ -130,6 +153,7 @@ static void on_attempt_due(uv_timer_t *timer)
                                                       : (struct mqtt_will){0},
                                     {on_up, on_message, on_down, broker}};
     broker->opened_at = clock_now();
+    broker->laps = (struct laps){0};
     broker->link = mqtt_link_open(timer->loop, &setup);
 }
 
@@ -139,6 +163,7 @@ static void broker_start(struct broker *broker, uv_loop_t *loop, struct node *no
     const struct mqtt_config *config = &broker->input->mqtt;
     char *name = memory_format("%s %u %s", config->host, config->port,
                                broker->client_id ? broker->client_id : "");
+    broker->sessions = sessions;
     broker->session = mqtt_sessions_get(sessions, name);
     free(name);
     broker->node = node;

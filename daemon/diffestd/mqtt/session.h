@@ -13,6 +13,9 @@ struct mqtt_sessions {
     struct mqtt_session **items;
     size_t count;
     uint64_t revision; /* rises when a session's filters change */
+    /* Told when the messages that a broker had kept have all been read. */
+    void (*on_backlog)(void *context, uint64_t messages);
+    void *context;
 };
 
 /* Finds or makes the session of that name, which lasts as long as the others. */

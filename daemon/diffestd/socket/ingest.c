@@ -5,12 +5,14 @@
 #include "row/stream.h"
 #include "socket/acceptor.h"
 #include "socket/connection.h"
+#include "state/state.h"
 #include "system/clock.h"
 #include "system/disk.h"
 #include "system/handle.h"
 #include "system/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,9 +43,18 @@ struct inlet {
     TAILQ_ENTRY(inlet) link;
 };
 
+/* The answer to a client that has brought a backlog, held until that is on disk. */
+struct held_answer {
+    int socket;
+    struct line_counts counts;
+    uint64_t ticket;
+    STAILQ_ENTRY(held_answer) link;
+};
+
 struct ingest {
     struct daemon *daemon;
     TAILQ_HEAD(, inlet) inlets;
+    STAILQ_HEAD(, held_answer) answers;
     size_t clients, held;
     uv_timer_t *resume;
     char bytes[QUANTUM_MOST]; /* on the stack, its guard probes would cost more than a short line */
@@ -60,15 +71,40 @@ static void drop(struct producer *producer)
     connection_close(&producer->connection);
 }
 
-static void finish(struct producer *producer)
+static void answer(int socket, struct line_counts counts)
 {
-    stream_finish(producer->stream);
-    struct line_counts counts = stream_counts(producer->stream);
     char reply[80];
     int length = snprintf(reply, sizeof reply, "{\"accepted\":%ju,\"rejected\":%ju}\n",
                           (uintmax_t)counts.accepted, (uintmax_t)counts.rejected);
-    send(producer->connection.socket, reply, (size_t)length, MSG_NOSIGNAL);
+    send(socket, reply, (size_t)length, MSG_NOSIGNAL);
+}
+
+static void finish(struct producer *producer, bool save_follows)
+{
+    struct ingest *ingest = producer->inlet->ingest;
+    stream_finish(producer->stream);
+    struct line_counts counts = stream_counts(producer->stream);
+    uint64_t ticket = save_follows ? 0 : state_save_backlog(ingest->daemon->state, counts.accepted);
+    int socket = ticket ? fcntl(producer->connection.socket, F_DUPFD_CLOEXEC, 0) : -1;
+    if (socket < 0) {
+        answer(producer->connection.socket, counts);
+    } else {
+        struct held_answer *held = memory_new(1, sizeof *held);
+        *held = (struct held_answer){.socket = socket, .counts = counts, .ticket = ticket};
+        STAILQ_INSERT_TAIL(&ingest->answers, held, link);
+    }
     drop(producer);
+}
+
+void ingest_saved(struct ingest *ingest, uint64_t ticket)
+{
+    struct held_answer *held;
+    while ((held = STAILQ_FIRST(&ingest->answers)) && held->ticket <= ticket) {
+        STAILQ_REMOVE_HEAD(&ingest->answers, link);
+        answer(held->socket, held->counts);
+        close(held->socket);
+        free(held);
+    }
 }
 
 /* Takes off a first line that names the one model to feed. Returns false if there is no such. */
@@ -175,7 +211,7 @@ static bool serve(void *owner)
     }
     ssize_t got = take(producer, quantum);
     if (got == 0) {
-        finish(producer);
+        finish(producer, false);
     } else if (got < 0 && errno != EAGAIN) {
         drop(producer);
     } else {
@@ -217,7 +253,7 @@ static void catch_up(struct producer *producer)
     for (ssize_t got; waiting > 0 && (got = take(producer, (size_t)waiting)) > 0;)
         waiting -= (int)got;
     if (ended)
-        finish(producer);
+        finish(producer, true);
 }
 
 static void catch_up_inlet(struct inlet *inlet)
@@ -329,6 +365,7 @@ struct ingest *ingest_new(struct daemon *daemon)
     struct ingest *ingest = memory_new(1, sizeof *ingest);
     ingest->daemon = daemon;
     TAILQ_INIT(&ingest->inlets);
+    STAILQ_INIT(&ingest->answers);
     ingest->resume = handle_new(UV_TIMER, ingest);
     uv_timer_init(daemon->loop, ingest->resume);
     return ingest;
@@ -337,6 +374,7 @@ struct ingest *ingest_new(struct daemon *daemon)
 void ingest_close(struct ingest *ingest)
 {
     ingest_settle(ingest, NULL);
+    ingest_saved(ingest, UINT64_MAX);
     handle_close(ingest->resume);
     free(ingest);
 }

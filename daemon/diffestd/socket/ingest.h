@@ -17,6 +17,8 @@ void ingest_settle(struct ingest *ingest, const struct config *config);
 
 /* Gives the models all that clients have written so far. */
 void ingest_catch_up(struct ingest *ingest);
+/* Answers the clients that were waiting for that save, or an earlier one, to end. */
+void ingest_saved(struct ingest *ingest, uint64_t ticket);
 /* Appends an entry for each socket to the array. */
 void ingest_report(struct ingest *ingest, struct node_status *status);
 

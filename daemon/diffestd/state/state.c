@@ -5,17 +5,23 @@
 #include "node/snapshot.h"
 #include "output/notify.h"
 #include "output/output.h"
+#include "socket/ingest.h"
 #include "socket/server.h"
 #include "state/store.h"
 #include "system/clock.h"
 #include "system/disk.h"
 #include "system/handle.h"
 #include "system/log.h"
+#include "system/token_bucket.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
+
+/* Fewer lines are a logger's ordinary delivery. After a burst, backlogs get one save in each
+ * `save_interval`, so at worst they double the wear of the card. */
+enum { BACKLOG_LINES = 100, BACKLOG_BURST = 8 };
 
 /* While a save is under way, it and the store belong to the thread. */
 struct save {
@@ -38,6 +44,7 @@ struct state {
     bool saving, threaded;
     atomic_bool written;
     bool again; /* another save is wanted after this one */
+    struct token_bucket backlogs;
 
     uint64_t revision; /* that is on disk */
     bool stale;        /* the disk needs a snapshot whatever the revision */
@@ -112,6 +119,8 @@ static void conclude(struct state *state)
         state->failure = save->error;
     }
     state->stale = !save->done;
+    if (state->daemon->ingest)
+        ingest_saved(state->daemon->ingest, save->ticket);
     if (state->daemon->server)
         server_saved(state->daemon->server, save->ticket, save->done ? NULL : save->error.text);
 }
@@ -167,6 +176,18 @@ void state_save_changes(struct state *state)
 {
     if (state->saving ? revision(state) != state->save.revision : is_unsaved(state))
         state_save(state);
+}
+
+uint64_t state_save_backlog(struct state *state, uint64_t lines)
+{
+    double gap = state->daemon->config->save_interval;
+    bool due = lines >= BACKLOG_LINES && token_bucket_take(&state->backlogs, BACKLOG_BURST, gap);
+    return due ? state_save(state) : 0;
+}
+
+static void on_broker_backlog(void *context, uint64_t messages)
+{
+    state_save_backlog(context, messages);
 }
 
 bool state_flush(struct state *state)
@@ -285,6 +306,8 @@ struct state *state_open(struct daemon *daemon, struct error *error)
     state->timer = handle_new_timer(daemon->loop, state);
     state->finished = handle_new(UV_ASYNC, state);
     uv_async_init(daemon->loop, state->finished, on_finished);
+    daemon->mqtt_sessions.on_backlog = on_broker_backlog;
+    daemon->mqtt_sessions.context = state;
     state_configure(state);
     return state;
 }

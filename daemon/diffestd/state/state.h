@@ -16,6 +16,9 @@ void state_configure(struct state *state);
 uint64_t state_save(struct state *state);
 /* The same, but only if anything has changed. */
 void state_save_changes(struct state *state);
+/* The same for lines that have just come all at once, and that their sender will not bring again.
+ * Returns the ticket that ingest_saved() will get, or 0 if they must wait for the next save. */
+uint64_t state_save_backlog(struct state *state, uint64_t lines);
 /* Saves any changes and blocks until they are on disk. False if they are not. */
 bool state_flush(struct state *state);
 
