@@ -26,6 +26,7 @@ const struct refusal *habit_read(struct field_habit *habit, struct span text,
     struct span unit = numeral_take_unit(&text);
     notation->whole = habit->whole;
     notation->hundreds = habit->hundreds;
+    notation->guessed = habit->guessed;
     const struct refusal *refusal = numeral_read(text, notation, number);
     if (refusal)
         return refusal;
@@ -37,8 +38,9 @@ const struct refusal *habit_read(struct field_habit *habit, struct span text,
         habit->unit[unit.length] = '\0';
     }
     habit->reads += habit->reads < HABIT_READS;
-    habit->whole |= !span_holds(text, ',') && !span_holds(text, '.');
-    habit->hundreds |= text.length == 3 && *number >= 100;
+    habit->whole = notation->whole;
+    habit->hundreds = notation->hundreds;
+    habit->guessed = notation->guessed;
     return NULL;
 }
 
@@ -57,6 +59,7 @@ void habits_archive(struct habits *habits, struct archive *archive)
         archive_size(archive, &habit->reads, HABIT_READS);
         archive_flag(archive, &habit->whole);
         archive_flag(archive, &habit->hundreds);
+        archive_flag(archive, &habit->guessed);
     }
 }
 

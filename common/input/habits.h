@@ -8,10 +8,10 @@
 enum { HABIT_READS = 16 }; /* after which a field's plain numbers are not looked at */
 
 struct field_habit {
-    uint64_t field;              /* a digest of its name */
-    char unit[NUMERAL_UNIT + 1]; /* "" for plain numbers */
-    size_t reads;                /* with that unit, up to HABIT_READS */
-    bool whole, hundreds;        /* it has had a whole number, and one of three digits */
+    uint64_t field;                /* a digest of its name */
+    char unit[NUMERAL_UNIT + 1];   /* "" for plain numbers */
+    size_t reads;                  /* with that unit, up to HABIT_READS */
+    bool whole, hundreds, guessed; /* as in struct notation */
 };
 
 struct habits {

@@ -18,6 +18,10 @@ static const struct refusal unclear_point = {
     REJECT_AMBIGUOUS, NULL,
     "its point could mark decimals or thousands; give the input `decimal: point` or `decimal: "
     "comma`"};
+static const struct refusal unclear_earlier = {
+    REJECT_AMBIGUOUS, NULL,
+    "beside it, earlier values such as 1,050 or 1.050 look like thousands, yet were read as 1.05; "
+    "give the input `decimal`, and `rebuild` the model"};
 static const struct refusal unclear_columns = {
     REJECT_AMBIGUOUS, NULL, "its comma could separate columns, as other numbers have points"};
 
@@ -106,11 +110,19 @@ void notation_note(struct notation *notation, struct span text)
         learn(notation, &marked);
 }
 
+/* Beside a number such as 987, a mark before three digits may well separate thousands. */
+static bool is_hundreds(const struct marked *marked)
+{
+    return marked->length == 3 && !marked->decimal && *marked->plain > '0';
+}
+
 static const struct refusal *doubt(const struct notation *notation, const struct marked *marked)
 {
     bool comma = marked->decimal == ',';
     if (comma && notation->one_column && notation->decimal_point && !notation->stated)
         return &unclear_columns;
+    if (notation->guessed && is_hundreds(marked) && notation_is_open(notation))
+        return &unclear_earlier;
     if (!marked->either_way || notation->stated)
         return NULL;
     /* Among semicolons a mark is for decimals, unless the field also has whole numbers. */
@@ -119,8 +131,7 @@ static const struct refusal *doubt(const struct notation *notation, const struct
                        (notation->semicolons && !notation->whole && !notation->decimal_point)
                    ? NULL
                    : &unclear_comma;
-    return notation->decimal_comma ||
-                   (notation->semicolons && notation->hundreds && !notation->decimal_point)
+    return notation->decimal_comma || (notation->hundreds && notation_is_open(notation))
                ? &unclear_point
                : NULL;
 }
@@ -156,9 +167,13 @@ const struct refusal *numeral_read(struct span text, struct notation *notation, 
     if (marked.either_way &&
         notation->stated == (marked.decimal == ',' ? DECIMAL_POINT : DECIMAL_COMMA))
         *number = round(*number * 1000);
-    if (!refusal)
-        learn(notation, &marked);
-    return refusal;
+    if (refusal)
+        return refusal;
+    learn(notation, &marked);
+    notation->whole |= !marked.decimal;
+    notation->hundreds |= is_hundreds(&marked);
+    notation->guessed |= marked.either_way && notation_is_open(notation);
+    return NULL;
 }
 
 /* A letter or a sign such as % or °, then no spaces, and no digits but that of m2 or m3. */

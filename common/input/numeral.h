@@ -10,10 +10,19 @@ struct notation {
     bool decimal_comma, decimal_point; /* seen in a number that can be read only one way */
     enum decimal_mark stated;
     bool semicolons; /* they separate, which is done where commas mark decimals */
+    bool tabs;       /* they do, which leaves either mark free */
     bool whole;      /* the field being read has had a whole number, */
     bool hundreds;   /* and one like 987 */
+    bool guessed;    /* or one like 1.050, with nothing to show that its mark is for decimals */
     bool one_column; /* so a comma might be a separator that the header lacks */
 };
+
+/* Whether the table leaves open which mark is for decimals. */
+static inline bool notation_is_open(const struct notation *notation)
+{
+    return (notation->semicolons || notation->tabs) && !notation->stated &&
+           !notation->decimal_comma && !notation->decimal_point;
+}
 
 /* Learns from any cell. */
 void notation_note(struct notation *notation, struct span text);

@@ -165,11 +165,18 @@ static __attribute__((noinline)) bool read_cell(struct observation *observation,
     struct field_habit *habit = &observation->habits.items[reading->habit - 1];
     value->refusal = habit_read(habit, value->text, notation, &value->number);
     reading->plain = habit->reads == HABIT_READS && !*habit->unit;
-    reading->wary = notation->stated == DECIMAL_COMMA || (habit->hundreds && notation->semicolons);
+    reading->wary =
+        notation->stated == DECIMAL_COMMA || (habit->hundreds && notation_is_open(notation));
+    reading->guessed = habit->guessed && notation_is_open(notation);
     if (value->refusal)
         return value->refusal == &value_is_flag;
     value->refusal = screen(reading->screen, value->number);
     return true;
+}
+
+static inline bool has_three_decimals(struct span text)
+{
+    return text.length > 4 && text.at[text.length - 4] == '.';
 }
 
 static inline __attribute__((always_inline)) bool set(struct observation *observation, size_t field,
@@ -180,7 +187,7 @@ static inline __attribute__((always_inline)) bool set(struct observation *observ
     if (!reading->plain)
         return reading->parsed && read_cell(observation, reading, value);
     bool wary = reading->wary | observation->notation.decimal_comma;
-    if ((wary && text.length > 4 && text.at[text.length - 4] == '.') ||
+    if ((wary && span_holds(text, '.')) || (reading->guessed && !has_three_decimals(text)) ||
         !number_parse(text.at, text.length, &value->number))
         return read_cell(observation, reading, value);
     value->refusal = screen(reading->screen, value->number);

@@ -24,6 +24,7 @@ struct field_reading {
     bool parsed;                         /* that, or it is screened */
     bool plain;                          /* its cells are known to have no unit */
     bool wary;                           /* a point in them may separate thousands */
+    bool guessed;                        /* one has been taken for decimals, on no evidence */
     bool constant;                       /* the path gives it */
     size_t habit;                        /* a position plus one, or 0 */
     size_t rank;                         /* of the name under which this line gave it */

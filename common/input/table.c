@@ -17,6 +17,7 @@ void table_use_separator(struct table *table, char separator)
     table->header.separator = separator;
     notation->one_column = separator == SEPARATOR_NONE;
     notation->semicolons = separator == ';';
+    notation->tabs = separator == '\t';
 }
 
 bool table_reads_under(struct table *table, const struct header *header, char separator,

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 
+#define TIMES_4(text) text text text text
+#define TIMES_20(text) TIMES_4(text text text text text)
 #define CLEAN "1.5 2|-3 40|"
 #define MISFIT "!wrong number of columns"
 #define DOUBT "!malformed!no header"
@@ -122,6 +124,14 @@ static const struct example tables[] = {
     EXAMPLE("x", "u x\n9 1,050\n9 987\n", "<ambiguous>|987|"),
     EXAMPLE("x", "u;x\n9;987\n9;1,050\n9;1.050\n", "987|<ambiguous>|<ambiguous>|"),
     EXAMPLE("x", "u;x\n9;45\n9;1,050\n9;2,5\n9;1,050\n", "45|<ambiguous>|2.5|1.05|"),
+    EXAMPLE("x", "u\tx\n9\t987\n9\t1.050\n9\t2.5\n9\t1.050\n", "987|<ambiguous>|2.5|1.05|"),
+    EXAMPLE("x", "u;x\n9;1,050\n9;987\n9;2,5\n9;987\n", "1.05|<ambiguous>|2.5|987|"),
+    EXAMPLE("x", "u,x\n9,1.050\n9,987\n9,1.050\n", "1.05|987|1.05|"),
+    /* Also once the field has shown that it has no unit. */
+    EXAMPLE("x", "u\tx\n" TIMES_20("9\t1.050\n") "9\t987\n9\t1.050\n9\t2.5\n9\t987\n",
+            TIMES_20("1.05|") "<ambiguous>|1.05|2.5|987|"),
+    EXAMPLE("x", "u\tx\n" TIMES_20("9\t987\n") "9\t1.050\n9\t2.5\n9\t1.050\n",
+            TIMES_20("987|") "<ambiguous>|2.5|1.05|"),
 
     /* Units. */
     EXAMPLE("x|y", "x;y\n4,1 \xc2\xb0\x43;55%\n-1e1\xc2\xb0\x43;1 234 %\n39 F;7\n",
