@@ -6,12 +6,16 @@
 enum { SET_BACK_LINES = 3 };
 /* An increase over so many usual steps would be a spike, unless it is divided by the time. */
 enum { GAP_STEPS = 4 };
+/* A reset and a wrap may follow each other. So many falls with no rise are no running total's. */
+enum { MOST_FALLS = 3 };
 /* Seconds. Lines that arrive closer than this were waiting somewhere. */
 static const double burst = 0.1;
 
 const struct refusal counter_starts = {REJECT_MISSING_VALUE, NULL,
                                        "no earlier total to compare with"};
 static const struct refusal late = {REJECT_LATE, NULL, "not later than the last total"};
+static const struct refusal falling = {
+    REJECT_INVALID_VALUE, NULL, "it keeps falling, and `increase_of` needs a total that rises"};
 static const struct refusal untimely = {
     REJECT_BAD_TIME, NULL, "the lines came together, so `per` needs the input's `time` field"};
 
@@ -22,10 +26,13 @@ static bool rises_plainly(struct counter *counter, double total)
     double fell_from = counter->fell_from;
     if (total < counter->total) {
         counter->fell_from = fmax(fell_from, counter->total);
+        counter->falls += counter->falls < MOST_FALLS;
         return false;
     }
-    if (total > counter->total)
+    if (total > counter->total) {
         counter->fell_from = 0;
+        counter->falls = 0;
+    }
     return fell_from == 0 || total < fell_from;
 }
 
@@ -60,6 +67,8 @@ const struct refusal *counter_step(struct counter *counter, double total, double
     counter->time = time;
     counter->hurried = hurried;
     counter->late = 0;
+    if (counter->falls == MOST_FALLS)
+        return &falling;
     if (hurried && per > 0)
         return &untimely;
     return plain && (per > 0 ? timely : !gap) ? NULL : &counter_starts;
@@ -74,4 +83,5 @@ void counter_archive(struct counter *counter, struct archive *archive)
     archive_numbers(archive, &counter->fell_from, 1);
     archive_numbers(archive, &counter->usual, 1);
     archive_size(archive, &counter->late, SET_BACK_LINES);
+    archive_size(archive, &counter->falls, MOST_FALLS);
 }

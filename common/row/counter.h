@@ -11,6 +11,7 @@ struct counter {
     double fell_from;   /* the total before a fall, until the next rise; otherwise 0 */
     double usual;       /* seconds between lines; 0 if unknown */
     size_t late;        /* lines running */
+    size_t falls;       /* since it last rose */
 };
 
 /* The line has set the counter's starting point, and so was of use. */

@@ -209,3 +209,10 @@ def test_check_shows_the_first_rows_joined_across_files(fleet, folder):
     assert done.returncode == 0, done.stderr
     assert "model m: 9 rows" in done.stdout
     assert "2023-11-14 22:15:00 a 1 3.001" in " ".join(done.stdout.split())
+
+
+def test_the_increase_of_a_value_that_only_falls_is_a_problem(fleet):
+    daemon = fleet.start(fields={"x": {"increase_of": "level"}})
+    daemon.send([{"level": 1000 - i // 3} for i in range(100)])
+    status = daemon.status()
+    assert not status["healthy"] and "keeps falling" in status["problems"][0]
