@@ -1,10 +1,11 @@
-"""Daemons whose calendars are wrong, through libfaketime."""
+"""Daemons whose calendars are wrong, through libfaketime, or whose machines are suspended."""
 
 import glob
 import os
+import subprocess
 
 import pytest
-from harness import SANITIZERS
+from harness import ROOT, SANITIZERS
 
 
 def set_date(daemon, seconds_ahead):
@@ -26,3 +27,18 @@ def start_dated(daemon, seconds_ahead):
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     }
     return daemon.start(env={**os.environ, **faked})
+
+
+def suspend(daemon, seconds):
+    """For a daemon that start_sleepy() has started."""
+    os.truncate(daemon.folder / "slept", seconds)
+
+
+def start_sleepy(daemon):
+    if SANITIZERS:
+        pytest.skip("no library can be loaded before a sanitizer")
+    library, slept = daemon.folder / "suspend.so", daemon.folder / "slept"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/system/suspend.c"],
+                   check=True)
+    slept.touch()
+    return daemon.start(env={**os.environ, "LD_PRELOAD": str(library), "SLEPT": str(slept)})

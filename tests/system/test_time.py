@@ -4,7 +4,7 @@ import random
 import time
 
 import pytest
-from dates import set_date, start_dated
+from dates import set_date, start_dated, start_sleepy, suspend
 from harness import NORMAL, append, wait_for
 
 DAY = 86400
@@ -129,3 +129,12 @@ def test_peers_do_not_count_what_was_read_under_a_passing_name_twice(fleet):
         wait_for(lambda: set(peer.parameter("mean")["shared_with"] or ()) == heard)
         pi.stop()
     assert pi.start().model()["observations"] == 150
+
+
+def test_a_suspend_counts_as_time_that_passed(fleet):
+    daemon = start_sleepy(fading(fleet, timed=False))
+    daemon.send(readings(10, 3000, 0))
+    suspend(daemon, 180 * DAY)
+    daemon.send(readings(20, 100, 0))
+    assert mean(daemon) == pytest.approx(20, abs=1)
+    assert daemon.model()["observations"] == 3100
