@@ -94,14 +94,20 @@ static void close_cells(struct periods *periods, struct unit_periods *member, si
 }
 
 /* How far a field has come. Where history has ended, nothing will move past its last period, so
- * that is taken as full if the next value would fall outside it. */
-static double series_reach(const struct periods *periods, const struct field_series *series)
+ * that is taken as full if the next value would fall outside it. History that ended with its
+ * earliest line, as an export with the newest first does, has passed all that it opened. */
+static double series_reach(const struct periods *periods, const struct unit_periods *member,
+                           int field)
 {
+    const struct field_series *series = &member->series[field];
     const struct progress *progress = &series->progress;
     if (!series->stamped)
         return periods->clock->calendar;
     bool ended = periods->clock->now >= progress->heard + PROGRESS_QUIET &&
                  periods_is_history(periods, progress->last);
+    if (ended && series->steps && progress->last == series->first && member->count)
+        return fmin(member->cells[member->count - 1]->index * periods->period,
+                    periods->clock->calendar - periods->period - periods->grace);
     return ended ? series_next(series) : progress->reached;
 }
 
@@ -114,9 +120,9 @@ static double fields_reach(const struct periods *periods, const struct unit_peri
         return -INFINITY;
     for (; fields; fields &= fields - 1) {
         int i = __builtin_ctzll(fields);
-        bool own = member->known >> i & 1;
-        const struct field_series *series = own ? &member->series[i] : &periods->shared->series[i];
-        double reached = series_reach(periods, series);
+        const struct unit_periods *owner = member->known >> i & 1 ? member : periods->shared;
+        const struct field_series *series = &owner->series[i];
+        double reached = series_reach(periods, owner, i);
         reach = reached < reach ? reached : reach;
         *first = series->first > *first ? series->first : *first;
     }

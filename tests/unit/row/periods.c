@@ -156,6 +156,17 @@ START_TEST(history_sorted_by_unit_loses_nothing_and_its_last_period_closes)
 }
 END_TEST
 
+START_TEST(history_with_the_newest_first_does_not_wait_out_the_grace)
+{
+    works_start(&works, "", MEAN ", grace: 1h", _i);
+    works_set_calendar(&works, years_later);
+    works_feed(&works, 0, "t,x\n180,4\n120,3\n60,2\n0,1\n");
+    works_wait(&works, 2);
+    assert_rows(_i ? "@0 1|[0:1]@60 2|[60:1]@120 3|[120:1]" : "@0 1|@60 2|@120 3|");
+    works_stop(&works);
+}
+END_TEST
+
 START_TEST(history_can_be_sent_a_file_at_a_time_beside_live_lines)
 {
     works_start(&works, "", LINE, false);
@@ -285,6 +296,7 @@ void periods_add_tests(TCase *tests)
     tcase_add_test(tests, a_clock_that_returns_from_the_future_is_believed_at_once);
     tcase_add_loop_test(tests, history_sorted_by_unit_loses_nothing_and_its_last_period_closes, 0,
                         2);
+    tcase_add_loop_test(tests, history_with_the_newest_first_does_not_wait_out_the_grace, 0, 2);
     tcase_add_test(tests, history_can_be_sent_a_file_at_a_time_beside_live_lines);
     tcase_add_test(tests, open_periods_are_bounded_and_a_loss_is_told);
     tcase_add_loop_test(tests, merged_backlogs_with_restarts_give_what_live_lines_do, 0, 12);
