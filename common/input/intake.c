@@ -6,9 +6,8 @@
 
 enum {
     WINDOW = 64,
-    LEAST_FAULTS = 10,  /* fewer may be one torn write */
-    RECOVERY = 16,      /* lines taken in a row, which chance all but never gives to a bad input */
-    LEAST_MISSING = 50, /* in a row; a radio may hear dozens of strangers before its own */
+    LEAST_FAULTS = 10, /* fewer may be one torn write */
+    RECOVERY = 16,     /* lines taken in a row, which chance all but never gives to a bad input */
     LEAST_FILTERED = 1000, /* in a row; `where` may rightly want one line in hundreds */
     UNUSUAL = 4,           /* times the longest run so far, or the time between refusals */
 };
@@ -67,7 +66,7 @@ enum intake_verdict intake_judge(const struct intake *intake, uint64_t taken, do
 {
     if (now - intake->time > fmax(least_memory, UNUSUAL * intake->gap))
         return INTAKE_SOUND;
-    uint64_t least = intake->kind == REJECT_UNMATCHED ? LEAST_FILTERED : LEAST_MISSING;
+    uint64_t least = intake->kind == REJECT_UNMATCHED ? LEAST_FILTERED : INTAKE_LEAST_MISSING;
     if (taken == intake->taken && intake->run > UNUSUAL * intake->longest &&
         (intake->run >= least || intake->run_faults >= LEAST_FAULTS))
         return INTAKE_ALL_REFUSED;

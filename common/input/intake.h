@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 enum { INTAKE_TEXT = 200 };
+/* Lines in a row that lack a field; a radio may hear dozens of strangers before its own. */
+enum { INTAKE_LEAST_MISSING = 50 };
 
 /* All zeros has seen nothing. Only refusals touch it, so taking a line costs nothing. */
 struct intake {

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Seconds in which even an hourly logger has written something. */
+static const double FIRST_LINE_WAIT = 3600;
+
 static void read_model(struct model_status *status, const struct configured *model,
                        struct arena *arena)
 {
@@ -54,6 +57,42 @@ static bool may_lack(const struct configured *model, const struct refusal *refus
            (observations || model->node->networked);
 }
 
+/* Lines with no response are accepted for the sake of their output rows. With nothing to learn
+ * from, here or elsewhere, those stay empty for good, as when the response is misspelt. */
+static void judge_corrections(struct node_status *status, const struct configured *model,
+                              size_t index)
+{
+    const struct node *node = model->node;
+    const struct model_status *counts = &status->models[index];
+    if (!model->listened || !model->spec->response || model->spec->period > 0 || node->networked ||
+        node->siblings || counts->observations || counts->set_aside ||
+        router_diet(node->router, index)->taken < INTAKE_LEAST_MISSING)
+        return;
+    char cause[TALLY_TEXT];
+    refusal_show(cause, &(struct refusal){REJECT_MISSING_FIELD, model->spec->response,
+                                          "no line has had this field, so nothing is corrected"});
+    status_add_finding(
+        status,
+        (struct finding){FINDING_STARVED, model->spec->name, .reason = REJECT_MISSING_FIELD},
+        cause);
+}
+
+/* A mistyped path or topic gives no line to reject, and no unit that could fall silent. A node
+ * with only sockets may be there to be asked. */
+static void judge_silence(struct node_status *status, const struct config *config)
+{
+    const struct line_counts *lines = &status->tally->lines;
+    if (!config->model_count || lines->accepted || lines->rejected ||
+        status->uptime < FIRST_LINE_WAIT)
+        return;
+    for (size_t i = 0; i < config->input_count; i++) {
+        if (config->inputs[i].kind == INPUT_FILE || config->inputs[i].mqtt.topics.count) {
+            status_add_problem(status, "no line has ever come; check the inputs' paths and topics");
+            return;
+        }
+    }
+}
+
 static void judge_model(struct node_status *status, const struct configured *model, size_t index)
 {
     const struct diet *diet = router_diet(model->node->router, index);
@@ -86,7 +125,9 @@ struct node_status node_status(const struct node *node, double now)
     for (size_t i = 0; i < node->model_count; i++) {
         read_model(&status.models[i], &node->models[i], &status.arena);
         judge_model(&status, &node->models[i], i);
+        judge_corrections(&status, &node->models[i], i);
     }
+    judge_silence(&status, node->config);
     status.shelved = arena_new(&status.arena, node->shelf.count, sizeof *status.shelved);
     for (size_t i = 0; i < node->shelf.count; i++)
         if (strcmp(node->shelf.items[i].owner, node->name) == 0)

@@ -20,6 +20,10 @@ static void write_health(struct buffer *out, const cJSON *reply)
                reply_text(reply, "version"), figure_duration(reply_number(reply, "uptime")).text);
     JSON_EACH (item, json_get(reply, "problems"))
         sheet_line(out, "  %s", cJSON_IsString(item) ? item->valuestring : "");
+    const cJSON *lines = json_get(reply, "lines");
+    if (cJSON_IsTrue(json_get(reply, "healthy")) && reply_members(reply, "models") &&
+        reply_number(lines, "accepted") == 0)
+        sheet_line(out, "  but it has had no reading yet");
 }
 
 static void add_note(struct sheet *sheet, const char *title, const char *text)

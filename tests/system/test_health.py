@@ -60,6 +60,17 @@ def test_a_model_whose_periods_never_get_one_of_its_fields(fleet):
     wait_for(lambda: findings(daemon) is True, daemon.status)
 
 
+def test_a_regression_that_has_nothing_to_correct_by(fleet):
+    daemon = fleet.start(models={"m": {"type": "regression", "response": "y", "fields": ["x"]}},
+                         outputs=[{"file": "rows.csv"}])
+    assert "no reading yet" in daemon.ctl("status").stdout
+    daemon.send([{"x": x, "why": 2 * x} for x in range(60)])
+    assert findings(daemon) == {("starved", "m", "missing field")}
+    daemon.send([{"x": 1, "y": 2}] + [{"x": 1}] * 500)
+    assert findings(daemon) is True
+    assert "no reading yet" not in daemon.ctl("status").stdout
+
+
 def test_a_full_table(fleet):
     daemon = fleet.start(models={"m": {**NORMAL["m"], "by": "id"}})
     daemon.send([{"id": unit, "x": 1} for _ in range(5) for unit in range(4096)])

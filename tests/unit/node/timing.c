@@ -1,6 +1,8 @@
 /* When a node wakes, and what time does to it. */
 #include "cluster.h"
 
+#include "node/query.h"
+
 #include <math.h>
 
 #define MODEL "models: {m: {type: normal, fields: [x]}}\n"
@@ -17,6 +19,31 @@ START_TEST(a_lone_idle_node_never_wakes)
     cluster_run(cluster, 600);
     ck_assert(node_settled(a->node));
     ck_assert(isinf(node_deadline(a->node)));
+    cluster_free(cluster);
+}
+END_TEST
+
+static size_t count_problems(const struct cluster_host *host)
+{
+    struct node_status status = node_status(host->node, host->cluster->now);
+    size_t count = status.problem_count;
+    status_free(&status);
+    return count;
+}
+
+START_TEST(a_node_whose_files_or_topics_never_give_a_line_is_unhealthy)
+{
+    static const char *const configs[] = {
+        MODEL "inputs: [file: a]", MODEL "inputs: [mqtt: {broker: h, topics: a}]", MODEL,
+        MODEL "inputs: [mqtt: {broker: h, publish: a}]", "models: {}\ninputs: [file: a]"};
+    struct cluster *cluster = cluster_new(1);
+    struct cluster_host *a = cluster_add(cluster, "a", configs[_i]);
+    cluster_run(cluster, 3500);
+    ck_assert_uint_eq(count_problems(a), 0);
+    cluster_run(cluster, 200);
+    ck_assert_uint_eq(count_problems(a), _i < 2);
+    host_feed_normal(a, "", "x", 5, 2);
+    ck_assert_uint_eq(count_problems(a), 0);
     cluster_free(cluster);
 }
 END_TEST
@@ -95,6 +122,7 @@ TCase *timing_cases(void)
 {
     TCase *cases = tcase_create("timing");
     tcase_add_test(cases, a_lone_idle_node_never_wakes);
+    tcase_add_loop_test(cases, a_node_whose_files_or_topics_never_give_a_line_is_unhealthy, 0, 5);
     tcase_add_test(cases, a_flood_of_lines_gets_one_step_an_interval);
     tcase_add_test(cases, idle_peers_wake_for_heartbeats_and_have_nothing_to_save);
     tcase_add_test(cases, silence_ages_old_readings_but_not_those_that_end_it);
