@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "gossip/shorthand.h"
 
 #include <sodium.h>
 #include <stdarg.h>
@@ -113,6 +114,7 @@ void gossip_free(struct gossip *gossip)
     set_trust(gossip, NULL, 0);
     message_free(&gossip->message);
     buffer_free(&gossip->plain);
+    buffer_free(&gossip->respelt);
     buffer_free(&gossip->sealed);
     free(gossip->names.values);
     free(gossip->declined.values);
@@ -121,9 +123,17 @@ void gossip_free(struct gossip *gossip)
     free(gossip);
 }
 
+/* Every message goes to every neighbour, so one that reads no shorthand decides for all. */
+static void use_longhand(struct gossip *gossip, double now)
+{
+    gossip->longhand_until = now + gossip->timing.longhand;
+}
+
 static void take_message(struct gossip *gossip, struct peer *peer, uint64_t sequence)
 {
     struct message *message = &gossip->message;
+    if (message->shorthand < MESSAGE_SHORTHAND)
+        use_longhand(gossip, gossip->now);
     peers_receive(gossip, peer, sequence, message);
     if (message->protocol != MESSAGE_PROTOCOL) {
         gossip_reject(gossip, REJECTED_PROTOCOL, peer->name, PROTOCOL_SENTENCE, peer->name,
@@ -154,11 +164,20 @@ static struct peer *take_valid(struct gossip *gossip, struct peer *peer, const s
     return peer;
 }
 
+static bool read_opened(struct gossip *gossip, struct error *error)
+{
+    const struct buffer *text =
+        shorthand_read(&gossip->plain, GOSSIP_MESSAGE_BYTES, &gossip->respelt);
+    if (!text)
+        return error_set(error, "its shorthand is malformed");
+    return message_read(&gossip->message, text->data, text->length, error);
+}
+
 /* Returns the sender, or NULL if the opened message is refused. */
 static struct peer *take_opened(struct gossip *gossip, struct peer *peer, const struct nonce *nonce)
 {
     struct error error;
-    if (!message_read(&gossip->message, gossip->plain.data, gossip->plain.length, &error)) {
+    if (!read_opened(gossip, &error)) {
         gossip_reject(gossip, REJECTED_FORM, peer ? peer->name : "", "refused a message: %s",
                       error.text);
         return NULL;
@@ -205,6 +224,7 @@ void gossip_greet(struct gossip *gossip, double now)
 {
     gossip->beat_due = now;
     gossip->beat_gap = gossip->timing.interval / 2;
+    use_longhand(gossip, now);
 }
 
 void gossip_step(struct gossip *gossip, double now)

@@ -71,7 +71,7 @@ void message_clear(struct message *message)
     cJSON_Delete(message->header);
     message->header = NULL;
     message->node = NULL;
-    message->protocol = message->news = message->degree = 0;
+    message->protocol = message->shorthand = message->news = message->degree = 0;
     message->heartbeat = false;
     message->calendar = (struct calendar_vote){0};
     message->hears.count = message->ask.count = message->answered.count = 0;
@@ -161,6 +161,7 @@ static uint64_t milliseconds(double time)
 static void write_header(const struct message *message, struct buffer *out)
 {
     write_integer(out, "{\"v\":", message->protocol);
+    write_integer(out, ",\"shorthand\":", message->shorthand);
     write_text(out, ",\"node\":", message->node);
     write_integer(out, ",\"news\":", message->news);
     if (message->degree)

@@ -9,6 +9,7 @@
 
 enum {
     MESSAGE_PROTOCOL = 1,
+    MESSAGE_SHORTHAND = 1,
     MESSAGE_ENTRIES = 256,
     MESSAGE_PIECE = 48 * 1024, /* a longer body travels in pieces of this size */
     MESSAGE_HELD = 6144,       /* records in a digest */
@@ -60,6 +61,7 @@ struct calendar_vote {
 /* A zeroed message is empty. Peers are named by their session's tag. */
 struct message {
     uint64_t protocol;
+    uint64_t shorthand; /* the newest that its sender reads, or 0 */
     const char *node;
     uint64_t news; /* how many of the sender's messages, this one included, have had records */
     uint64_t degree;

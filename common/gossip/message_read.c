@@ -150,6 +150,8 @@ static bool read_member(const cJSON *item, struct message *message)
     const char *key = item->string;
     if (strcmp(key, "news") == 0)
         return take_integer(&item, EXACT_MOST, &message->news);
+    if (strcmp(key, "shorthand") == 0)
+        return take_integer(&item, UINT16_MAX, &message->shorthand);
     if (strcmp(key, "records") == 0)
         return read_entries(item, message);
     if (strcmp(key, "degree") == 0)

@@ -1,5 +1,7 @@
 #include "gossip/state.h"
 
+#include "gossip/shorthand.h"
+
 #include <string.h>
 
 enum {
@@ -80,16 +82,25 @@ static void write_heartbeat(struct gossip *gossip, struct message *message)
     gossip->beat_due = gossip->now + 0.999 * gossip->beat_gap;
 }
 
+static const struct buffer *spell(struct gossip *gossip, const struct message *message)
+{
+    buffer_clear(&gossip->plain);
+    message_write(message, &gossip->plain);
+    if (gossip->now < gossip->longhand_until)
+        return &gossip->plain;
+    shorthand_write(&gossip->plain, &gossip->respelt);
+    return gossip->respelt.length < gossip->plain.length ? &gossip->respelt : &gossip->plain;
+}
+
 static void seal_and_send(struct gossip *gossip, struct message *message)
 {
     gossip->news += message->entry_count > 0;
     message->protocol = MESSAGE_PROTOCOL;
+    message->shorthand = MESSAGE_SHORTHAND;
     message->node = gossip->node;
     message->news = gossip->news;
-    buffer_clear(&gossip->plain);
-    message_write(message, &gossip->plain);
     gossip->nonce.sequence++;
-    seal_close(&gossip->keys, &gossip->nonce, &gossip->plain, &gossip->sealed);
+    seal_close(&gossip->keys, &gossip->nonce, spell(gossip, message), &gossip->sealed);
     peers_mark_sent(gossip);
     gossip->sent = gossip->now;
     gossip->counts.messages_sent++;

@@ -91,6 +91,7 @@ struct gossip {
     double beat_gap, digest_gap, audit_gap;
     double sent, beat_sent, digest_sent;
     double lossy_until, clash_until;
+    double longhand_until; /* a listener may be unable to read shorthand */
 
     struct gossip_status counts; /* only those of messages and bytes */
     uint64_t rejected[REJECTIONS];
@@ -98,7 +99,7 @@ struct gossip {
     struct error last_rejection;
 
     struct message message; /* this and the rest are scratch */
-    struct buffer plain, sealed;
+    struct buffer plain, respelt, sealed;
     struct list names;
 };
 

@@ -8,8 +8,10 @@ struct timing {
     double interval, heartbeat;
     double spacing;  /* between rounds of sending, and how long a relay waits for company */
     double patience; /* a neighbour that has proved nothing for this long is gone */
-    double refresh;  /* an origin publishes at least this often */
-    double life;     /* of a record that is not refreshed */
+    double
+        longhand;   /* a neighbour that reads no shorthand speaks within this, even after a stall */
+    double refresh; /* an origin publishes at least this often */
+    double life;    /* of a record that is not refreshed */
 };
 
 static inline struct timing timing_make(double interval, double heartbeat)
@@ -23,6 +25,7 @@ static inline struct timing timing_make(double interval, double heartbeat)
         .heartbeat = heartbeat,
         .spacing = fmin(fmin(interval, heartbeat / 4), 1) / 4,
         .patience = 3 * heartbeat,
+        .longhand = fmax(3 * heartbeat, 60),
         .refresh = refresh,
         .life = 6 * refresh,
     };

@@ -3,6 +3,7 @@
 #include "gossip/message.h"
 #include "base/memory.h"
 #include "gossip/seal.h"
+#include "gossip/shorthand.h"
 #include "result/status.h"
 
 #include <stdlib.h>
@@ -50,13 +51,16 @@ static void forget(void *context, const char *node, const char *model, const cha
 static void check_sent(void *context, const void *sealed, size_t length)
 {
     (void)context;
-    struct buffer plain = {0};
+    struct buffer plain = {0}, spelt = {0};
     struct message message = {0};
     struct nonce nonce;
     struct error error;
-    if (length > GOSSIP_MESSAGE_BYTES || !seal_open(&keys, sealed, length, &nonce, &plain) ||
-        !message_read(&message, plain.data, plain.length, &error))
+    if (length > GOSSIP_MESSAGE_BYTES || !seal_open(&keys, sealed, length, &nonce, &plain))
         abort();
+    const struct buffer *text = shorthand_read(&plain, GOSSIP_MESSAGE_BYTES, &spelt);
+    if (!text || !message_read(&message, text->data, text->length, &error))
+        abort();
+    buffer_free(&spelt);
     message_free(&message);
     buffer_free(&plain);
 }

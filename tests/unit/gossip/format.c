@@ -137,23 +137,13 @@ static const char *const malformed[] = {
     HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,0,0,60]]}",
     HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,0,0,60]]}\n",
     HEAD "\"records\":[[\"x\",\"m\",\"\",0,1,0,0,60]]}\n{}",
+    "\x10x\"}\x7f",
+    "\x10x\"}\x7f~",
     HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,255,0,60]]}\n{}",
     HEAD "\"records\":[[\"y\",\"m\",\"\",1,1,0,0,0]]}\n{}",
     HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,0,0,60,49154,0]]}\n{}",
     HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,0,0,60,49154,2]]}\n{}",
 };
-
-/* Seals text as the next message of a made-up session, and gives it to a station. */
-static void inject(struct station *station, struct nonce *nonce, const char *text)
-{
-    struct buffer plain = {0}, sealed = {0};
-    buffer_text(&plain, text);
-    nonce->sequence++;
-    seal_close(&station->settings.keys, nonce, &plain, &sealed);
-    gossip_receive(station->gossip, sealed.data, sealed.length, station->network->now);
-    buffer_free(&plain);
-    buffer_free(&sealed);
-}
 
 static struct station *credulous_station(struct nonce *stranger)
 {
@@ -169,7 +159,7 @@ START_TEST(a_malformed_message_is_counted_and_changes_nothing)
     struct nonce nonce;
     struct station *station = credulous_station(&nonce);
     for (size_t i = 0; i < COUNT_OF(malformed); i++) {
-        inject(station, &nonce, malformed[i]);
+        station_inject(station, &nonce, malformed[i]);
         ck_assert_msg(station_status(station, "malformed") == i + 1, "took %s", malformed[i]);
     }
     ck_assert_uint_eq(gossip_degree(station->gossip), 0);
@@ -182,20 +172,21 @@ START_TEST(one_bad_body_refuses_its_whole_message)
 {
     struct nonce nonce;
     struct station *station = credulous_station(&nonce);
-    inject(station, &nonce,
-           HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,0,0,60],[\"y\",\"m\",\"\",1,1,1,0,60],"
-                "[\"z\",\"m\",\"\",1,1,1,0,60]]}\n{\"names\":\"a\",\"value\":4}\n{}\n{}");
+    station_inject(station, &nonce,
+                   HEAD "\"records\":[[\"x\",\"m\",\"\",1,1,0,0,60],[\"y\",\"m\",\"\",1,1,1,0,60],"
+                        "[\"z\",\"m\",\"\",1,1,1,0,60]]}\n{\"names\":\"a\",\"value\":4}\n{}\n{}");
     ck_assert_double_eq(station_status(station, "bad_record"), 1);
     ck_assert_double_eq(station_status(station, "records"), 0);
     ck_assert_uint_eq(gossip_degree(station->gossip), 0);
 
-    inject(station, &nonce,
-           HEAD "\"later\":true,\"records\":[[\"x\",\"m\",\"\",1,1,0,2500,60]]}\n"
-                "{\"names\":\"a\",\"value\":4}");
+    station_inject(station, &nonce,
+                   HEAD "\"later\":true,\"records\":[[\"x\",\"m\",\"\",1,1,0,2500,60]]}\n"
+                        "{\"names\":\"a\",\"value\":4}");
     ck_assert_double_eq(station_heard(station, "x")->age, 2.5);
-    inject(station, &nonce,
-           HEAD "\"records\":[[\"x\",\"m\",\"\",2,1,0,0,60],[\"y\",\"m\",\"\",1,1,1,0,60]]}\n"
-                "null\n{}");
+    station_inject(station, &nonce,
+                   HEAD
+                   "\"records\":[[\"x\",\"m\",\"\",2,1,0,0,60],[\"y\",\"m\",\"\",1,1,1,0,60]]}\n"
+                   "null\n{}");
     ck_assert_double_eq(station_status(station, "bad_record"), 2);
     ck_assert_int_eq(station_value(station, "x"), 4);
     network_free(station->network);
@@ -250,7 +241,7 @@ START_TEST(a_newer_protocol_is_refused_visibly)
 {
     struct nonce nonce;
     struct station *station = credulous_station(&nonce);
-    inject(station, &nonce, "{\"v\":2,\"node\":\"x\",\"records\":7}\nanything");
+    station_inject(station, &nonce, "{\"v\":2,\"node\":\"x\",\"records\":7}\nanything");
     ck_assert(station_sees(station, "x", "incompatible"));
     ck_assert(station_has_problem(station, "x speaks protocol 2"));
     ck_assert_double_eq(station_status(station, "other_protocol"), 1);
@@ -269,13 +260,13 @@ START_TEST(neighbours_are_limited)
         struct buffer text = {0};
         buffer_format(&text, "{\"v\":1,\"node\":\"x%u\"}", (unsigned)i);
         seal_start(&nonce, i, "x");
-        inject(station, &nonce, text.data);
+        station_inject(station, &nonce, text.data);
         buffer_free(&text);
     }
     ck_assert_uint_eq(gossip_degree(station->gossip), GOSSIP_PEERS);
     ck_assert_double_eq(station_status(station, "too_many_peers"), 1);
     network_run(station->network, 91);
-    inject(station, &nonce, HEAD "\"news\":0}");
+    station_inject(station, &nonce, HEAD "\"news\":0}");
     ck_assert(station_sees(station, "x", "alive"));
     network_free(station->network);
 }

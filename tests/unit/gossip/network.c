@@ -350,6 +350,17 @@ bool station_has_problem(const struct station *station, const char *words)
     return found;
 }
 
+void station_inject(struct station *station, struct nonce *nonce, const char *text)
+{
+    struct buffer plain = {0}, sealed = {0};
+    buffer_text(&plain, text);
+    nonce->sequence++;
+    seal_close(&station->settings.keys, nonce, &plain, &sealed);
+    gossip_receive(station->gossip, sealed.data, sealed.length, station->network->now);
+    buffer_free(&plain);
+    buffer_free(&sealed);
+}
+
 size_t station_replay(struct station *station, const struct buffer *tape)
 {
     size_t live = 0;
@@ -363,7 +374,8 @@ size_t station_replay(struct station *station, const struct buffer *tape)
 
 void unit_add(Suite *suite)
 {
-    TCase *cases[] = {format_cases(), liveness_cases(), relay_cases(), pacing_cases(), NULL};
+    TCase *cases[] = {format_cases(), liveness_cases(),  relay_cases(),
+                      pacing_cases(), shorthand_cases(), NULL};
     for (size_t i = 0; cases[i]; i++) {
         tcase_set_timeout(cases[i], 120);
         suite_add_tcase(suite, cases[i]);

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "gossip/index.h"
 #include "gossip/message.h"
+#include "gossip/seal.h"
 
 enum { NODES = 200, TEXT = 24, NOT_HEARD = -1 };
 
@@ -76,6 +77,8 @@ int station_value(const struct station *station, const char *node);
 double station_status(const struct station *station, const char *key);
 bool station_sees(const struct station *station, const char *node, const char *state);
 bool station_has_problem(const struct station *station, const char *words);
+/* Seals text as the next message of a made-up session, and gives it to a station. */
+void station_inject(struct station *station, struct nonce *nonce, const char *text);
 /* Gives it all that another has on tape, and returns how many were called live. */
 size_t station_replay(struct station *station, const struct buffer *tape);
 
@@ -83,5 +86,6 @@ TCase *format_cases(void);
 TCase *liveness_cases(void);
 TCase *relay_cases(void);
 TCase *pacing_cases(void);
+TCase *shorthand_cases(void);
 
 #endif
