@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import program
+from harness import program, run
 from simulator import parameter, sim, sim_json, write_replay
 
 NORMAL = {"type": "normal", "fields": ["y"]}
@@ -152,6 +152,24 @@ def test_the_default_output_is_a_table(folder):
     done = sim(*write_replay(folder, NORMAL, readings(["roof", "cellar"])))
     assert (done.returncode, done.stderr) == (0, "")
     assert all(word in done.stdout for word in ("roof", "cellar", "mean", "sent"))
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_log_sorted_by_unit_gives_what_one_sorted_by_time_does(folder, newline):
+    (folder / "c.yaml").write_text("inputs: [{file: log.csv, time: t}]\n"
+                                   "models: {m: {type: signal, fields: [y], by: unit}}")
+    rng = np.random.default_rng(1)
+    rows = [(f"{1600000000 + 3600 * hour}", unit, f"{rng.normal(20, 1):.3f}")
+            for unit, first in zip("abcd", (9, 0, 0, 30)) for hour in range(first, 200)]
+    rows[500] = (*rows[500][:2], "oops")
+    results = []
+    for order in sorted(rows), rows:
+        lines = ["t,unit,y", *map(",".join, order), ""]
+        (folder / "log.csv").write_text(newline.join(lines), newline="")
+        results.append(run("diffest-sim", "replay", "--config", folder / "c.yaml",
+                           f"n={folder}/log.csv", check=True))
+    assert "4 units are watched" in results[0].stdout and results[0].stdout == results[1].stdout
+    assert "log.csv:502:" in results[1].stderr and "(1 of 761 lines" in results[1].stderr
 
 
 def test_a_long_replay_shows_progress_on_a_terminal(folder):

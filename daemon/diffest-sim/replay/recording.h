@@ -1,4 +1,5 @@
-/* One of a node's files in a replay, read an observation at a time in constant memory. */
+/* One of a node's files in a replay, read an observation at a time. Where periods need it, a file
+ * that is sorted by unit is read in order of time. */
 #ifndef SIM_RECORDING_H
 #define SIM_RECORDING_H
 
