@@ -9,6 +9,8 @@ enum {
     LIMIT_WINDOW = 65536,
     LIMIT_ITERATIONS = 1000,
     LIMIT_INSTANCES = 4096, /* of one model under `by` */
+    LIMIT_ALL_PAIRS = 65,   /* instances of a model that all have verdicts on each other */
+    LIMIT_COMPANY = 32,     /* others that each has verdicts on in a larger model */
     LIMIT_PANEL = 64,       /* units that a `signal` compares with each other */
     LIMIT_NAME = 255,       /* bytes in the name of a node, model, field or instance */
     LIMIT_LINE = 65536,     /* bytes in a line of input, or in an MQTT message */

@@ -1,4 +1,6 @@
+#include "base/digest.h"
 #include "base/memory.h"
+#include "combine/circles.h"
 #include "combine/instance.h"
 #include "combine/late.h"
 #include "combine/match.h"
@@ -44,10 +46,7 @@ static void remove_member(struct estimator *estimator, struct member *member)
         evidence_release(member->evidence);
     *member = (struct member){0};
     estimator->living--;
-    for (size_t m = 0; m < estimator->member_count; m++)
-        if (estimator->members[m].instance)
-            instance_forget_member(estimator->members[m].instance,
-                                   (size_t)(member - estimator->members));
+    circles_drop(estimator);
     members_changed(estimator);
 }
 
@@ -60,14 +59,16 @@ void estimator_free(struct estimator *estimator)
     for (size_t m = 0; m < estimator->member_count; m++)
         if (estimator->members[m].name)
             remove_member(estimator, &estimator->members[m]);
+    estimator_drop_preview(estimator);
+    circles_drop(estimator);
     evidence_release(estimator->shape);
     free(estimator->members);
     free(estimator->node);
     free(estimator);
 }
 
-static struct member *add_member(struct estimator *estimator, const char *node, const char *model,
-                                 const char *value)
+static struct member *add_member(struct estimator *estimator, bool own, const char *node,
+                                 const char *model, const char *value)
 {
     char *name = memory_format("%s%s%s", node, *value ? "/" : "", value);
     bool ambiguous = !strcmp(node, estimator->node) && strcmp(model, estimator->spec->name) != 0;
@@ -75,7 +76,7 @@ static struct member *add_member(struct estimator *estimator, const char *node, 
     for (size_t m = estimator->member_count; m-- > 0;) {
         if (!estimator->members[m].name)
             place = m;
-        else
+        else if (!own || !estimator->members[m].instance)
             ambiguous |= !strcmp(estimator->members[m].name, name);
     }
     if (ambiguous) {
@@ -87,21 +88,32 @@ static struct member *add_member(struct estimator *estimator, const char *node, 
         estimator->members =
             memory_resize(estimator->members, ++estimator->member_count, sizeof(struct member));
     estimator->living++;
+    circles_drop(estimator);
     estimator->members[place] = (struct member){.name = name,
                                                 .node = memory_text(node),
                                                 .model = memory_text(model),
-                                                .value = memory_text(value)};
+                                                .value = memory_text(value),
+                                                .admission = ++estimator->admissions};
     return &estimator->members[place];
 }
 
-static struct member *find_member(const struct estimator *estimator, bool own, const char *node,
+static bool is_member(const struct member *member, bool own, const char *node, const char *model,
+                      const char *value)
+{
+    return member->name && !member->instance == !own && !strcmp(member->value, value) &&
+           !strcmp(member->node, node) && !strcmp(member->model, model);
+}
+
+static struct member *find_record(const struct estimator *estimator, const char *node,
                                   const char *model, const char *value)
 {
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        struct member *member = &estimator->members[m];
-        if (member->name && !member->instance == !own && !strcmp(member->node, node) &&
-            !strcmp(member->value, value) && !strcmp(member->model, model))
+    /* Records mostly come after the own instances, which may be thousands. */
+    for (size_t m = estimator->member_count, left = estimator->living - estimator->instances;
+         left;) {
+        struct member *member = &estimator->members[--m];
+        if (is_member(member, false, node, model, value))
             return member;
+        left -= member->name && !member->instance;
     }
     return NULL;
 }
@@ -110,10 +122,15 @@ struct instance *instance_new(struct estimator *estimator, const char *value)
 {
     estimator_drop_preview(estimator);
     struct instance *instance = memory_new(1, sizeof *instance);
-    struct member *member = add_member(estimator, estimator->node, estimator->spec->name, value);
+    struct member *member =
+        add_member(estimator, true, estimator->node, estimator->spec->name, value);
     instance->estimator = estimator;
     instance->member = (size_t)(member - estimator->members);
     instance->verdicts_due = INFINITY;
+    instance->lot = digest_of(value, strlen(value));
+    instance->company = memory_copy(&(uint32_t){(uint32_t)instance->member}, 1, sizeof(uint32_t));
+    instance->company_count = 1;
+    instance->admissions = estimator->admissions;
     member->instance = instance;
     estimator->instances++;
     size_t components = estimator->spec->components ? estimator->spec->components : 1;
@@ -142,10 +159,13 @@ void instance_observe_late(struct instance *instance, const double *rows, size_t
                            double seconds)
 {
     estimator_drop_preview(instance->estimator);
+    bool scant = instance_is_scant(instance);
     if (seconds > 0)
         model_observe_late(&instance->model, rows, count, seconds);
     else
         model_observe(&instance->model, rows, count);
+    if (scant != instance_is_scant(instance))
+        circles_drop(instance->estimator);
     instance->estimator->rows += (double)count / (double)instance->estimator->instances;
 }
 
@@ -176,8 +196,10 @@ uint64_t instance_set_aside(const struct instance *instance, const double **last
 
 void instance_archive(struct instance *instance, struct archive *archive)
 {
-    if (archive_loading(archive))
+    if (archive_loading(archive)) {
         estimator_drop_preview(instance->estimator);
+        circles_drop(instance->estimator);
+    }
     model_archive(&instance->model, archive);
 }
 
@@ -224,10 +246,9 @@ enum hearing estimator_hear(struct estimator *estimator, const struct source *so
         return hearing;
     }
     estimator_drop_preview(estimator);
-    struct member *member =
-        find_member(estimator, false, source->node, source->model, source->instance);
+    struct member *member = find_record(estimator, source->node, source->model, source->instance);
     if (!member)
-        member = add_member(estimator, source->node, source->model, source->instance);
+        member = add_member(estimator, false, source->node, source->model, source->instance);
     source->evidence->references++;
     evidence_release(member->evidence);
     member->evidence = source->evidence;
@@ -243,7 +264,7 @@ enum hearing estimator_hear(struct estimator *estimator, const struct source *so
 void estimator_forget(struct estimator *estimator, const char *node, const char *model,
                       const char *instance)
 {
-    struct member *member = find_member(estimator, false, node, model, instance);
+    struct member *member = find_record(estimator, node, model, instance);
     if (member)
         remove_member(estimator, member);
 }
@@ -251,32 +272,55 @@ void estimator_forget(struct estimator *estimator, const char *node, const char 
 bool estimator_uses(const struct estimator *estimator, const char *node, const char *model,
                     const char *instance)
 {
-    return find_member(estimator, false, node, model, instance);
+    return find_record(estimator, node, model, instance);
+}
+
+/* Each member's place in the old estimator, or SIZE_MAX. They mostly lie in the same order. */
+static size_t *find_twins(const struct estimator *estimator, const struct estimator *old)
+{
+    size_t *twins = memory_new(estimator->member_count, sizeof *twins), next = 0;
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        const struct member *member = &estimator->members[m];
+        twins[m] = SIZE_MAX;
+        for (size_t i = 0; member->name && twins[m] == SIZE_MAX && i < old->member_count; i++) {
+            if (is_member(&old->members[next], member->instance, member->node, member->model,
+                          member->value))
+                twins[m] = next;
+            next = (next + 1) % old->member_count;
+        }
+    }
+    return twins;
+}
+
+/* The instance whose verdicts this one takes over, or NULL. */
+static const struct instance *forebear(const struct instance *heir, const struct estimator *old,
+                                       size_t twin)
+{
+    const struct instance *from = heir && twin != SIZE_MAX ? old->members[twin].instance : NULL;
+    return from && heir->model.rows && heir->model.rows == from->model.rows ? from : NULL;
 }
 
 void estimator_inherit(struct estimator *estimator, const struct estimator *old)
 {
     if (estimator->spec->type != old->spec->type || estimator->spec->rule != old->spec->rule)
         return;
-    const struct member **twins = memory_new(estimator->member_count, sizeof(struct member *));
+    size_t *twins = find_twins(estimator, old);
+    /* A mixture learns here how many components it has. */
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (forebear(estimator->members[m].instance, old, twins[m]))
+            prepare(estimator->members[m].instance);
     for (size_t m = 0; m < estimator->member_count; m++) {
-        const struct member *member = &estimator->members[m];
-        if (member->name)
-            twins[m] =
-                find_member(old, member->instance, member->node, member->model, member->value);
-    }
-    for (size_t i = 0; i < estimator->member_count; i++) {
-        struct instance *heir = estimator->members[i].instance;
-        const struct instance *from = twins[i] ? twins[i]->instance : NULL;
-        if (!from || !heir->model.rows || heir->model.rows != from->model.rows)
+        struct instance *heir = estimator->members[m].instance;
+        const struct instance *from = forebear(heir, old, twins[m]);
+        if (!from || heir->own->block_count != from->own->block_count)
             continue;
-        prepare(heir); /* a mixture learns here how many components it has */
-        size_t blocks =
-            heir->own->block_count == from->own->block_count ? heir->own->block_count : 0;
-        for (size_t m = 0; m < estimator->member_count; m++)
-            for (size_t b = 0; twins[m] && b < blocks; b++)
-                *instance_relation(heir, m, b) =
-                    *instance_relation_to(from, (size_t)(twins[m] - old->members), b);
+        circles_introduce(heir);
+        for (size_t i = 0; i < heir->company_count; i++) {
+            const struct relation *known = instance_relation_to(from, twins[heir->company[i]], 0);
+            if (known)
+                memcpy(instance_relation(heir, i, 0), known,
+                       heir->own->block_count * sizeof *known);
+        }
     }
     free(twins);
 }
@@ -297,5 +341,7 @@ double estimator_step(struct estimator *estimator, const struct step *step)
         verdict_announce(instance, step);
         due = fmin(due, instance->verdicts_due);
     }
+    traits_free(estimator->survey);
+    estimator->survey = NULL;
     return due;
 }

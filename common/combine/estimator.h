@@ -19,6 +19,8 @@ struct estimator *estimator_new(const struct model_spec *spec, const char *node)
 void estimator_free(struct estimator *estimator);
 /* Frees what queries have cached, which changes no answer. */
 void estimator_drop_preview(struct estimator *estimator);
+/* The same for the previews alone, which are as large as their instances. */
+void estimator_trim(struct estimator *estimator);
 
 /* Instances. `value` is the value of the `by` field, or "" for a model's only instance. */
 

@@ -1,6 +1,7 @@
 #include "combine/instance.h"
 
 #include "base/memory.h"
+#include "combine/circles.h"
 #include "combine/newcomer/newcomer.h"
 #include "family/normal.h"
 #include "math/vector.h"
@@ -8,6 +9,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+
+bool has_company(const struct estimator *estimator)
+{
+    return estimator->living > 1 && evidence_name(estimator->shape, 0);
+}
 
 double member_freshness(const struct estimator *estimator, const struct member *member)
 {
@@ -27,8 +33,8 @@ void instance_reshape(struct instance *instance, size_t components)
     struct evidence *own = model_shape(spec, components);
     /* Components come and go at the end, and the others keep their standing. */
     struct relation *relations =
-        memory_new(instance->relation_members * own->block_count, sizeof *relations);
-    for (size_t m = 0; m < instance->relation_members; m++)
+        memory_new(instance->company_count * own->block_count, sizeof *relations);
+    for (size_t m = 0; instance->own && m < instance->company_count; m++)
         for (size_t b = 0; b + 1 < own->block_count && b + 1 < instance->own->block_count; b++)
             relations[m * own->block_count + b] = *instance_relation(instance, m, b);
     free(instance->relations);
@@ -50,6 +56,8 @@ void instance_release(struct instance *instance)
     free(instance->alone);
     free(instance->pooled);
     free(instance->relations);
+    free(instance->company);
+    free(instance->moments);
     free(instance);
 }
 
@@ -57,6 +65,7 @@ struct instance *instance_preview(const struct instance *instance)
 {
     struct estimator *estimator = instance->estimator;
     if (!estimator->preview) {
+        circles_of(estimator);
         estimator->preview = memory_copy(estimator, 1, sizeof *estimator);
         estimator->preview->members =
             memory_copy(estimator->members, estimator->member_count, sizeof(struct member));
@@ -65,13 +74,15 @@ struct instance *instance_preview(const struct instance *instance)
     copy->estimator = estimator->preview;
     copy->estimator->members[copy->member].instance = copy;
     copy->state = NULL;
+    copy->moments = NULL;
+    copy->company = memory_copy(instance->company, instance->company_count, sizeof *copy->company);
     copy->own = model_shape(estimator->spec, instance->own->components);
     evidence_copy(copy->own, instance->own);
     copy->prior->references++;
     copy->pooled = estimates_new(copy->own);
     copy->alone = instance->alone ? estimates_new(copy->own) : NULL;
     copy->relations =
-        memory_copy(instance->relations, instance->relation_members * copy->own->block_count,
+        memory_copy(instance->relations, instance->company_count * copy->own->block_count,
                     sizeof *copy->relations);
     return copy;
 }
@@ -79,16 +90,16 @@ struct instance *instance_preview(const struct instance *instance)
 const struct instance *instance_current(const struct instance *instance)
 {
     const struct estimator *estimator = instance->estimator;
-    if (!estimator->preview || estimator->preview->members[instance->member].instance == instance)
+    const struct instance *known =
+        estimator->preview ? estimator->preview->members[instance->member].instance : instance;
+    if (known == instance || known->unfinished)
         estimator->rule->preview(instance);
     return estimator->preview ? estimator->preview->members[instance->member].instance : instance;
 }
 
-void estimator_drop_preview(struct estimator *estimator)
+void estimator_trim(struct estimator *estimator)
 {
     struct estimator *preview = estimator->preview;
-    fleet_lines_free(estimator->fleet);
-    estimator->fleet = NULL;
     if (!preview)
         return;
     for (size_t m = 0; m < preview->member_count; m++)
@@ -99,32 +110,49 @@ void estimator_drop_preview(struct estimator *estimator)
     estimator->preview = NULL;
 }
 
-const struct relation *instance_relation_to(const struct instance *instance, size_t member,
-                                            size_t block)
+void estimator_drop_preview(struct estimator *estimator)
 {
-    static const struct relation none;
-    return member < instance->relation_members
-               ? &instance->relations[member * instance->own->block_count + block]
-               : &none;
+    estimator_trim(estimator);
+    fleet_lines_free(estimator->fleet);
+    estimator->fleet = NULL;
+    estimator->lag = LAG_UNKNOWN;
+    if (estimator->circles && estimator->circles->by_evidence)
+        circles_drop(estimator);
 }
 
-struct relation *instance_relation(struct instance *instance, size_t member, size_t block)
+bool instance_has_companion(const struct instance *instance, size_t position)
 {
-    size_t blocks = instance->own->block_count, had = instance->relation_members;
-    if (member >= had) {
-        size_t members = instance->relation_members = instance->estimator->member_count;
-        instance->relations =
-            memory_resize(instance->relations, members * blocks, sizeof(struct relation));
-        memset(instance->relations + had * blocks, 0,
-               (members - had) * blocks * sizeof(struct relation));
+    const struct member *member = &instance->estimator->members[instance->company[position]];
+    return member->name && member->admission <= instance->admissions;
+}
+
+struct relation *instance_relation_to(const struct instance *instance, size_t member, size_t block)
+{
+    size_t low = 0, high = instance->company_count;
+    while (high - low > 1)
+        *(instance->company[(low + high) / 2] <= member ? &low : &high) = (low + high) / 2;
+    return instance->company[low] == member && instance_has_companion(instance, low)
+               ? instance_relation(instance, low, block)
+               : NULL;
+}
+
+void instance_keep_company(struct instance *instance, uint32_t *company, size_t count)
+{
+    size_t blocks = instance->own->block_count;
+    struct relation *relations = memory_new(count * blocks, sizeof *relations);
+    for (size_t i = 0, old = 0; i < count; i++) {
+        while (old + 1 < instance->company_count && instance->company[old] < company[i])
+            old++;
+        if (instance->company[old] == company[i] && instance_has_companion(instance, old))
+            memcpy(relations + i * blocks, instance_relation(instance, old, 0),
+                   blocks * sizeof *relations);
     }
-    return &instance->relations[member * blocks + block];
-}
-
-void instance_forget_member(struct instance *instance, size_t member)
-{
-    for (size_t b = 0; member < instance->relation_members && b < instance->own->block_count; b++)
-        *instance_relation(instance, member, b) = (struct relation){0};
+    free(instance->relations);
+    free(instance->company);
+    instance->relations = relations;
+    instance->company = company;
+    instance->company_count = count;
+    instance->admissions = instance->estimator->admissions;
 }
 
 void estimates_from_own(struct estimate *estimates, const struct evidence *own,

@@ -15,6 +15,7 @@ struct member {
     struct instance *instance; /* NULL for a record */
     double published, heard_at_rows;
     uint64_t arrival;
+    uint64_t admission; /* the estimator's `admissions` when it took this place */
     unsigned degree;
 };
 
@@ -44,13 +45,21 @@ struct instance {
     struct estimate *pooled;
     struct estimate *alone; /* NULL if the rule blends */
 
-    /* For each member, one per block. The instance's own entries are about belonging to a group. */
+    /* The members that it has relations to, itself among them, by their places in rising order. */
+    uint32_t *company;
+    size_t company_count;
+    uint64_t admissions; /* the estimator's, when that was drawn up */
+    /* For each of them, one per block. The instance's own are about belonging to a group. */
     struct relation *relations;
-    size_t relation_members;
     double verdicts_due;
 
+    uint64_t lot;                  /* a hash of its value, where one must be chosen by chance */
+    struct label_moments *moments; /* a cache; see measures.h */
+    uint64_t moments_revision;
+
     enum change change;
-    void *state; /* the rule's; NULL in a preview */
+    bool unfinished; /* a preview that is yet to be pooled */
+    void *state;     /* the rule's; NULL in a preview */
 };
 
 /* A rule. Those marked as optional may be NULL. */
@@ -82,16 +91,25 @@ struct estimator {
     struct member *members;
     size_t member_count, living, instances;
     size_t turn; /* for a rule that serves members in turn */
-    uint64_t arrivals;
+    uint64_t arrivals, admissions;
+    /* For the rule: how often the evidence has changed, and by how much in all. */
+    uint64_t changes;
+    double urgency;
     double rows; /* given to the average instance: the clock of a half-life in rows */
     double now, interval;
     unsigned degree;
     /* A cache for queries, and a function of all the above: NULL, or a copy in which some instances
      * are previews. It borrows everything else, so any change must drop it first. */
     struct estimator *preview;
-    struct fleet_lines *fleet; /* likewise a cache, and dropped with it */
+    /* Likewise caches, and dropped with it. */
+    struct fleet_lines *fleet;
+    struct circles *circles;
+    struct trait_survey *survey;                  /* only within a step */
+    enum { LAG_UNKNOWN, LAG_NONE, LAG_SOME } lag; /* for the rule */
 };
 
+/* Whether there is anyone to pool with. */
+bool has_company(const struct estimator *estimator);
 /* The part of its weight that a record has kept under the half-life. */
 double member_freshness(const struct estimator *estimator, const struct member *member);
 
@@ -111,13 +129,22 @@ struct instance *instance_preview(const struct instance *instance);
 
 /* Gives the instance empty factors and estimates for this many components. */
 void instance_reshape(struct instance *instance, size_t components);
-struct relation *instance_relation(struct instance *instance, size_t member, size_t block);
-/* The same for reading; zeroed if there is none yet. */
-const struct relation *instance_relation_to(const struct instance *instance, size_t member,
-                                            size_t block);
+/* Takes over a new `company`. Relations to those that stay are kept. */
+void instance_keep_company(struct instance *instance, uint32_t *company, size_t count);
+/* Whether the member at this position of the company is still there. */
+bool instance_has_companion(const struct instance *instance, size_t position);
+/* To the member at a position of the company. */
+static inline struct relation *instance_relation(const struct instance *instance, size_t position,
+                                                 size_t block)
+{
+    return &instance->relations[position * instance->own->block_count + block];
+}
+/* To the member at a place of the estimator; NULL if that is not of the company. */
+struct relation *instance_relation_to(const struct instance *instance, size_t member, size_t block);
 /* Frees what an instance and its preview both own. */
 void instance_release(struct instance *instance);
-void instance_forget_member(struct instance *instance, size_t member);
+
+void traits_free(struct trait_survey *survey);
 
 /* Moves the instance's verdicts on, and sets when to do so next. */
 void verdict_review(struct instance *instance);

@@ -85,11 +85,13 @@ static size_t group_of(const struct relation *relation)
     return relation->group ? relation->group - 1U : 0;
 }
 
-/* Whether the member has been compared with the instance, in any parameter. */
-static bool compared(const struct instance *instance, size_t member)
+/* Whether one of the company has been compared with the instance, in any parameter. */
+static bool compared(const struct instance *instance, size_t position)
 {
-    for (size_t b = 0; member != instance->member && b < instance->own->block_count; b++)
-        if (instance_relation_to(instance, member, b)->group)
+    bool other = instance->company[position] != instance->member &&
+                 instance_has_companion(instance, position);
+    for (size_t b = 0; other && b < instance->own->block_count; b++)
+        if (instance_relation(instance, position, b)->group)
             return true;
     return false;
 }
@@ -110,7 +112,7 @@ static void add_parameter(struct instance_result *result, const struct instance 
         .verdict = own->verdict,
         .seconds = standing_for(own, now),
         .group = group_of(own),
-        .others = arena_new(arena, instance->estimator->member_count, sizeof(struct comparison))};
+        .others = arena_new(arena, instance->company_count, sizeof(struct comparison))};
     /* A covariance's elements are labelled "a,b", but a lone variance by its field. */
     for (size_t k = 0; k < count; k++)
         parameter->labels[k] = arena_keep(
@@ -174,10 +176,10 @@ static void explain(struct instance_result *result, struct comparison *other,
     other->standard_errors = known ? most : NAN;
 }
 
-static void add_member(struct instance_result *result, const struct instance *instance, size_t m,
-                       const char *only, bool fleet, double now)
+static void add_member(struct instance_result *result, const struct instance *instance,
+                       size_t position, const char *only, bool fleet, double now)
 {
-    const struct member *member = &instance->estimator->members[m];
+    const struct member *member = &instance->estimator->members[instance->company[position]];
     const char *name = arena_text(&result->arena, member->name);
     bool wanted = !only || !strcmp(only, member->name) || !strcmp(only, member->node);
     struct match matches[LIMIT_FACTORS];
@@ -185,7 +187,7 @@ static void add_member(struct instance_result *result, const struct instance *in
         match_evidence(instance->own, member->evidence, matches, NULL);
     for (size_t b = 0; b < instance->own->block_count; b++) {
         const struct block *block = &instance->own->blocks[b];
-        const struct relation *relation = instance_relation_to(instance, m, b);
+        const struct relation *relation = instance_relation(instance, position, b);
         bool known = instance->pooled[block->factor - instance->own->factors].known;
         struct comparison *other =
             result_compare(&result->parameters[b], name,
@@ -248,9 +250,9 @@ struct instance_result *instance_result(const struct instance *instance, const c
         take_from_fleet(result, instance, &own->blocks[b], forecast);
     forecast_free(forecast);
     add_set_aside(result, model, instance);
-    for (size_t m = 0; m < estimator->member_count; m++)
-        if (compared(instance, m))
-            add_member(result, instance, m, only, fleet, now);
+    for (size_t i = 0; i < instance->company_count; i++)
+        if (compared(instance, i))
+            add_member(result, instance, i, only, fleet, now);
     return result;
 }
 
@@ -279,8 +281,8 @@ const char *instance_unsupplied(const struct instance *instance)
         return NULL;
     for (size_t b = 0; b < line->block_count; b++) {
         bool supplied = line->blocks[b].settings.prior;
-        for (size_t m = 0; !supplied && m < estimator->member_count; m++) {
-            const struct evidence *theirs = estimator->members[m].evidence;
+        for (size_t m = 0; !supplied && m < instance->company_count; m++) {
+            const struct evidence *theirs = estimator->members[instance->company[m]].evidence;
             struct match matches[LIMIT_FACTORS];
             if (!theirs || !theirs->observations)
                 continue;

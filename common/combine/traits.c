@@ -1,8 +1,8 @@
 #include "combine/traits.h"
 
 #include "base/memory.h"
-#include "combine/instance.h"
 #include "combine/match.h"
+#include "combine/measures.h"
 #include "math/special.h"
 
 #include <math.h>
@@ -22,37 +22,19 @@ static const double SCREENED_SHARE = 0.05;
  * and of no account. This part of the distance between the modes is a difference that matters. */
 static const double MODE_TOLERANCE = 0.1;
 
-struct witness {
-    struct evidence *evidence; /* with a reference; NULL for a free place */
-    struct match matches[LIMIT_FACTORS];
-    struct trait *traits; /* of an own instance */
-    size_t trait_count, trait_capacity;
-};
-
 struct trait_survey {
     const struct estimator *estimator;
     const struct evidence *shape;
-    struct witness *witnesses; /* one per member */
+    size_t labels;
+    struct label_moments *moments; /* for each member, one per label */
+    struct trait *traits;          /* one per label, but for a unit's own part */
+    double *most_inflations;       /* likewise */
     bool provisional;
 };
 
 bool traits_comparable(const struct estimator *estimator)
 {
     return estimator->living > 2 && !estimator->rule->blends && evidence_name(estimator->shape, 0);
-}
-
-/* With every row so far, where that needs no fit. */
-static struct evidence *evidence_of(const struct member *member)
-{
-    const struct model *model = member->instance ? &member->instance->model : NULL;
-    if (model && model->taken && !model->state) {
-        struct evidence *fresh = model_shape(model->spec, 0);
-        model->spec->type->summarise(model, fresh);
-        return fresh;
-    }
-    if (member->evidence)
-        member->evidence->references++;
-    return member->evidence;
 }
 
 /* Mixtures are matched to an own instance with the commonest number of components. */
@@ -71,26 +53,25 @@ static const struct evidence *common_shape(const struct estimator *estimator)
     return shape;
 }
 
-static const struct factor *factor_of(const struct trait_survey *survey, size_t member,
-                                      const struct block *block)
+static const struct label_moments *moments_at(const struct trait_survey *survey, size_t member,
+                                              size_t label)
 {
-    const struct block *theirs = survey->witnesses[member].matches[block->number].block;
-    return theirs ? theirs->factor : NULL;
+    return &survey->moments[member * survey->labels + label];
 }
 
 /* A fault looks like slow wandering, which would widen the unit's error until it hid. So none may
  * claim more than twice the fleet's median. Returns that limit, or NAN if there is no quorum. */
-static double most_inflation(struct trait_survey *survey, const struct block *block)
+static double most_inflation(struct trait_survey *survey, const struct block *block, size_t label)
 {
     size_t members = survey->estimator->member_count, present = 0, informed = 0, varied = 0;
     double *inflations = memory_new(2 * members, sizeof *inflations), *rows = inflations + members;
     for (size_t m = 0; m < members; m++) {
-        const struct factor *factor = factor_of(survey, m, block);
-        present += factor != NULL;
-        if (factor && factor->count >= FEWEST_ROWS) {
-            inflations[informed] = factor->inflation.long_run;
-            rows[informed++] = factor->count;
-            varied += factor->count >= INDEPENDENT_ROWS * factor->inflation.long_run;
+        const struct label_moments *moments = moments_at(survey, m, label);
+        present += moments->parameter != NULL;
+        if (moments->rows >= FEWEST_ROWS) {
+            inflations[informed] = moments->inflation;
+            rows[informed++] = moments->rows;
+            varied += moments->rows >= INDEPENDENT_ROWS * moments->inflation;
         }
     }
     bool quorum =
@@ -104,44 +85,12 @@ static double most_inflation(struct trait_survey *survey, const struct block *bl
     return most;
 }
 
-static enum trait_scale scale_of(const struct family *family)
+static struct measure measure(const struct trait_survey *survey, size_t member, size_t label)
 {
-    return family->location ? TRAIT_PLAIN : family->noise ? TRAIT_VARIANCE : TRAIT_ROOT;
-}
-
-/* Fills one measure for each of the block's labels, or leaves them NAN. */
-static void measure(const struct trait_survey *survey, size_t member, const struct block *block,
-                    double most_inflation, struct measure *measures)
-{
-    const struct factor *factor = factor_of(survey, member, block);
-    const struct match *match = &survey->witnesses[member].matches[block->number];
-    double h[FAMILY_SIZE], marginal[FAMILY_SIZE], mean[MATRIX_CELLS], variance[MATRIX_CELLS];
-    size_t d = block->dimension;
-    for (size_t k = 0; k < d; k++)
-        measures[k] = (struct measure){NAN, NAN};
-    if (!factor || factor->count < FEWEST_ROWS)
-        return;
-    survey->estimator->rule->read_factor(h, survey->witnesses[member].evidence, factor);
-    block_marginal(marginal, match->block, h, match->order);
-    if (!factor->family->moments(marginal, d, false, mean, variance))
-        return;
-    enum trait_scale scale = scale_of(factor->family);
-    for (size_t k = 0; k < d; k++) {
-        size_t at = scale == TRAIT_VARIANCE ? k * d + k : k;
-        double value = mean[at];
-        double error = sqrt(variance[at] * fmin(most_inflation / factor->inflation.long_run, 1));
-        if (scale == TRAIT_VARIANCE)
-            measures[k] = (struct measure){log(value) / 2, error / value / 2};
-        else if (scale == TRAIT_ROOT)
-            measures[k] = (struct measure){sqrt(value), sqrt(value + error) - sqrt(value)};
-        else
-            measures[k] = (struct measure){value, error};
-    }
-}
-
-static bool is_known(struct measure measure)
-{
-    return isfinite(measure.value) && isfinite(measure.error);
+    const struct label_moments *moments = moments_at(survey, member, label);
+    return moments->rows < FEWEST_ROWS
+               ? (struct measure){NAN, NAN}
+               : measure_of(moments, survey->traits[label].scale, survey->most_inflations[label]);
 }
 
 static double tolerance_of(const struct trait_survey *survey, const struct block *block, size_t k)
@@ -157,46 +106,29 @@ static double tolerance_of(const struct trait_survey *survey, const struct block
     return fmax(block->settings.tolerance, MODE_TOLERANCE * (high - low));
 }
 
-static void add_traits(struct trait_survey *survey, const struct block *block, size_t k,
-                       const struct measure *all)
-{
-    size_t members = survey->estimator->member_count, d = block->dimension, count = 0;
-    struct measure *known = memory_new(members, sizeof *known);
-    for (size_t m = 0; m < members; m++)
-        if (is_known(all[m * d + k]))
-            known[count++] = all[m * d + k];
-    struct trait trait = {.label = block->labels[k],
-                          .scale = scale_of(block->factor->family),
-                          .majority = majority_find(known, count),
-                          .tolerance = tolerance_of(survey, block, k)};
-    free(known);
-    for (size_t m = 0; trait.majority.count && m < members; m++) {
-        struct witness *witness = &survey->witnesses[m];
-        if (!survey->estimator->members[m].instance || !is_known(all[m * d + k]))
-            continue;
-        trait.parameter = witness->matches[block->number].block->parameter;
-        trait.own = all[m * d + k];
-        witness->traits = memory_grow(witness->traits, witness->trait_count,
-                                      &witness->trait_capacity, sizeof trait);
-        witness->traits[witness->trait_count++] = trait;
-    }
-}
-
-static void survey_block(struct trait_survey *survey, const struct block *block)
+/* `label` is the block's first. */
+static void survey_block(struct trait_survey *survey, const struct block *block, size_t label)
 {
     /* Within a mode, scatter mostly shows how the fit happened to cut the readings. */
     if (block->factor->component && block->factor->family->noise)
         return;
-    double most = most_inflation(survey, block);
+    double most = most_inflation(survey, block, label);
     if (isnan(most))
         return;
-    size_t members = survey->estimator->member_count, d = block->dimension;
-    struct measure *all = memory_new(members * d, sizeof *all);
-    for (size_t m = 0; m < members; m++)
-        measure(survey, m, block, most, all + m * d);
-    for (size_t k = 0; k < d; k++)
-        add_traits(survey, block, k, all);
-    free(all);
+    struct measure *known = memory_new(survey->estimator->member_count, sizeof *known);
+    for (size_t k = 0; k < block->dimension; k++, label++) {
+        survey->most_inflations[label] = most;
+        survey->traits[label] = (struct trait){.label = block->labels[k],
+                                               .scale = measure_scale(block->factor->family),
+                                               .tolerance = tolerance_of(survey, block, k)};
+        size_t count = 0;
+        for (size_t m = 0; m < survey->estimator->member_count; m++) {
+            known[count] = measure(survey, m, label);
+            count += measure_is_known(known[count]);
+        }
+        survey->traits[label].majority = majority_find(known, count);
+    }
+    free(known);
 }
 
 /* Whether a quarter of the instances have set many rows aside. Their evidence then leaves out a
@@ -212,66 +144,98 @@ static bool is_screened(const struct estimator *estimator)
     return screened > 1 && 4 * screened > estimator->instances;
 }
 
-void traits_visit(const struct estimator *estimator, traits_visitor *visit, void *context)
+/* Returns whether it has the shape's components. */
+static bool read_member(struct trait_survey *survey, size_t m)
 {
-    if (is_screened(estimator))
-        return;
-    struct trait_survey survey = {estimator, common_shape(estimator),
-                                  .witnesses =
-                                      memory_new(estimator->member_count, sizeof(struct witness))};
-    size_t alike = 0;
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        struct witness *witness = &survey.witnesses[m];
-        witness->evidence = evidence_of(&estimator->members[m]);
-        if (!witness->evidence || witness->evidence->components != survey.shape->components)
-            continue;
-        match_evidence(survey.shape, witness->evidence, witness->matches, NULL);
-        alike++;
-    }
-    /* Mixtures that have found different modes have no parameters in common. */
-    bool comparable =
-        !survey.shape->components || (double)alike >= QUORUM * (double)estimator->living;
-    for (size_t b = 0; comparable && b < survey.shape->block_count; b++)
-        survey_block(&survey, &survey.shape->blocks[b]);
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        struct witness *witness = &survey.witnesses[m];
-        for (size_t i = 0; i < witness->trait_count; i++)
-            witness->traits[i].provisional = survey.provisional;
-        if (witness->trait_count)
-            visit(context, estimator->members[m].value, witness->traits, witness->trait_count);
-        free(witness->traits);
-    }
-    for (size_t m = 0; m < estimator->member_count; m++)
-        evidence_release(survey.witnesses[m].evidence);
-    free(survey.witnesses);
+    const struct member *member = &survey->estimator->members[m];
+    const struct label_moments *fresh = member->instance ? moments_of(member->instance) : NULL;
+    struct label_moments *out = survey->moments + m * survey->labels;
+    bool alike = member->evidence && member->evidence->components == survey->shape->components;
+    if (fresh)
+        memcpy(out, fresh, survey->labels * sizeof *out);
+    else
+        moments_read(out, survey->estimator, survey->shape, alike ? member->evidence : NULL);
+    return alike;
 }
 
-struct inquest {
-    const char *value, *parameter;
-    bool outstanding;
-};
-
-static void on_traits(void *context, const char *value, const struct trait *traits, size_t count)
+static struct trait_survey *traits_survey(const struct estimator *estimator)
 {
-    /* Groups part well before a unit is odd. */
-    static const double PART_OF_BOUND = 1.0 / 3;
-    struct inquest *inquest = context;
-    for (const struct trait *trait = traits; trait < traits + count; trait++) {
-        /* The steadiest units of a troubled fleet have not gone anywhere. */
-        double gap = trait->own.value - trait->majority.centre;
-        gap = trait->scale == TRAIT_VARIANCE ? gap : fabs(gap);
-        inquest->outstanding |=
-            !strcmp(value, inquest->value) && !strcmp(trait->parameter, inquest->parameter) &&
-            gap > PART_OF_BOUND * majority_bound(&trait->majority, trait->own.error);
+    struct trait_survey *survey = memory_new(1, sizeof *survey);
+    *survey = (struct trait_survey){.estimator = estimator, .shape = common_shape(estimator)};
+    if (is_screened(estimator))
+        return survey;
+    const struct evidence *shape = survey->shape;
+    survey->labels = moments_count(shape);
+    survey->moments =
+        memory_resize(NULL, estimator->member_count * survey->labels, sizeof *survey->moments);
+    survey->traits = memory_new(survey->labels, sizeof *survey->traits);
+    survey->most_inflations = memory_new(survey->labels, sizeof *survey->most_inflations);
+    size_t alike = 0;
+    for (size_t m = 0; m < estimator->member_count; m++)
+        alike += read_member(survey, m);
+    /* Mixtures that have found different modes have no parameters in common. */
+    bool comparable = !shape->components || (double)alike >= QUORUM * (double)estimator->living;
+    for (size_t b = 0, label = 0; comparable && b < shape->block_count;
+         label += shape->blocks[b++].dimension)
+        survey_block(survey, &shape->blocks[b], label);
+    return survey;
+}
+
+void traits_free(struct trait_survey *survey)
+{
+    if (!survey)
+        return;
+    free(survey->moments);
+    free(survey->traits);
+    free(survey->most_inflations);
+    free(survey);
+}
+
+/* Returns false if the member cannot be compared in this label. */
+static bool find_trait(const struct trait_survey *survey, size_t member, size_t label,
+                       struct trait *trait)
+{
+    *trait = survey->traits[label];
+    trait->parameter = moments_at(survey, member, label)->parameter;
+    trait->own = measure(survey, member, label);
+    trait->provisional = survey->provisional;
+    return trait->majority.count && measure_is_known(trait->own);
+}
+
+void traits_visit(const struct estimator *estimator, traits_visitor *visit, void *context)
+{
+    struct trait_survey *survey = traits_survey(estimator);
+    struct trait *traits = memory_new(survey->labels, sizeof *traits);
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        size_t count = 0;
+        for (size_t label = 0; estimator->members[m].instance && label < survey->labels; label++)
+            count += find_trait(survey, m, label, &traits[count]);
+        if (count)
+            visit(context, estimator->members[m].value, traits, count);
     }
+    free(traits);
+    traits_free(survey);
 }
 
 bool traits_stand_out(const struct instance *instance, const char *parameter)
 {
-    const struct estimator *estimator = instance->estimator;
-    struct inquest inquest = {estimator->members[instance->member].value, parameter,
-                              !traits_comparable(estimator)};
-    if (!inquest.outstanding)
-        traits_visit(estimator, on_traits, &inquest);
-    return inquest.outstanding;
+    /* Groups part well before a unit is odd. */
+    static const double PART_OF_BOUND = 1.0 / 3;
+    if (!traits_comparable(instance->estimator))
+        return true;
+    struct trait_survey **survey = &instance->estimator->survey;
+    if (!*survey)
+        *survey = traits_survey(instance->estimator);
+    for (size_t label = 0; label < (*survey)->labels; label++) {
+        struct trait trait;
+        if (!find_trait(*survey, instance->member, label, &trait) ||
+            strcmp(trait.parameter, parameter) != 0)
+            continue;
+        /* The steadiest units of a troubled fleet have not gone anywhere. */
+        double gap = trait.own.value - trait.majority.centre;
+        if ((trait.scale == TRAIT_VARIANCE ? gap : fabs(gap)) >
+            PART_OF_BOUND * majority_bound(&trait.majority, trait.own.error))
+            return true;
+    }
+    return false;
 }

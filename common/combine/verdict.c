@@ -50,11 +50,12 @@ static void review_member(struct instance *instance, struct relation *relation, 
  * its weaker members one by one, has not been left by those who stay as they were. */
 static size_t group_left(struct instance *instance, size_t block, size_t kept)
 {
-    size_t members = instance->relation_members, compared = 0, largest = 0;
+    size_t members = instance->estimator->member_count, compared = 0, largest = 0;
     size_t *sizes = memory_new(members + 1, sizeof *sizes);
-    for (size_t m = 0; m < members; m++) {
+    for (size_t m = 0; m < instance->company_count; m++) {
         const struct relation *relation = instance_relation(instance, m, block);
-        if (m == instance->member || !relation->group || relation->group > members)
+        if (instance->company[m] == instance->member || !relation->group ||
+            relation->group > members)
             continue;
         compared++;
         if (relation->parting && ++sizes[relation->group] > largest)
@@ -68,7 +69,7 @@ static size_t group_left(struct instance *instance, size_t block, size_t kept)
  * leaves anew only on evidence of which a good part is new, and never within the natural spread. */
 static void note_events(struct instance *instance, size_t block, size_t left, bool joined)
 {
-    struct relation *own = instance_relation(instance, instance->member, block);
+    struct relation *own = instance_relation_to(instance, instance->member, block);
     double rows = (double)instance->model.taken, weight = instance->model.sample.weight;
     own->parted = left && own->inside ? (uint16_t)left : joined ? 0 : own->parted;
     if (own->parted && rows >= own->quiet_rows) {
@@ -90,11 +91,11 @@ static void review_block(struct instance *instance, size_t block)
     bool informed =
         !rule->informed || rule->informed(instance, instance->own->blocks[block].factor);
     size_t kept = 0, lost = 0, gained = 0, unsure = 0, others = 0;
-    for (size_t m = 0; m < instance->relation_members; m++) {
+    for (size_t m = 0; m < instance->company_count; m++) {
         struct relation *relation = instance_relation(instance, m, block);
-        if (m == instance->member)
+        if (instance->company[m] == instance->member)
             continue;
-        if (!relation->group) {
+        if (!relation->group || !instance_has_companion(instance, m)) {
             *relation = (struct relation){0};
             continue;
         }
@@ -108,12 +109,12 @@ static void review_block(struct instance *instance, size_t block)
         unsure += relation->verdict == VERDICT_UNDECIDED;
         others += shared;
     }
-    struct relation *own = instance_relation(instance, instance->member, block);
+    struct relation *own = instance_relation_to(instance, instance->member, block);
     bool left = lost > kept, joined = others && (own->verdict != VERDICT_SHARED || gained > kept);
     own->noticed &= !left && !joined;
     enum verdict verdict = others ? VERDICT_SHARED : VERDICT_UNDECIDED;
-    for (size_t m = 0; !others && m < instance->relation_members; m++)
-        if (m != instance->member &&
+    for (size_t m = 0; !others && m < instance->company_count; m++)
+        if (instance->company[m] != instance->member &&
             instance_relation(instance, m, block)->verdict == VERDICT_DIFFERS &&
             (!unsure || left || own->verdict == VERDICT_DIFFERS))
             verdict = VERDICT_DIFFERS;
@@ -124,7 +125,6 @@ static void review_block(struct instance *instance, size_t block)
 void verdict_review(struct instance *instance)
 {
     instance->verdicts_due = INFINITY;
-    instance_relation(instance, instance->estimator->member_count - 1, 0);
     for (size_t b = 0; b < instance->own->block_count; b++)
         review_block(instance, b);
 }
@@ -132,15 +132,15 @@ void verdict_review(struct instance *instance)
 void verdict_announce(struct instance *instance, const struct step *step)
 {
     for (size_t b = 0; b < instance->own->block_count; b++) {
-        struct relation *own = instance_relation(instance, instance->member, b);
+        struct relation *own = instance_relation_to(instance, instance->member, b);
         struct group_event event = {instance->estimator->members[instance->member].value,
                                     instance->own->blocks[b].parameter, false, own->parted};
         if (own->left && step->on_event)
             step->on_event(step->context, &event);
         event.joined = true;
         event.others = 0;
-        for (size_t m = 0; own->joined && m < instance->relation_members; m++)
-            event.others += m != instance->member &&
+        for (size_t m = 0; own->joined && m < instance->company_count; m++)
+            event.others += instance->company[m] != instance->member &&
                             instance_relation(instance, m, b)->verdict == VERDICT_SHARED;
         if (event.others && step->on_event)
             step->on_event(step->context, &event);

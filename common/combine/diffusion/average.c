@@ -1,6 +1,7 @@
 #include "combine/diffusion/average.h"
 
 #include "base/memory.h"
+#include "combine/circles.h"
 #include "combine/match.h"
 #include "family/normal.h"
 #include "math/vector.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 
 struct neighbour {
-    size_t index;
+    size_t position; /* in the company */
     const struct member *member;
     struct match *matches;
     double weights[MATRIX_SIDE]; /* for each block of the factor in hand; 0 outside its cluster */
@@ -43,7 +44,7 @@ static size_t find_cluster(const struct round *round, const struct block *block,
                                   block->factor->family->distance(ours, theirs, block->dimension) <=
                                       block->settings.tolerance));
         struct relation *relation =
-            instance_relation(round->instance, neighbour->index, block->number);
+            instance_relation(round->instance, neighbour->position, block->number);
         uint16_t group = !match->block ? 0 : inside ? 1 : 2;
         if (relation->group != group)
             round->instance->verdicts_due = round->instance->estimator->now;
@@ -52,7 +53,7 @@ static size_t find_cluster(const struct round *round, const struct block *block,
         neighbour->weights[b] = inside;
         size += inside;
     }
-    instance_relation(round->instance, round->instance->member, block->number)->group = 1;
+    instance_relation_to(round->instance, round->instance->member, block->number)->group = 1;
     return size;
 }
 
@@ -154,16 +155,17 @@ void diffusion_average(struct instance *instance, uint64_t since)
 {
     const struct estimator *estimator = instance->estimator;
     struct evidence *own = instance->own;
+    circles_introduce(instance);
     struct round round = {
-        instance, memory_resize(NULL, estimator->member_count, sizeof *round.neighbours), 0};
+        instance, memory_resize(NULL, instance->company_count, sizeof *round.neighbours), 0};
     struct match *matches =
-        memory_resize(NULL, estimator->member_count * own->block_count, sizeof *matches);
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        const struct member *member = &estimator->members[m];
-        if (!member->evidence || m == instance->member || member->arrival <= since)
+        memory_resize(NULL, instance->company_count * own->block_count, sizeof *matches);
+    for (size_t m = 0; m < instance->company_count; m++) {
+        const struct member *member = &estimator->members[instance->company[m]];
+        if (!member->evidence || member->instance == instance || member->arrival <= since)
             continue;
         struct neighbour *neighbour = &round.neighbours[round.count++];
-        neighbour->index = m;
+        neighbour->position = m;
         neighbour->member = member;
         neighbour->matches = matches + m * own->block_count;
         match_evidence(own, member->evidence, neighbour->matches, NULL);

@@ -244,7 +244,9 @@ static void tell_siblings(struct instance *instance)
         member->evidence = model_shape(estimator->spec, instance->own->components);
     evidence_copy(member->evidence, instance->own);
     member->arrival = ++estimator->arrivals;
-    member->degree = (unsigned)estimator->living - 1;
+    member->degree = (unsigned)(estimator->instances > LIMIT_ALL_PAIRS
+                                    ? estimator->living - estimator->instances + LIMIT_COMPANY
+                                    : estimator->living - 1);
 }
 
 static bool worth_sending(struct instance *instance)

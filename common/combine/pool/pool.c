@@ -1,5 +1,6 @@
 /* The rule `pool`: when to sum up own rows, when that is worth publishing, and when to regroup. */
 #include "base/memory.h"
+#include "combine/circles.h"
 #include "combine/pool/regroup.h"
 #include "math/vector.h"
 #include "model/prior.h"
@@ -31,10 +32,12 @@ struct pool {
     struct estimate *baseline; /* what change is measured from */
     double baseline_weight;
     uint64_t baseline_taken;
-    bool adopted;         /* the window is yet to be seen from the newest pooled estimates */
-    bool borrowing;       /* from others, when it was last seen */
-    bool stale;           /* the pooled estimates lag the evidence */
-    double urgency;       /* how much has changed since they were made; 1 is worth a regrouping */
+    bool adopted;   /* the window is yet to be seen from the newest pooled estimates */
+    bool borrowing; /* from others, when it was last seen */
+    /* The estimator's, when the pooled estimates were made. An urgency of 1 more is worth a
+     * regrouping. */
+    uint64_t changes;
+    double urgency;
     uint64_t refinements; /* since the last new row */
 };
 
@@ -49,7 +52,9 @@ static void open_instance(struct instance *instance)
     struct pool pool = {.summarised_revision = UINT64_MAX,
                         .summarised_at = -INFINITY,
                         .grouped_at = -INFINITY,
-                        .baseline = estimates_new(instance->own)};
+                        .baseline = estimates_new(instance->own),
+                        .changes = instance->estimator->changes,
+                        .urgency = instance->estimator->urgency};
     instance->state = memory_copy(&pool, 1, sizeof pool);
     instance->estimator->members[instance->member].evidence = instance->own;
 }
@@ -63,13 +68,14 @@ static void close_instance(struct instance *instance)
 
 static void make_stale(struct estimator *estimator, double urgency)
 {
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        const struct instance *instance = estimator->members[m].instance;
-        if (instance) {
-            state_of(instance)->stale = true;
-            state_of(instance)->urgency += urgency;
-        }
-    }
+    estimator->changes++;
+    estimator->urgency += urgency;
+}
+
+/* Whether the pooled estimates lag the evidence. */
+static bool is_stale(const struct instance *instance)
+{
+    return state_of(instance)->changes != instance->estimator->changes;
 }
 
 static void members_changed(struct estimator *estimator)
@@ -153,7 +159,7 @@ static void summarise(struct instance *instance)
     if (large) {
         instance->change = CHANGE_LARGE;
         set_baseline(instance);
-        pool->urgency += 1;
+        pool->urgency -= 1;
     } else if (refined && instance->change == CHANGE_NONE) {
         instance->change = CHANGE_SMALL;
     }
@@ -211,19 +217,23 @@ static size_t estimate_pooled(struct instance **instances, size_t count)
     return served;
 }
 
+/* A mixture's instance takes along those of its circle that are stale, and any other all of them.
+ */
 static void regroup(struct instance *instance)
 {
     struct estimator *estimator = instance->estimator;
-    struct instance **targets = memory_new(estimator->instances, sizeof(struct instance *));
-    struct circle circle = circle_of(instance);
+    struct member_list circle = circle_of(instance), witnesses = circles_of(estimator)->witnesses;
+    struct instance **targets = memory_new(circle.count, sizeof(struct instance *));
     bool mixture = estimator->shape->components;
     size_t count = 0;
     summarise(instance);
+    for (size_t i = 0; i < witnesses.count; i++)
+        summarise(estimator->members[witnesses.items[i]].instance);
     if (mixture)
         targets[count++] = instance;
-    for (size_t m = circle.first; m <= circle.last; m++) {
-        struct instance *other = estimator->members[m].instance;
-        if (!other || (mixture && (other == instance || !state_of(other)->stale)))
+    for (size_t i = 0; i < circle.count; i++) {
+        struct instance *other = estimator->members[circle.items[i]].instance;
+        if (mixture && (other == instance || !is_stale(other)))
             continue;
         summarise(other);
         targets[count++] = other;
@@ -235,8 +245,8 @@ static void regroup(struct instance *instance)
             pool->adopted |= suggest_component(targets[i]);
         if (targets[i]->model.state)
             adopt(targets[i]);
-        pool->stale = false;
-        pool->urgency = 0;
+        pool->changes = estimator->changes;
+        pool->urgency = estimator->urgency;
         pool->grouped_at = targets[i]->verdicts_due = estimator->now;
     }
     free(targets);
@@ -260,10 +270,47 @@ static double summary_due(const struct instance *instance)
 static double regroup_due(const struct instance *instance)
 {
     const struct pool *pool = instance->state;
-    if (!pool->stale || !(has_company(instance->estimator) || pool->borrowing))
+    if (!is_stale(instance) || !(has_company(instance->estimator) || pool->borrowing))
         return INFINITY;
-    double wait = fmin(REGROUP_WAIT / fmin(pool->urgency * pool->urgency, 1), LONGEST_WAIT);
+    double urgency = instance->estimator->urgency - pool->urgency;
+    double wait = fmin(REGROUP_WAIT / fmin(urgency * urgency, 1), LONGEST_WAIT);
     return pool->grouped_at + wait * instance->estimator->interval;
+}
+
+static bool is_due(const struct instance *instance)
+{
+    return instance && regroup_due(instance) <= instance->estimator->now;
+}
+
+/* The turn goes round, so that none waits for ever behind busier ones. */
+static void regroup_in_turn(struct estimator *estimator)
+{
+    for (size_t i = 0, regrouped = 0; i < estimator->member_count && regrouped < MOST_REGROUPINGS;
+         i++) {
+        estimator->turn = (estimator->turn + 1) % estimator->member_count;
+        if (is_due(estimator->members[estimator->turn].instance)) {
+            regroup(estimator->members[estimator->turn].instance);
+            regrouped++;
+        }
+    }
+}
+
+/* Every circle or none, since instances move between them. */
+static void regroup_together(struct estimator *estimator)
+{
+    bool due = false;
+    for (size_t m = 0; !due && m < estimator->member_count; m++)
+        due = is_due(estimator->members[m].instance);
+    if (!due)
+        return;
+    struct member_list own = circles_of(estimator)->own;
+    for (size_t i = 0; i < own.count; i++)
+        summarise(estimator->members[own.items[i]].instance);
+    for (size_t i = 0; i < own.count;) {
+        struct instance *first = estimator->members[own.items[i]].instance;
+        regroup(first);
+        i += circle_of(first).count;
+    }
 }
 
 static double step(struct estimator *estimator)
@@ -277,16 +324,10 @@ static double step(struct estimator *estimator)
             instance->model.taken != state_of(instance)->published_taken)
             instance->change = CHANGE_SMALL;
     }
-    /* The turn goes round, so that none waits for ever behind busier ones. */
-    for (size_t i = 0, regrouped = 0; i < estimator->member_count && regrouped < MOST_REGROUPINGS;
-         i++) {
-        estimator->turn = (estimator->turn + 1) % estimator->member_count;
-        struct instance *instance = estimator->members[estimator->turn].instance;
-        if (instance && regroup_due(instance) <= estimator->now) {
-            regroup(instance);
-            regrouped++;
-        }
-    }
+    if (estimator->shape->components)
+        regroup_in_turn(estimator);
+    else
+        regroup_together(estimator);
     for (size_t m = 0; m < estimator->member_count; m++) {
         const struct instance *instance = estimator->members[m].instance;
         if (instance)
@@ -308,7 +349,7 @@ static bool lags(const struct instance *instance)
 {
     const struct pool *pool = instance->state;
     double half_life = instance->model.spec->half_life_seconds;
-    return pool->stale || instance->model.revision != pool->summarised_revision ||
+    return is_stale(instance) || instance->model.revision != pool->summarised_revision ||
            (half_life > 0 &&
             instance->estimator->now - pool->grouped_at > half_life * MODEL_FADE_STEP);
 }
@@ -316,7 +357,11 @@ static bool lags(const struct instance *instance)
 static struct instance *preview_alone(const struct instance *instance)
 {
     const struct model_memory *memory = instance->model.spec->type->memory;
+    const struct estimator *preview = instance->estimator->preview;
+    if (preview && preview->members[instance->member].instance != instance)
+        return preview->members[instance->member].instance;
     struct instance *copy = instance_preview(instance);
+    copy->unfinished = true;
     if (unsummarised(instance)) {
         copy->model.state = memory ? memory->copy(instance->model.state) : NULL;
         refit(copy);
@@ -330,24 +375,37 @@ static struct instance *preview_alone(const struct instance *instance)
     return copy;
 }
 
+/* Any instance that lags may change the circles of all. */
+static bool must_preview(const struct instance *instance)
+{
+    struct estimator *estimator = instance->estimator;
+    if (!has_company(estimator))
+        return lags(instance);
+    for (size_t m = 0; estimator->lag == LAG_UNKNOWN && m < estimator->member_count; m++)
+        if (estimator->members[m].instance && lags(estimator->members[m].instance))
+            estimator->lag = LAG_SOME;
+    if (estimator->lag == LAG_UNKNOWN)
+        estimator->lag = LAG_NONE;
+    return estimator->lag == LAG_SOME;
+}
+
 /* A whole circle at once, so that it makes no difference which instance is asked for first. */
 static void preview(const struct instance *instance)
 {
-    const struct member *members = instance->estimator->members;
-    struct circle circle = circle_of(instance);
-    bool lagging = false;
-    for (size_t m = circle.first; m <= circle.last; m++)
-        lagging |= members[m].instance && lags(members[m].instance);
-    if (!lagging)
+    if (!must_preview(instance))
         return;
-    struct instance **copies =
-        memory_new(instance->estimator->instances, sizeof(struct instance *));
-    size_t count = 0;
-    for (size_t m = circle.first; m <= circle.last; m++)
-        if (members[m].instance)
-            copies[count++] = preview_alone(members[m].instance);
-    for (size_t done = 0; done < count;)
-        done += estimate_pooled(copies + done, count - done);
+    const struct member *members = instance->estimator->members;
+    struct member_list circle = circle_of(instance),
+                       witnesses = circles_of(instance->estimator)->witnesses;
+    for (size_t i = 0; i < witnesses.count; i++)
+        preview_alone(members[witnesses.items[i]].instance);
+    struct instance **copies = memory_new(circle.count, sizeof(struct instance *));
+    for (size_t i = 0; i < circle.count; i++) {
+        copies[i] = preview_alone(members[circle.items[i]].instance);
+        copies[i]->unfinished = false;
+    }
+    for (size_t done = 0; done < circle.count;)
+        done += estimate_pooled(copies + done, circle.count - done);
     free(copies);
 }
 

@@ -1,37 +1,13 @@
 #include "combine/pool/regroup.h"
 
 #include "base/memory.h"
+#include "combine/circles.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A source worth fewer rows than this cannot be found alike. */
 static const double FAINT_ROWS = 10;
-/* A mixture's instances are compared within equal circles of at most this many, so that the cost
- * of each stays the same however many there are. */
-enum { CIRCLE = 65 };
-
-bool has_company(const struct estimator *estimator)
-{
-    return estimator->living > 1 && evidence_name(estimator->shape, 0);
-}
-
-struct circle circle_of(const struct instance *instance)
-{
-    const struct estimator *estimator = instance->estimator;
-    if (!has_company(estimator))
-        return (struct circle){instance->member, instance->member};
-    if (estimator->instances <= CIRCLE || !estimator->shape->components)
-        return (struct circle){0, estimator->member_count - 1};
-    size_t own[LIMIT_INSTANCES + 1], count = 0, place = 0;
-    for (size_t m = 0; m < estimator->member_count && count < COUNT_OF(own); m++) {
-        place = m == instance->member ? count : place;
-        if (estimator->members[m].instance)
-            own[count++] = m;
-    }
-    size_t size = 1 + (count - 1) / (1 + (count - 1) / CIRCLE), first = place / size * size;
-    return (struct circle){own[first], own[(first + size < count ? first + size : count) - 1]};
-}
 
 static int by_name(const void *a, const void *b)
 {
@@ -42,20 +18,29 @@ static int by_name(const void *a, const void *b)
     return order ? order : strcmp(x->value, y->value);
 }
 
+static void add_source(struct grouping *grouping, size_t m)
+{
+    const struct member *member = &grouping->estimator->members[m];
+    match_evidence(grouping->shape, member->evidence,
+                   grouping->matches + m * grouping->shape->block_count, NULL);
+    grouping->order[grouping->count++] = member;
+}
+
 static void match_members(struct grouping *grouping)
 {
-    const struct estimator *estimator = grouping->estimator;
-    size_t blocks = grouping->shape->block_count, count = estimator->member_count;
-    struct circle circle = circle_of(grouping->targets[0]);
-    grouping->matches = memory_new(count * blocks, sizeof *grouping->matches);
+    const struct circles *circles = circles_of(grouping->estimator);
+    struct member_list circle = circle_of(grouping->targets[0]);
+    size_t count = grouping->estimator->member_count,
+           first = circles->seats[grouping->targets[0]->member].first;
+    grouping->matches = memory_new(count * grouping->shape->block_count, sizeof *grouping->matches);
     grouping->order = memory_new(count, sizeof(struct member *));
-    for (size_t m = 0; m < count; m++) {
-        const struct member *member = &estimator->members[m];
-        if (!member->evidence || (member->instance && (m < circle.first || m > circle.last)))
-            continue;
-        match_evidence(grouping->shape, member->evidence, grouping->matches + m * blocks, NULL);
-        grouping->order[grouping->count++] = member;
-    }
+    for (size_t i = 0; i < circle.count; i++)
+        add_source(grouping, circle.items[i]);
+    for (size_t i = 0; i < circles->witnesses.count; i++)
+        if (circles->seats[circles->witnesses.items[i]].first != first)
+            add_source(grouping, circles->witnesses.items[i]);
+    for (size_t i = 0; i < circles->records.count; i++)
+        add_source(grouping, circles->records.items[i]);
     qsort(grouping->order, grouping->count, sizeof(struct member *), by_name);
 }
 
@@ -63,9 +48,9 @@ static void relate(const struct grouping *grouping, const struct slot *slot,
                    struct instance *target)
 {
     size_t own = slot->sources[target->member];
-    for (size_t m = 0; m < grouping->estimator->member_count; m++) {
-        struct relation *relation = instance_relation(target, m, slot->block->number);
-        size_t source = slot->sources[m];
+    for (size_t i = 0; i < target->company_count; i++) {
+        struct relation *relation = instance_relation(target, i, slot->block->number);
+        size_t m = target->company[i], source = slot->sources[m];
         /* A unit with no readings is nothing to be compared with. */
         bool present =
             source != SOURCE_NONE && own != SOURCE_NONE &&
@@ -133,6 +118,8 @@ void regroup_targets(struct instance **targets, size_t count)
                                 .shape = targets[0]->own};
     grouping.slots = memory_new(grouping.shape->block_count, sizeof *grouping.slots);
     match_members(&grouping);
+    for (size_t i = 0; i < count; i++)
+        circles_introduce(targets[i]);
     for (int noise = 1; noise >= 0; noise--)
         for (size_t i = 0; i < grouping.shape->factor_count; i++)
             if (grouping.shape->factors[i].family->noise == noise)

@@ -1,5 +1,5 @@
-/* One regrouping under `pool`. The targets are the instances whose estimates it makes: all of the
- * estimator's, or those of a mixture's that number their components alike. */
+/* One regrouping under `pool`. The targets are the instances whose estimates it makes: all of a
+ * circle, or those of a mixture's that number their components alike. */
 #ifndef COMBINE_POOL_REGROUP_H
 #define COMBINE_POOL_REGROUP_H
 
@@ -33,16 +33,6 @@ struct grouping {
     struct slot *slots;          /* one per block */
     double anchor[MATRIX_SIDE];
 };
-
-/* The members from `first` to `last`. Of the estimator's own instances, only those in one circle
- * are compared with each other. */
-struct circle {
-    size_t first, last;
-};
-
-/* Whether there is anyone to pool with. */
-bool has_company(const struct estimator *estimator);
-struct circle circle_of(const struct instance *instance);
 
 /* Regroups, and sets the targets' pooled estimates and relations. Their evidence is current. */
 void regroup_targets(struct instance **targets, size_t count);
