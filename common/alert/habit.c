@@ -1,6 +1,9 @@
 #include "alert/habit.h"
 
+#include "base/memory.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 /* Rests are weighed by their length, or a compressor's thousands of flickers would outvote its
  * thirty pauses a day. The longest, which fill this part of the time, may be faults. */
@@ -11,11 +14,38 @@ static const double MARGIN = 2.5;
 /* A rest this long may belong to the hour of the day, and dusk or closing time moves by no more. */
 static const double BREAK = 3 * HOUR;
 
+void habit_clear(struct habit *habit)
+{
+    free(habit->octaves);
+    free(habit->breaks);
+    *habit = (struct habit){.since = habit->since};
+}
+
+void habit_widen(struct habit *habit, size_t octave)
+{
+    size_t had = habit->span ? habit->lowest : octave, lowest = octave < had ? octave : had;
+    size_t span = octave < had ? had + habit->span - octave : octave + 1 - had;
+    struct habit_octave *wider = memory_new(span, sizeof *wider);
+    for (size_t i = 0; i < habit->span; i++)
+        wider[had - lowest + i] = habit->octaves[i];
+    free(habit->octaves);
+    habit->octaves = wider;
+    habit->lowest = (uint32_t)lowest;
+    habit->span = (uint32_t)span;
+}
+
+static struct habit_break *breaks_of(struct habit *habit)
+{
+    if (!habit->breaks)
+        habit->breaks = memory_new(HABIT_BREAKS, sizeof *habit->breaks);
+    return habit->breaks;
+}
+
 void habit_fade(struct habit *habit)
 {
-    for (size_t i = 0; i < HABIT_OCTAVES; i++) {
-        habit->spent[i] /= 2;
-        habit->squares[i] /= 2;
+    for (size_t i = 0; i < habit->span; i++) {
+        habit->octaves[i].spent /= 2;
+        habit->octaves[i].squares /= 2;
     }
     habit->total /= 2;
 }
@@ -23,10 +53,10 @@ void habit_fade(struct habit *habit)
 double habit_limit(const struct habit *habit, double least)
 {
     double longer = 0;
-    for (size_t i = HABIT_OCTAVES; i-- > 0;) {
-        longer += habit->spent[i];
+    for (size_t i = habit->span; i-- > 0;) {
+        longer += habit->octaves[i].spent;
         if (longer > UNUSUAL_SHARE * habit->total)
-            return fmax(MARGIN * habit->squares[i] / habit->spent[i], least);
+            return fmax(MARGIN * habit->octaves[i].squares / habit->octaves[i].spent, least);
     }
     return least;
 }
@@ -36,7 +66,8 @@ double habit_excuse(const struct habit *habit, double due)
     /* Two days as well, since a restart may have cut last night short. */
     static const double lags[] = {DAY, 2 * DAY, 7 * DAY};
     double limit = due - habit->since, excused = due;
-    for (const struct habit_break *old = habit->breaks; old < habit->breaks + HABIT_BREAKS; old++) {
+    for (const struct habit_break *old = habit->breaks; old && old < habit->breaks + HABIT_BREAKS;
+         old++) {
         double slack = fmin((old->end - old->start) / 4, BREAK);
         for (size_t i = 0; slack > 0 && i < sizeof lags / sizeof *lags; i++) {
             double start = old->start + lags[i], end = old->end + lags[i];
@@ -54,11 +85,11 @@ double habit_excuse(const struct habit *habit, double due)
  */
 static void unlearn(struct habit *habit, double length)
 {
-    size_t octave = habit_octave(length);
-    double kept = fmax(1 - length / habit->spent[octave], 0);
-    habit->total -= (1 - kept) * habit->spent[octave];
-    habit->spent[octave] *= kept;
-    habit->squares[octave] *= kept;
+    struct habit_octave *octave = habit_octave(habit, habit_octave_of(length));
+    double kept = fmax(1 - length / octave->spent, 0);
+    habit->total -= (1 - kept) * octave->spent;
+    octave->spent *= kept;
+    octave->squares *= kept;
 }
 
 void habit_end_long(struct habit *habit, double time, double length, double least, double allowed)
@@ -71,21 +102,23 @@ void habit_end_long(struct habit *habit, double time, double length, double leas
         unlearn(habit, length);
     if (length <= usual)
         return;
-    memmove(habit->breaks + 1, habit->breaks, (HABIT_BREAKS - 1) * sizeof *habit->breaks);
-    habit->breaks[0] = (struct habit_break){habit->since, time};
+    struct habit_break *breaks = breaks_of(habit);
+    memmove(breaks + 1, breaks, (HABIT_BREAKS - 1) * sizeof *breaks);
+    breaks[0] = (struct habit_break){habit->since, time};
 }
 
 void habit_skip(struct habit *habit, double length)
 {
     double days = floor(length / DAY) * DAY;
-    for (struct habit_break *old = habit->breaks; old < habit->breaks + HABIT_BREAKS; old++)
+    for (struct habit_break *old = habit->breaks; old && old < habit->breaks + HABIT_BREAKS; old++)
         *old = (struct habit_break){old->start + days, old->end + days};
 }
 
 bool habit_rested(const struct habit *habit, double moment, double length)
 {
     return habit->since <= moment - length ||
-           (habit->breaks[0].start <= moment - length && habit->breaks[0].end > moment);
+           (habit->breaks && habit->breaks[0].start <= moment - length &&
+            habit->breaks[0].end > moment);
 }
 
 void habit_archive(struct habit *habit, struct archive *archive)
@@ -95,16 +128,18 @@ void habit_archive(struct habit *habit, struct archive *archive)
     archive_numbers(archive, &habit->total, 1);
     /* Most octaves and breaks are empty, and a snapshot may hold thousands of habits. */
     uint64_t used = 0;
-    for (size_t i = 0; i < HABIT_OCTAVES; i++)
-        used |= (uint64_t)(habit->spent[i] > 0) << i;
-    for (size_t i = 0; i < HABIT_BREAKS; i++)
+    for (size_t i = 0; i < habit->span; i++)
+        used |= (uint64_t)(habit->octaves[i].spent > 0) << (habit->lowest + i);
+    for (size_t i = 0; habit->breaks && i < HABIT_BREAKS; i++)
         used |= (uint64_t)(habit->breaks[i].end > habit->breaks[i].start) << (HABIT_OCTAVES + i);
     archive_integer(archive, &used);
     for (size_t i = 0; i < HABIT_OCTAVES + HABIT_BREAKS; i++) {
         if (!(used >> i & 1))
             continue;
-        struct habit_break *old = i < HABIT_OCTAVES ? NULL : &habit->breaks[i - HABIT_OCTAVES];
-        archive_numbers(archive, old ? &old->start : &habit->spent[i], 1);
-        archive_numbers(archive, old ? &old->end : &habit->squares[i], 1);
+        if (i < HABIT_OCTAVES)
+            archive_record(archive, habit_octave(habit, i), sizeof(struct habit_octave));
+        else
+            archive_record(archive, &breaks_of(habit)[i - HABIT_OCTAVES],
+                           sizeof(struct habit_break));
     }
 }

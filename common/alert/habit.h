@@ -1,5 +1,6 @@
 /* How long something usually rests: a unit between its readings, or a field between its changes.
- * All zeros knows nothing. Times and lengths are in seconds. */
+ * All zeros knows nothing. It keeps only the parts in use, since a node may hold tens of thousands.
+ * Times and lengths are in seconds. */
 #ifndef ALERT_HABIT_H
 #define ALERT_HABIT_H
 
@@ -13,17 +14,23 @@ struct habit {
     double since; /* when the present rest began */
     size_t rests; /* that have ended, up to HABIT_KNOWN */
     /* By length, from a second up: the time spent in such rests, and the sum of their squares. */
-    double spent[HABIT_OCTAVES], squares[HABIT_OCTAVES], total;
+    struct habit_octave {
+        double spent, squares;
+    } * octaves;
+    uint32_t lowest, span; /* of the octaves that it has */
+    double total;
     /* The last long rests, newest first. One that recurs each day or week is a night or weekend. */
     struct habit_break {
         double start, end;
-    } breaks[HABIT_BREAKS];
+    } * breaks; /* HABIT_BREAKS of them, or NULL */
 };
 
+/* Leaves it knowing nothing but `since`. */
+void habit_clear(struct habit *habit);
 /* Halves the weight of all that it has seen. */
 void habit_fade(struct habit *habit);
 
-static inline size_t habit_octave(double length)
+static inline size_t habit_octave_of(double length)
 {
     uint64_t bits;
     memcpy(&bits, &length, sizeof bits);
@@ -31,12 +38,22 @@ static inline size_t habit_octave(double length)
     return octave < 0 ? 0 : octave < HABIT_OCTAVES ? (size_t)octave : HABIT_OCTAVES - 1;
 }
 
+/* For habit_octave(). */
+void habit_widen(struct habit *habit, size_t octave);
+
+static inline struct habit_octave *habit_octave(struct habit *habit, size_t octave)
+{
+    if (octave - habit->lowest >= habit->span)
+        habit_widen(habit, octave);
+    return &habit->octaves[octave - habit->lowest];
+}
+
 /* Learns from a rest. Inline, since every reading ends one or more. */
 static inline void habit_add(struct habit *habit, double length)
 {
-    size_t octave = habit_octave(length);
-    habit->spent[octave] += length;
-    habit->squares[octave] += length * length;
+    struct habit_octave *octave = habit_octave(habit, habit_octave_of(length));
+    octave->spent += length;
+    octave->squares += length * length;
     habit->rests += habit->rests < HABIT_KNOWN;
     habit->total += length;
 }

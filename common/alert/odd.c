@@ -62,6 +62,8 @@ static bool is_accepted(const struct watched *unit, const struct trait *trait)
 static void accept_oddities(struct watched *unit, const struct trait *traits, size_t count)
 {
     unit->accepted_count = 0;
+    unit->accepted_oddities =
+        memory_resize(unit->accepted_oddities, ACCEPTED_ODDITIES, sizeof(struct oddity));
     for (size_t i = 0; i < count && unit->accepted_count < ACCEPTED_ODDITIES; i++) {
         unit->accepting_oddities &= !traits[i].majority.count;
         if (excess(&traits[i]) > 0.5)

@@ -22,6 +22,8 @@ static const double BACKLOG_PAUSE = 2;
 static const double LONGEST_GAP = 3650.0 * DAY;
 
 enum { SET_BACK_READINGS = 8, KNOWN_IDLES = 3, COMPARED_READINGS = 8, COMPARED_PARTS = 16 };
+/* A whole fleet may fall silent at once, so each unit asks only a sample of the others. */
+enum { PEERS_ASKED = 128 };
 #define GAPS SIZE_MAX /* in place of a field's number */
 
 /* fmin() and fmax() are calls, which every reading would pay for. */
@@ -50,13 +52,13 @@ static bool peers_go_on(const struct watch *watch, const struct watched *unit, s
                         double due)
 {
     double length = due - habit_of(unit, field)->since;
-    size_t witnesses = 0;
-    for (size_t i = 0; i < watch->names.count; i++) {
+    size_t witnesses = 0, asked = 0, stride = 1 + (watch->names.count - 1) / PEERS_ASKED;
+    for (size_t i = 0; i < watch->names.count; i += stride, asked++) {
         const struct habit *habit = habit_of(watch->units[i], field);
         witnesses += watch->units[i] != unit && habit->rests == HABIT_KNOWN &&
                      !habit_rested(habit, due, length / 2) && habit_limit(habit, 0) <= 2 * length;
     }
-    return 2 * witnesses >= watch->names.count;
+    return 2 * witnesses >= asked;
 }
 
 /* The end of the weekend in which a time lies, in any time zone, or else the time itself. */
@@ -276,7 +278,7 @@ void rests_accept(struct watch *watch, struct watched *unit)
         if (!field->stuck)
             continue;
         /* With no habit to go by, it is not judged again until it has moved. */
-        field->habit = (struct habit){.since = field->habit.since};
+        habit_clear(&field->habit);
         field->stuck = false;
         field->judged = INFINITY;
     }

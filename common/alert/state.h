@@ -43,7 +43,7 @@ struct watched {
 
     enum { JUDGED_UNSAID, JUDGED_NOT_YET, JUDGED } judgement;
     bool accepted, accepting_oddities;
-    struct oddity oddity, accepted_oddities[ACCEPTED_ODDITIES];
+    struct oddity oddity, *accepted_oddities;
     size_t accepted_count;
 
     struct watched_field fields[];
@@ -54,6 +54,8 @@ struct watch {
     char *node, *model, **fields;
     size_t field_count;
     bool steady_fields, model_judges;
+    bool (*has_place)(const void *context, struct span unit);
+    const void *context;
     struct lookup names;
     struct watched **units; /* as many as `names`, in the same order */
 

@@ -20,14 +20,20 @@ struct watch *watch_new(const struct watch_setup *setup)
     watch->field_count = setup->field_count;
     watch->steady_fields = setup->steady_fields;
     watch->model_judges = setup->model_judges;
+    watch->has_place = setup->has_place;
+    watch->context = setup->context;
     watch->fields = memory_new(setup->field_count, sizeof *watch->fields);
     for (size_t i = 0; i < setup->field_count; i++)
         watch->fields[i] = memory_text(setup->fields[i]);
     return watch;
 }
 
-static void free_unit(struct watched *unit)
+static void free_unit(const struct watch *watch, struct watched *unit)
 {
+    habit_clear(&unit->gaps);
+    for (size_t i = 0; i < watch->field_count; i++)
+        habit_clear(&unit->fields[i].habit);
+    free(unit->accepted_oddities);
     free(unit->name);
     free(unit);
 }
@@ -37,7 +43,7 @@ void watch_free(struct watch *watch)
     if (!watch)
         return;
     for (size_t i = 0; i < watch->names.count; i++)
-        free_unit(watch->units[i]);
+        free_unit(watch, watch->units[i]);
     for (size_t i = 0; i < watch->field_count; i++)
         free(watch->fields[i]);
     lookup_free(&watch->names);
@@ -54,6 +60,11 @@ struct watched *watch_find(const struct watch *watch, const char *unit)
 {
     size_t index = lookup_find(&watch->names, span_of(unit));
     return index == LOOKUP_NONE ? NULL : watch->units[index];
+}
+
+bool watch_knows(const struct watch *watch, const char *unit)
+{
+    return watch_find(watch, unit);
 }
 
 const char *watch_unit_name(const struct watch *watch, size_t index)
@@ -76,25 +87,22 @@ static void clear_alerts(struct watch *watch, const struct watched *unit, double
 
 static void remove_unit(struct watch *watch, struct watched *unit, double now)
 {
-    size_t count = watch->names.count;
+    size_t index = lookup_find(&watch->names, span_of(unit->name));
     clear_alerts(watch, unit, now);
-    lookup_clear(&watch->names);
-    for (size_t i = 0; i < count; i++) {
-        struct watched *other = watch->units[i];
-        if (other != unit)
-            watch->units[lookup_add(&watch->names, span_of(other->name))] = other;
-    }
+    lookup_remove(&watch->names, index);
+    memmove(watch->units + index, watch->units + index + 1,
+            (watch->names.count - index) * sizeof(struct watched *));
     if (watch->leaper == unit)
         watch->leaper = NULL;
-    free_unit(unit);
+    free_unit(watch, unit);
 }
 
 struct watched *watch_admit(struct watch *watch, struct span unit, double time, double now)
 {
     for (size_t i = 0; watch->names.count == LIMIT_INSTANCES; i++) {
-        if (i == LIMIT_INSTANCES)
+        if (i == LIMIT_INSTANCES || (!i && !watch->has_place(watch->context, unit)))
             return NULL;
-        if (watch->units[i]->gaps.rests < ESTABLISHED_GAPS && !watch->units[i]->judgement)
+        if (!watch->has_place(watch->context, watch->names.names[i]))
             remove_unit(watch, watch->units[i], now);
     }
     struct watched *new = memory_new(1, sizeof *new + watch->field_count * sizeof *new->fields);
@@ -266,6 +274,8 @@ static void archive_unit(struct watched *unit, size_t fields, struct archive *ar
     habit_archive(&unit->gaps, archive);
     archive_oddity(&unit->oddity, archive);
     archive_size(archive, &unit->accepted_count, ACCEPTED_ODDITIES);
+    if (unit->accepted_count && archive_loading(archive))
+        unit->accepted_oddities = memory_new(unit->accepted_count, sizeof(struct oddity));
     for (size_t i = 0; i < unit->accepted_count; i++)
         archive_oddity(&unit->accepted_oddities[i], archive);
     for (struct watched_field *field = unit->fields; field < unit->fields + fields; field++) {

@@ -20,6 +20,9 @@ struct watch_setup {
     size_t field_count;
     bool steady_fields; /* a field may rightly never change, as a regressor may */
     bool model_judges;  /* no unit counts as watched before watch_set_judged() says so */
+    /* Whether the model has room for the unit. Open periods hold more units than it does. */
+    bool (*has_place)(const void *context, struct span unit);
+    const void *context;
 };
 
 struct watch *watch_new(const struct watch_setup *setup);
@@ -72,6 +75,8 @@ double watch_step(struct watch *watch, double now);
 void watch_finish(struct watch *watch, double time);
 /* The time of the last reading, or NAN, and whether that was its own. */
 double watch_latest(const struct watch *watch, bool *stamped);
+/* Whether the unit has had a reading. */
+bool watch_knows(const struct watch *watch, const char *unit);
 /* Whether the unit counts as watched. */
 bool watch_judges(const struct watch *watch, const char *unit);
 /* Adds its units. */

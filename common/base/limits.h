@@ -11,6 +11,7 @@ enum {
     LIMIT_INSTANCES = 4096, /* of one model under `by` */
     LIMIT_ALL_PAIRS = 65,   /* instances of a model that all have verdicts on each other */
     LIMIT_COMPANY = 32,     /* others that each has verdicts on in a larger model */
+    LIMIT_PUBLISHED = 256,  /* instances of a model that other nodes hear of */
     LIMIT_PANEL = 64,       /* units that a `signal` compares with each other */
     LIMIT_NAME = 255,       /* bytes in the name of a node, model, field or instance */
     LIMIT_LINE = 65536,     /* bytes in a line of input, or in an MQTT message */
@@ -45,14 +46,14 @@ enum {
 };
 
 enum {
-    LIMIT_REQUEST = 65536,                 /* bytes in a control request */
-    LIMIT_REPLY = 64 << 20,                /* bytes in a reply about many instances */
-    LIMIT_METRICS_BYTES = 32 << 20,        /* of samples that wait to be written */
-    LIMIT_MISMATCHES = 256,                /* listed in `status` */
-    LIMIT_SHELVED = 64,                    /* models whose evidence outlasts their definition */
-    LIMIT_SHELVED_BYTES = 8 * 1024 * 1024, /* of that evidence */
-    LIMIT_FORMER_NAMES = 3,                /* of the node, whose evidence it keeps */
-    LIMIT_EXPLAINED = 32,                  /* instances of a model that `why` compares in full */
+    LIMIT_REQUEST = 65536,          /* bytes in a control request */
+    LIMIT_REPLY = 64 << 20,         /* bytes in a reply about many instances */
+    LIMIT_METRICS_BYTES = 32 << 20, /* of samples that wait to be written */
+    LIMIT_MISMATCHES = 256,         /* listed in `status` */
+    LIMIT_SHELVED = 64,             /* models whose evidence outlasts their definition */
+    LIMIT_SHELVED_BYTES = 64 << 20, /* of that evidence */
+    LIMIT_FORMER_NAMES = 3,         /* of the node, whose evidence it keeps */
+    LIMIT_EXPLAINED = 32,           /* instances of a model that `why` compares in full */
     LIMIT_HTTP_CLIENTS = 64,
     LIMIT_HTTP_UNSENT = 8 * 1024 * 1024, /* bytes of replies, past which requests are refused */
 };

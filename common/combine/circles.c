@@ -17,6 +17,7 @@ enum {
      */
     WITNESSES = 16,
     NEIGHBOURS = (LIMIT_COMPANY - WITNESSES) / 2, /* on each side */
+    RECORDS = 64,                                 /* the default horizon */
     SCANT_ROWS = 16,
     KIN_LABELS = 8, /* by which instances are sorted */
 };
@@ -25,6 +26,7 @@ static const double WIDEST_ERROR = 4;
 
 struct candidate {
     struct instance *instance;
+    uint64_t lot;
     bool scant;
     uint16_t kin[KIN_LABELS];
 };
@@ -100,7 +102,7 @@ static int by_kin_and_lot(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
     int order = by_kin(a, b);
-    return order ? order : COMPARE(a->instance->lot, b->instance->lot);
+    return order ? order : COMPARE(a->lot, b->lot);
 }
 
 static void seat_circle(struct circles *circles, size_t first, size_t end)
@@ -134,6 +136,7 @@ static void arrange(struct circles *circles, const struct estimator *estimator, 
     struct candidate *candidates = memory_new(count, sizeof *candidates);
     for (size_t i = 0; i < count; i++) {
         candidates[i].instance = estimator->members[own[i]].instance;
+        candidates[i].lot = estimator->members[own[i]].lot;
         candidates[i].scant = instance_is_scant(candidates[i].instance);
         telling += !candidates[i].scant;
     }
@@ -149,6 +152,12 @@ static void arrange(struct circles *circles, const struct estimator *estimator, 
         own[i] = candidates[i].instance->member;
     cut_circles(circles, candidates, estimator->shape->components ? MIXTURE_CIRCLE : CIRCLE);
     free(candidates);
+}
+
+static int by_lot(const void *left, const void *right, void *members)
+{
+    const struct member *all = members;
+    return COMPARE(all[*(const size_t *)left].lot, all[*(const size_t *)right].lot);
 }
 
 const struct circles *circles_of(struct estimator *estimator)
@@ -170,6 +179,7 @@ const struct circles *circles_of(struct estimator *estimator)
     circles->own.items = own;
     circles->records.items = records;
     circles->witnesses.items = witnesses;
+    qsort_r(records, circles->records.count, sizeof *records, by_lot, estimator->members);
     if (!has_company(estimator))
         for (size_t i = 0; i < circles->own.count; i++)
             seat_circle(circles, i, i + 1);
@@ -193,6 +203,12 @@ struct member_list circle_of(const struct instance *instance)
     return (struct member_list){circles->own.items + seat.first, seat.count};
 }
 
+size_t instance_circle(const struct instance *instance)
+{
+    const struct circles *circles = circles_of(instance->estimator);
+    return circles->witnesses.count ? circles->seats[instance->member].first : 0;
+}
+
 static int by_place(const void *left, const void *right)
 {
     return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
@@ -211,7 +227,8 @@ void circles_introduce(struct instance *instance)
         company[count++] = (uint32_t)circles->own.items[seat.first + (start + i) % seat.count];
     for (size_t i = 0; i < circles->witnesses.count; i++)
         company[count++] = (uint32_t)circles->witnesses.items[i];
-    for (size_t i = 0; i < circles->records.count; i++)
+    for (size_t i = 0; i < circles->records.count && (i < RECORDS || !circles->witnesses.count);
+         i++)
         company[count++] = (uint32_t)circles->records.items[i];
     qsort(company, count, sizeof *company, by_place);
     for (size_t i = 0; i < count; i++)

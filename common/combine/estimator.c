@@ -4,6 +4,7 @@
 #include "combine/instance.h"
 #include "combine/late.h"
 #include "combine/match.h"
+#include "model/prior.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,6 +27,7 @@ struct estimator *estimator_new(const struct model_spec *spec, const char *node)
     estimator->rule = COMBINERS[spec->rule];
     estimator->node = memory_text(node);
     estimator->shape = model_shape(spec, model_most_components(spec));
+    estimator->prior = prior_new(spec, estimator->shape->components);
     estimator->interval = 1;
     return estimator;
 }
@@ -62,6 +64,7 @@ void estimator_free(struct estimator *estimator)
     estimator_drop_preview(estimator);
     circles_drop(estimator);
     evidence_release(estimator->shape);
+    evidence_release(estimator->prior);
     free(estimator->members);
     free(estimator->node);
     free(estimator);
@@ -89,11 +92,13 @@ static struct member *add_member(struct estimator *estimator, bool own, const ch
             memory_resize(estimator->members, ++estimator->member_count, sizeof(struct member));
     estimator->living++;
     circles_drop(estimator);
-    estimator->members[place] = (struct member){.name = name,
-                                                .node = memory_text(node),
-                                                .model = memory_text(model),
-                                                .value = memory_text(value),
-                                                .admission = ++estimator->admissions};
+    estimator->members[place] =
+        (struct member){.name = name,
+                        .node = memory_text(node),
+                        .model = memory_text(model),
+                        .value = memory_text(value),
+                        .lot = digest_of(own ? value : name, strlen(own ? value : name)),
+                        .admission = ++estimator->admissions};
     return &estimator->members[place];
 }
 
@@ -127,7 +132,6 @@ struct instance *instance_new(struct estimator *estimator, const char *value)
     instance->estimator = estimator;
     instance->member = (size_t)(member - estimator->members);
     instance->verdicts_due = INFINITY;
-    instance->lot = digest_of(value, strlen(value));
     instance->company = memory_copy(&(uint32_t){(uint32_t)instance->member}, 1, sizeof(uint32_t));
     instance->company_count = 1;
     instance->admissions = estimator->admissions;

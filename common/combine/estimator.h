@@ -19,8 +19,6 @@ struct estimator *estimator_new(const struct model_spec *spec, const char *node)
 void estimator_free(struct estimator *estimator);
 /* Frees what queries have cached, which changes no answer. */
 void estimator_drop_preview(struct estimator *estimator);
-/* The same for the previews alone, which are as large as their instances. */
-void estimator_trim(struct estimator *estimator);
 
 /* Instances. `value` is the value of the `by` field, or "" for a model's only instance. */
 
@@ -107,6 +105,12 @@ double estimator_step(struct estimator *estimator, const struct step *step);
 
 /* Queries. They see every row and record given so far, as of the last step's time, and change no
  * later answer. Verdicts move only in steps. */
+
+/* A large model's instances are brought up to date a circle at a time. To go through them all, sort
+ * them by instance_circle(), and call instance_turn_to() before asking of each. That frees what was
+ * cached for other circles. */
+size_t instance_circle(const struct instance *instance);
+void instance_turn_to(const struct instance *instance);
 
 /* Has no `name` yet. `only` names the one NODE or NODE/VALUE to explain; NULL means all, and ""
  * none. `fleet` adds their `own` estimates, whose intervals are slow to find. The caller frees it

@@ -42,7 +42,9 @@ void instance_reshape(struct instance *instance, size_t components)
     evidence_release(instance->own);
     evidence_release(instance->prior);
     instance->own = own;
-    instance->prior = prior_new(spec, components);
+    bool usual = components == instance->estimator->prior->components;
+    instance->prior = usual ? instance->estimator->prior : prior_new(spec, components);
+    instance->prior->references += usual;
     free(instance->pooled);
     free(instance->alone);
     instance->pooled = estimates_new(own);
@@ -73,6 +75,7 @@ struct instance *instance_preview(const struct instance *instance)
     struct instance *copy = memory_copy(instance, 1, sizeof *instance);
     copy->estimator = estimator->preview;
     copy->estimator->members[copy->member].instance = copy;
+    estimator->previews++;
     copy->state = NULL;
     copy->moments = NULL;
     copy->company = memory_copy(instance->company, instance->company_count, sizeof *copy->company);
@@ -87,17 +90,22 @@ struct instance *instance_preview(const struct instance *instance)
     return copy;
 }
 
-const struct instance *instance_current(const struct instance *instance)
+static const struct instance *finished_preview(const struct instance *instance)
 {
-    const struct estimator *estimator = instance->estimator;
-    const struct instance *known =
-        estimator->preview ? estimator->preview->members[instance->member].instance : instance;
-    if (known == instance || known->unfinished)
-        estimator->rule->preview(instance);
-    return estimator->preview ? estimator->preview->members[instance->member].instance : instance;
+    const struct estimator *preview = instance->estimator->preview;
+    const struct instance *copy = preview ? preview->members[instance->member].instance : instance;
+    return copy == instance || copy->unfinished ? NULL : copy;
 }
 
-void estimator_trim(struct estimator *estimator)
+const struct instance *instance_current(const struct instance *instance)
+{
+    if (!finished_preview(instance))
+        instance->estimator->rule->preview(instance);
+    const struct instance *copy = finished_preview(instance);
+    return copy ? copy : instance;
+}
+
+static void free_preview(struct estimator *estimator)
 {
     struct estimator *preview = estimator->preview;
     if (!preview)
@@ -108,11 +116,19 @@ void estimator_trim(struct estimator *estimator)
     free(preview->members);
     free(preview);
     estimator->preview = NULL;
+    estimator->previews = 0;
+}
+
+void instance_turn_to(const struct instance *instance)
+{
+    struct estimator *estimator = instance->estimator;
+    if (estimator->previews > LIMIT_ALL_PAIRS && !finished_preview(instance))
+        free_preview(estimator);
 }
 
 void estimator_drop_preview(struct estimator *estimator)
 {
-    estimator_trim(estimator);
+    free_preview(estimator);
     fleet_lines_free(estimator->fleet);
     estimator->fleet = NULL;
     estimator->lag = LAG_UNKNOWN;

@@ -14,6 +14,7 @@ struct member {
         *evidence; /* an own instance's is its rule's to set and free, and may be NULL */
     struct instance *instance; /* NULL for a record */
     double published, heard_at_rows;
+    uint64_t lot; /* a hash of its value or name, where some must be chosen by chance */
     uint64_t arrival;
     uint64_t admission; /* the estimator's `admissions` when it took this place */
     unsigned degree;
@@ -21,7 +22,14 @@ struct member {
 
 /* How one of an instance's parameters stands to a member's. Zeroed, nothing is known. */
 struct relation {
-    double since, leaning_since;
+    double since;
+    union {
+        double leaning_since;
+        struct {              /* on the instance's own entry */
+            uint16_t parted;  /* how many others were in a group that it has left unannounced */
+            float quiet_rows; /* it does not leave again until it has had this many rows */
+        };
+    };
     float probability; /* of being in one group */
     uint16_t group;    /* the member's, from 1; 0 if it has no such parameter */
     unsigned verdict : 2, leaning : 2;
@@ -32,8 +40,6 @@ struct relation {
     /* On the instance's own entry. */
     bool joined : 1, left : 1; /* events not yet announced */
     bool inside : 1;           /* `joined` was the last event */
-    uint16_t parted;           /* how many others were in a group that it has left unannounced */
-    float quiet_rows;          /* it does not leave again until it has had this many rows */
 };
 
 struct instance {
@@ -53,7 +59,6 @@ struct instance {
     struct relation *relations;
     double verdicts_due;
 
-    uint64_t lot;                  /* a hash of its value, where one must be chosen by chance */
     struct label_moments *moments; /* a cache; see measures.h */
     uint64_t moments_revision;
 
@@ -88,6 +93,7 @@ struct estimator {
     const struct combiner *rule;
     char *node;
     struct evidence *shape; /* with every component that an instance may have */
+    struct evidence *prior; /* which instances of that shape share */
     struct member *members;
     size_t member_count, living, instances;
     size_t turn; /* for a rule that serves members in turn */
@@ -101,6 +107,7 @@ struct estimator {
     /* A cache for queries, and a function of all the above: NULL, or a copy in which some instances
      * are previews. It borrows everything else, so any change must drop it first. */
     struct estimator *preview;
+    size_t previews; /* how many */
     /* Likewise caches, and dropped with it. */
     struct fleet_lines *fleet;
     struct circles *circles;

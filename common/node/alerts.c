@@ -111,6 +111,12 @@ static size_t measurements_of(const struct model_spec *spec)
                : model_row_width(spec);
 }
 
+static bool has_place(const void *context, struct span unit)
+{
+    const struct configured *model = context;
+    return units_hold(model->units, unit);
+}
+
 void alerts_watch(struct configured *model, struct row_sink *sink)
 {
     struct node *node = model->node;
@@ -121,7 +127,7 @@ void alerts_watch(struct configured *model, struct row_sink *sink)
     model->compared = node->now;
     model->watch =
         watch_new(&(struct watch_setup){&node->book, node->name, model->spec->name, fields, count,
-                                        model->spec->response, model->signal});
+                                        model->spec->response, model->signal, has_place, model});
     model->traces = node->traces ? traces_open(node->traces, model->spec) : NULL;
     sink->glimpse = on_reading;
     sink->onlooker = model;
@@ -175,11 +181,9 @@ static void shelve_watch(struct node *node, const char *key, struct span entry)
 static bool is_watched(const struct node *node, const struct alert *alert)
 {
     const struct configured *model = node_model(node, alert->subject.model);
-    const char *name;
-    for (size_t i = 0; model && (name = watch_unit_name(model->watch, i)); i++)
-        if (!strcmp(name, alert->subject.instance ? alert->subject.instance : ""))
-            return true;
-    return model && alert->kind == ALERT_STARVED;
+    return model &&
+           (alert->kind == ALERT_STARVED ||
+            watch_knows(model->watch, alert->subject.instance ? alert->subject.instance : ""));
 }
 
 void alerts_load_watches(struct node *node, const struct buffer *saved)

@@ -48,11 +48,7 @@ void node_set_traces(struct node *node, struct traces *traces)
 static bool has_unit(const void *node, const char *name, const char *value)
 {
     const struct configured *model = node_model(node, name);
-    bool found = model && units_find(model->units, value);
-    const char *watched;
-    for (size_t i = 0; model && !found && (watched = watch_unit_name(model->watch, i)); i++)
-        found = strcmp(watched, value) == 0;
-    return found;
+    return model && (units_find(model->units, value) || watch_knows(model->watch, value));
 }
 
 void node_prune_traces(struct node *node)

@@ -4,7 +4,9 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "gossip/store.h"
 #include "node/memo.h"
+#include "row/doorkeeper.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -267,14 +269,52 @@ static enum gossip_change publication_change(struct publication *publication)
     return fresh ? GOSSIP_LARGE : changes[instance_change(publication->unit->instance)];
 }
 
+static void publication_close(struct configured *model, size_t at)
+{
+    tell_siblings(model->publications[at], NULL, 0);
+    publication_withdraw(model->publications[at]);
+    memmove(&model->publications[at], &model->publications[at + 1],
+            (--model->publication_count - at) * sizeof(struct publication *));
+}
+
+/* Peers keep only the records that rank first, within their horizon. So a large model publishes
+ * those, and puts last the units that a radio may have made up. */
+static uint64_t unit_rank(const struct configured *model, const struct unit *unit)
+{
+    uint64_t id = record_id(model->node->name, model->spec->name, unit->value, false);
+    return record_rank(id, !unit->established + (instance_rows(unit->instance) < SIGHTINGS_PROVEN));
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static uint64_t last_published_rank(const struct configured *model)
+{
+    uint64_t *ranks = memory_resize(NULL, LIMIT_INSTANCES, sizeof *ranks);
+    size_t count = 0;
+    for (const struct unit *unit; (unit = units_at(model->units, count));)
+        ranks[count++] = unit_rank(model, unit);
+    qsort(ranks, count, sizeof *ranks, by_rank);
+    uint64_t last = ranks[LIMIT_PUBLISHED - 1];
+    free(ranks);
+    return last;
+}
+
 void sharing_update(struct configured *model, double now)
 {
     struct gossip *gossip = model->node->gossip;
     if (!gossip || model->signal || model->spec->rule == RULE_NONE)
         return;
+    bool many = units_at(model->units, LIMIT_PUBLISHED);
+    uint64_t last = many ? last_published_rank(model) : 0;
+    for (size_t i = model->publication_count; many && i-- > 0;)
+        if (unit_rank(model, model->publications[i]->unit) > last)
+            publication_close(model, i);
     const struct unit *unit;
     for (size_t i = 0, at = 0; (unit = units_at(model->units, i)); i++) {
-        if (!unit->established)
+        if (!unit->established || (many && unit_rank(model, unit) > last))
             continue;
         at = publication_find(model, unit, at);
         if (at == model->publication_count)
@@ -294,12 +334,8 @@ void sharing_retire(void *context, const struct unit *unit)
         watch_forget(model->watch, unit->value, model->node->now);
     if (model->signal)
         signal_drop(model->signal, unit->value);
-    if (at == model->publication_count)
-        return;
-    tell_siblings(model->publications[at], NULL, 0);
-    publication_withdraw(model->publications[at]);
-    memmove(&model->publications[at], &model->publications[at + 1],
-            (--model->publication_count - at) * sizeof(struct publication *));
+    if (at < model->publication_count)
+        publication_close(model, at);
 }
 
 void sharing_hand_over(struct configured *from, struct configured *to)

@@ -35,7 +35,8 @@ void shelf_remove(struct shelf *shelf, struct shelved *item);
 void shelf_discard(struct shelf *shelf, const char *model);
 /* Removes the oldest entries until the rest are within LIMIT_SHELVED and LIMIT_SHELVED_BYTES. */
 void shelf_trim(struct shelf *shelf);
-/* Saves, or loads into an empty shelf. `node` is the name under which it is or was saved. */
+/* Saves, or loads into an empty shelf. `node` is the name under which it is or was saved. Entries
+ * that are `in_use` were made to be saved, and give up their bytes. */
 void shelf_archive(struct shelf *shelf, const char *node, struct archive *archive);
 
 #endif

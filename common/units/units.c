@@ -199,6 +199,11 @@ const struct unit *units_find(const struct units *units, const char *value)
     return units_at(units, lookup_find(&units->values, span_of(value)));
 }
 
+bool units_hold(const struct units *units, struct span value)
+{
+    return lookup_find(&units->values, value) != LOOKUP_NONE;
+}
+
 /* Rows. */
 
 static void flush_slot(struct units *units, struct unit_slot *slot)
