@@ -30,9 +30,11 @@ _diffestctl_instances() {
 
 # With 1 the nodes that are down, and with 0 the units in alert.
 _diffestctl_alerts() {
-    "${words[0]}" "${socket[@]}" --timeout 1 alerts 2>/dev/null |
-        awk -v down="$1" 'NR > 2 && $1 !~ /^(starved|unhealthy|and)$/ && ($1 == "down") == down {
-            print down ? $4 : $4 "/" $5 }'
+    "${words[0]}" "${socket[@]}" --timeout 1 --json alerts 2>/dev/null |
+        grep -oE '"node":"[^"\\]*","model":(null|"[^"\\]*"),"instance":(null|"[^"\\]*"),"kind":"[a-z]*"' |
+        awk -F '"' -v down="$1" '
+            down && $(NF - 1) == "down" { print $4 }
+            !down && $7 == ":" && $(NF - 1) != "starved" { print $4 "/" $8 ($11 == ":" ? "/" $12 : "") }'
 }
 
 _diffestctl() {

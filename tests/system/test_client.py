@@ -247,6 +247,7 @@ def test_watch_peers_and_why_tell_of_other_nodes(fleet):
         ("diffestctl get --format c", ["csv"]),
         ("diffestctl why ", ["m"]),
         ("diffestctl why m/", [r"m/\$\(id\)"]),
+        ("diffestctl accept ", [r"a/m/the\ hall"]),
         ("diffestd --ch", ["--check"]),
         ("diffest-sim re", ["replay"]),
     ],
@@ -254,6 +255,10 @@ def test_watch_peers_and_why_tell_of_other_nodes(fleet):
 def test_completion(fleet, typed, offered):
     daemon = fleet.start(models=BY_PROBE)
     daemon.send(readings(probe="$(id)"))
+    if "accept" in typed:
+        for seed, probe in enumerate(["b", "c", "d", "e", "the hall"]):
+            daemon.send(readings(mean=30 if " " in probe else 10, seed=seed, probe=probe))
+        wait_for(lambda: daemon.request("alerts")["alerts"])
     name = typed.split()[0]
     words = [program(name), *typed.split(" ")[1:]]
     script = f"""
