@@ -93,6 +93,18 @@ static void judge_silence(struct node_status *status, const struct config *confi
     }
 }
 
+/* The fleet cannot miss a node that it has never heard, so only the node itself can tell. One that
+ * merely listens may have had a stranger call. */
+static void judge_key(struct node_status *status, const struct config *config)
+{
+    const struct gossip_status *gossip = &status->gossip;
+    for (size_t i = 0; config->gossip.peers.count && !gossip->peers && i < gossip->reason_count;
+         i++)
+        if (!strcmp(gossip->reasons[i].reason, "wrong_key"))
+            status_add_problem(status, "no peer is alive, and messages have come under another "
+                                       "key; every node needs the same key file");
+}
+
 static void judge_model(struct node_status *status, const struct configured *model, size_t index)
 {
     const struct diet *diet = router_diet(model->node->router, index);
@@ -140,6 +152,7 @@ struct node_status node_status(const struct node *node, double now)
     }
     if (node->networked)
         gossip_status(node->gossip, now, &status);
+    judge_key(&status, node->config);
     return status;
 }
 

@@ -112,10 +112,12 @@ def test_keys_rotate_with_no_downtime(fleet):
         assert (counters(daemon)["rejected"], counters(daemon)["peers"]) == (0, 1)
         assert "has not answered" not in daemon.log()
 
-    fleet.start("c", gossip={"peers": daemons[0].config["gossip"]["peers"],
-                             "key_file": fleet.key_file()})
+    stranger = fleet.start("c", gossip={"peers": daemons[0].config["gossip"]["peers"],
+                                        "key_file": fleet.key_file()})
     wait_until(daemons[1], lambda: "wrong_key" in counters(daemons[1])["rejected_by_reason"])
     assert state(daemons[1], "c") is None
+    wait_until(stranger, lambda: "another key" in str(stranger.status()["problems"]))
+    assert daemons[1].status()["healthy"]
 
 
 def test_a_listener_without_the_key_learns_no_name_or_estimate(fleet):
