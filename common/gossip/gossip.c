@@ -10,6 +10,8 @@
 #include <string.h>
 
 enum { CLASH_HEARTBEATS = 8 };
+/* Most messages fit in this. Only a burst of records or a digest needs more. */
+enum { USUAL_MESSAGE_BYTES = 4096 };
 
 void gossip_notice(struct gossip *gossip, enum gossip_event event, const char *node,
                    const char *format, ...)
@@ -102,6 +104,20 @@ struct gossip *gossip_new(const struct gossip_settings *settings,
     return gossip;
 }
 
+static void free_scratch(struct gossip *gossip)
+{
+    message_free(&gossip->message);
+    buffer_free(&gossip->plain);
+    buffer_free(&gossip->respelt);
+    buffer_free(&gossip->sealed);
+}
+
+static void shed_scratch(struct gossip *gossip)
+{
+    if (gossip->plain.capacity > USUAL_MESSAGE_BYTES)
+        free_scratch(gossip);
+}
+
 void gossip_free(struct gossip *gossip)
 {
     if (!gossip)
@@ -112,10 +128,7 @@ void gossip_free(struct gossip *gossip)
     store_free(&gossip->store);
     pieces_abandon(&gossip->pieces, INFINITY);
     set_trust(gossip, NULL, 0);
-    message_free(&gossip->message);
-    buffer_free(&gossip->plain);
-    buffer_free(&gossip->respelt);
-    buffer_free(&gossip->sealed);
+    free_scratch(gossip);
     free(gossip->names.values);
     free(gossip->declined.values);
     free(gossip->node);
@@ -217,6 +230,7 @@ const char *gossip_receive(struct gossip *gossip, const void *message, size_t le
         gossip->counts.duplicates++;
     else
         peer = take_opened(gossip, peer, &nonce);
+    shed_scratch(gossip);
     return peer && peer->alive ? peer->name : NULL;
 }
 
@@ -235,6 +249,7 @@ void gossip_step(struct gossip *gossip, double now)
     sources_step(gossip);
     repair_step(gossip);
     send_step(gossip);
+    shed_scratch(gossip);
 }
 
 double gossip_deadline(const struct gossip *gossip)

@@ -29,9 +29,6 @@ static uint64_t rank_of(const struct record *record)
 
 static void record_free(struct record *record)
 {
-    free(record->node);
-    free(record->model);
-    free(record->instance);
     free(record->names.values);
     buffer_free(&record->body);
     free(record);
@@ -167,11 +164,13 @@ static void keep_budget(struct store *store)
 
 struct record *store_add(struct store *store, uint64_t id, const struct entry *entry)
 {
-    struct record *record = memory_new(1, sizeof *record);
+    size_t key_bytes = strlen(entry->node) + strlen(entry->model) + strlen(entry->instance) + 3;
+    struct record *record = memory_new(1, sizeof *record + key_bytes);
     record->id = id;
-    record->node = memory_text(entry->node);
-    record->model = memory_text(entry->model);
-    record->instance = memory_text(entry->instance);
+    record->node = record->key;
+    record->model = stpcpy(record->node, entry->node) + 1;
+    record->instance = stpcpy(record->model, entry->model) + 1;
+    stpcpy(record->instance, entry->instance);
     index_add(&store->records, id, record);
     return record;
 }
@@ -184,10 +183,8 @@ static bool same_names(const struct list *a, const struct list *b)
 
 static void set_body(struct record *record, const struct entry *entry)
 {
-    /* The budget counts lengths, so a body that shrinks must give its memory back. */
-    if (record->body.capacity > 2 * entry->length + 256)
-        buffer_free(&record->body);
-    buffer_clear(&record->body);
+    /* The budget counts lengths, so a body gets no room to grow. */
+    buffer_free(&record->body);
     buffer_append(&record->body, entry->body, entry->length);
 }
 

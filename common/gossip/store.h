@@ -34,6 +34,8 @@ struct record {
     bool queued, wanted; /* `wanted` even if every neighbour seems to have it */
     size_t part;
     TAILQ_ENTRY(record) turn;
+
+    char key[]; /* the text of node, model and instance */
 };
 
 struct store {

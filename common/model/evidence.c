@@ -16,16 +16,26 @@ struct evidence_block {
     double cells[];
 };
 
+/* A node holds hundreds of records, and the unused end of each one's blocks adds up. */
+enum { BLOCK_CELLS = 40 };
+
+static size_t cells_for(size_t bytes)
+{
+    return (bytes + sizeof(double) - 1) / sizeof(double);
+}
+
+static void arena_add(struct evidence_block **arena, size_t cells)
+{
+    struct evidence_block *more = memory_resize(NULL, 1, sizeof *more + cells * sizeof(double));
+    *more = (struct evidence_block){.next = *arena, .capacity = cells};
+    *arena = more;
+}
+
 static void *arena_take(struct evidence_block **arena, size_t bytes)
 {
-    size_t cells = (bytes + sizeof(double) - 1) / sizeof(double);
-    if (!*arena || (*arena)->used + cells > (*arena)->capacity) {
-        size_t capacity = cells > 120 ? cells : 120;
-        struct evidence_block *more =
-            memory_resize(NULL, 1, sizeof *more + capacity * sizeof(double));
-        *more = (struct evidence_block){.next = *arena, .capacity = capacity};
-        *arena = more;
-    }
+    size_t cells = cells_for(bytes);
+    if ((*arena)->used + cells > (*arena)->capacity)
+        arena_add(arena, cells > BLOCK_CELLS ? cells : BLOCK_CELLS);
     double *piece = (*arena)->cells + (*arena)->used;
     (*arena)->used += cells;
     vector_clear(piece, cells);
@@ -35,6 +45,9 @@ static void *arena_take(struct evidence_block **arena, size_t bytes)
 struct evidence *evidence_new(size_t factors, size_t blocks)
 {
     struct evidence_block *arena = NULL;
+    arena_add(&arena, cells_for(sizeof(struct evidence)) +
+                          cells_for(factors * sizeof(struct factor)) +
+                          cells_for(blocks * sizeof(struct block)) + BLOCK_CELLS);
     struct evidence *evidence = arena_take(&arena, sizeof *evidence);
     *evidence = (struct evidence){.references = 1, .factor_room = factors, .block_room = blocks};
     evidence->factors = arena_take(&arena, factors * sizeof(struct factor));

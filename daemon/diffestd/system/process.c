@@ -16,6 +16,7 @@ enum {
     THREAD_STACK_BYTES = 256 * 1024,
 #endif
     OWN_MAPPING_BYTES = 128 * 1024,
+    SPARE_HEAP_BYTES = 16 * 1024,
     DESCRIPTORS = 2 * LIMIT_CLIENTS + 4096,
     CLOSING_SECONDS = 10,
 };
@@ -36,6 +37,8 @@ static void limit_memory(void)
     mallopt(M_ARENA_MAX, 1);
     /* A fixed threshold returns a snapshot or a long reply to the system once it is freed. */
     mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_BYTES);
+    /* By default 128 kB of freed heap stays resident. */
+    mallopt(M_TOP_PAD, SPARE_HEAP_BYTES);
 }
 
 static void allow_clients(void)
