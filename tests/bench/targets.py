@@ -11,7 +11,7 @@ import sys
 import termios
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ import peers
 import rig
 import sharing
 import workload
+from brokers import MOSQUITTO, Broker
 from peers import Peer
 from rig import duration, figure
 from workload import Job
@@ -162,16 +163,21 @@ def writes() -> Iterator[Row]:
 
 
 @contextmanager
-def busy_network(build: Path = harness.BUILD, http: str | None = None) -> Iterator[Any]:
+def busy_network(build: Path = harness.BUILD, http: str | None = None,
+                 mqtt: bool = False) -> Iterator[Any]:
     """Gives one daemon of a network of degree 4, in which all others have news every interval."""
     count = ORIGINS + 1
     names = [f"n{i}" for i in range(count)]
     links = [(names[i], names[(i + step) % count]) for i in range(count) for step in (1, 8)]
     models = {name: {**model, "half_life": "200 observations"}
               for name, model in THREE_MODELS.items()}
-    with rig.daemons() as fleet:
+    with rig.daemons() as fleet, ExitStack() as cleanup:
         first, *others = fleet.network(names, links, models=models, interval="1s")
         first.configure(models=THREE_MODELS, http=http)
+        if mqtt:
+            broker = Broker(fleet.folder)
+            cleanup.callback(broker.stop)
+            first.configure(inputs=[*first.config["inputs"], *broker.start().inputs()])
         first.command = [str(build / "daemon/diffestd/diffestd")]
         first.start()
         tables = itertools.cycle([THREE_MODES.table(200, draw).csv() for draw in range(301)])
@@ -234,6 +240,8 @@ def memory() -> Iterator[Row]:
     for peer in peers.collectd(), *(peers.library(n, points, 3) for n in ("river", "sklearn")):
         ratios = [figure(ours / theirs) for ours, theirs in zip(early, peer.memory or ())]
         yield Row(work, sizes(early), f"{peer.name}: {sizes(peer.memory)}", ", ".join(ratios))
+    yield Row(f"own memory, 3 models, {ORIGINS} origins", f"{early.own:.2f} MB",
+              target="under 3 MB", met=early.own < 3)
     growth = late.own - early.own
     yield Row("the same after 100 million rows", sizes(late), f"10 million: {sizes(early)}",
               f"{growth:+.2f} MB", "flat, to 0.35 MB", growth <= 0.35)
@@ -242,6 +250,9 @@ def memory() -> Iterator[Row]:
     if address := rig.web_address():
         with busy_network(http=address) as daemon:
             yield Row("the same with /metrics in use", sizes(after(daemon, 10)))
+    if harness.built_with("MOSQUITTO") and MOSQUITTO:
+        with busy_network(mqtt=True) as daemon:
+            yield Row("the same with an MQTT broker", sizes(after(daemon, 10)))
 
 
 def idle() -> Iterator[Row]:

@@ -224,6 +224,15 @@ def test_a_broker_that_falls_silent_is_noticed(broker, fleet):
     connected(daemon)
 
 
+def test_libmosquitto_is_loaded_when_a_reload_first_names_a_broker(broker, fleet):
+    daemon = fleet.start()
+    with open(f"/proc/{daemon.process.pid}/maps") as maps:
+        assert "libmosquitto" not in maps.read()
+    daemon.configure(inputs=broker.start().inputs())
+    assert "error" not in daemon.request("reload")
+    assert connected(daemon).status()["healthy"]
+
+
 def test_a_build_without_libmosquitto_says_so(fleet):
     if built_with("MOSQUITTO"):
         pytest.skip("this build has libmosquitto")

@@ -1,12 +1,12 @@
 #include "mqtt/link.h"
 
 #include "base/memory.h"
+#include "mqtt/library.h"
 #include "mqtt/topic.h"
 #include "system/name_list.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <mosquitto.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -70,7 +70,7 @@ static void release(struct mqtt_link *link)
     pthread_mutex_unlock(&link->lock);
     if (holders > 0)
         return;
-    mosquitto_destroy(link->client);
+    mosquitto.destroy(link->client);
     pthread_mutex_destroy(&link->lock);
     name_list_free(&link->topics);
     name_list_free(&link->filters);
@@ -99,7 +99,7 @@ static bool check(struct mqtt_link *link, int result)
     else if (result == MOSQ_ERR_EAI)
         fail(link, "the broker's name does not resolve");
     else if (result != MOSQ_ERR_SUCCESS)
-        fail(link, mosquitto_strerror(result));
+        fail(link, mosquitto.strerror(result));
     return !failed(link);
 }
 
@@ -123,7 +123,7 @@ static void on_log(struct mosquitto *client, void *context, int level, const cha
 static int on_passphrase_wanted(char *passphrase, int size, int writing, void *client)
 {
     (void)passphrase, (void)size, (void)writing;
-    fail(mosquitto_userdata(client),
+    fail(mosquitto.userdata(client),
          "key_file is encrypted; make a plain copy with: openssl pkey -in KEY -out COPY");
     return -1;
 }
@@ -139,7 +139,7 @@ static void unsubscribe_others(struct mqtt_link *link)
             others[count++] = known->items[i];
     if (count)
         link->awaited +=
-            check(link, mosquitto_unsubscribe_multiple(link->client, NULL, count, others, NULL));
+            check(link, mosquitto.unsubscribe_multiple(link->client, NULL, count, others, NULL));
     free(others);
 }
 
@@ -155,7 +155,7 @@ static void on_connect(struct mosquitto *client, void *context, int refusal, int
 {
     struct mqtt_link *link = context;
     if (refusal) {
-        fail(link, mosquitto_connack_string(refusal));
+        fail(link, mosquitto.connack_string(refusal));
         return;
     }
     if (!(flags & SESSION_PRESENT))
@@ -166,7 +166,7 @@ static void on_connect(struct mosquitto *client, void *context, int refusal, int
     link->awaited = 1;
     if (link->filters.count)
         link->awaited +=
-            check(link, mosquitto_subscribe_multiple(client, NULL, (int)link->filters.count,
+            check(link, mosquitto.subscribe_multiple(client, NULL, (int)link->filters.count,
                                                      link->filters.items, link->qos, 0, NULL));
     unsubscribe_others(link);
     note_reply(link);
@@ -216,7 +216,7 @@ static void on_socket(uv_poll_t *poll, int status, int events);
 
 static void watch_socket(struct mqtt_link *link)
 {
-    bool writing = mosquitto_want_write(link->client);
+    bool writing = mosquitto.want_write(link->client);
     if (!writing)
         link->backlog = 0;
     uv_poll_start(&link->poll, UV_READABLE | (writing ? UV_WRITABLE : 0), on_socket);
@@ -237,10 +237,10 @@ static void on_socket(uv_poll_t *poll, int status, int events)
     bool readable = status < 0 || events & UV_READABLE;
     for (int i = 0; readable && i < PACKETS_PER_TURN; i++) {
         errno = 0;
-        readable = check(link, mosquitto_loop_read(link->client, 1)) && errno != EAGAIN;
+        readable = check(link, mosquitto.loop_read(link->client, 1)) && errno != EAGAIN;
     }
-    if (!failed(link) && mosquitto_want_write(link->client))
-        check(link, mosquitto_loop_write(link->client, 1));
+    if (!failed(link) && mosquitto.want_write(link->client))
+        check(link, mosquitto.loop_write(link->client, 1));
     carry_on(link);
 }
 
@@ -253,13 +253,13 @@ static void on_upkeep(uv_timer_t *timer)
         pthread_kill(link->dialler, SIGURG);
         return;
     }
-    check(link, mosquitto_loop_misc(link->client));
+    check(link, mosquitto.loop_misc(link->client));
     carry_on(link);
 }
 
 static void start_polling(struct mqtt_link *link)
 {
-    link->socket = fcntl(mosquitto_socket(link->client), F_DUPFD_CLOEXEC, 0);
+    link->socket = fcntl(mosquitto.socket(link->client), F_DUPFD_CLOEXEC, 0);
     if (link->socket < 0) {
         fail(link, strerror(errno));
         return;
@@ -282,7 +282,7 @@ static void on_dialled(uv_async_t *async)
 static void *dial(void *context)
 {
     struct mqtt_link *link = context;
-    check(link, mosquitto_connect(link->client, link->host, link->port, KEEPALIVE_SECONDS));
+    check(link, mosquitto.connect(link->client, link->host, link->port, KEEPALIVE_SECONDS));
     pthread_mutex_lock(&link->lock);
     if (!link->closed)
         uv_async_send(&link->dialled);
@@ -295,7 +295,7 @@ static bool use_tls(struct mqtt_link *link, const struct mqtt_config *config)
 {
     /* The library takes a client's certificate only together with a file or folder to trust. */
     const char *authorities = config->ca_file ? NULL : "/etc/ssl/certs";
-    int result = mosquitto_tls_set(link->client, config->ca_file, authorities, config->cert_file,
+    int result = mosquitto.tls_set(link->client, config->ca_file, authorities, config->cert_file,
                                    config->key_file, on_passphrase_wanted);
     if (result == MOSQ_ERR_INVAL)
         fail(link, "cannot read ca_file, cert_file or key_file");
@@ -305,24 +305,24 @@ static bool use_tls(struct mqtt_link *link, const struct mqtt_config *config)
 static bool make_client(struct mqtt_link *link, const struct mqtt_link_setup *setup)
 {
     const struct mqtt_config *config = setup->config;
-    mosquitto_lib_init(); /* does its work only the first time */
-    link->client = mosquitto_new(setup->client_id, !setup->client_id, link);
+    mosquitto.lib_init(); /* does its work only the first time */
+    link->client = mosquitto.new(setup->client_id, !setup->client_id, link);
     if (!link->client)
         return check(link, MOSQ_ERR_ERRNO);
-    mosquitto_log_callback_set(link->client, on_log);
-    mosquitto_connect_with_flags_callback_set(link->client, on_connect);
-    mosquitto_subscribe_callback_set(link->client, on_subscribe);
-    mosquitto_unsubscribe_callback_set(link->client, on_unsubscribe);
-    mosquitto_message_callback_set(link->client, on_message);
+    mosquitto.log_callback_set(link->client, on_log);
+    mosquitto.connect_with_flags_callback_set(link->client, on_connect);
+    mosquitto.subscribe_callback_set(link->client, on_subscribe);
+    mosquitto.unsubscribe_callback_set(link->client, on_unsubscribe);
+    mosquitto.message_callback_set(link->client, on_message);
     if (setup->will.topic) {
         link->will_topic = memory_text(setup->will.topic);
         link->will_payload = memory_text(setup->will.payload);
         check(link,
-              mosquitto_will_set(link->client, link->will_topic, (int)strlen(link->will_payload),
+              mosquitto.will_set(link->client, link->will_topic, (int)strlen(link->will_payload),
                                  link->will_payload, 0, true));
     }
     return check(link,
-                 mosquitto_username_pw_set(link->client, config->username, setup->password)) &&
+                 mosquitto.username_pw_set(link->client, config->username, setup->password)) &&
            (!config->tls || use_tls(link, config));
 }
 
@@ -393,17 +393,17 @@ static void part(struct mqtt_link *link)
 {
     /* A broker discards the will of a client that takes its leave. */
     if (link->will_topic)
-        mosquitto_publish(link->client, NULL, link->will_topic, (int)strlen(link->will_payload),
+        mosquitto.publish(link->client, NULL, link->will_topic, (int)strlen(link->will_payload),
                           link->will_payload, 0, true);
-    mosquitto_disconnect(link->client);
+    mosquitto.disconnect(link->client);
     uint64_t deadline = uv_hrtime() / 1000000 + PARTING_MILLISECONDS;
     for (uint64_t now;
          (link->receipted || link->will_topic) && (now = uv_hrtime() / 1000000) < deadline;) {
-        bool writing = mosquitto_socket(link->client) >= 0 && mosquitto_want_write(link->client);
+        bool writing = mosquitto.socket(link->client) >= 0 && mosquitto.want_write(link->client);
         struct pollfd wanted = {link->socket, writing ? POLLIN | POLLOUT : POLLIN, 0};
         poll(&wanted, 1, (int)(deadline - now));
         if (wanted.revents & POLLOUT)
-            mosquitto_loop_write(link->client, 1);
+            mosquitto.loop_write(link->client, 1);
         char unread[16384];
         ssize_t got = recv(link->socket, unread, sizeof unread, MSG_DONTWAIT);
         if (got == 0 || (got < 0 && errno != EAGAIN))
@@ -436,7 +436,7 @@ bool mqtt_link_publish(struct mqtt_link *link, const char *topic, const char *pa
     size_t length = strlen(payload);
     link->backlog += strlen(topic) + length;
     /* If the socket has broken, the next poll says so. */
-    int result = mosquitto_publish(link->client, NULL, topic, (int)length, payload, 0, retained);
+    int result = mosquitto.publish(link->client, NULL, topic, (int)length, payload, 0, retained);
     watch_socket(link);
     return result == MOSQ_ERR_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "mqtt/library.h"
 #include "mqtt/publisher.h"
 #include "mqtt/topic.h"
 #include "row/stream.h"
@@ -283,7 +284,8 @@ struct mqtt *mqtt_new(const struct config *config, struct error *error)
         struct broker *broker = mqtt->brokers[mqtt->count++] = memory_new(1, sizeof *broker);
         broker->config = config;
         broker->input = input;
-        if (!read_password(broker, error) || !check_certificates(&input->mqtt, error) ||
+        if (!mqtt_library_load(error) || !read_password(broker, error) ||
+            !check_certificates(&input->mqtt, error) ||
             (input->mqtt.publish && !topic_check_prefix(input->mqtt.publish, error))) {
             error_prefix(error, "mqtt %s", input->path);
             mqtt_free(mqtt);

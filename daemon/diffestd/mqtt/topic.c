@@ -1,8 +1,8 @@
 #include "mqtt/topic.h"
 
 #include "base/memory.h"
+#include "mqtt/library.h"
 
-#include <mosquitto.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +22,7 @@ static size_t count_slashes(const char *text)
 
 bool topic_check_prefix(const char *prefix, struct error *error)
 {
-    if (mosquitto_validate_utf8(prefix, (int)strlen(prefix)) != MOSQ_ERR_SUCCESS)
+    if (mosquitto.validate_utf8(prefix, (int)strlen(prefix)) != MOSQ_ERR_SUCCESS)
         return error_set(error, "`publish` has a character that no topic may have");
     return count_slashes(prefix) <= MOST_SLASHES - OWN_SLASHES ||
            error_set(error, "`publish` has more than %d slashes", MOST_SLASHES - OWN_SLASHES);
@@ -32,7 +32,7 @@ bool topic_check_prefix(const char *prefix, struct error *error)
 static size_t allowed_length(const char *text)
 {
     for (size_t length = 1; length <= strnlen(text, MOST_CHARACTER); length++)
-        if (mosquitto_validate_utf8(text, (int)length) == MOSQ_ERR_SUCCESS)
+        if (mosquitto.validate_utf8(text, (int)length) == MOSQ_ERR_SUCCESS)
             return strchr("+#%", *text) ? 0 : length;
     return 0;
 }
@@ -116,6 +116,6 @@ bool topic_matches(const struct names *filters, const char *topic)
 {
     bool matches = false;
     for (size_t i = 0; i < filters->count && !matches; i++)
-        mosquitto_topic_matches_sub(unshared(filters->items[i]), topic, &matches);
+        mosquitto.topic_matches_sub(unshared(filters->items[i]), topic, &matches);
     return matches;
 }
