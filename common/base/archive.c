@@ -1,14 +1,17 @@
 #include "base/archive.h"
 
+#include "base/work.h"
+
 #include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-void archive_bytes(struct archive *archive, void *bytes, size_t length)
+enum { PAUSE_BYTES = 1 << 18 };
+
+static void transfer(struct archive *archive, void *bytes, size_t length)
 {
-    if (!length)
-        return;
     if (archive->out) {
         buffer_append(archive->out, bytes, length);
     } else if (archive->failed || length > archive->left) {
@@ -18,6 +21,21 @@ void archive_bytes(struct archive *archive, void *bytes, size_t length)
         memcpy(bytes, archive->in, length);
         archive->in += length;
         archive->left -= length;
+    }
+}
+
+static size_t position(const struct archive *archive)
+{
+    return archive->out ? archive->out->length : archive->left;
+}
+
+void archive_bytes(struct archive *archive, void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length; done += PAUSE_BYTES) {
+        size_t block = position(archive) / PAUSE_BYTES;
+        transfer(archive, (char *)bytes + done, MIN(length - done, PAUSE_BYTES));
+        if (position(archive) / PAUSE_BYTES != block)
+            work_pause(archive->subject);
     }
 }
 
@@ -48,6 +66,10 @@ void archive_flag(struct archive *archive, bool *value)
 
 void archive_readings(struct archive *archive, double *values, size_t count)
 {
+    if (BYTE_ORDER == LITTLE_ENDIAN) {
+        archive_bytes(archive, values, count * sizeof *values);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
         memcpy(&bits, &values[i], sizeof bits);

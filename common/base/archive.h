@@ -15,6 +15,7 @@ struct archive {
     size_t left;
     uint64_t format; /* of the snapshot that the bytes come from; 0 for today's */
     bool failed;
+    const void *subject; /* for work_pause(), if a model is in the middle of a change */
 };
 
 static inline bool archive_loading(const struct archive *archive)

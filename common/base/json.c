@@ -32,7 +32,7 @@ void json_write_number(struct buffer *out, double value, int digits)
 
 static void put_key(struct buffer *out, const char *key)
 {
-    if (out->length && !strchr("{[\n", out->data[out->length - 1]))
+    if (out->length && !strchr("{[,\n", out->data[out->length - 1]))
         buffer_append(out, ",", 1);
     if (key) {
         json_write_text(out, key);

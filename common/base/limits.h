@@ -47,7 +47,6 @@ enum {
 
 enum {
     LIMIT_REQUEST = 65536,          /* bytes in a control request */
-    LIMIT_REPLY = 64 << 20,         /* bytes in a reply about many instances */
     LIMIT_METRICS_BYTES = 32 << 20, /* of samples that wait to be written */
     LIMIT_MISMATCHES = 256,         /* listed in `status` */
     LIMIT_SHELVED = 64,             /* models whose evidence outlasts their definition */

@@ -1,7 +1,7 @@
 /* Long work makes way for requests.
  *
- * A loop that can run for more than a few milliseconds calls work_pause() as it goes. The daemon may
- * answer queries during that call, and does nothing else. Queries change nothing, so no result
+ * A loop that can run for more than a few milliseconds calls work_pause() as it goes. The daemon
+ * may answer queries during that call, and does nothing else. Queries change nothing, so no result
  * depends on the pauses. In the other programs these functions do nothing. */
 #ifndef BASE_WORK_H
 #define BASE_WORK_H

@@ -1,5 +1,7 @@
 /* An instance's results. */
 #include "base/memory.h"
+#include "base/work.h"
+#include "combine/aside.h"
 #include "combine/instance.h"
 #include "combine/match.h"
 #include "combine/newcomer/newcomer.h"
@@ -118,6 +120,7 @@ static void add_parameter(struct instance_result *result, const struct instance 
         parameter->labels[k] = arena_keep(
             arena, count > d ? memory_format("%s,%s", block->labels[k / d], block->labels[k % d])
                              : memory_text(block->labels[k]));
+    work_pause(instance->model.spec);
     struct element_moments reading;
     read_estimate(&reading, instance, block, instance->pooled);
     parameter->pooled = summarise(result, block, &reading);
@@ -161,6 +164,7 @@ static void explain(struct instance_result *result, struct comparison *other,
                     const struct evidence *evidence, const struct match *match, bool fleet)
 {
     struct element_moments ours, theirs;
+    work_pause(instance->model.spec);
     read_estimate(&ours, instance, block, result->has_alone ? instance->alone : instance->pooled);
     read_member(&theirs, instance, block, evidence, match);
     other->explained = true;
@@ -199,39 +203,10 @@ static void add_member(struct instance_result *result, const struct instance *in
     }
 }
 
-/* What each parameter would be from the instance's own rows, with those set aside. */
-static void add_set_aside(struct instance_result *result, const struct model *model,
-                          const struct instance *instance)
-{
-    struct model whole;
-    if (!model_with_set_aside(model, &whole))
-        return;
-    const struct model_type *type = whole.spec->type;
-    struct evidence *own = model_shape(whole.spec, whole.state ? type->memory->fit(&whole) : 0);
-    struct estimate *estimates = estimates_new(own);
-    type->summarise(&whole, own);
-    estimates_from_own(estimates, own,
-                       own->components == instance->own->components ? instance->prior : NULL);
-    for (const struct block *block = own->blocks; block < own->blocks + own->block_count; block++) {
-        const struct estimate *estimate = &estimates[block->factor - own->factors];
-        struct parameter_result *parameter = result_parameter(result, block->parameter);
-        double mean[MATRIX_CELLS];
-        if (!estimate->known || !parameter ||
-            parameter->count != block->factor->family->elements(block->dimension))
-            continue;
-        for (size_t k = 0; k < parameter->count; k++)
-            mean[k] = estimate->mean[block_element(block, k)];
-        parameter->with_set_aside = result_numbers(result, mean, parameter->count);
-    }
-    free(estimates);
-    evidence_release(own);
-    model_free(&whole);
-}
-
 struct instance_result *instance_result(const struct instance *instance, const char *only,
                                         bool fleet, double now)
 {
-    const struct model *model = &instance->model; /* a preview has no memory of rows */
+    const struct instance *original = instance; /* a preview has no memory of rows */
     struct forecast *forecast = newcomer_forecast(instance->estimator, instance);
     instance = instance_current(instance);
     const struct estimator *estimator = instance->estimator;
@@ -249,7 +224,7 @@ struct instance_result *instance_result(const struct instance *instance, const c
     for (size_t b = 0; forecast && b < own->block_count; b++)
         take_from_fleet(result, instance, &own->blocks[b], forecast);
     forecast_free(forecast);
-    add_set_aside(result, model, instance);
+    aside_add(result, original);
     for (size_t i = 0; i < instance->company_count; i++)
         if (compared(instance, i))
             add_member(result, instance, i, only, fleet, now);

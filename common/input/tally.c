@@ -80,6 +80,19 @@ static void note_input(struct line_counts *input, const struct tally *tally, enu
         memcpy(input->recent.cause, tally->kinds[kind].cause, TALLY_TEXT);
 }
 
+static void note_feeding(struct line_counts *counts, size_t bytes)
+{
+    counts->feeding.bytes = bytes;
+    counts->feeding.accepted = counts->accepted;
+    counts->feeding.rejected = counts->rejected;
+}
+
+void ledger_feed(struct ledger *ledger, size_t bytes)
+{
+    note_feeding(ledger->input ? ledger->input : &ledger->own, bytes);
+    note_feeding(&ledger->tally->lines, bytes);
+}
+
 bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span line)
 {
     ledger->own.rejected++;

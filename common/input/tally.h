@@ -34,7 +34,21 @@ const char *rejection_name(enum rejection kind);
 struct line_counts {
     uint64_t accepted, rejected;
     struct intake recent; /* of an input, or of a stream that has none */
+    /* While bytes are being fed, the models may not have their lines yet. A `status` that is asked
+     * in a pause of that work goes by these, so that it never promises more than `get` has. */
+    struct {
+        size_t bytes;                /* at least 1 while it lasts */
+        uint64_t accepted, rejected; /* before them */
+    } feeding;
 };
+
+static inline void line_counts_settle(struct line_counts *counts)
+{
+    if (counts->feeding.bytes) {
+        counts->accepted = counts->feeding.accepted;
+        counts->rejected = counts->feeding.rejected;
+    }
+}
 
 enum { TALLY_TEXT = INTAKE_TEXT };
 
@@ -91,6 +105,8 @@ static inline void ledger_accept(struct ledger *ledger)
         ledger->input->accepted++;
 }
 
+/* Notes that so many bytes are being fed, or with 0 that they have been. */
+void ledger_feed(struct ledger *ledger, size_t bytes);
 /* Returns false, so that a reader can end with `return ledger_reject(...)`. */
 bool ledger_reject(struct ledger *ledger, struct refusal refusal, struct span line);
 void ledger_note_partly(struct ledger *ledger, const struct refusal *refusal, struct span line);

@@ -79,6 +79,7 @@ static void solve(double *h, double *coefficients, const double *fixed, const st
     double trial[FAMILY_SIZE], point[MATRIX_SIDE], step[MATRIX_SIDE], root[MATRIX_CELLS];
     vector_copy(point, coefficients, d);
     for (size_t pass = 0; pass < passes; pass++) {
+        window_pause(window);
         linear_expand(trial, window, anchor, point, log_odds);
         normal_add_in_place(trial, fixed, d);
         if (witnesses)
@@ -108,6 +109,7 @@ static void *create(const struct model_spec *spec)
     logistic->dimension = d;
     logistic->prior = prior_new(spec, 0);
     logistic->window.width = logistic->witnesses.width = model_row_width(spec);
+    logistic->window.subject = spec;
     return logistic;
 }
 

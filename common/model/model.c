@@ -142,7 +142,7 @@ static void archive_sums(struct model *model, struct archive *archive)
 
 static void save_learned(struct model *model, struct buffer *out)
 {
-    struct archive archive = {.out = out};
+    struct archive archive = {.out = out, .subject = model->spec};
     archive_sums(model, &archive);
     archive_memory(model, &archive);
 }
@@ -150,7 +150,7 @@ static void save_learned(struct model *model, struct buffer *out)
 /* Empties the buffer. Returns whether it was whole. */
 static bool load_learned(struct model *model, struct buffer *saved)
 {
-    struct archive archive = {.in = saved->data, .left = saved->length};
+    struct archive archive = {.in = saved->data, .left = saved->length, .subject = model->spec};
     restart(model);
     archive_sums(model, &archive);
     archive_memory(model, &archive);
@@ -220,6 +220,8 @@ void model_age(struct model *model, double seconds)
 
 void model_archive(struct model *model, struct archive *archive)
 {
+    const void *subject = archive->subject;
+    archive->subject = archive_loading(archive) ? model->spec : subject;
     archive_integer(archive, &model->rows);
     archive_sums(model, archive);
     screen_archive(&model->screen, archive, model->rows);
@@ -228,6 +230,7 @@ void model_archive(struct model *model, struct archive *archive)
         archive_numbers(archive, &model->mark_fading, 1);
     }
     archive_memory(model, archive);
+    archive->subject = subject;
 }
 
 static void reorder_learned(struct model *model, const size_t *from)

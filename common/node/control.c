@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/work.h"
 #include "node/internal.h"
 #include "node/query.h"
 #include "report/json.h"
@@ -19,6 +20,7 @@ struct request {
     const cJSON *items[KEY_COUNT];
     double now;
     struct buffer *out;
+    struct answer **answer;
 };
 
 static const char *request_text(const struct request *request, enum key key)
@@ -29,14 +31,14 @@ static const char *request_text(const struct request *request, enum key key)
 static bool run_get(const struct request *request, struct error *error)
 {
     struct query query = {request->node, .now = request->now};
-    return query_write(query, request_text(request, KEY_MODEL), request->out, error);
+    return (*request->answer = answer_estimates(query, request_text(request, KEY_MODEL), error));
 }
 
 static bool run_why(const struct request *request, struct error *error)
 {
     struct query query = {request->node, .now = request->now, .explain = true,
                           .other = request_text(request, KEY_NODE)};
-    return query_write(query, request_text(request, KEY_MODEL), request->out, error);
+    return (*request->answer = answer_estimates(query, request_text(request, KEY_MODEL), error));
 }
 
 static bool run_predict(const struct request *request, struct error *error)
@@ -118,7 +120,7 @@ static const struct command {
     enum control_action action;
     bool privileged;
 } commands[] = {
-    {"get", run_get, .needs = {[KEY_MODEL] = OPTIONAL}},
+    {"get", run_get, .needs = {[KEY_MODEL] = OPTIONAL}, .action = CONTROL_ANSWER},
     {"alerts", run_alerts, .needs = {[KEY_HISTORY] = OPTIONAL}},
     {"accept", run_accept, .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_SAVE,
      .privileged = true},
@@ -126,7 +128,8 @@ static const struct command {
      .privileged = true},
     {"status", .action = CONTROL_STATUS},
     {"peers", .action = CONTROL_PEERS},
-    {"why", run_why, .needs = {[KEY_MODEL] = OPTIONAL, [KEY_NODE] = OPTIONAL}},
+    {"why", run_why, .needs = {[KEY_MODEL] = OPTIONAL, [KEY_NODE] = OPTIONAL},
+     .action = CONTROL_ANSWER},
     {"predict", run_predict, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = OPTIONAL}},
     {"score", run_score, .needs = {[KEY_MODEL] = REQUIRED, [KEY_VALUES] = REQUIRED}},
     {"score_lines", find_model, .done = "scoring",
@@ -208,18 +211,31 @@ static bool check_request(const struct command *command, const struct request *r
     return true;
 }
 
+/* The privileged commands are those that change something. */
+static bool must_wait(const struct command *command, const struct request *request)
+{
+    return command->privileged
+               ? work_paused()
+               : command->run && query_waits(request->node, request_text(request, KEY_MODEL));
+}
+
 enum control_action control_answer(struct node *node, const char *line, size_t length,
-                                   bool privileged, double now, struct buffer *reply)
+                                   bool privileged, double now, struct buffer *reply,
+                                   struct answer **answer)
 {
     struct error error;
-    struct request request = {.node = node, .line = {line, length}, .now = now, .out = reply};
+    struct request request = {
+        .node = node, .line = {line, length}, .now = now, .out = reply, .answer = answer};
     const struct command *command = NULL;
     cJSON *json = parse_line(line, length, &error);
     if (json && read_keys(&request, json, &error))
         command = find_command(request_text(&request, KEY_COMMAND), &error);
-    bool done = command && check_request(command, &request, privileged, &error) &&
-                (!command->run || command->run(&request, &error));
+    bool valid = command && check_request(command, &request, privileged, &error);
+    bool later = valid && must_wait(command, &request);
+    bool done = valid && !later && (!command->run || command->run(&request, &error));
     cJSON_Delete(json);
+    if (later)
+        return CONTROL_LATER;
     if (!done) {
         buffer_free(reply);
         report_error(reply, error.text);

@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/suggest.h"
+#include "base/work.h"
 #include "node/internal.h"
-#include "report/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,79 +66,51 @@ bool query_narrow(struct query *query, const char *name, struct error *error)
     return query->narrowed = true;
 }
 
+bool query_waits(const struct node *node, const char *name)
+{
+    struct selection selection = {0};
+    struct error unused;
+    if (work_holds(node))
+        return true;
+    if (name && work_paused())
+        query_select(node, name, &selection, &unused);
+    return selection.model && work_holds(selection.model->spec);
+}
+
+struct instance_result *query_result(const struct query *query, const struct configured *model,
+                                     const struct unit *unit, bool named)
+{
+    bool abridged =
+        query->explain && !query->other && !named && units_at(model->units, LIMIT_EXPLAINED);
+    struct instance_result *result = instance_result(
+        unit->instance, query->explain && !abridged ? query->other : "", query->fleet, query->now);
+    result->name = arena_keep(&result->arena, query_name(model->spec, unit->value));
+    result->abridged = abridged;
+    if (model->signal)
+        signals_describe(model, unit->value, result);
+    work_pause(NULL);
+    return result;
+}
+
+void query_leave(const struct configured *model)
+{
+    if (units_at(model->units, LIMIT_EXPLAINED))
+        estimator_drop_preview(model->estimator);
+}
+
 struct instance_result *query_next(struct query *query)
 {
     for (; query->model < query->node->model_count; query->model++, query->place = 0) {
         const struct configured *model = &query->node->models[query->model];
-        for (const struct unit *unit; (unit = units_at(model->units, query->place++));) {
-            if (query->unit && unit != query->unit)
-                continue;
-            bool abridged = query->explain && !query->other && !query->unit &&
-                            units_at(model->units, LIMIT_EXPLAINED);
-            struct instance_result *result =
-                instance_result(unit->instance, query->explain && !abridged ? query->other : "",
-                                query->fleet, query->now);
-            result->name = arena_keep(&result->arena, query_name(model->spec, unit->value));
-            result->abridged = abridged;
-            if (model->signal)
-                signals_describe(model, unit->value, result);
-            return result;
-        }
-        /* A preview is as large as its model, so those of all large models must not add up. */
-        if (!query->unit && units_at(model->units, LIMIT_EXPLAINED))
-            estimator_drop_preview(model->estimator);
+        for (const struct unit *unit; (unit = units_at(model->units, query->place++));)
+            if (!query->unit || unit == query->unit)
+                return query_result(query, model, unit, query->unit);
+        if (!query->unit)
+            query_leave(model);
         if (query->narrowed)
             query->model = query->node->model_count - 1;
     }
     return NULL;
-}
-
-static bool explains_any(const struct instance_result *result)
-{
-    for (size_t p = 0; p < result->count; p++)
-        for (size_t i = 0; i < result->parameters[p].compared; i++)
-            if (result->parameters[p].others[i].explained)
-                return true;
-    return false;
-}
-
-bool query_has_room(struct buffer *out, struct error *error)
-{
-    if (out->length > LIMIT_REPLY)
-        return error_set(
-            error, "the reply would pass the limit of %d MiB; ask for one model or one instance",
-            LIMIT_REPLY >> 20);
-    return buffer_try_reserve(out, out->length / 4) ||
-           error_set(
-               error,
-               "there is not the memory for so long a reply; ask for one model or one instance");
-}
-
-bool query_write(struct query query, const char *name, struct buffer *out, struct error *error)
-{
-    if (!query_narrow(&query, name, error))
-        return false;
-    if (query.explain && query.narrowed && query.node->models[query.model].signal)
-        return error_set(error,
-                         "%s is a signal, which pools no parameter; `alerts` says which units are "
-                         "off, and `get` whom each follows",
-                         name);
-    bool found = !query.other;
-    json_open(out, NULL, '{');
-    json_put_text(out, "node", query.node->name);
-    json_open(out, "models", '{');
-    for (struct instance_result *result; (result = query_next(&query));) {
-        (query.explain ? report_why : report_estimates)(out, result->name, result);
-        found = found || explains_any(result);
-        result_free(result);
-        if (!query_has_room(out, error))
-            return false;
-    }
-    buffer_text(out, "}}");
-    return found ||
-           error_set(error,
-                     "no evidence from \"%s\" to compare with; `peers` lists the known nodes",
-                     query.other);
 }
 
 bool node_predict(const struct node *node, const char *name, const double *row,

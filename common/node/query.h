@@ -23,10 +23,17 @@ struct query {
 bool query_narrow(struct query *query, const char *name, struct error *error);
 /* NULL after the last. The caller frees each with result_free(). */
 struct instance_result *query_next(struct query *query);
-/* Whether a reply may take another instance: it is within LIMIT_REPLY, and has memory to grow. */
-bool query_has_room(struct buffer *out, struct error *error);
-/* Appends the reply to `get`, or with `explain` to `why`. On error, discard the text. */
-bool query_write(struct query query, const char *name, struct buffer *out, struct error *error);
+/* Whether paused work holds the node, or the model of MODEL or MODEL/VALUE; see base/work.h. `name`
+ * may be NULL. */
+bool query_waits(const struct node *node, const char *name);
+
+struct configured;
+/* For whoever walks the instances itself. `named` says that this one was asked for by name. */
+struct instance_result *query_result(const struct query *query, const struct configured *model,
+                                     const struct unit *unit, bool named);
+/* Ends a model's turn. A preview is as large as its model, so those of large ones must not add up.
+ */
+void query_leave(const struct configured *model);
 
 struct prediction;
 /* `name` is one instance: MODEL, or under `by` MODEL/VALUE. The row has NAN where no value is
@@ -43,6 +50,8 @@ bool node_alert_change(const struct node *node, uint64_t after, struct alert *ch
 
 /* The caller adds its own part, and calls status_free(). */
 struct node_status node_status(const struct node *node, double now);
+/* Adds each model's `effect`, where that is quick to find. */
+void node_add_effects(const struct node *node, struct node_status *status);
 /* Nearest first. The caller frees them. */
 struct peer_status *node_peers(const struct node *node, double now, size_t *count);
 

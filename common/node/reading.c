@@ -185,6 +185,11 @@ size_t scorer_held(const struct scorer *scorer)
     return reader_held(scorer->reader);
 }
 
+bool scorer_waits(const struct scorer *scorer)
+{
+    return query_waits(scorer->node, scorer->name);
+}
+
 bool scorer_feed(struct scorer *scorer, const char *bytes, size_t length, struct error *error)
 {
     /* An instance that is missing now may come, so only a missing model ends the stream. */

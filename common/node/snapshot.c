@@ -1,12 +1,14 @@
 #include "node/snapshot.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "node/internal.h"
 
 #include <inttypes.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const char magic[8] = {'d', 'i', 'f', 'f', 'e', 's', 't', 'd'};
 
@@ -37,7 +39,15 @@ static void contents_archive(struct contents *contents, struct archive *archive)
 
 static void checksum(unsigned char sum[SNAPSHOT_CHECKSUM], const void *bytes, size_t length)
 {
-    crypto_generichash(sum, SNAPSHOT_CHECKSUM, bytes, length, NULL, 0);
+    enum { BLOCK = 1 << 20 };
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, SNAPSHOT_CHECKSUM);
+    for (size_t done = 0; done < length; done += BLOCK) {
+        crypto_generichash_update(&state, (const unsigned char *)bytes + done,
+                                  MIN(length - done, BLOCK));
+        work_pause(NULL);
+    }
+    crypto_generichash_final(&state, sum, SNAPSHOT_CHECKSUM);
 }
 
 size_t snapshot_begin(struct buffer *out, uint64_t format)

@@ -1,41 +1,36 @@
 /* Queries about the node itself: `status` and `peers`. */
 #include "node/internal.h"
 
+#include "base/work.h"
+#include "combine/aside.h"
 #include "node/query.h"
 #include "row/diet.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* Seconds in which even an hourly logger has written something. */
 static const double FIRST_LINE_WAIT = 3600;
+/* Multiplications, some 15 ms of them, that one `status` may spend on what wild rows would change.
+ */
+static const double EFFECTS_WORK = 2.5e8;
 
-static void read_model(struct model_status *status, const struct configured *model,
-                       struct arena *arena)
+static void read_model(struct model_status *status, const struct configured *model)
 {
     uint64_t most = 0;
-    const struct instance *wildest = NULL;
     status->spec = model->spec;
     for (const struct unit *unit; (unit = units_at(model->units, status->instances));
          status->instances++) {
         const double *row = NULL;
         uint64_t wild = instance_set_aside(unit->instance, &row);
-        status->observations += instance_rows(unit->instance) - wild;
+        /* In a pause of its work, it may have set rows aside that it has yet to count. */
+        status->observations += MAX(instance_rows(unit->instance), wild) - wild;
         status->set_aside += wild;
         if (wild > most) {
             most = wild;
             status->wildest = unit->value;
             status->wild_row = row;
-            wildest = unit->instance;
         }
-    }
-    if (wildest) {
-        struct instance_result *result = instance_result(wildest, "", false, model->node->now);
-        status->effect = result_set_aside_effect(result);
-        if (status->effect.parameter) {
-            status->effect.parameter = arena_text(arena, status->effect.parameter);
-            status->effect.label = arena_text(arena, status->effect.label);
-        }
-        result_free(result);
     }
     const struct node *node = model->node;
     size_t index = (size_t)(model - node->models);
@@ -135,7 +130,7 @@ struct node_status node_status(const struct node *node, double now)
                                  .mismatch_count = node->mismatch_count};
     status.models = arena_new(&status.arena, node->model_count, sizeof *status.models);
     for (size_t i = 0; i < node->model_count; i++) {
-        read_model(&status.models[i], &node->models[i], &status.arena);
+        read_model(&status.models[i], &node->models[i]);
         judge_model(&status, &node->models[i], i);
         judge_corrections(&status, &node->models[i], i);
     }
@@ -154,6 +149,23 @@ struct node_status node_status(const struct node *node, double now)
         gossip_status(node->gossip, now, &status);
     judge_key(&status, node->config);
     return status;
+}
+
+void node_add_effects(const struct node *node, struct node_status *status)
+{
+    double work_left = EFFECTS_WORK;
+    for (size_t i = 0; i < node->model_count; i++) {
+        const struct configured *model = &node->models[i];
+        const char *wildest = status->models[i].wildest;
+        if (!wildest || work_holds(model->spec))
+            continue;
+        const struct instance *instance = units_find(model->units, wildest)->instance;
+        double work = aside_effect_work(instance);
+        if (work > work_left)
+            continue;
+        work_left -= work;
+        status->models[i].effect = aside_effect(instance, &status->arena);
+    }
 }
 
 struct peer_status *node_peers(const struct node *node, double now, size_t *count)

@@ -1,6 +1,7 @@
 #include "report/alerts.h"
 
 #include "base/text.h"
+#include "base/work.h"
 #include "report/figure.h"
 #include "report/reply.h"
 #include "report/sheet.h"
@@ -30,6 +31,7 @@ void report_alerts(struct buffer *out, const struct alert_list *list)
         json_put_count(out, "unlisted", list->unlisted);
     json_open(out, "alerts", '[');
     for (size_t i = 0; i < list->count; i++) {
+        work_pause(NULL);
         json_open(out, NULL, '{');
         report_alert(out, list->items[i]);
         buffer_text(out, "}");

@@ -1,6 +1,7 @@
 /* What an instance says, as JSON. */
 #include "report/json.h"
 
+#include "base/work.h"
 #include "model/type.h"
 
 static void put_marginals(struct buffer *out, const struct marginals *marginals, size_t count)
@@ -24,6 +25,7 @@ static void put_fleet(struct buffer *out, struct fleet_basis fleet)
 
 static void open_parameter(struct buffer *out, const struct parameter_result *parameter)
 {
+    work_pause(NULL);
     json_open(out, parameter->name, '{');
     json_put_texts(out, "labels", parameter->labels, parameter->count);
 }
@@ -91,6 +93,7 @@ static void put_verdict(struct buffer *out, enum verdict verdict, double seconds
 
 static void put_explanation(struct buffer *out, const struct comparison *other, size_t count)
 {
+    work_pause(NULL);
     json_open(out, other->name, '{');
     put_verdict(out, other->verdict, other->seconds);
     json_put_number(out, "probability", other->probability);

@@ -3,10 +3,16 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/number.h"
+#include "base/work.h"
 
 #include <assert.h>
 #include <math.h>
 #include <string.h>
+
+struct metric_sample {
+    size_t labels; /* where in `texts` */
+    double value;
+};
 
 /* Adds a sample with the present labels. A value that is not finite gives only the heading. */
 static void sample(struct metrics *metrics, const char *name, double value, const char *help)
@@ -15,18 +21,20 @@ static void sample(struct metrics *metrics, const char *name, double value, cons
     while (metric->name && strcmp(metric->name, name) != 0)
         metric++;
     assert(metric + 1 < metrics->all + METRICS_MOST);
-    if (!metric->name)
-        buffer_format(&metric->text, "# HELP diffestd_%s %s\n# TYPE diffestd_%s %s\n", name, help,
-                      name, strstr(name, "_total") ? "counter" : "gauge");
     metric->name = name;
+    metric->help = help;
     if (!isfinite(value))
         return;
-    buffer_text(&metric->text, "diffestd_");
-    buffer_text(&metric->text, name);
-    buffer_append(&metric->text, metrics->labels.data, metrics->labels.length);
-    buffer_text(&metric->text, metrics->labels.length ? "} " : " ");
-    json_write_number(&metric->text, value, NUMBER_EXACT);
-    buffer_text(&metric->text, "\n");
+    struct buffer *texts = &metrics->texts, *labels = &metrics->labels;
+    if (texts->length != metrics->last_text + labels->length + 1 ||
+        (labels->length &&
+         memcmp(texts->data + metrics->last_text, labels->data, labels->length) != 0)) {
+        metrics->last_text = texts->length;
+        buffer_append(texts, labels->data, labels->length);
+        buffer_append(texts, "", 1);
+    }
+    buffer_append(&metric->samples, &(struct metric_sample){metrics->last_text, value},
+                  sizeof(struct metric_sample));
 }
 
 /* Keeps the first `kept` bytes of the labels and adds one, whose text stops at any of `ends`.
@@ -89,6 +97,7 @@ static void add_parameter(struct metrics *metrics, size_t kept,
                       LOW[] = "The lower end of its 95% interval.",
                       HIGH[] = "The upper end of its 95% interval.";
     const struct marginals *pooled = &parameter->pooled, *alone = &parameter->alone;
+    work_pause(NULL);
     for (size_t k = 0; k < parameter->count; k++) {
         label(metrics, kept, "element", parameter->labels[k], "");
         sample(metrics, "estimate", pooled->estimate[k], "The pooled estimate.");
@@ -112,15 +121,18 @@ static void add_parameter(struct metrics *metrics, size_t kept,
     }
 }
 
+static bool has_room(struct metrics *metrics)
+{
+    bool room = !metrics->left_out && metrics_held(metrics) <= LIMIT_METRICS_BYTES &&
+                buffer_try_reserve(&metrics->texts, metrics->texts.length / 8);
+    for (struct metric *metric = metrics->all; room && metric->name; metric++)
+        room = buffer_try_reserve(&metric->samples, metric->samples.length / 8);
+    return room;
+}
+
 void metrics_add_instance(struct metrics *metrics, const struct instance_result *result)
 {
-    size_t bytes = 0;
-    bool room = !metrics->left_out;
-    for (struct metric *metric = metrics->all; room && metric->name; metric++) {
-        bytes += metric->text.length;
-        room = bytes <= LIMIT_REPLY && buffer_try_reserve(&metric->text, metric->text.length / 8);
-    }
-    if (!room) {
+    if (!has_room(metrics)) {
         metrics->left_out++;
         return;
     }
@@ -162,18 +174,58 @@ void metrics_add_alerts(struct metrics *metrics, const struct alert_list *list)
             kept = label(metrics, kept, "member", subject->instance, "");
         label(metrics, kept, "kind", alert_kind_names[list->items[i]->kind], "");
         sample(metrics, "alert", 1, ALERT);
+        work_pause(NULL);
     }
 }
 
-void metrics_finish(struct metrics *metrics, struct buffer *out)
+static void write_sample(struct metrics *metrics, const struct metric *metric, struct buffer *out)
+{
+    struct metric_sample next;
+    memcpy(&next, metric->samples.data + metrics->offset, sizeof next);
+    metrics->offset += sizeof next;
+    const char *labels = metrics->texts.data + next.labels;
+    buffer_text(out, "diffestd_");
+    buffer_text(out, metric->name);
+    buffer_text(out, labels);
+    buffer_text(out, *labels ? "} " : " ");
+    json_write_number(out, next.value, NUMBER_EXACT);
+    buffer_text(out, "\n");
+}
+
+bool metrics_write(struct metrics *metrics, struct buffer *out, size_t bytes)
 {
     buffer_clear(&metrics->labels);
-    sample(metrics, "members_left_out", (double)metrics->left_out,
-           "Instances for which this reply had no room.");
-    for (struct metric *metric = metrics->all; metric->name; metric++) {
-        buffer_try_reserve(out, metric->text.length); /* or the whole would double */
-        buffer_append(out, metric->text.data, metric->text.length);
-        buffer_free(&metric->text);
+    if (!metrics->closed)
+        sample(metrics, "members_left_out", (double)metrics->left_out,
+               "Instances for which this reply had no room.");
+    metrics->closed = true;
+    for (struct metric *metric; (metric = &metrics->all[metrics->metric])->name;
+         metrics->metric++, metrics->offset = 0) {
+        if (!metrics->offset)
+            buffer_format(out, "# HELP diffestd_%s %s\n# TYPE diffestd_%s %s\n", metric->name,
+                          metric->help, metric->name,
+                          strstr(metric->name, "_total") ? "counter" : "gauge");
+        while (metrics->offset < metric->samples.length) {
+            write_sample(metrics, metric, out);
+            if (out->length >= bytes)
+                return true;
+        }
     }
+    return false;
+}
+
+size_t metrics_held(const struct metrics *metrics)
+{
+    size_t bytes = metrics->texts.length;
+    for (const struct metric *metric = metrics->all; metric->name; metric++)
+        bytes += metric->samples.length;
+    return bytes;
+}
+
+void metrics_free(struct metrics *metrics)
+{
+    for (struct metric *metric = metrics->all; metric->name; metric++)
+        buffer_free(&metric->samples);
     buffer_free(&metrics->labels);
+    buffer_free(&metrics->texts);
 }

@@ -42,6 +42,8 @@ void status_add_input(struct node_status *status, struct input_status input)
         if (!input.problem)
             input.problem = status->problems[status->problem_count - 1];
     }
+    line_counts_settle(&input.lines);
+    input.behind += input.kind == SOURCE_FILE ? input.lines.feeding.bytes : 0;
     status->inputs = arena_grow(&status->arena, status->inputs, status->input_count, sizeof input);
     status->inputs[status->input_count++] = input;
 }

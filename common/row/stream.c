@@ -243,11 +243,13 @@ static void feed(struct stream *stream, struct span input, bool last)
     struct reader *reader = current_reader(stream);
     router_survey(stream->router, &stream->source);
     set_origin(stream, stream->origin);
+    ledger_feed(&stream->ledger, input.length + last);
     for (const struct observation *next; (next = reader_next(reader, &input, last));)
         deliver(stream, next);
     if (last)
         stream->source.joins = stream->source.backlog = false;
     router_flush(stream->router);
+    ledger_feed(&stream->ledger, 0);
     set_origin(stream, LINES_LIVE);
 }
 
@@ -305,10 +307,12 @@ void stream_message(struct stream *stream, const char *topic, const char *payloa
 {
     struct reader *reader = current_reader(stream);
     struct span rest = {payload, length};
+    ledger_feed(&stream->ledger, length + 1);
     router_survey(stream->router, &stream->source);
     for (const struct observation *next; (next = reader_message(reader, span_of(topic), &rest));)
         deliver(stream, next);
     router_flush(stream->router);
+    ledger_feed(&stream->ledger, 0);
 }
 
 bool stream_next(struct stream *stream, const char **bytes, size_t *length, bool last, double *time)

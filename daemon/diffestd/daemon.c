@@ -108,6 +108,13 @@ static void after_poll(uv_check_t *handle)
     node_set_calendar(daemon->node, clock_calendar(), clock_now());
 }
 
+static void attend(void *context)
+{
+    struct daemon *daemon = context;
+    server_attend(daemon->server);
+    http_attend(daemon->http);
+}
+
 static const struct keys *keys_of(const struct settings *settings)
 {
     return settings->config->gossip.enabled ? &settings->keys : NULL;
@@ -189,7 +196,9 @@ static bool serve(struct daemon *daemon, struct settings *settings)
     service_ready(daemon->service, "running");
 
     reserve_hold();
+    scheduler_allow_pauses(daemon->scheduler, attend, daemon);
     uv_run(daemon->loop, UV_RUN_DEFAULT);
+    scheduler_allow_pauses(daemon->scheduler, NULL, NULL);
     daemon->broken |= reserve_release();
 
     service_stopping();
@@ -301,7 +310,9 @@ bool daemon_reload(struct daemon *daemon, struct error *error)
                  check_unchanged(daemon->config, &settings, error) &&
                  prepare(daemon, settings.config, error);
     if (valid) {
+        status_freeze(daemon);
         commit(daemon, &settings);
+        status_thaw(daemon);
         log_info("reloaded %s", daemon->config_file);
     } else {
         log_error("kept the old configuration: %s", error->text);

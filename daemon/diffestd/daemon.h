@@ -40,6 +40,7 @@ struct daemon {
     double deadline;    /* that the tick is set for */
     double next_review; /* of its health */
     struct rejections *rejections;
+    struct buffer frozen_status, frozen_peers; /* empty but during a reload */
     struct error reload_error; /* why the last reload was refused; empty if it was not */
 };
 
@@ -56,8 +57,14 @@ bool network_set_http(struct daemon *daemon, const struct config *old, const str
                       struct error *error);
 
 /* status.c: `status` and `peers`, with the daemon's part. */
-/* Both take the daemon. The caller frees the status with status_free(). */
-struct node_status status_gather(void *context);
-void status_write_peers(void *context, struct buffer *out, const char *key);
+/* The caller frees it with status_free(). Not while it is frozen. */
+struct node_status status_gather(struct daemon *daemon);
+/* Each appends a whole reply. */
+void status_write(struct daemon *daemon, struct buffer *out);
+void status_write_peers(struct daemon *daemon, struct buffer *out);
+/* From the first call to the second the node is in pieces, so those two give what they did before,
+ * and other queries wait. */
+void status_freeze(struct daemon *daemon);
+void status_thaw(struct daemon *daemon);
 
 #endif

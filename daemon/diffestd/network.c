@@ -57,18 +57,6 @@ bool network_set_bus(struct daemon *daemon, const struct config *config, struct 
     return daemon->bus != NULL;
 }
 
-static double tell_time(void *context)
-{
-    (void)context;
-    return clock_now();
-}
-
-static struct link_status *list_links(void *context, size_t *count)
-{
-    const struct daemon *daemon = context;
-    return daemon->bus ? bus_links(daemon->bus, count) : NULL;
-}
-
 bool network_set_http(struct daemon *daemon, const struct config *old, const struct config *config,
                       struct error *error)
 {
@@ -80,13 +68,6 @@ bool network_set_http(struct daemon *daemon, const struct config *old, const str
     daemon->http = NULL;
     if (!wanted)
         return true;
-    struct http_source source = {.node = daemon->node,
-                                 .config = &daemon->config,
-                                 .now = tell_time,
-                                 .status = status_gather,
-                                 .write_peers = status_write_peers,
-                                 .links = list_links,
-                                 .context = daemon};
-    daemon->http = http_start(daemon->loop, config->http_host, config->http_port, &source, error);
+    daemon->http = http_start(daemon, config->http_host, config->http_port, error);
     return daemon->http != NULL;
 }

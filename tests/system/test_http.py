@@ -1,5 +1,6 @@
 """The web server: JSON and Prometheus metrics."""
 
+import contextlib
 import http.client
 import json
 import random
@@ -116,18 +117,44 @@ def test_idle_clients_block_no_query_and_free_their_places(fleet):
     assert fetch(daemon, "/metrics")[0] == 200
 
 
-@needs_http
-def test_replies_that_are_never_read_are_bounded(fleet):
+def long_replies(fleet):
+    """Each is several times what a socket holds."""
     models = {"m": {"type": "normal", "fields": ["x"], "by": "probe"}}
     daemon = serve(fleet.add(models=models)).start()
-    daemon.send([{"probe": f"{i % 140:0250}", "x": i % 7} for i in range(1400)])
-    with socket.socket() as stuck:
-        stuck.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
-        stuck.connect(("127.0.0.1", daemon.port))
-        stuck.sendall(b"GET /get HTTP/1.0\r\n\r\n")
-        wait_for(lambda: fetch(daemon, "/status")[0] == 503)
+    daemon.send([{"probe": f"{i % 250:0250}", "x": i % 7} for i in range(2500)])
+    return daemon
+
+
+def never_reading(daemon):
+    client = socket.socket()
+    client.settimeout(PATIENCE)
+    client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 256)
+    client.connect(("127.0.0.1", daemon.port))
+    client.sendall(b"GET /get HTTP/1.0\r\n\r\n")
+    return client
+
+
+@needs_http
+def test_replies_that_are_never_read_are_bounded(fleet):
+    daemon = long_replies(fleet)
+    codes = []
+    with contextlib.ExitStack() as stuck:
+        while b"503" not in codes and len(codes) < 60:
+            codes.append(stuck.enter_context(never_reading(daemon)).recv(12)[-3:])
+        assert codes[:8] == [b"200"] * 8 and codes[-1] == b"503"
         assert daemon.status()["healthy"]
-    wait_for(lambda: fetch(daemon, "/status")[0] == 200)
+    wait_for(lambda: fetch(daemon, "/get")[0] == 200)
+
+
+@needs_http
+def test_the_server_moves_and_stops_in_the_middle_of_a_reply(fleet):
+    daemon = long_replies(fleet)
+    for end in lambda: serve(daemon).request("reload"), daemon.stop:
+        with never_reading(daemon) as client:
+            assert client.recv(12).endswith(b"200")
+            with never_reading(daemon):
+                end()
 
 
 @needs_http

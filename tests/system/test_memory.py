@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import json
 import resource
 
 import pytest
@@ -10,6 +11,7 @@ from harness import NORMAL, PATIENCE, SANITIZERS, built_with, free_ports, wait_f
 pytestmark = pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer needs terabytes of addresses")
 
 BY = {**NORMAL["m"], "by": "id"}
+SPARE = 16 << 20
 
 
 def lines(name_bytes):
@@ -28,19 +30,20 @@ def fetch(port, path):
     return client.getresponse().read()
 
 
-@pytest.mark.parametrize("spare", [40 << 20, 400 << 20])
-def test_no_query_ends_the_daemon(fleet, spare):
+def test_replies_longer_than_the_memory_at_hand_come_whole(fleet):
     """Long names make `get` as long as a hundred models would, at a small part of the work."""
     (port,) = free_ports(1)
     daemon = fleet.start(models={f"m{i}": BY for i in range(4)},
                          http=f"127.0.0.1:{port}" if built_with("MICROHTTPD") else None)
     daemon.send(lines(250))
-    leave_memory(daemon, spare)
-    assert "ask for one model" in daemon.request("get")["error"]
+    daemon.request("get", model="m0")
+    leave_memory(daemon, SPARE)
+    reply = daemon.request("get")
+    assert len(reply["models"]) == 4 * 256 and len(json.dumps(reply)) > SPARE
     assert len(daemon.request("why")["models"]) == 4 * 256
     assert daemon.request("get", model=f"m3/{0:0250}")["models"]
     if built_with("MICROHTTPD"):
-        assert b"ask for one model" in fetch(port, "/get")
+        assert json.loads(fetch(port, "/get"))["models"].keys() == reply["models"].keys()
         assert b"diffestd_members_left_out 0" in fetch(port, "/metrics")
         assert b"Beside the other units" in fetch(port, f"/?model=m3/{0:0250}")
         assert b"of 1,024" in fetch(port, "/")

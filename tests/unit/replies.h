@@ -33,9 +33,20 @@ static inline cJSON *node_reply(struct node *node, const char *line, size_t leng
                                 double now, enum control_action *action)
 {
     struct buffer text = {0};
-    *action = control_answer(node, line, length, privileged, now, &text);
-    if (*action == CONTROL_STATUS) {
+    struct answer *answer = NULL;
+    *action = control_answer(node, line, length, privileged, now, &text, &answer);
+    if (*action == CONTROL_ANSWER) {
+        for (enum answer_state state = ANSWER_MORE; state == ANSWER_MORE;) {
+            struct buffer piece = {0};
+            state = answer_continue(answer, now, &piece);
+            buffer_append(&text, piece.data, piece.length);
+            buffer_free(&piece);
+        }
+        answer_free(answer);
+        *action = CONTROL_REPLY;
+    } else if (*action == CONTROL_STATUS) {
         struct node_status status = node_status(node, now);
+        node_add_effects(node, &status);
         report_status(&text, NULL, &status);
         status_free(&status);
     } else if (*action == CONTROL_PEERS) {

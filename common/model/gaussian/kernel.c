@@ -7,6 +7,8 @@
 
 /* Rows go through in tiles that stay in the first-level cache, padded to whole vectors. */
 enum { TILE = 128, LANES = 8 };
+/* The widest take some milliseconds over so many, and the narrowest do not notice the pause. */
+enum { PAUSE_ROWS = 4 * TILE };
 
 struct tile {
     _Alignas(64) double rows[LIMIT_FIELDS][TILE];
@@ -151,6 +153,8 @@ VECTORISED double kernel_assign(const struct window *window, const double *densi
     for (size_t first = 0; first < window->count; first += TILE) {
         size_t count = window->count - first < TILE ? window->count - first : TILE;
         size_t padded = (count + LANES - 1) / LANES * LANES;
+        if (first % PAUSE_ROWS == 0)
+            window_pause(window);
         load(&tile, window, first, count, padded);
         for (size_t c = 0; c < components; c++)
             log_densities(&tile, tile.shares[c], densities + c * size, d, padded);

@@ -38,7 +38,7 @@ static void *create(const struct model_spec *spec)
     size_t d = spec->fields.count, most = model_most_components(spec);
     struct mixture *mixture = memory_new(1, sizeof *mixture);
     mixture->spec = spec;
-    mixture->window.width = d;
+    mixture->window = (struct window){.width = d, .subject = spec};
     mixture_fit_init(&mixture->fit, d, most);
     mixture->pooled.clusters = memory_new(most * cluster_size(d), sizeof(double));
     mixture->suggestion = memory_new(2 * d, sizeof(double));

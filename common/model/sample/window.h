@@ -3,10 +3,12 @@
 #define MODEL_SAMPLE_WINDOW_H
 
 #include "base/archive.h"
+#include "base/work.h"
 
 struct window {
     size_t width, count, stride;
-    double *cells; /* the columns, and after them each row's weight */
+    double *cells;       /* the columns, and after them each row's weight */
+    const void *subject; /* for work_pause(); with NULL, work on the rows does not pause */
 };
 
 static inline double *window_column(const struct window *window, size_t column)
@@ -21,7 +23,14 @@ static inline double *window_weights(const struct window *window)
 
 static inline struct window window_part(const struct window *window, size_t first, size_t count)
 {
-    return (struct window){window->width, count, window->stride, window->cells + first};
+    return (struct window){window->width, count, window->stride, window->cells + first,
+                           window->subject};
+}
+
+static inline void window_pause(const struct window *window)
+{
+    if (window->subject)
+        work_pause(window->subject);
 }
 
 /* A window starts zeroed but for its width, and grows as needed. New rows weigh 1. */

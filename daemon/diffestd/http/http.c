@@ -2,16 +2,16 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "bus/bus.h"
+#include "http/exchange.h"
 #include "http/hosts.h"
 #include "http/journal.h"
 #include "http/view.h"
-#include "report/json.h"
-#include "report/metrics.h"
+#include "system/clock.h"
 #include "system/handle.h"
 #include "system/log.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,14 +22,15 @@ enum {
 };
 
 struct http {
-    struct http_source source;
+    struct daemon *daemon;
     char *host;
     unsigned port;
     struct MHD_Daemon *server; /* NULL, as is `poll`, until the address can be had */
     struct error problem;      /* until then */
     uv_poll_t *poll;
     uv_timer_t *timer;
-    size_t unsent; /* bytes */
+    struct job job;
+    struct exchanges exchanges;
     struct journal *journal;
     struct view_events events;
 };
@@ -45,96 +46,13 @@ static const struct {
     {"/status.js", "text/javascript; charset=utf-8", script},
 };
 
-static double http_now(const struct http *http)
-{
-    return http->source.now(http->source.context);
-}
-
 void http_event(struct http *http, const struct node_event *event)
 {
     if (!http)
         return;
     struct view_event *kept = &http->events.items[http->events.count++ % VIEW_EVENTS];
     free(kept->message);
-    *kept = (struct view_event){memory_text(event->message), http_now(http)};
-}
-
-static void write_status(struct buffer *out, const struct http *http)
-{
-    struct node_status status = http->source.status(http->source.context);
-    report_status(out, NULL, &status);
-    status_free(&status);
-}
-
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code, const char *type,
-                               struct MHD_Response *response)
-{
-    if (!response)
-        return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", type);
-    MHD_add_response_header(response, "Allow", "GET, HEAD");
-    MHD_add_response_header(response, "Cache-Control", "no-store");
-    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-    MHD_add_response_header(response, "Content-Security-Policy",
-                            "default-src 'self'; img-src data:; base-uri 'none'");
-    enum MHD_Result result = MHD_queue_response(connection, code, response);
-    MHD_destroy_response(response);
-    return result;
-}
-
-/* A reply on its way to a client. */
-struct parcel {
-    struct http *http;
-    char *text;
-    size_t length;
-};
-
-static void parcel_free(void *context)
-{
-    struct parcel *parcel = context;
-    parcel->http->unsent -= parcel->length;
-    free(parcel->text);
-    free(parcel);
-}
-
-/* Frees the text once it is sent. */
-static enum MHD_Result respond_text(struct http *http, struct MHD_Connection *connection,
-                                    unsigned code, const char *type, struct buffer text)
-{
-    struct parcel *parcel = memory_new(1, sizeof *parcel);
-    *parcel = (struct parcel){http, text.data, text.length};
-    http->unsent += parcel->length;
-    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
-        text.length, text.data, parcel_free, parcel);
-    if (!response)
-        parcel_free(parcel);
-    return respond(connection, code, type, response);
-}
-
-static enum MHD_Result respond_error(struct http *http, struct MHD_Connection *connection,
-                                     unsigned code, const char *text)
-{
-    struct buffer out = {0};
-    report_error(&out, text);
-    return respond_text(http, connection, code, "application/json", out);
-}
-
-static enum MHD_Result respond_metrics(struct http *http, struct MHD_Connection *connection)
-{
-    struct metrics metrics = {0};
-    struct node_status status = http->source.status(http->source.context);
-    metrics_add_status(&metrics, &status);
-    status_free(&status);
-    struct alert_list alerts = node_alerts(http->source.node, false);
-    metrics_add_alerts(&metrics, &alerts);
-    free(alerts.items);
-    struct query query = {.node = http->source.node, .now = http_now(http)};
-    for (struct instance_result *result; (result = query_next(&query)); result_free(result))
-        metrics_add_instance(&metrics, result);
-    struct buffer out = {0};
-    metrics_finish(&metrics, &out);
-    return respond_text(http, connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                        out);
+    *kept = (struct view_event){memory_text(event->message), clock_now()};
 }
 
 static const char *argument(struct MHD_Connection *connection, const char *name)
@@ -142,81 +60,87 @@ static const char *argument(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
-static enum MHD_Result respond_page(struct http *http, struct MHD_Connection *connection)
+static void write_page(struct http *http, struct MHD_Connection *connection,
+                       struct http_reply *reply)
 {
-    struct buffer page = {0};
-    struct node_status status = http->source.status(http->source.context);
+    struct daemon *daemon = http->daemon;
+    struct node_status status = status_gather(daemon);
     size_t link_count = 0;
-    struct link_status *links = http->source.links(http->source.context, &link_count);
+    struct link_status *links = daemon->bus ? bus_links(daemon->bus, &link_count) : NULL;
     bool found = view_write(&(struct view){
-        &page, http->source.node, http_now(http), &status, links, link_count,
+        &reply->text, daemon->node, clock_now(), &status, links, link_count,
         journal_traces(http->journal), &http->events, .model = argument(connection, "model"),
         .span = argument(connection, "span"), .find = argument(connection, "find"),
         .sort = argument(connection, "sort"), .skip = argument(connection, "skip")});
     free(links);
     status_free(&status);
-    return respond_text(http, connection, found ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-                        "text/html; charset=utf-8", page);
+    reply->code = found ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND;
+    reply->type = "text/html; charset=utf-8";
 }
 
-static bool write_json(struct buffer *out, const struct http *http, const char *path,
-                       const char *model, bool history, struct error *error)
+/* For the pages that need the node whole. */
+static void ask_node(struct http *http, struct MHD_Connection *connection, const char *path,
+                     struct http_reply *reply)
 {
+    const struct node *node = http->daemon->node;
     bool why = strcmp(path, "/why") == 0;
-    if (why || strcmp(path, "/get") == 0)
-        return query_write((struct query){http->source.node, http_now(http), .explain = why}, model,
-                           out, error);
-    if (strcmp(path, "/status") == 0)
-        write_status(out, http);
-    else if (strcmp(path, "/alerts") == 0)
-        node_write_alerts(http->source.node, history, out);
-    else if (strcmp(path, "/peers") == 0)
-        http->source.write_peers(http->source.context, out, NULL);
-    else
-        return error_set(error,
+    struct error error;
+    if (strcmp(path, "/") == 0) {
+        write_page(http, connection, reply);
+    } else if (strcmp(path, "/metrics") == 0) {
+        struct node_status status = status_gather(http->daemon);
+        reply->type = "text/plain; version=0.0.4; charset=utf-8";
+        reply->rest = answer_metrics(node, &status);
+        status_free(&status);
+    } else if (strcmp(path, "/alerts") == 0) {
+        node_write_alerts(node,
+                          MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND,
+                                                        "history", strlen("history"), NULL,
+                                                        NULL) == MHD_YES,
+                          &reply->text);
+    } else if (why || strcmp(path, "/get") == 0) {
+        reply->rest = answer_estimates((struct query){node, .explain = why},
+                                       argument(connection, "model"), &error);
+        if (!reply->rest)
+            http_reply_error(reply, MHD_HTTP_NOT_FOUND, error.text);
+    } else {
+        http_reply_error(reply, MHD_HTTP_NOT_FOUND,
                          "no such page; try /, /alerts, /metrics, /get, /why, /status or /peers");
-    return true;
+    }
 }
 
-/* libmicrohttpd fixes the parameters. */
-// NOLINTBEGIN(readability-non-const-parameter)
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method, const char *version,
-                                  const char *upload, size_t *upload_length, void **request)
-// NOLINTEND(readability-non-const-parameter)
+static bool write_file(const char *path, struct http_reply *reply)
 {
-    (void)version, (void)upload, (void)upload_length, (void)request;
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (strcmp(path, files[i].path) == 0) {
+            reply->type = files[i].type;
+            buffer_text(&reply->text, files[i].text);
+        }
+    }
+    return reply->text.length;
+}
+
+static bool begin_reply(void *context, struct MHD_Connection *connection, const char *path,
+                        const char *method, struct http_reply *reply)
+{
     struct http *http = context;
-    if (!hosts_allow(*http->source.config,
+    struct daemon *daemon = http->daemon;
+    *reply = (struct http_reply){MHD_HTTP_OK, .type = "application/json"};
+    if (!hosts_allow(daemon->config,
                      MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host")))
-        return respond_error(http, connection, MHD_HTTP_FORBIDDEN,
-                             "this host name is not known here; add it to `http_names`");
-    if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
-        return respond_error(http, connection, MHD_HTTP_METHOD_NOT_ALLOWED,
-                             "this server is read-only");
-    /* Clients that never read must not make us hold a large reply for each. */
-    if (http->unsent > LIMIT_HTTP_UNSENT)
-        return respond_error(http, connection, MHD_HTTP_SERVICE_UNAVAILABLE,
-                             "too many replies are waiting to be read");
-    if (strcmp(path, "/") == 0)
-        return respond_page(http, connection);
-    if (strcmp(path, "/metrics") == 0)
-        return respond_metrics(http, connection);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        if (strcmp(path, files[i].path) == 0)
-            return respond(connection, MHD_HTTP_OK, files[i].type,
-                           MHD_create_response_from_buffer(strlen(files[i].text),
-                                                           (void *)files[i].text,
-                                                           MHD_RESPMEM_PERSISTENT));
-    struct error error;
-    struct buffer out = {0};
-    const char *model = argument(connection, "model");
-    bool history = MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, "history",
-                                                 strlen("history"), NULL, NULL) == MHD_YES;
-    if (write_json(&out, http, path, model, history, &error))
-        return respond_text(http, connection, MHD_HTTP_OK, "application/json", out);
-    buffer_free(&out);
-    return respond_error(http, connection, MHD_HTTP_NOT_FOUND, error.text);
+        http_reply_error(reply, MHD_HTTP_FORBIDDEN,
+                         "this host name is not known here; add it to `http_names`");
+    else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+        http_reply_error(reply, MHD_HTTP_METHOD_NOT_ALLOWED, "this server is read-only");
+    else if (strcmp(path, "/status") == 0)
+        status_write(daemon, &reply->text);
+    else if (strcmp(path, "/peers") == 0)
+        status_write_peers(daemon, &reply->text);
+    else if (query_waits(daemon->node, argument(connection, "model")))
+        reply->code = 0;
+    else if (!write_file(path, reply))
+        ask_node(http, connection, path, reply);
+    return reply->code;
 }
 
 static unsigned count_clients(struct http *http)
@@ -226,28 +150,37 @@ static unsigned count_clients(struct http *http)
 
 static void on_timer(uv_timer_t *timer);
 
-static void serve(struct http *http)
+static bool serve(void *owner)
 {
+    struct http *http = owner;
     bool was_full = count_clients(http) >= LIMIT_HTTP_CLIENTS;
     MHD_run(http->server);
     /* A full server stops listening, and starts again only at the beginning of a run. */
     MHD_UNSIGNED_LONG_LONG milliseconds = 0;
-    if ((was_full && count_clients(http) < LIMIT_HTTP_CLIENTS) ||
-        MHD_get_timeout(http->server, &milliseconds) == MHD_YES)
-        uv_timer_start(http->timer, on_timer, milliseconds ? milliseconds : 1, 0);
+    bool due = (was_full && count_clients(http) < LIMIT_HTTP_CLIENTS) ||
+               MHD_get_timeout(http->server, &milliseconds) == MHD_YES;
+    if (milliseconds)
+        uv_timer_start(http->timer, on_timer, milliseconds, 0);
     else
         uv_timer_stop(http->timer);
+    return due && !milliseconds;
+}
+
+void http_attend(struct http *http)
+{
+    if (http && http->server)
+        scheduler_add(http->daemon->scheduler, &http->job);
 }
 
 static void on_timer(uv_timer_t *timer)
 {
-    serve(timer->data);
+    http_attend(timer->data);
 }
 
 static void on_ready(uv_poll_t *poll, int status, int events)
 {
     (void)status, (void)events;
-    serve(poll->data);
+    http_attend(poll->data);
 }
 
 /* The socket is ours to open, since libmicrohttpd does not say why it could not. On error it
@@ -285,10 +218,11 @@ static bool open_server(struct http *http)
     int listener = listen_on(http->host, http->port, &http->problem);
     if (listener < 0)
         return listener == -EADDRNOTAVAIL;
-    http->server =
-        MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, on_request, http, MHD_OPTION_LISTEN_SOCKET,
-                         listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIMIT_HTTP_CLIENTS,
-                         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    http->server = MHD_start_daemon(
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, exchange_handle, &http->exchanges,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_complete, NULL, MHD_OPTION_LISTEN_SOCKET, listener,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIMIT_HTTP_CLIENTS, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!http->server)
         return error_set(&http->problem, "cannot start the web server");
     http->poll = handle_new(UV_POLL, http);
@@ -297,7 +231,7 @@ static bool open_server(struct http *http)
         abort();
     uv_poll_start(http->poll, UV_READABLE, on_ready);
     http->problem = (struct error){0};
-    serve(http);
+    http_attend(http);
     return true;
 }
 
@@ -311,15 +245,17 @@ static void on_retry_due(uv_timer_t *timer)
         uv_timer_start(timer, on_retry_due, RETRY_MILLISECONDS, 0);
 }
 
-struct http *http_start(uv_loop_t *loop, const char *host, unsigned port,
-                        const struct http_source *source, struct error *error)
+struct http *http_start(struct daemon *daemon, const char *host, unsigned port, struct error *error)
 {
     struct http *http = memory_new(1, sizeof *http);
-    http->source = *source;
+    http->daemon = daemon;
+    http->job = job_new(LANE_QUERIES, serve, http);
+    http->exchanges =
+        (struct exchanges){daemon->scheduler, &http->job, begin_reply, .context = http};
     http->host = memory_text(host);
     http->port = port;
-    http->timer = handle_new_timer(loop, http);
-    http->journal = journal_open(loop, (*source->config)->state, source->node);
+    http->timer = handle_new_timer(daemon->loop, http);
+    http->journal = journal_open(daemon->loop, daemon->config->state, daemon->node);
     if (!open_server(http)) {
         *error = http->problem;
         http_stop(http);
@@ -344,6 +280,8 @@ void http_stop(struct http *http)
         return;
     handle_close(http->poll);
     handle_close(http->timer);
+    scheduler_cancel(http->daemon->scheduler, &http->job);
+    exchanges_abandon(&http->exchanges);
     if (http->server)
         MHD_stop_daemon(http->server);
     journal_close(http->journal);

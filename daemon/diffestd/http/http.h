@@ -3,30 +3,19 @@
 #ifndef DIFFESTD_HTTP_H
 #define DIFFESTD_HTTP_H
 
-#include "node/query.h"
-
-#include <uv.h>
+#include "daemon.h"
 
 struct http;
 
-struct http_source {
-    struct node *node;
-    struct config *const *config; /* where the one in force is found */
-    double (*now)(void *context); /* the clock that the node is given */
-    /* Both with the daemon's part. */
-    struct node_status (*status)(void *context);
-    void (*write_peers)(void *context, struct buffer *out, const char *key);
-    struct link_status *(*links)(void *context, size_t *count); /* the caller frees them */
-    void *context;
-};
-
 /* `host` is a numeric address. NULL on error, as when the build left out libmicrohttpd. An
  * address that the machine does not have yet is tried until it works. */
-struct http *http_start(uv_loop_t *loop, const char *host, unsigned port,
-                        const struct http_source *source, struct error *error);
+struct http *http_start(struct daemon *daemon, const char *host, unsigned port,
+                        struct error *error);
 /* Closes the port at once. The loop must run once more to free the rest. */
 void http_stop(struct http *http);
 
+/* Does for its clients what the loop would, while that waits for long work. */
+void http_attend(struct http *http);
 /* Adds the problem of an address that is still being tried. */
 void http_report(const struct http *http, struct node_status *status);
 /* Keeps a copy of an event for the page. Safe to call from the node's callback. */

@@ -56,6 +56,13 @@ bool connection_shows(const struct connection *connection, short event)
     return poll(&entry, 1, 0) == 1 && (entry.revents & event);
 }
 
+void connection_attend(struct connection *connection)
+{
+    if (connection->events & (UV_READABLE | UV_WRITABLE) &&
+        connection_shows(connection, connection->events & UV_READABLE ? POLLIN : POLLOUT))
+        scheduler_add(connection->scheduler, &connection->job);
+}
+
 void connection_send_error(int socket, const char *text)
 {
     struct buffer line = {0};

@@ -26,6 +26,9 @@ void connection_wait(struct connection *connection, int events);
 /* Whether poll(2) reports an event, such as POLLHUP, right now. */
 bool connection_shows(const struct connection *connection, short event);
 
+/* Queues the job if the socket is ready for it, as the loop would. */
+void connection_attend(struct connection *connection);
+
 /* Sends {"error": text}, if that can be done at once. */
 void connection_send_error(int socket, const char *text);
 

@@ -33,7 +33,10 @@ struct control_client {
     struct buffer promised; /* the reply that waits for a save */
     uint64_t ticket;        /* of that save */
     struct scorer *scorer;  /* takes all further input, if not NULL */
+    struct answer *answer;  /* the rest of a long reply, or NULL */
+    struct buffer events;   /* that came in the middle of it */
     bool privileged, watching;
+    bool put_off;  /* by paused work */
     bool skipping; /* the rest of a request that is too long */
     bool overrun;  /* by events that it did not read */
     bool ended;    /* it will send no more */
@@ -56,6 +59,8 @@ static void drop(struct control_client *client)
     buffer_free(&client->input);
     buffer_free(&client->output);
     buffer_free(&client->promised);
+    buffer_free(&client->events);
+    answer_free(client->answer);
     scorer_free(client->scorer);
     connection_close(&client->connection);
 }
@@ -76,14 +81,15 @@ static size_t most_held(const struct server *server)
 static void account(struct control_client *client)
 {
     struct server *server = client->server;
-    size_t held = client->input.capacity + client->output.capacity +
+    size_t held = client->input.capacity + client->output.capacity + client->events.capacity +
+                  (client->answer ? answer_held(client->answer) : 0) +
                   (client->scorer ? scorer_held(client->scorer) : 0);
     server->held += held - client->held;
     client->held = held;
     for (struct control_client *next, *other = TAILQ_FIRST(&server->clients);
          other && server->held - held > LIMIT_CLIENT_BYTES; other = next) {
         next = TAILQ_NEXT(other, link);
-        if (other == client || !other->held)
+        if (other->connection.job.running || !other->held)
             continue;
         if (server->held - most_held(server) <= LIMIT_CLIENT_BYTES)
             return;
@@ -128,22 +134,40 @@ static bool flush(struct control_client *client)
     return true;
 }
 
+static bool continue_answer(struct control_client *client)
+{
+    enum answer_state state = answer_continue(client->answer, clock_now(), &client->output);
+    client->put_off = state == ANSWER_WAITING;
+    if (state == ANSWER_DONE) {
+        answer_free(client->answer);
+        client->answer = NULL;
+        buffer_text(&client->output, "\n");
+        buffer_append(&client->output, client->events.data, client->events.length);
+        buffer_free(&client->events);
+    }
+    return true;
+}
+
 static void answer(struct control_client *client, const char *line, size_t length)
 {
     struct daemon *daemon = client->server->daemon;
     struct buffer json = {0};
-    struct node_status status;
     struct error error;
-    switch (control_answer(daemon->node, line, length, client->privileged, clock_now(), &json)) {
+    switch (control_answer(daemon->node, line, length, client->privileged, clock_now(), &json,
+                           &client->answer)) {
     case CONTROL_REPLY:
         break;
+    case CONTROL_LATER:
+        client->put_off = true;
+        return;
+    case CONTROL_ANSWER:
+        continue_answer(client);
+        return;
     case CONTROL_STATUS:
-        status = status_gather(daemon);
-        report_status(&json, NULL, &status);
-        status_free(&status);
+        status_write(daemon, &json);
         break;
     case CONTROL_PEERS:
-        status_write_peers(daemon, &json, NULL);
+        status_write_peers(daemon, &json);
         break;
     case CONTROL_WATCH:
         client->watching = true;
@@ -195,6 +219,8 @@ static bool take_reading(struct control_client *client)
     struct buffer *input = &client->input;
     if (!input->length && !client->ended)
         return false;
+    if ((client->put_off = scorer_waits(client->scorer)))
+        return true;
     const char *newline = input->length ? memchr(input->data, '\n', input->length) : NULL;
     size_t length = newline ? (size_t)(newline + 1 - input->data) : input->length;
     struct error error;
@@ -232,7 +258,8 @@ static bool take_request(struct control_client *client)
         client->skipping = !newline;
     else if (strspn(input->data, " \t\r") < length)
         answer(client, input->data, length);
-    consume(input, newline ? length + 1 : length);
+    if (client->answer || !client->put_off)
+        consume(input, newline ? length + 1 : length);
     return true;
 }
 
@@ -262,8 +289,10 @@ static bool serve(void *owner)
 {
     struct control_client *client = owner;
     bool ready = !client->output.length && !client->promised.length;
-    bool progress = ready && ((client->scorer ? take_reading(client) : take_request(client)) ||
-                              receive(client));
+    client->put_off = false;
+    bool progress = ready && (client->answer   ? continue_answer(client)
+                              : client->scorer ? take_reading(client) || receive(client)
+                                               : take_request(client) || receive(client));
     TAILQ_REMOVE(&client->server->clients, client, link);
     TAILQ_INSERT_TAIL(&client->server->clients, client, link);
     if (!flush(client) || client->overrun) {
@@ -276,6 +305,8 @@ static bool serve(void *owner)
         connection_wait(&client->connection, UV_WRITABLE);
     else if (client->promised.length)
         connection_wait(&client->connection, WAIT_NOTHING);
+    else if (client->put_off)
+        scheduler_put_off(client->connection.scheduler, &client->connection.job);
     else if (progress || !ready)
         return true;
     else if (is_finished(client))
@@ -288,10 +319,16 @@ static bool serve(void *owner)
 /* The client that has been quiet the longest; a watcher only if all are. */
 static struct control_client *find_idlest(struct server *server)
 {
-    struct control_client *client = TAILQ_FIRST(&server->clients);
-    while (client && client->watching)
-        client = TAILQ_NEXT(client, link);
-    return client ? client : TAILQ_FIRST(&server->clients);
+    struct control_client *client, *watcher = NULL;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        if (client->connection.job.running)
+            continue;
+        if (!client->watching)
+            return client;
+        watcher = watcher ? watcher : client;
+    }
+    return watcher;
 }
 
 static void on_client(void *context, int socket)
@@ -340,6 +377,16 @@ void server_close(struct server *server)
     free(server);
 }
 
+void server_attend(struct server *server)
+{
+    acceptor_catch_up(server->acceptor);
+    struct control_client *client;
+    TAILQ_FOREACH(client, &server->clients, link)
+    {
+        connection_attend(&client->connection);
+    }
+}
+
 /* The event may come from a watcher's own request, so nobody is dropped until its job runs. */
 void server_event(struct server *server, const struct node_event *event)
 {
@@ -348,11 +395,12 @@ void server_event(struct server *server, const struct node_event *event)
     {
         if (!client->watching)
             continue;
-        if (client->output.length > LIMIT_EVENT_BYTES) {
+        struct buffer *out = client->answer ? &client->events : &client->output;
+        if (out->length > LIMIT_EVENT_BYTES) {
             client->overrun = true;
         } else {
-            report_event(&client->output, event);
-            buffer_text(&client->output, "\n");
+            report_event(out, event);
+            buffer_text(out, "\n");
         }
         scheduler_add(server->daemon->scheduler, &client->connection.job);
     }

@@ -1,6 +1,7 @@
 #include "system/scheduler.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "system/clock.h"
 #include "system/handle.h"
 
@@ -8,12 +9,33 @@ enum { QUANTUM_LEAST = 32, QUANTUM_FIRST = 512 };
 
 /* Seconds that a lane may have in one turn of the loop. */
 static const double TURN = 0.001;
+/* Seconds of CPU time that work may take before its first pause. Usual work ends sooner. */
+static const double PATIENCE = 0.008;
+
+/* A query within a pause may be long too, and pause in turn. The stack bounds how often. */
+enum { MOST_PAUSES = 4 };
+
+/* Since the loop last polled, or within a pause since that began. */
+struct stretch {
+    double check_at; /* 0 until work_pause() is first called */
+    double cpu;      /* at the first check, or 0 */
+};
 
 struct scheduler {
     uv_check_t *after_poll;
     uv_idle_t *busy; /* keeps the loop from sleeping while jobs wait */
     TAILQ_HEAD(, job) lanes[LANES];
+
+    void (*attend)(void *context);
+    void *context;
+    struct stretch stretch;
+    const void *held[MOST_PAUSES]; /* by the work that is paused, outermost first */
+    size_t pauses;
+    bool all_held;
 };
+
+/* In the loop's thread, while pauses are allowed. */
+static _Thread_local struct scheduler *pausing;
 
 /* A row costs from nanoseconds to milliseconds, depending on the models. */
 static void fit_quantum(struct job *job, double seconds, bool filled)
@@ -32,8 +54,14 @@ static void run_lane(struct scheduler *scheduler, enum lane lane)
     struct job *job;
     while (now < end && (job = TAILQ_FIRST(&scheduler->lanes[lane]))) {
         scheduler_cancel(scheduler, job);
+        if (job->running) {
+            scheduler_put_off(scheduler, job);
+            continue;
+        }
         double start = now;
+        job->running = true;
         bool more = job->run(job->owner);
+        job->running = false;
         now = clock_now();
         fit_quantum(job, now - start, more);
         if (more)
@@ -41,13 +69,83 @@ static void run_lane(struct scheduler *scheduler, enum lane lane)
     }
 }
 
+static void run_queries(struct scheduler *scheduler)
+{
+    for (struct job *job; (job = TAILQ_FIRST(&scheduler->lanes[LANE_LATER]));) {
+        scheduler_cancel(scheduler, job);
+        scheduler_add(scheduler, job);
+    }
+    run_lane(scheduler, LANE_QUERIES);
+}
+
 static void run_turn(uv_check_t *handle)
 {
     struct scheduler *scheduler = handle->data;
-    run_lane(scheduler, LANE_QUERIES);
+    run_queries(scheduler);
     run_lane(scheduler, LANE_INPUT);
-    if (TAILQ_EMPTY(&scheduler->lanes[LANE_QUERIES]) && TAILQ_EMPTY(&scheduler->lanes[LANE_INPUT]))
-        uv_idle_stop(scheduler->busy);
+    scheduler->stretch = (struct stretch){0};
+    for (size_t lane = 0; lane < LANES; lane++)
+        if (!TAILQ_EMPTY(&scheduler->lanes[lane]))
+            return;
+    uv_idle_stop(scheduler->busy);
+}
+
+/* CPU time takes a system call to read, so the clock says when to look. */
+static bool is_long(struct stretch *stretch)
+{
+    double now = clock_now();
+    bool first = stretch->check_at == 0;
+    if (now < stretch->check_at)
+        return false;
+    stretch->check_at = now + TURN;
+    if (first)
+        return false;
+    double cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
+    stretch->cpu = stretch->cpu > 0 ? stretch->cpu : cpu;
+    return cpu - stretch->cpu >= PATIENCE;
+}
+
+void work_pause(const void *subject)
+{
+    struct scheduler *scheduler = pausing;
+    if (!scheduler || scheduler->pauses == MOST_PAUSES || !is_long(&scheduler->stretch))
+        return;
+    double cpu = scheduler->stretch.cpu;
+    scheduler->stretch = (struct stretch){0};
+    scheduler->held[scheduler->pauses++] = subject;
+    scheduler->attend(scheduler->context);
+    run_queries(scheduler);
+    scheduler->pauses--;
+    scheduler->stretch = (struct stretch){clock_now() + 2 * TURN, cpu};
+}
+
+bool work_paused(void)
+{
+    return pausing && pausing->pauses;
+}
+
+bool work_holds(const void *subject)
+{
+    if (!work_paused())
+        return false;
+    /* What starts in the innermost pause cannot pause, so it had better be short. */
+    bool held = pausing->all_held || pausing->pauses == MOST_PAUSES;
+    for (size_t i = 0; i < pausing->pauses; i++)
+        held |= pausing->held[i] == subject;
+    return held;
+}
+
+void scheduler_allow_pauses(struct scheduler *scheduler, void (*attend)(void *context),
+                            void *context)
+{
+    scheduler->attend = attend;
+    scheduler->context = context;
+    pausing = attend ? scheduler : NULL;
+}
+
+void scheduler_hold_all(struct scheduler *scheduler, bool held)
+{
+    scheduler->all_held = held;
 }
 
 static void stay_awake(uv_idle_t *handle)
@@ -80,18 +178,34 @@ struct job job_new(enum lane lane, bool (*run)(void *owner), void *owner)
     return (struct job){.run = run, .owner = owner, .lane = lane, .quantum = QUANTUM_FIRST};
 }
 
-void scheduler_add(struct scheduler *scheduler, struct job *job)
+static enum lane lane_of(const struct job *job)
+{
+    return job->later ? LANE_LATER : job->lane;
+}
+
+static void enqueue(struct scheduler *scheduler, struct job *job, bool later)
 {
     if (job->queued)
         return;
     job->queued = true;
-    TAILQ_INSERT_TAIL(&scheduler->lanes[job->lane], job, link);
+    job->later = later;
+    TAILQ_INSERT_TAIL(&scheduler->lanes[lane_of(job)], job, link);
     uv_idle_start(scheduler->busy, stay_awake);
+}
+
+void scheduler_add(struct scheduler *scheduler, struct job *job)
+{
+    enqueue(scheduler, job, false);
+}
+
+void scheduler_put_off(struct scheduler *scheduler, struct job *job)
+{
+    enqueue(scheduler, job, true);
 }
 
 void scheduler_cancel(struct scheduler *scheduler, struct job *job)
 {
     if (job->queued)
-        TAILQ_REMOVE(&scheduler->lanes[job->lane], job, link);
+        TAILQ_REMOVE(&scheduler->lanes[lane_of(job)], job, link);
     job->queued = false;
 }

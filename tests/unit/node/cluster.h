@@ -73,6 +73,7 @@ TCase *newcomer_cases(void);
 TCase *fleet_cases(void);
 TCase *control_cases(void);
 TCase *readings_cases(void);
+TCase *pause_cases(void);
 TCase *query_cases(void);
 TCase *sharing_cases(void);
 TCase *snapshot_cases(void);
