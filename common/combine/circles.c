@@ -130,7 +130,7 @@ static void cut_circles(struct circles *circles, const struct candidate *candida
 }
 
 static void arrange(struct circles *circles, const struct estimator *estimator, size_t *own,
-                    size_t *witnesses)
+                    size_t *sample)
 {
     size_t count = circles->own.count, telling = 0;
     struct candidate *candidates = memory_new(count, sizeof *candidates);
@@ -141,8 +141,10 @@ static void arrange(struct circles *circles, const struct estimator *estimator, 
         telling += !candidates[i].scant;
     }
     qsort(candidates, count, sizeof *candidates, by_kin_and_lot);
-    for (; circles->witnesses.count < WITNESSES; circles->witnesses.count++)
-        witnesses[circles->witnesses.count] = candidates[circles->witnesses.count].instance->member;
+    circles->sample = (struct member_list){sample, count < CIRCLE ? count : CIRCLE};
+    circles->witnesses = (struct member_list){sample, WITNESSES};
+    for (size_t i = 0; i < circles->sample.count; i++)
+        sample[i] = candidates[i].instance->member;
     circles->by_evidence = !estimator->rule->blends && !estimator->spec->type->memory;
     if (circles->by_evidence) {
         find_kin(estimator->shape, candidates, telling);
@@ -165,11 +167,12 @@ const struct circles *circles_of(struct estimator *estimator)
     if (estimator->circles)
         return estimator->circles;
     size_t members = estimator->member_count;
-    struct circles *circles = memory_new(1, sizeof *circles + members * sizeof *circles->seats +
-                                                (estimator->living + WITNESSES) * sizeof(size_t));
+    struct circles *circles =
+        memory_new(1, sizeof *circles + members * sizeof *circles->seats +
+                          (estimator->living + estimator->instances) * sizeof(size_t));
     circles->seats = (struct circle_seat *)(circles + 1);
     size_t *own = (size_t *)(circles->seats + members), *records = own + estimator->instances,
-           *witnesses = own + estimator->living;
+           *sample = own + estimator->living;
     for (size_t m = 0; m < members; m++) {
         if (estimator->members[m].instance)
             own[circles->own.count++] = m;
@@ -178,7 +181,7 @@ const struct circles *circles_of(struct estimator *estimator)
     }
     circles->own.items = own;
     circles->records.items = records;
-    circles->witnesses.items = witnesses;
+    circles->sample = circles->own;
     qsort_r(records, circles->records.count, sizeof *records, by_lot, estimator->members);
     if (!has_company(estimator))
         for (size_t i = 0; i < circles->own.count; i++)
@@ -186,7 +189,7 @@ const struct circles *circles_of(struct estimator *estimator)
     else if (circles->own.count <= LIMIT_ALL_PAIRS)
         seat_circle(circles, 0, circles->own.count);
     else
-        arrange(circles, estimator, own, witnesses);
+        arrange(circles, estimator, own, sample);
     return estimator->circles = circles;
 }
 

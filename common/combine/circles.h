@@ -16,7 +16,8 @@ struct member_list {
 };
 
 struct circles {
-    struct member_list own; /* circle by circle */
+    struct member_list own;    /* circle by circle */
+    struct member_list sample; /* of the whole model, as large as a circle */
     struct member_list witnesses, records;
     struct circle_seat {
         size_t place, first, count; /* of a member and of its circle, in `own` */

@@ -77,6 +77,8 @@ struct combiner {
     void (*prepare)(struct instance *instance); /* optional: makes `own` fit to publish */
     /* Unless the instance's estimates are current, makes its preview with instance_preview(). */
     void (*preview)(const struct instance *instance);
+    /* Unless the rule blends: `own` with every row so far. It lasts as a preview does. */
+    const struct evidence *(*evidence)(const struct instance *instance);
     /* Optional: whether there are enough own rows to find the factor shared. */
     bool (*informed)(const struct instance *instance, const struct factor *factor);
     /* Gives the hyperparameters that a member's factor stands for by itself. Returns the number by

@@ -12,7 +12,7 @@
 /* A backlog is read between two steps, so forecasts are also made anew when a unit's evidence has
  * grown by this part. */
 static const double GROWTH = 0.25;
-/* Regrouping costs about the square of the number of units. Up to this many, forecasts follow every
+/* Each unit's forecast costs as much as hundreds of rows. Up to this many, forecasts follow every
  * step; beyond, they wait for more steps and rows, or for the whole model to grow by GROWTH. */
 static const double FEW_UNITS = 16;
 
@@ -26,7 +26,6 @@ struct correction {
     struct arena arena; /* of those */
     /* One for each name, and then one for the units that have come since. */
     struct kept_forecast *kept;
-    size_t capacity;
     uint64_t steps, learned; /* since they were made */
     double rows;             /* that they rest on */
     bool made, outgrown;
@@ -48,19 +47,22 @@ static void make_forecasts(struct configured *model)
     struct row_sink sink = units_sink(model->units);
     sink.flush(sink.context);
     forget_forecasts(correction);
-    size_t i = 0;
-    for (const struct unit *unit; (unit = units_at(model->units, i)); i++) {
+    size_t count, *order = units_in_turn(model->units, &count);
+    correction->kept = memory_new(count + 1, sizeof *correction->kept);
+    for (size_t i = 0; i < count; i++) {
+        const struct unit *unit = units_at(model->units, i);
         lookup_add(&correction->names, span_of(arena_text(&correction->arena, unit->value)));
         correction->rows += (double)instance_rows(unit->instance);
-        correction->kept =
-            memory_grow(correction->kept, i, &correction->capacity, sizeof *correction->kept);
-        correction->kept[i] =
-            (struct kept_forecast){forecast_new(model->estimator, unit->instance),
-                                   (uint64_t)(GROWTH * (double)instance_rows(unit->instance))};
+        correction->kept[i].room = (uint64_t)(GROWTH * (double)instance_rows(unit->instance));
     }
-    correction->kept = memory_resize(correction->kept, i + 1, sizeof *correction->kept);
-    correction->kept[i] = (struct kept_forecast){
-        .forecast = model->spec->by ? forecast_new(model->estimator, NULL) : NULL};
+    for (size_t i = 0; i < count; i++) {
+        const struct instance *instance = units_at(model->units, order[i])->instance;
+        instance_turn_to(instance);
+        correction->kept[order[i]].forecast = forecast_new(model->estimator, instance);
+    }
+    free(order);
+    if (model->spec->by)
+        correction->kept[count].forecast = forecast_new(model->estimator, NULL);
     correction->made = true;
 }
 
@@ -81,7 +83,7 @@ static void forecast_row(struct configured *model, const struct row *row, double
     if (is_due(correction))
         make_forecasts(model);
 
-    size_t place = lookup_find(&correction->names, row->unit);
+    size_t place = lookup_follow(&correction->names, row->unit);
     struct kept_forecast *kept =
         &correction->kept[place == LOOKUP_NONE ? correction->names.count : place];
     struct prediction prediction;

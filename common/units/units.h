@@ -30,6 +30,9 @@ const struct model_spec *units_spec(const struct units *units);
 
 /* The units, oldest first; NULL past the last. */
 const struct unit *units_at(const struct units *units, size_t index);
+/* Their indices circle by circle, which is the quick way to ask of all; see instance_turn_to(). The
+ * caller frees them. */
+size_t *units_in_turn(const struct units *units, size_t *count);
 /* NULL if there is none. */
 const struct unit *units_find(const struct units *units, const char *value);
 bool units_hold(const struct units *units, struct span value);

@@ -1,8 +1,8 @@
-/* The population of the lines that an estimator has heard of, its own among them. */
+/* The population of the lines that an estimator has heard of, and of a sample of its own. */
 #include "combine/newcomer/newcomer.h"
 
 #include "base/memory.h"
-#include "combine/instance.h"
+#include "combine/circles.h"
 #include "combine/match.h"
 #include "combine/newcomer/lines.h"
 #include "family/normal.h"
@@ -38,7 +38,8 @@ static bool lends(struct lender *lender, const struct estimator *estimator,
 {
     const struct evidence *evidence = member->evidence;
     if (member->instance)
-        evidence = member->instance->model.taken ? instance_current(member->instance)->own : NULL;
+        evidence =
+            member->instance->model.taken ? estimator->rule->evidence(member->instance) : NULL;
     if (!evidence)
         return false;
     match_evidence(estimator->shape, evidence, lender->matches, NULL);
@@ -65,14 +66,18 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct lender *)a)->name, ((const struct lender *)b)->name);
 }
 
-/* Sorted, so that no answer depends on who came first. */
-static size_t list_lenders(const struct estimator *estimator, struct lender *lenders)
+/* Sorted, so that no answer depends on who came first. The caller frees them. */
+static struct lender *list_lenders(struct estimator *estimator, size_t *count)
 {
-    size_t count = 0;
-    for (size_t m = 0; m < estimator->member_count; m++)
-        count += lends(&lenders[count], estimator, &estimator->members[m]);
-    qsort(lenders, count, sizeof *lenders, by_name);
-    return count;
+    const struct circles *circles = circles_of(estimator);
+    struct member_list lists[] = {circles->sample, circles->records};
+    struct lender *lenders = memory_resize(NULL, lists[0].count + lists[1].count, sizeof *lenders);
+    *count = 0;
+    for (const struct member_list *list = lists; list < lists + COUNT_OF(lists); list++)
+        for (size_t i = 0; i < list->count; i++)
+            *count += lends(&lenders[*count], estimator, &estimator->members[list->items[i]]);
+    qsort(lenders, *count, sizeof *lenders, by_name);
+    return lenders;
 }
 
 static void choose_anchor(struct factor *ours, const struct lender *lender)
@@ -244,21 +249,21 @@ static void note_long_records(struct fleet_lines *fleet, struct lender *lenders,
     free(inflations);
 }
 
-struct fleet_lines *fleet_lines_new(const struct estimator *estimator)
+struct fleet_lines *fleet_lines_new(struct estimator *estimator)
 {
     struct fleet_lines *fleet = memory_new(1, sizeof *fleet);
-    struct lender *lenders = memory_new(estimator->member_count, sizeof *lenders);
-    note_long_records(fleet, lenders, list_lenders(estimator, lenders));
+    size_t count;
+    struct lender *lenders = list_lenders(estimator, &count);
+    note_long_records(fleet, lenders, count);
     free(lenders);
     return fleet;
 }
 
-void fleet_lines_fit(struct fleet_lines *fleet, const struct estimator *estimator)
+void fleet_lines_fit(struct fleet_lines *fleet, struct estimator *estimator)
 {
-    struct lender *lenders = memory_new(estimator->member_count, sizeof *lenders);
     struct evidence *shape = model_shape(estimator->spec, 0);
-    struct unit_lines lines = {.count = list_lenders(estimator, lenders),
-                               .dimension = shape->factors->dimension};
+    struct unit_lines lines = {.dimension = shape->factors->dimension};
+    struct lender *lenders = list_lenders(estimator, &lines.count);
     lines.items = memory_new(lines.count, sizeof *lines.items);
     if (lines.count)
         choose_anchor(shape->factors, lenders);

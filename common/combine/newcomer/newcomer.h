@@ -23,9 +23,9 @@ struct fleet_lines {
     double blunting;           /* the factor, at most 1, on the weight of every row */
 };
 
-struct fleet_lines *fleet_lines_new(const struct estimator *estimator);
+struct fleet_lines *fleet_lines_new(struct estimator *estimator);
 /* Sets `forecast`. This is the slow part, and most units never need it. */
-void fleet_lines_fit(struct fleet_lines *fleet, const struct estimator *estimator);
+void fleet_lines_fit(struct fleet_lines *fleet, struct estimator *estimator);
 void fleet_lines_free(struct fleet_lines *fleet);
 
 /* A few rows can fit a line closely by luck, so a unit's noise is drawn toward the fleet's. Each

@@ -409,6 +409,11 @@ static void preview(const struct instance *instance)
     free(copies);
 }
 
+static const struct evidence *current_evidence(const struct instance *instance)
+{
+    return must_preview(instance) ? preview_alone(instance)->own : instance->own;
+}
+
 static bool informed(const struct instance *instance, const struct factor *factor)
 {
     return factor->count >= FEWEST_ROWS * fmin(factor->inflation.long_run, FEWEST_ROWS) &&
@@ -438,6 +443,7 @@ const struct combiner combiner_pool = {
     .step = step,
     .prepare = prepare,
     .preview = preview,
+    .evidence = current_evidence,
     .informed = informed,
     .read_factor = read_factor,
     .effective_observations = effective_observations,

@@ -26,7 +26,7 @@ static const double OFF_SHARE = 0.02;
 
 void screen_gauge(const struct screen *screen, struct gauge *gauge)
 {
-    gauge_init(gauge, screen->spec, screen->trial ? &screen->before : screen->target.sample,
+    gauge_init(gauge, screen->spec, screen->trial ? screen->before : screen->target.sample,
                screen->target.resolution, true, screen->reach);
 }
 
@@ -202,7 +202,8 @@ void screen_end_trial(struct screen *screen, bool undo)
     struct pile *pile = screen->trial;
     screen->trial = NULL;
     screen->sieve_until = 0;
-    sample_free(&screen->before);
+    sample_free(screen->before);
+    free(screen->before);
     screen->target.unmark(screen->target.context, undo);
     if (!undo) {
         screen_unlist(screen, pile);
@@ -212,8 +213,9 @@ void screen_end_trial(struct screen *screen, bool undo)
 
 static void begin_trial(struct screen *screen, struct pile *pile)
 {
-    sample_init(&screen->before, screen->width, screen->target.sample->detail);
-    sample_copy(&screen->before, screen->target.sample);
+    screen->before = memory_new(1, sizeof *screen->before);
+    sample_init(screen->before, screen->width, screen->target.sample->detail);
+    sample_copy(screen->before, screen->target.sample);
     screen->target.mark(screen->target.context);
     /* Off the list meanwhile, so that it does not fade by its own rows. */
     screen_unlist(screen, pile);

@@ -35,9 +35,9 @@ struct screen {
 
     struct pile *piles[SCREEN_PILES]; /* the one added to last comes last */
     size_t pile_count;
-    uint64_t dropped;     /* rows set aside of which only the count is left */
-    struct pile *trial;   /* one of the piles, or NULL */
-    struct sample before; /* the target's sample when the trial began */
+    uint64_t dropped;      /* rows set aside of which only the count is left */
+    struct pile *trial;    /* one of the piles, or NULL */
+    struct sample *before; /* the target's sample when the trial began */
 
     double *reach, *sieve;
     uint64_t sieve_until; /* the row number at which to renew it */

@@ -27,8 +27,10 @@ void screen_free(struct screen *screen)
 {
     for (size_t i = 0; i < screen->pile_count; i++)
         pile_free(screen->piles[i]);
-    if (screen->trial)
-        sample_free(&screen->before);
+    if (screen->trial) {
+        sample_free(screen->before);
+        free(screen->before);
+    }
     free(screen->early);
     free(screen->opening);
     free(screen->reach);
@@ -133,10 +135,11 @@ void screen_archive(struct screen *screen, struct archive *archive, uint64_t row
     archive_size(archive, &trial, screen->pile_count);
     if (trial && archive_loading(archive)) {
         screen->trial = screen->piles[trial - 1];
-        sample_init(&screen->before, d, screen->target.sample->detail);
+        screen->before = memory_new(1, sizeof *screen->before);
+        sample_init(screen->before, d, screen->target.sample->detail);
     }
     if (trial)
-        sample_archive(&screen->before, archive);
+        sample_archive(screen->before, archive);
     archive->failed |= (screen->opening && !young) || screen_set_aside(screen) > screen->number ||
                        screen->number > rows;
 }
@@ -152,7 +155,7 @@ void screen_reorder(struct screen *screen, const size_t *from)
     for (size_t i = 0; i < screen->pile_count; i++)
         pile_reorder(screen->piles[i], from);
     if (screen->trial)
-        sample_reorder(&screen->before, from);
+        sample_reorder(screen->before, from);
     vector_copy(reach, screen->reach, 2 * d);
     for (size_t k = 0; k < d; k++)
         vector_copy(screen->reach + 2 * k, reach + 2 * from[k], 2);
