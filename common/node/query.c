@@ -16,6 +16,11 @@ char *query_name(const struct model_spec *spec, const char *value)
 
 static bool unknown_model(const struct node *node, const char *name, struct error *error)
 {
+    /* Alerts and `accept` have the node's name before the model's. */
+    if (!strcmp(name, node->name))
+        return error_set(error, "unknown model \"%s\"; leave out this node's name", name);
+    if (census_knows(node->fleet.census, name))
+        return error_set(error, "%s is another node; ask there, as MODEL or MODEL/VALUE", name);
     if (!node->model_count)
         return error_set(error, "this node has no models");
     const char **names = memory_new(node->model_count, sizeof *names);

@@ -80,6 +80,10 @@ START_TEST(an_alert_passes_the_horizon_and_is_accepted_from_afar)
 
     assert_mentions(text_at(host_ask(hub, "{'command':'accept','model':'g/m/p'}"), "error"),
                     "no alert");
+    assert_mentions(text_at(host_ask(hub, "{'command':'get','model':'h/m/p'}"), "error"),
+                    "ask there");
+    assert_mentions(text_at(host_ask(far, "{'command':'get','model':'h/m/p'}"), "error"),
+                    "leave out");
     static const char *const misnamed[] = {
         "{'command':'accept','model':'m/p'}", "{'command':'accept','model':'p'}",
         "{'command':'forget','node':'h/m/p'}", "{'command':'forget','node':'p'}"};
