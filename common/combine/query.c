@@ -114,7 +114,7 @@ static void add_parameter(struct instance_result *result, const struct instance 
         .verdict = own->verdict,
         .seconds = standing_for(own, now),
         .group = group_of(own),
-        .others = arena_new(arena, instance->company_count, sizeof(struct comparison))};
+        .others = arena_new(arena, instance->company_count + 1, sizeof(struct comparison))};
     /* A covariance's elements are labelled "a,b", but a lone variance by its field. */
     for (size_t k = 0; k < count; k++)
         parameter->labels[k] = arena_keep(
@@ -203,6 +203,29 @@ static void add_member(struct instance_result *result, const struct instance *in
     }
 }
 
+/* One that is asked for by name and is not of the company has a difference, but no verdict. */
+static void add_stranger(struct instance_result *result, const struct instance *instance,
+                         const struct estimator *estimator, const char *name, bool fleet)
+{
+    const struct member *member = estimator->members, *end = member + estimator->member_count;
+    while (member < end && !(member->name && !strcmp(member->name, name)))
+        member++;
+    if (member == end || instance_relation_to(instance, (size_t)(member - estimator->members), 0))
+        return;
+    const struct evidence *evidence = member->instance && !estimator->rule->blends
+                                          ? estimator->rule->evidence(member->instance)
+                                          : member->evidence;
+    struct match matches[LIMIT_FACTORS];
+    if (!evidence || !evidence->observations)
+        return;
+    match_evidence(instance->own, evidence, matches, NULL);
+    name = arena_text(&result->arena, name);
+    for (size_t b = 0; b < instance->own->block_count; b++)
+        if (matches[b].block)
+            explain(result, result_compare(&result->parameters[b], name, NAN, VERDICT_UNDECIDED),
+                    instance, &instance->own->blocks[b], evidence, &matches[b], fleet);
+}
+
 struct instance_result *instance_result(const struct instance *instance, const char *only,
                                         bool fleet, double now)
 {
@@ -228,6 +251,8 @@ struct instance_result *instance_result(const struct instance *instance, const c
     for (size_t i = 0; i < instance->company_count; i++)
         if (compared(instance, i))
             add_member(result, instance, i, only, fleet, now);
+    if (only && *only && estimator->instances > LIMIT_ALL_PAIRS)
+        add_stranger(result, instance, original->estimator, only, fleet);
     return result;
 }
 

@@ -101,30 +101,12 @@ size_t answer_held(const struct answer *answer)
     return answer->values.names.capacity + (answer->metrics ? metrics_held(answer->metrics) : 0);
 }
 
-struct turn {
-    size_t circle, place;
-};
-
-static int by_turn(const void *left, const void *right)
-{
-    const struct turn *a = left, *b = right;
-    return a->circle != b->circle ? COMPARE(a->circle, b->circle) : COMPARE(a->place, b->place);
-}
-
-/* Circle by circle, so that only one needs a preview at a time. */
 static void list_values(struct roll *values, const struct units *units)
 {
-    struct turn *turns = NULL;
-    size_t count = 0, capacity = 0;
-    for (const struct unit *unit; (unit = units_at(units, count)); count++) {
-        turns = memory_grow(turns, count, &capacity, sizeof *turns);
-        turns[count] = (struct turn){instance_circle(unit->instance), count};
-    }
-    if (count)
-        qsort(turns, count, sizeof *turns, by_turn);
+    size_t count, *order = units_in_turn(units, &count);
     for (size_t i = 0; i < count; i++)
-        roll_add(values, units_at(units, turns[i].place)->value);
-    free(turns);
+        roll_add(values, units_at(units, order[i])->value);
+    free(order);
 }
 
 static void enter(struct answer *answer, const struct configured *model)

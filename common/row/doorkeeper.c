@@ -4,7 +4,11 @@
 
 #include <stdlib.h>
 
-enum { STRANGERS = 4096, MOST_SIGHTINGS = 2 * SIGHTINGS_PROVEN };
+enum {
+    STRANGERS = 32768, /* one is remembered until about so many others have come */
+    STRANGERS_OF_FORMAT_1 = 4096,
+    MOST_SIGHTINGS = 2 * SIGHTINGS_PROVEN,
+};
 /* The silence after which a unit that is not yet proven makes way. */
 static const double SHORT_PATIENCE = 3600;
 
@@ -45,13 +49,18 @@ static size_t weakest(struct doorkeeper *keeper, const struct claims *claims, si
     return sightings < keeper->bar ? LOOKUP_NONE : by_silence ? quietest : least;
 }
 
-size_t doorkeeper_admit(struct doorkeeper *keeper, struct span value, const struct claims *claims,
-                        size_t *earlier)
+static struct stranger *stranger_at(struct doorkeeper *keeper, uint32_t hash)
 {
     if (!keeper->strangers)
         keeper->strangers = memory_new(STRANGERS, sizeof *keeper->strangers);
+    return &keeper->strangers[hash / (UINT32_MAX / STRANGERS + 1)];
+}
+
+size_t doorkeeper_admit(struct doorkeeper *keeper, struct span value, const struct claims *claims,
+                        size_t *earlier)
+{
     uint32_t hash = lookup_hash(value);
-    struct stranger *stranger = &keeper->strangers[hash / (UINT32_MAX / STRANGERS + 1)];
+    struct stranger *stranger = stranger_at(keeper, hash);
     if (stranger->hash != hash)
         *stranger = (struct stranger){.hash = hash};
     stranger->sightings += stranger->sightings < MOST_SIGHTINGS;
@@ -69,14 +78,16 @@ void doorkeeper_archive(struct doorkeeper *keeper, struct archive *archive)
 {
     bool any = keeper->strangers;
     archive_flag(archive, &any);
-    if (any && !keeper->strangers)
-        keeper->strangers = memory_new(STRANGERS, sizeof *keeper->strangers);
-    for (size_t i = 0; any && i < STRANGERS; i++) {
-        struct stranger *stranger = &keeper->strangers[i];
-        uint64_t both = (uint64_t)stranger->hash << 32 | stranger->sightings;
+    size_t count = !any ? 0 : archive_since(archive, 2) ? STRANGERS : STRANGERS_OF_FORMAT_1;
+    for (size_t i = 0; i < count && !archive->failed; i++) {
+        struct stranger one =
+            archive_loading(archive) ? (struct stranger){0} : keeper->strangers[i];
+        uint64_t both = (uint64_t)one.hash << 32 | one.sightings;
         archive_integer(archive, &both);
-        *stranger = (struct stranger){(uint32_t)(both >> 32), (uint32_t)both};
-        archive->failed |= stranger->sightings > MOST_SIGHTINGS;
+        one = (struct stranger){(uint32_t)(both >> 32), (uint32_t)both};
+        archive->failed |= one.sightings > MOST_SIGHTINGS;
+        if (one.sightings)
+            *stranger_at(keeper, one.hash) = one;
     }
 }
 

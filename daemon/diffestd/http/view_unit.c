@@ -105,11 +105,43 @@ static const struct alert *find_alert(const struct view *view, const char *model
     return NULL;
 }
 
-static void write_comparison(struct view *view, const struct unit_overview *unit,
-                             const struct instance_result *result,
-                             const struct parameter_result *parameter)
+/* In a large model, a unit is compared with only some of the others. These results each add one
+ * that is in alert. */
+static struct result_list compare_with_alerts(const struct view *view, const char *model,
+                                              const struct instance_result *result)
 {
-    struct estimate_row rows[2 * MOST_COMPARED + 1] = {
+    struct result_list list = {0};
+    for (size_t i = 0; i < page_standing(&view->alerts) && list.count < MOST_COMPARED; i++) {
+        const struct alert *alert = view->alerts.items[i];
+        if (!alert->subject.instance || !alert->subject.model ||
+            strcmp(alert->subject.model, model) != 0 ||
+            strcmp(alert->subject.node, view->status->node) != 0)
+            continue;
+        char *name = memory_format("%s/%s", alert->subject.node, alert->subject.instance);
+        struct query query = {view->node, view->now, .explain = true, .other = name, .fleet = true};
+        struct error unused;
+        if (find_alert(view, model, name) == alert &&
+            !result_comparison(result->parameters, name) &&
+            query_narrow(&query, view->model, &unused))
+            result_list_add(&list, query_next(&query));
+        free(name);
+    }
+    return list;
+}
+
+static struct estimate_row row_of(const struct comparison *other, const struct alert *alert)
+{
+    return (struct estimate_row){other->name, alert ? "alert" : verdict_name(other->verdict),
+                                 alert ? page_alert_word(alert) : verdict_name(other->verdict),
+                                 &other->own};
+}
+
+static void write_comparison(struct view *view, const struct unit_overview *unit,
+                             const struct instance_result *result, size_t p,
+                             const struct result_list *more)
+{
+    const struct parameter_result *parameter = &result->parameters[p];
+    struct estimate_row rows[3 * MOST_COMPARED + 1] = {
         {result->source, unit->alert ? "self alert" : "self shared", "this unit",
          result->has_alone ? &parameter->alone : &parameter->pooled}};
     size_t count = 1, alerted = 0, stride = parameter->compared / MOST_COMPARED + 1;
@@ -120,15 +152,20 @@ static void write_comparison(struct view *view, const struct unit_overview *unit
         if (!other->explained || !(alert || i % stride == 0))
             continue;
         alerted += alert != NULL;
-        rows[count++] = (struct estimate_row){
-            other->name, alert ? "alert" : verdict_name(other->verdict),
-            alert ? page_alert_word(alert) : verdict_name(other->verdict), &other->own};
+        rows[count++] = row_of(other, alert);
+    }
+    for (size_t i = 0; i < more->count; i++) {
+        const struct parameter_result *same = &more->items[i]->parameters[p];
+        if (same->compared > parameter->compared) {
+            const struct comparison *other = &same->others[parameter->compared];
+            rows[count++] = row_of(other, find_alert(view, unit->spec->name, other->name));
+        }
     }
     if (count > 1)
         page_estimates(view->page, parameter, rows, count);
     if (count > 1 && stride > 1)
-        page_element(view->page, "p class=\"note\"", "These are %zu of the %zu other units.",
-                     count - 1, parameter->compared);
+        page_element(view->page, "p class=\"note\"", "These are %zu of the other units.",
+                     count - 1);
 }
 
 static void write_parameters(struct view *view, const struct unit_overview *unit,
@@ -147,8 +184,11 @@ static void write_parameters(struct view *view, const struct unit_overview *unit
             view->page, "Beside the other units",
             "Each unit's own estimate, with its 95% interval. Red units are in alert, blue "
             "ones share the value with this unit, and grey ones do not, or not yet.");
+    struct result_list more =
+        compared ? compare_with_alerts(view, unit->spec->name, result) : (struct result_list){0};
     for (size_t p = 0; p < result->count && p < MOST_PARAMETERS; p++)
-        write_comparison(view, unit, result, &result->parameters[p]);
+        write_comparison(view, unit, result, p, &more);
+    result_list_free(&more);
 }
 
 static void write_cleared(struct view *view, const struct alert_list *own)

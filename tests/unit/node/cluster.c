@@ -14,6 +14,7 @@ void unit_add(Suite *suite)
 {
     suite_add_tcase(suite, alert_cases());
     suite_add_tcase(suite, borrowed_cases());
+    suite_add_tcase(suite, large_cases());
     suite_add_tcase(suite, newcomer_cases());
     suite_add_tcase(suite, fleet_cases());
     suite_add_tcase(suite, control_cases());

@@ -69,6 +69,7 @@ bool host_has(struct cluster_host *host, const char *path);
 
 TCase *alert_cases(void);
 TCase *borrowed_cases(void);
+TCase *large_cases(void);
 TCase *newcomer_cases(void);
 TCase *fleet_cases(void);
 TCase *control_cases(void);
