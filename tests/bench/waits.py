@@ -1,0 +1,136 @@
+"""The longest that a `status` waits, in the CPU time of the daemon's loop, in the hardest setups."""
+
+import multiprocessing
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+import harness
+import numpy as np
+import rig
+from workload import Job
+
+TARGET = 0.05  # seconds
+INTERVAL = 0.1
+PHASES = ["rows", "peers", "steps", "get", "why", "alerts", "metrics", "page", "save", "reload"]
+
+
+@dataclass
+class Setup:
+    name: str
+    job: Job
+    keys: dict[str, Any] = field(default_factory=dict)  # of each model
+    wild: bool = False  # the first instance of each model sets a reading aside
+    most_megabytes: float | None = None  # at the peak, up to and with a whole `get`
+
+
+def setups() -> Iterator[Setup]:
+    yield Setup("wait-mixture", Job("mixture", rows=3000, fields=32, components=32, origins=0),
+                wild=True)
+    yield Setup("wait-window", Job("mixture", rows=66_000, fields=32, components=4, origins=0),
+                {"window": 65536})
+    yield Setup("wait-diffusion", Job("mixture", "diffusion", 1500, 32, 16, origins=0))
+    for kind in "logistic", "regression":
+        yield Setup(f"wait-{kind}", Job(kind, rows=70_000, fields=32, instances=32), wild=True)
+    yield Setup("wait-models", Job(rows=25_600, instances=256, models=20, origins=0), wild=True)
+    yield Setup("wait-instances", Job(rows=200_000, fields=1, instances=4000, origins=0),
+                most_megabytes=64)
+    yield Setup("wait-mixtures", Job("mixture", rows=100_000, instances=512, origins=0), wild=True)
+    yield Setup("wait-wide", Job(rows=25_600, fields=32, instances=256, origins=0))
+    yield Setup("wait-peers", Job("mixture", rows=2000, fields=8, components=8, origins=64))
+    yield Setup("wait-backlog", Job(rows=800_000, fields=1, instances=1000, origins=0),
+                {"period": "1m"})
+    yield Setup("wait-signal", Job("signal", rows=200_000, instances=4000, origins=0),
+                {"period": "1m"})
+
+
+def loop_cpu(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def probe(daemon: Any, phase: Any, longest: Any) -> None:
+    """It shares the daemon's core and goes first, so the daemon does not run while it measures."""
+    pid, core = daemon.process.pid, {max(os.sched_getaffinity(0))}
+    os.sched_setaffinity(0, core)
+    os.sched_setaffinity(pid, core)
+    os.setpriority(os.PRIO_PROCESS, pid, 10)
+    with rig.asking(daemon) as ask:
+        while (index := phase.value) < len(PHASES):
+            before = loop_cpu(pid)
+            ask("status")
+            longest[index] = max(longest[index], loop_cpu(pid) - before)
+            time.sleep(0.004)
+
+
+def readings(setup: Setup, draw: int = 0) -> bytes:
+    job, units = setup.job, max(setup.job.instances, 1)
+    table = (Job(fields=1, instances=job.instances) if job.type == "signal" else job).table(
+        job.rows, draw)
+    if setup.wild:
+        table.columns["x0"][(job.rows // units - 5) * units] = 1e6
+    table.columns["t"] = 1_500_000_000 + 60 * (np.arange(job.rows) // units)
+    return table.csv()
+
+
+def fetch(daemon: Any, *paths: str) -> None:
+    for path in paths if "http" in daemon.config else ():
+        with closing(HTTPConnection(daemon.config["http"])) as connection:
+            connection.request("GET", path)
+            reply = connection.getresponse()
+            assert reply.status == 200 and reply.read(), path
+
+
+def measure(setup: Setup) -> tuple[dict[str, float], float]:
+    """The longest wait in each phase, and the peak megabytes up to the end of `get`."""
+    job = setup.job
+    names = [f"n{i}" for i in range(job.origins + 1)]
+    settings = {"interval": f"{INTERVAL}s",
+                "models": {name: model | setup.keys for name, model in job.configured().items()}}
+    with rig.daemons() as fleet:
+        daemon, *others = fleet.network(names, [(name, "n0") for name in names[1:]], **settings)
+        log = fleet.folder / "readings.csv"
+        timed = {"time": "t"} if "period" in setup.keys else {}
+        daemon.configure(http=rig.web_address(), inputs=[{"file": log, **timed}])
+        (fleet.folder / "next").write_bytes(readings(setup))
+        pid = daemon.start().process.pid
+
+        def read_file() -> None:
+            (fleet.folder / "next").rename(log)
+            while daemon.status()["lines"]["accepted"] < job.rows:
+                time.sleep(INTERVAL)
+
+        def meet_peers() -> None:
+            for draw, other in enumerate(others, 1):
+                other.start().send(job.table(2000, draw).csv())
+            harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
+
+        phase, longest = multiprocessing.Value("i", 0), multiprocessing.Array("d", len(PHASES))
+        prober = multiprocessing.Process(target=probe, args=(daemon, phase, longest), daemon=True)
+        prober.start()
+        with harness.connect(daemon.control) as client, client.makefile("rb") as replies:
+            def ask(command: str) -> None:
+                client.settimeout(None)
+                client.sendall(harness.as_bytes([{"command": command}]))
+                assert not replies.readline().startswith(b'{"error"')
+
+            phases: dict[str, Callable[[], object]] = {
+                "rows": read_file, "peers": meet_peers, "steps": lambda: time.sleep(12 * INTERVAL),
+                "metrics": lambda: fetch(daemon, "/metrics"),
+                "page": lambda: fetch(daemon, "/", "/?model=m0" + "/0" * bool(job.instances))}
+            for name in PHASES:
+                phases.get(name, lambda: ask(name))()
+                if name == "get":
+                    peak = rig.memory(rig.status_of(pid)).peak
+                if name == PHASES[-1]:
+                    time.sleep(3 * INTERVAL)
+                phase.value += 1
+        prober.join()
+        assert prober.exitcode == 0
+        for member in daemon, *others:
+            member.kill()
+        return dict(zip(PHASES, longest[:])), peak
