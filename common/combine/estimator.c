@@ -1,5 +1,6 @@
 #include "base/digest.h"
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/circles.h"
 #include "combine/instance.h"
 #include "combine/late.h"
@@ -222,6 +223,7 @@ enum change instance_change(struct instance *instance)
 
 static void prepare(struct instance *instance)
 {
+    work_pause(instance->model.spec);
     estimator_drop_preview(instance->estimator);
     if (instance->estimator->rule->prepare)
         instance->estimator->rule->prepare(instance);
@@ -318,6 +320,7 @@ void estimator_inherit(struct estimator *estimator, const struct estimator *old)
         const struct instance *from = forebear(heir, old, twins[m]);
         if (!from || heir->own->block_count != from->own->block_count)
             continue;
+        work_pause(estimator->spec);
         circles_introduce(heir);
         for (size_t i = 0; i < heir->company_count; i++) {
             const struct relation *known = instance_relation_to(from, twins[heir->company[i]], 0);
@@ -340,6 +343,7 @@ double estimator_step(struct estimator *estimator, const struct step *step)
         struct instance *instance = estimator->members[m].instance;
         if (!instance)
             continue;
+        work_pause(estimator->spec);
         if (step->last || instance->verdicts_due <= step->now)
             verdict_review(instance);
         verdict_announce(instance, step);

@@ -1,6 +1,7 @@
 #include "combine/measures.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/match.h"
 
 #include <math.h>
@@ -63,6 +64,7 @@ const struct label_moments *moments_of(struct instance *instance)
         return instance->moments;
     if (!instance->moments)
         instance->moments = memory_new(moments_count(estimator->shape), sizeof *instance->moments);
+    work_pause(model->spec);
     struct evidence *fresh = model_shape(model->spec, 0);
     model->spec->type->summarise(model, fresh);
     moments_read(instance->moments, estimator, estimator->shape, fresh);

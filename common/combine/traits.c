@@ -1,6 +1,7 @@
 #include "combine/traits.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/match.h"
 #include "combine/measures.h"
 #include "math/special.h"
@@ -208,6 +209,7 @@ void traits_visit(const struct estimator *estimator, traits_visitor *visit, void
     struct trait *traits = memory_new(survey->labels, sizeof *traits);
     for (size_t m = 0; m < estimator->member_count; m++) {
         size_t count = 0;
+        work_pause(estimator->spec);
         for (size_t label = 0; estimator->members[m].instance && label < survey->labels; label++)
             count += find_trait(survey, m, label, &traits[count]);
         if (count)

@@ -2,6 +2,7 @@
 #include "row/periods_state.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,6 +10,8 @@
 /* Seconds on the node's clock. */
 static const double least_sleep = 0.1; /* between two looks at every open period */
 static const double longest_hold = 10; /* for which history in hand waits for more of it */
+
+enum { PAUSE_PERIODS = 64 };
 
 static void note_loss(struct periods *periods, const struct unit_periods *member,
                       struct refusal refusal)
@@ -68,7 +71,8 @@ static bool close_cell(struct periods *periods, struct unit_periods *member,
     periods->given = fmax(periods->given, cell->index);
     if (binding->terms.recipe->fields & ~member->known || periods->sink->close)
         runs_add(&periods->joined, cell->index);
-    periods->closed++;
+    if (++periods->closed % PAUSE_PERIODS == 0)
+        work_pause(binding->spec);
     bool made = make_row(periods, member, cell);
     note_diet(periods, member);
     if (!made)

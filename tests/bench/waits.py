@@ -16,7 +16,7 @@ import rig
 from workload import Job
 
 TARGET = 0.05  # seconds
-INTERVAL = 0.1
+INTERVAL = 0.25
 PHASES = ["rows", "peers", "steps", "get", "why", "alerts", "metrics", "page", "save", "reload"]
 
 
@@ -119,7 +119,7 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
                 assert not replies.readline().startswith(b'{"error"')
 
             phases: dict[str, Callable[[], object]] = {
-                "rows": read_file, "peers": meet_peers, "steps": lambda: time.sleep(12 * INTERVAL),
+                "rows": read_file, "peers": meet_peers, "steps": lambda: time.sleep(9 * INTERVAL),
                 "metrics": lambda: fetch(daemon, "/metrics"),
                 "page": lambda: fetch(daemon, "/", "/?model=m0" + "/0" * bool(job.instances))}
             for name in PHASES:
@@ -127,7 +127,7 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
                 if name == "get":
                     peak = rig.memory(rig.status_of(pid)).peak
                 if name == PHASES[-1]:
-                    time.sleep(3 * INTERVAL)
+                    time.sleep(2 * INTERVAL)
                 phase.value += 1
         prober.join()
         assert prober.exitcode == 0

@@ -1,6 +1,7 @@
 /* The rule `diffusion`: the paper's Algorithm 1 without rounds. Rows wait for the next interval, so
  * that each step begins by averaging with the neighbours' newest posteriors, as a round would. */
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/diffusion/average.h"
 #include "math/vector.h"
 #include "model/order.h"
@@ -53,6 +54,7 @@ static void local_step(struct instance *instance, size_t end)
     if (end < length)
         return;
     struct window window = window_part(&diffusion->rows, end - length, length);
+    work_pause(spec);
     evidence_copy(diffusion->before, instance->own);
     if (diffusion->steps == 0 && spec->type->start)
         spec->type->start(&instance->model, &window, diffusion->before, instance->own);
@@ -175,7 +177,7 @@ static void open_instance(struct instance *instance)
     const struct model_spec *spec = instance->estimator->spec;
     model_init(&instance->model, spec,
                &(struct model_listener){observe, fade, restart, archive, reorder, instance});
-    struct diffusion diffusion = {.rows.width = model_row_width(spec),
+    struct diffusion diffusion = {.rows = {.width = model_row_width(spec), .subject = spec},
                                   .before = model_shape(spec, instance->own->components),
                                   .sent = estimates_new(instance->own)};
     instance->state = memory_copy(&diffusion, 1, sizeof diffusion);
@@ -217,6 +219,7 @@ static double dispersion(struct instance *instance)
 static void estimate(struct instance *instance)
 {
     const struct evidence *own = instance->own;
+    work_pause(instance->model.spec);
     for (size_t i = own->factor_count; i-- > 0;) {
         const struct factor *factor = &own->factors[i];
         struct estimate *estimate = &instance->pooled[i];

@@ -1,5 +1,6 @@
 /* The rule `pool`: when to sum up own rows, when that is worth publishing, and when to regroup. */
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/circles.h"
 #include "combine/pool/regroup.h"
 #include "math/vector.h"
@@ -126,6 +127,7 @@ static bool refit(struct instance *instance)
 
 static void sum_rows(struct instance *instance)
 {
+    work_pause(instance->model.spec);
     if (instance->model.taken)
         instance->model.spec->type->summarise(&instance->model, instance->own);
     instance->own->observations = (double)instance->model.taken;

@@ -1,6 +1,7 @@
 #include "combine/pool/regroup.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/circles.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ static int by_name(const void *a, const void *b)
 static void add_source(struct grouping *grouping, size_t m)
 {
     const struct member *member = &grouping->estimator->members[m];
+    work_pause(grouping->estimator->spec);
     match_evidence(grouping->shape, member->evidence,
                    grouping->matches + m * grouping->shape->block_count, NULL);
     grouping->order[grouping->count++] = member;
@@ -70,6 +72,7 @@ static void pool_factor(struct grouping *grouping, size_t index)
     for (size_t b = factor->block_count; b-- > 0;) {
         struct slot *slot = &grouping->slots[factor->blocks[b].number];
         slot->block = &factor->blocks[b];
+        work_pause(grouping->estimator->spec);
         slot_group(grouping, slot);
         for (size_t v = 0; v < grouping->target_count; v++)
             relate(grouping, slot, grouping->targets[v]);
