@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/memory.h"
+#include "base/work.h"
 #include "math/special.h"
 
 #include <float.h>
@@ -218,6 +219,7 @@ struct trace *trace_typical(const struct trace *const *traces, size_t count)
     for (size_t back = typical->shape.cells; back-- > 0;) {
         double time = (floor(last / width) - (double)back) * width;
         size_t known = 0;
+        work_pause(NULL);
         for (size_t i = 0; i < count; i++) {
             double own = traces[i]->width;
             values[known] =

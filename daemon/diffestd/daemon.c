@@ -113,6 +113,7 @@ static void attend(void *context)
     struct daemon *daemon = context;
     server_attend(daemon->server);
     http_attend(daemon->http);
+    service_attend(daemon->service);
 }
 
 static const struct keys *keys_of(const struct settings *settings)

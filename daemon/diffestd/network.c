@@ -64,8 +64,9 @@ bool network_set_http(struct daemon *daemon, const struct config *old, const str
     if (wanted && daemon->http && config->http_port == old->http_port &&
         strcmp(config->http_host, old->http_host) == 0)
         return true;
-    http_stop(daemon->http);
-    daemon->http = NULL;
+    struct http *former = daemon->http;
+    daemon->http = NULL; /* first, since saving its plots may pause */
+    http_stop(former);
     if (!wanted)
         return true;
     daemon->http = http_start(daemon, config->http_host, config->http_port, error);

@@ -2,6 +2,7 @@
 #include "combine/newcomer/newcomer.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/circles.h"
 #include "combine/match.h"
 #include "combine/newcomer/lines.h"
@@ -148,6 +149,7 @@ static bool read_lines(struct unit_lines *lines, const struct factor *ours,
         const struct factor *theirs = lenders[i].factor;
         struct unit_line *line = &lines->items[i];
         double noise = fleet_noise_for(theirs, 1, typical);
+        work_pause(lines->subject);
         factor_rescale(h, theirs, noise > 0 ? &noise : NULL);
         line->h = memory_new(family_normal.size(d), sizeof(double));
         match_project(line->h, ours, ours->anchor, lenders[i].matches, theirs, h);
@@ -262,7 +264,7 @@ struct fleet_lines *fleet_lines_new(struct estimator *estimator)
 void fleet_lines_fit(struct fleet_lines *fleet, struct estimator *estimator)
 {
     struct evidence *shape = model_shape(estimator->spec, 0);
-    struct unit_lines lines = {.dimension = shape->factors->dimension};
+    struct unit_lines lines = {.dimension = shape->factors->dimension, .subject = estimator->spec};
     struct lender *lenders = list_lenders(estimator, &lines.count);
     lines.items = memory_new(lines.count, sizeof *lines.items);
     if (lines.count)

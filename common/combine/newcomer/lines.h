@@ -17,7 +17,8 @@ struct unit_line {
 struct unit_lines {
     struct unit_line *items;
     size_t count, dimension;
-    double noise; /* a typical one */
+    const void *subject; /* for work_pause() */
+    double noise;        /* a typical one */
     /* The precision that one typical row gives. Under it, the length of the difference of two
      * lines is how far apart their predictions typically are, in sd of the noise. */
     double row[MATRIX_CELLS];

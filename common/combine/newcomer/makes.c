@@ -3,6 +3,7 @@
 #include "combine/newcomer/lines.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/forecast.h"
 #include "math/vector.h"
 
@@ -55,6 +56,7 @@ static void place_points(struct clustering *all, const struct unit_lines *lines)
     for (size_t i = 0; i < lines->count; i++) {
         struct make_point *point = &all->points[i];
         struct line_update own;
+        work_pause(lines->subject);
         line_update(&own, lines->items[i].h, population.centre, population.spread, d);
         point->sure = vector_dot(own.covariance, lines->row, d * d) < 1;
         all->sure += point->sure;

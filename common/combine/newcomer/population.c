@@ -2,6 +2,7 @@
  * the spread, is found by expectation-maximisation of the restricted likelihood. */
 #include "combine/newcomer/lines.h"
 
+#include "base/work.h"
 #include "family/normal.h"
 #include "math/special.h"
 #include "math/vector.h"
@@ -66,6 +67,7 @@ static void fit_centre(const struct unit_lines *lines, size_t make,
     for (size_t i = 0; i < lines->count; i++) {
         if (lines->items[i].make != make)
             continue;
+        work_pause(lines->subject);
         blur(h, lines->items[i].h, population->spread, d);
         family_normal.add(total, h, 1, d);
         population->count++;
@@ -87,6 +89,7 @@ static void expect_deviations(const struct unit_lines *lines, size_t make,
     for (size_t i = 0; i < lines->count; i++) {
         if (lines->items[i].make != make)
             continue;
+        work_pause(lines->subject);
         blur(h, lines->items[i].h, population->spread, d);
         pull_at(pull, h, population->centre, d);
         for (size_t k = 0; k < d; k++)

@@ -22,7 +22,8 @@ static int absent(int first, ...)
 
 struct service {
     uv_timer_t *watchdog;
-    int passed; /* how many sockets */
+    uint64_t fed_at; /* in nanoseconds */
+    int passed;      /* how many sockets */
     bool ready;
     bool claimed[];
 };
@@ -64,8 +65,16 @@ int service_socket(struct service *service, const char *path)
 
 static void feed_watchdog(uv_timer_t *timer)
 {
-    (void)timer;
+    struct service *service = timer->data;
+    service->fed_at = uv_hrtime();
     sd_notify(false, "WATCHDOG=1");
+}
+
+void service_attend(struct service *service)
+{
+    uint64_t milliseconds = uv_timer_get_repeat(service->watchdog);
+    if (milliseconds && (uv_hrtime() - service->fed_at) / 1000000 >= milliseconds)
+        feed_watchdog(service->watchdog);
 }
 
 void service_ready(struct service *service, const char *status)

@@ -16,6 +16,8 @@ int service_socket(struct service *service, const char *path);
 /* The first call also starts feeding the watchdog, from the loop, so that a stuck loop is noticed.
  */
 void service_ready(struct service *service, const char *status);
+/* In a pause of long work, feeds the watchdog if that is due. Work that pauses is not stuck. */
+void service_attend(struct service *service);
 void service_reloading(void);
 void service_stopping(void);
 
