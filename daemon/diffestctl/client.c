@@ -40,6 +40,11 @@ void client_format(const char *format, ...)
     client_print(&(struct buffer){.data = text, .length = strlen(text)});
 }
 
+bool client_accept(const cJSON *reply)
+{
+    return !json_get(reply, "error") || client_say("%s", reply_text(reply, "error"));
+}
+
 cJSON *client_request(const struct client *client, const char *command)
 {
     cJSON *request = cJSON_CreateObject();

@@ -29,6 +29,9 @@ bool client_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void client_print(struct buffer *out);
 void client_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Returns false, and passes the message on, if the reply is an error. */
+bool client_accept(const cJSON *reply);
+
 typedef void renderer(struct buffer *out, const cJSON *reply);
 renderer render_rebuild;
 renderer render_status, render_peers, render_manage; /* the last for what changes the node */

@@ -1,7 +1,6 @@
 #include "connection.h"
 
 #include "base/memory.h"
-#include "report/reply.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +29,7 @@ static const char *advice(int cause)
     }
 }
 
-static bool fail(const struct daemon_link *connection, int cause)
+bool connection_fail(const struct daemon_link *connection, int cause)
 {
     if (cause == EAGAIN)
         client_say("the daemon at %s did not answer in time", connection->path);
@@ -55,14 +54,14 @@ bool connection_open(struct daemon_link *connection, const char *path, double ti
     *connection = (struct daemon_link){.path = path};
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(path) >= sizeof address.sun_path)
-        return fail(connection, ENAMETOOLONG);
+        return connection_fail(connection, ENAMETOOLONG);
     memcpy(address.sun_path, path, strlen(path));
     int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
     if (descriptor < 0 || !(connection->replies = fdopen(descriptor, "r")))
-        return fail(connection, errno);
+        return connection_fail(connection, errno);
     connection_patience(connection, timeout);
     return connect(descriptor, (struct sockaddr *)&address, sizeof address) == 0 ||
-           fail(connection, errno);
+           connection_fail(connection, errno);
 }
 
 void connection_close(struct daemon_link *connection)
@@ -72,15 +71,9 @@ void connection_close(struct daemon_link *connection)
     free(connection->line);
 }
 
-static cJSON *connection_read(struct daemon_link *connection)
+cJSON *connection_parse(const struct daemon_link *connection, const char *text)
 {
-    errno = 0;
-    ssize_t length = getline(&connection->line, &connection->capacity, connection->replies);
-    if (length <= 0 || connection->line[length - 1] != '\n') {
-        fail(connection, errno);
-        return NULL;
-    }
-    cJSON *reply = cJSON_Parse(connection->line);
+    cJSON *reply = cJSON_Parse(text);
     if (cJSON_IsObject(reply))
         return reply;
     cJSON_Delete(reply);
@@ -88,20 +81,29 @@ static cJSON *connection_read(struct daemon_link *connection)
     return NULL;
 }
 
+static cJSON *connection_read(struct daemon_link *connection)
+{
+    errno = 0;
+    ssize_t length = getline(&connection->line, &connection->capacity, connection->replies);
+    if (length <= 0 || connection->line[length - 1] != '\n') {
+        connection_fail(connection, errno);
+        return NULL;
+    }
+    return connection_parse(connection, connection->line);
+}
+
 cJSON *connection_result(struct daemon_link *connection, bool json)
 {
     cJSON *reply = connection_read(connection);
     if (reply && json)
         client_format("%s", connection->line);
-    if (!json_get(reply, "error"))
+    if (!reply || client_accept(reply))
         return reply;
-    client_say("%s", reply_text(reply, "error"));
     cJSON_Delete(reply);
     return NULL;
 }
 
-cJSON *connection_ask(struct daemon_link *connection, const struct client *client, cJSON *request,
-                      bool json)
+bool connection_send(struct daemon_link *connection, const struct client *client, cJSON *request)
 {
     char *text = cJSON_PrintUnformatted(request), *line = memory_format("%s\n", text);
     bool open = connection_open(connection, client->socket, client->timeout);
@@ -111,7 +113,14 @@ cJSON *connection_ask(struct daemon_link *connection, const struct client *clien
     free(line);
     free(text);
     cJSON_Delete(request);
-    return open ? connection_result(connection, json) : NULL;
+    return open;
+}
+
+cJSON *connection_ask(struct daemon_link *connection, const struct client *client, cJSON *request,
+                      bool json)
+{
+    return connection_send(connection, client, request) ? connection_result(connection, json)
+                                                        : NULL;
 }
 
 /* Whether a reply has begun to arrive, in the socket or already in the stream's buffer. */
@@ -138,7 +147,7 @@ static bool converse(struct daemon_link *connection, int source, const char *pat
         struct pollfd ends[] = {{socket, sent < length ? POLLIN | POLLOUT : POLLIN, 0},
                                 {hungry ? source : -1, POLLIN, 0}};
         if (!poll(ends, 2, hungry ? -1 : (int)ceil(1000 * connection->timeout)))
-            return fail(connection, EAGAIN);
+            return connection_fail(connection, EAGAIN);
         while (ends[0].revents & ~POLLOUT && has_reply(connection)) {
             cJSON *reply = connection_read(connection);
             bool read = reply, more = read && take(context, connection, reply);

@@ -16,13 +16,19 @@ struct daemon_link {
 };
 
 bool connection_open(struct daemon_link *connection, const char *path, double timeout);
-/* Opens the control socket, sends the request and deletes it. Returns as connection_result(). */
+/* Opens the control socket, sends the request and deletes it. */
+bool connection_send(struct daemon_link *connection, const struct client *client, cJSON *request);
+/* The same, and then returns as connection_result(). */
 cJSON *connection_ask(struct daemon_link *connection, const struct client *client, cJSON *request,
                       bool json);
 void connection_close(struct daemon_link *connection);
 /* Bounds each later wait. 0 waits for ever. */
 void connection_patience(struct daemon_link *connection, double timeout);
 
+/* Says why, from an errno or 0 for a hang-up, and returns false. */
+bool connection_fail(const struct daemon_link *connection, int cause);
+/* NULL unless it is an object. */
+cJSON *connection_parse(const struct daemon_link *connection, const char *text);
 /* The next reply, which the caller deletes; NULL on failure, or if the reply is an error. If `json`
  * is set, any reply is also printed as it is. */
 cJSON *connection_result(struct daemon_link *connection, bool json);

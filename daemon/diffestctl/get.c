@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "client.h"
+#include "parts.h"
 #include "report/reply.h"
 
 #include <math.h>
@@ -110,25 +110,38 @@ static void write_lines(struct buffer *out, const cJSON *reply, line_writer *wri
     }
 }
 
-static void render_csv(struct buffer *out, const cJSON *reply)
+static void write_csv_header(struct buffer *out)
 {
     for (size_t i = 0; i < COUNT_OF(tag_names); i++)
         buffer_format(out, "%s%s", i ? "," : "", tag_names[i]);
     for (size_t i = 0; i < COUNT_OF(value_names); i++)
         buffer_format(out, ",%s", value_names[i]);
     buffer_text(out, "\n");
-    write_lines(out, reply, write_csv);
 }
 
-static void render_influx(struct buffer *out, const cJSON *reply)
+static void render_csv(struct buffer *out, const struct reply_part *part)
 {
-    write_lines(out, reply, write_influx);
+    if (part->first)
+        write_csv_header(out);
+    write_lines(out, part->json, write_csv);
+}
+
+static void render_influx(struct buffer *out, const struct reply_part *part)
+{
+    write_lines(out, part->json, write_influx);
+}
+
+static void render_table(struct buffer *out, const struct reply_part *part)
+{
+    buffer_text(out, part->first ? "" : "\n");
+    reply_table(out, part->json);
 }
 
 int command_get(const struct client *client)
 {
-    return client_ask(client, client_request(client, "get"),
-                      client->output == OUTPUT_CSV      ? render_csv
-                      : client->output == OUTPUT_INFLUX ? render_influx
-                                                        : reply_table);
+    return parts_ask(client, client_request(client, "get"),
+                     client->output == OUTPUT_CSV      ? render_csv
+                     : client->output == OUTPUT_INFLUX ? render_influx
+                                                       : render_table,
+                     NULL);
 }

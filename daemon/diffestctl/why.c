@@ -1,5 +1,5 @@
 /* `why`: node by node for one instance, or a line per parameter for a model with several. */
-#include "client.h"
+#include "parts.h"
 #include "report/figure.h"
 #include "report/reply.h"
 #include "report/sheet.h"
@@ -59,16 +59,17 @@ static void write_parameter(struct buffer *out, const cJSON *model, const cJSON 
     sheet_finish(&sheet, out);
 }
 
-static void render_nodes(struct buffer *out, const cJSON *reply)
+static void render_nodes(struct buffer *out, const struct reply_part *part)
 {
+    const cJSON *reply = part->json;
     for (const cJSON *model = reply_members(reply, "models"); model; model = model->next) {
         for (const cJSON *item = cJSON_IsObject(model) ? model->child : NULL; item;
              item = item->next) {
-            buffer_text(out, out->length ? "\n" : "");
+            buffer_text(out, out->length || !part->first ? "\n" : "");
             write_parameter(out, model, item);
         }
     }
-    if (!out->length)
+    if (!out->length && part->first)
         sheet_line(out, "%s has no estimates yet", reply_text(reply, "node"));
 }
 
@@ -89,31 +90,38 @@ static void add_summary(struct sheet *sheet, const cJSON *parameter)
     sheet_cell(sheet, "%zu of %zu", sharing, heard);
 }
 
-static void render_overview(struct buffer *out, const cJSON *reply)
+/* The context is a sheet, whose columns can be aligned only at the end. */
+static void render_overview(struct buffer *out, const struct reply_part *part)
 {
-    const cJSON *first = reply_members(reply, "models");
-    if (!first || !first->next) {
-        render_nodes(out, reply);
+    const cJSON *first = reply_members(part->json, "models");
+    struct sheet *sheet = part->context;
+    if (part->first && part->last && (!first || !first->next)) {
+        render_nodes(out, part);
         return;
     }
-    struct sheet sheet = {.layout = "lllrl"};
-    sheet_heading(&sheet, "instance|parameter|verdict|for|shared with");
+    if (part->first)
+        sheet_heading(sheet, "instance|parameter|verdict|for|shared with");
     for (const cJSON *model = first; model; model = model->next) {
         const cJSON *parameters = cJSON_IsObject(model) ? model->child : NULL;
         for (const cJSON *item = parameters; item; item = item->next) {
-            sheet_cell(&sheet, "%s", item == parameters ? model->string : "");
-            add_summary(&sheet, item);
+            sheet_cell(sheet, "%s", item == parameters ? model->string : "");
+            add_summary(sheet, item);
         }
     }
-    sheet_finish(&sheet, out);
-    sheet_line(out, "Name one instance to see by how much it differs.");
+    if (part->last) {
+        sheet_finish(sheet, out);
+        sheet_line(out, "Name one instance to see by how much it differs.");
+    }
 }
 
 int command_why(const struct client *client)
 {
     cJSON *request = client_request(client, "why");
-    if (client->argument_count == 1)
-        return client_ask(client, request, render_overview);
-    cJSON_AddStringToObject(request, "node", client->arguments[1]);
-    return client_ask(client, request, render_nodes);
+    bool named = client->argument_count > 1;
+    if (named)
+        cJSON_AddStringToObject(request, "node", client->arguments[1]);
+    struct sheet sheet = {.layout = "lllrl"};
+    int status = parts_ask(client, request, named ? render_nodes : render_overview, &sheet);
+    sheet_clear(&sheet);
+    return status;
 }
