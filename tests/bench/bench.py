@@ -1,7 +1,7 @@
 """Measures diffestd beside its peers, and at ten times the usual size. `make bench` runs it.
 
 Usage: bench.py [NAME...]
-A name is `targets`, `scaling`, `features`, or the start of the names below.
+A name is `targets`, `scaling`, `features`, `waits`, or the start of the names below.
 Exits 1 if a target is missed.
 """
 
@@ -15,14 +15,16 @@ import features
 import rig
 import scaling
 import targets
+import waits
 import workload
 
-GROUPS = ("targets", "scaling", "features")
+GROUPS = ("targets", "scaling", "features", "waits")
 MEASURES = ["row", "get", "regroup", "why", "predict", "score", "metrics", "save", "start", "stall"]
 TARGET_LINE = "{:56} {:>14}  {:27} {:>13}  {:18} {}"
 SCALING_LINE = "{:33} {:>17}" + " {:>9}" * len(MEASURES)
 WAYS = features.PER_ROW + features.PER_CALL
 FEATURE_LINE = "{:14} {:>6}" + " {:>8}" * len(WAYS)
+WAIT_LINE = "{:16}" + " {:>8}" * (len(waits.PHASES) + 1) + "  {}"
 
 
 def show(line: str, *cells: str) -> None:
@@ -50,10 +52,20 @@ def show_feature(feature: features.Feature) -> None:
         show(FEATURE_LINE, name, f"{units:,}", *cells)
 
 
+def show_waits(setup: waits.Setup) -> bool:
+    """Returns whether the targets are met."""
+    longest, peak = waits.measure(setup)
+    met = max(longest.values()) <= waits.TARGET and peak <= (setup.most_megabytes or peak)
+    show(WAIT_LINE, setup.name, *map(rig.duration, longest.values()), f"{peak:.0f} MB",
+         "met" if met else "MISSED")
+    return met
+
+
 def main() -> None:
     wanted = tuple(sys.argv[1:]) or GROUPS
     names = [part.__name__ for part in targets.PARTS] + [case.name for case in scaling.cases()]
     names += [feature.name for feature in features.features()]
+    names += [setup.name for setup in waits.setups()]
     if not all(word in GROUPS or any(name.startswith(word) for name in names) for word in wanted):
         sys.exit(f"{__doc__}\n{' '.join(names)}")
 
@@ -82,6 +94,11 @@ def main() -> None:
         show(FEATURE_LINE, "Feature", "Units", *WAYS)
         for feature in picked:
             show_feature(feature)
+    if setups := [setup for setup in waits.setups() if chosen("waits", setup.name)]:
+        print("\nThe longest wait of `status`, in CPU time, while the daemon deals with each of "
+              f"these. The target is {rig.duration(waits.TARGET)}.")
+        show(WAIT_LINE, "Setup", *waits.PHASES, "peak", "")
+        missed |= not all([show_waits(setup) for setup in setups])
     print(f"\nLoad at the end: {os.getloadavg()[0]:.1f}")
     sys.exit(missed)
 

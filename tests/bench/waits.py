@@ -1,4 +1,4 @@
-"""The longest that a `status` waits, in the CPU time of the daemon's loop, in the hardest setups."""
+"""The longest that `status` waits, in the CPU time of the daemon's loop, in the hardest setups."""
 
 import multiprocessing
 import os
