@@ -28,7 +28,7 @@ def test_renamed_with_late_writes(fleet, condition, pattern):
 @always
 @pytest.mark.parametrize(
     "names", [("data.log.2", "data.log.1"), ("data.log-20240101", "data.log-20240102"),
-              ("data.2.log", "data.1.log")]
+              ("data.2.log", "data.1.log"), ("yesterday", "data.log.old")]
 )
 def test_generations_never_seen_are_read_but_older_history_is_not(fleet, condition, names):
     log = Logger(fleet)
@@ -40,6 +40,18 @@ def test_generations_never_seen_are_read_but_older_history_is_not(fleet, conditi
             log.rename("data.log", name)
         log.rename("data.log.7", "data.log.9")
         log.write(6, header=[])
+    log.check()
+
+
+@pytest.mark.parametrize("pattern, form", [("data.log", "data.log.{}"), ("*.log", "data.{}.log")])
+def test_missed_generations_pass_their_header_on_in_numbered_order(fleet, pattern, form):
+    log = Logger(fleet, pattern).begin()
+    with log.during("stopped"):
+        log.rename("data.log", form.format(3))
+        log.write(4, form.format(2), header=["y,x"], form="0,{}")
+        log.write(4, form.format(1), header=[], form="0,{}")
+        os.utime(log.folder / form.format(1), (1e9, 1e9))  # the clock was set back
+        log.write(4)
     log.check()
 
 

@@ -159,6 +159,43 @@ def test_a_file_is_copied_and_truncated_before_it_has_been_read(fleet):
     log.check()
 
 
+def test_a_log_is_emptied_into_one_archive_again_and_again(fleet):
+    log = TimedLogger(fleet, "data.log*").begin(100)
+    for _ in range(3):
+        with log.during("frozen"):
+            log.write(5, header=[])
+            append(log.folder / "data.log.1", log.path.read_bytes())
+            os.truncate(log.path, 0)
+        log.check()
+        log.write(20)
+        log.check()
+
+
+def test_a_backup_made_before_a_long_stop_is_known_by_its_own_rows(fleet):
+    log = TimedLogger(fleet, "data.log*").begin(1000)
+    with log.during("stopped"):
+        log.rewrite(log.written()[-10:] + log.rows(5))
+        shutil.copy(log.path, log.folder / "data.log.bak")
+        log.write(20, header=[])
+        log.rewrite(log.written()[10:] + log.rows(30000))
+    log.check()
+
+
+def test_a_file_named_like_another_is_read_however_often_it_is_replaced(fleet):
+    log = TimedLogger(fleet, "*.log").begin()
+    log.path = log.folder / "data-door.log"
+    with log.during("stopped"):
+        log.write(20, log.path.name)
+    log.check()
+
+    def replace_and_look():
+        log.rewrite(log.written() + log.rows(1), "renamed")
+        return log.daemon.model()["observations"] > 40
+
+    wait_for(replace_and_look)
+    log.check()
+
+
 def test_an_old_generation_is_compressed_and_uncompressed(fleet):
     log = TimedLogger(fleet, "data.log*").begin(100)
     log.rename("data.log", "data.log.1")
@@ -238,6 +275,24 @@ def test_a_sensor_named_as_a_rotated_file_is_first_seen_empty(fleet, seen_equal)
     log.check()
 
 
+@pytest.mark.parametrize("fate", ["deleted", "rotated"])
+def test_a_sensor_with_equal_lines_outlasts_the_others_file(fleet, fate):
+    log = TimedLogger(fleet, "*.log").begin(100)
+    rows = log.written()
+    log.values *= 2
+    if fate == "deleted":
+        shutil.copy(log.path, log.folder / "spare.log")
+        wait_for(lambda: "repeats another file" in (log.input()["note"] or ""))
+    with log.during("frozen"):
+        if fate == "deleted":
+            log.path.unlink()
+            log.write(1, "spare.log", header=[])
+        else:
+            log.rename("data.log", "data.log.1")
+            append(log.folder / "data-door.log", ["t,x", *rows[:97], *log.rows(1), *rows[97:]])
+    log.check()
+
+
 def bare(log, values):
     log.values += values
     return [str(value) for value in values]
@@ -270,6 +325,19 @@ def test_equal_values_fill_a_truncated_file_again_unseen(fleet):
         append(log.path, bare(log, [5] * 100))
         log.copy_and_truncate()
         append(log.path, ["x", *bare(log, [5] * 150)])
+    log.check()
+
+
+def test_equal_values_are_read_between_a_copy_and_the_truncation(fleet):
+    log = Logger(fleet)
+    append(log.path, ["x", *bare(log, [0, 1] * 500)])
+    shutil.copy(log.path, fleet.folder / "copy")
+    append(log.path, bare(log, [1, 1]))
+    log.daemon.start()
+    log.check()
+    with log.during("frozen"):
+        (fleet.folder / "copy").rename(log.folder / "data.log.1")
+        log.path.write_bytes(as_bytes(bare(log, [7] * 5)))
     log.check()
 
 
@@ -341,7 +409,13 @@ def test_offsets_saved_by_the_release_go_on(fleet, released, change):
             log.copy_and_truncate()
         log.write(5, header=[])
     log.check()
-    log.rewrite(log.written()[1:] + log.rows(1))
+    # The release kept only the last few rows, so most of a rewrite shows nothing.
+    text = as_bytes(["t,x", *log.written()[1:], *log.rows(1)])
+    cut = 3 * len(text) // 4
+    with log.during("frozen"):
+        log.path.write_bytes(text[:cut])
+    wait_for(lambda: log.input()["behind"] == cut, log.input)
+    append(log.path, text[cut:])
     log.check()
 
 

@@ -61,6 +61,16 @@ def test_rotated_files_keep_the_fields_of_their_path(fleet, condition, copied, r
     wait_counts(log.daemon, {"m/fridge": 60, "m/freezer": 5})
 
 
+def test_a_file_that_is_given_an_unrelated_name_gets_that_names_fields(fleet):
+    log = by_probe(TimedLogger(fleet, "{probe}.csv"))
+    log.write(5, "fridge.csv")
+    wait_counts(log.daemon.start(), {"m/fridge": 5})
+    with log.during("stopped"):
+        log.rename("fridge.csv", "cellar.csv")
+        log.write(7, "cellar.csv", header=[])
+    wait_counts(log.daemon, {"m/fridge": 5, "m/cellar": 7})
+
+
 def test_a_captured_folder_is_named_as_the_pattern_finds_it(fleet):
     log = by_probe(TimedLogger(fleet))
     (fleet.folder / "disk").mkdir()
@@ -129,6 +139,17 @@ def test_a_backlog_longer_than_the_open_periods_is_joined_whole(fleet, kills):
     for name in y:
         assert slope_of(results(log.daemon)[f"m/{name}"]) == pytest.approx(
             np.polyfit(x, y[name], 1)[0], rel=1e-6)
+
+
+def test_a_file_named_like_a_draft_takes_its_place_in_a_backlog(fleet):
+    log = TimedLogger(fleet, "*.csv", time="t")
+    for name, field in ("site", "x"), ("site-power", "y"):
+        append(log.folder / f"{name}.csv",
+               [f"t,{field}", *(f"{START + 60 * i},{i % 7}" for i in range(40000))])
+    log.daemon.configure(
+        models={"m": {"type": "normal", "fields": ["x", "y"], "period": "1m", **PLAIN}})
+    wait_counts(log.daemon.start(), {"m": 40000})
+    assert_all_used(log.daemon)
 
 
 def slope_of(model):

@@ -120,7 +120,10 @@ static void scan(struct follower *follower, bool deep)
         tell_problem(pattern);
         scheduler_add(follower->daemon->scheduler, &pattern->job);
     }
-    double period = fmin(fmax(SCAN_PERIOD, (clock_now() - start) / SCAN_SHARE), 30);
+    /* One slow look may only mean that the machine was busy. */
+    double took = clock_now() - start, cost = fmin(took, follower->scan_took);
+    double period = fmin(fmax(SCAN_PERIOD, cost / SCAN_SHARE), 30);
+    follower->scan_took = took;
     scan_within(follower, still ? period : SCAN_SOON);
 }
 
@@ -303,6 +306,8 @@ void follower_configure(struct follower *follower, uint64_t digest)
         start_watching(follower);
     if (count)
         scan(follower, true);
+    for (size_t i = 0; i < follower->tails.count; i++)
+        follower->tails.items[i]->backlog = true;
     merge_free(&follower->merge);
     for (size_t i = 0; i < count; i++) {
         if (pattern_is_timed(patterns[i]))

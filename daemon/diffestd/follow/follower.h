@@ -15,6 +15,7 @@ struct follower {
     uint64_t digest; /* of the configuration */
     uv_poll_t *notices;
     uv_timer_t *timer;
+    double scan_took; /* seconds, the last time */
     /* A file that is rewritten every second must not wear out the card. */
     struct token_bucket saves;
     /* Called whenever an input has nothing more to read. It must not close the follower. */

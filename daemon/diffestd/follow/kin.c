@@ -9,8 +9,6 @@
 
 /* Seconds for which a log is kept waiting for REWRITE_PAUSE. */
 static const double REWRITE_WAIT = 10;
-/* Seconds within which a draft such as data-new.csv is renamed to the file that it replaces. */
-static const double DRAFT_LIFE = 0.5;
 
 /* The file that has stood at the log's path since before this one's rows came. If there is one,
  * this one is no rotated generation. A file that was put first in its log by its name alone may
@@ -306,8 +304,9 @@ static bool compare_bytes(struct tails *tails, size_t index)
     /* A copy that was held as such can take over from its original, but another sensor cannot. */
     bool stranger = tail->doubtful && tail->known && !tail->rotated;
     if (!held && (stranger || (steady && tail->derived && (tail->doubtful || !tail->matched)))) {
-        tail->waiting = tail->matched && !tail->rotated && !tail->known &&
-                        clock_now() - tail->active_at < DRAFT_LIFE;
+        /* A draft such as data-new.csv is soon renamed to the file that it replaces. */
+        tail->waiting = tail->matched && !tail->rotated && !tail->known && !tail->backlog &&
+                        clock_now() - tail->active_at < REWRITE_PAUSE;
         if (!tail->waiting)
             estrange(tails, index);
         return true;

@@ -96,11 +96,11 @@ bool recall_may_come(const struct recall *recall, uint64_t size)
     if (recall->familiar == recall->rows &&
         (recall->landmarks[recall->count - 1].label || size > ROW_BYTES))
         return true;
-    /* If that file reached back among forgotten rows, its first half has a landmark. */
+    /* That file may have reached back among forgotten rows, which show nothing. */
     size_t remembered = 0;
     while (remembered < recall->count && !recall->landmarks[recall->count - ++remembered].forgotten)
         ;
-    return recall->logged > recall->count && recall->offset < size / 2 &&
+    return recall->logged > recall->count &&
            size / (recall->offset / (recall->rows + 1) + 1) > remembered;
 }
 
