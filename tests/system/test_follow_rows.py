@@ -141,9 +141,10 @@ def test_a_backlog_longer_than_the_open_periods_is_joined_whole(fleet, kills):
             np.polyfit(x, y[name], 1)[0], rel=1e-6)
 
 
-def test_a_file_named_like_a_draft_takes_its_place_in_a_backlog(fleet):
+@pytest.mark.parametrize("other", ["site-power", "site.1"])
+def test_a_file_named_like_a_copy_takes_its_place_in_a_backlog(fleet, other):
     log = TimedLogger(fleet, "*.csv", time="t")
-    for name, field in ("site", "x"), ("site-power", "y"):
+    for name, field in ("site", "x"), (other, "y"):
         append(log.folder / f"{name}.csv",
                [f"t,{field}", *(f"{START + 60 * i},{i % 7}" for i in range(40000))])
     log.daemon.configure(

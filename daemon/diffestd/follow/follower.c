@@ -306,8 +306,7 @@ void follower_configure(struct follower *follower, uint64_t digest)
         start_watching(follower);
     if (count)
         scan(follower, true);
-    for (size_t i = 0; i < follower->tails.count; i++)
-        follower->tails.items[i]->backlog = true;
+    kin_part_strangers(&follower->tails);
     merge_free(&follower->merge);
     for (size_t i = 0; i < count; i++) {
         if (pattern_is_timed(patterns[i]))

@@ -1,6 +1,7 @@
 #include "follow/kin.h"
 
 #include "follow/copy.h"
+#include "follow/upkeep.h"
 #include "system/clock.h"
 
 #include <fcntl.h>
@@ -125,6 +126,19 @@ static void estrange(struct tails *tails, size_t index)
     tail->derived = false;
     tail_join(tails, tail, tail->path);
     tail->pending = true;
+}
+
+void kin_part_strangers(struct tails *tails)
+{
+    for (size_t i = 0; i < tails->count; i++) {
+        struct tail *tail = tails->items[i];
+        if (tail->role != ROLE_NEW || !tail->doubtful || !tail->matched || tail->known ||
+            !tail->facts.size || !find_steady(tails, i) || copy_find_original(tails, tail) ||
+            !tail_open(tails, tail))
+            continue;
+        estrange(tails, i);
+        upkeep_spare_descriptor(tails, tail);
+    }
 }
 
 /* Returns whether it has reached the end. */
@@ -305,7 +319,7 @@ static bool compare_bytes(struct tails *tails, size_t index)
     bool stranger = tail->doubtful && tail->known && !tail->rotated;
     if (!held && (stranger || (steady && tail->derived && (tail->doubtful || !tail->matched)))) {
         /* A draft such as data-new.csv is soon renamed to the file that it replaces. */
-        tail->waiting = tail->matched && !tail->rotated && !tail->known && !tail->backlog &&
+        tail->waiting = tail->matched && !tail->rotated && !tail->known &&
                         clock_now() - tail->active_at < REWRITE_PAUSE;
         if (!tail->waiting)
             estrange(tails, index);

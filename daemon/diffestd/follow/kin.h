@@ -11,5 +11,8 @@
  * `pending` while there are more, and then takes another role, or keeps this one while it holds
  * nothing new or may be half written. */
 void kin_examine(struct tails *tails, size_t index, size_t most);
+/* Gives a log of its own to each new file that is only named like another's. It would otherwise
+ * wait until that one had been read, too late to be merged with it. */
+void kin_part_strangers(struct tails *tails);
 
 #endif

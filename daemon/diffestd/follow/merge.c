@@ -81,7 +81,9 @@ static struct portion choose_earliest(struct merge *merge, struct tails *tails)
             stream_set_backlog(merge->front, false);
         return portion;
     }
-    portion.index = first_of_its_log(tails, portion.index);
+    /* One that shows no time may need the header of the file that its name comes after. */
+    if (!isfinite(earliest) && tails->items[portion.index]->role == ROLE_READ)
+        portion.index = first_of_its_log(tails, portion.index);
     stand_at(merge, tails, earliest);
     bool periods = stream_reached(merge->front) < INFINITY;
     if (periods)

@@ -56,7 +56,6 @@ struct tail {
     /* Not saved. */
     enum presence presence;
     bool restored;         /* and not found since */
-    bool backlog;          /* it was there at the start or reload, and is merged with the rest */
     bool overwritten;      /* as a read found */
     bool pending;          /* it may hold unread bytes */
     bool notified;         /* as a write has just shown, so they are live */
