@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Compiles one function for each x86 vector width and picks at load. ARM always has NEON. The
+/* Compiles one function for each x86 vector width and picks at load. arm64 always has NEON. The
  * thread sanitizer is not ready when the loader picks. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))

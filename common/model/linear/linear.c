@@ -60,10 +60,11 @@ VECTORISED void linear_expand(double *h, const struct window *window, const doub
         for (size_t k = 0; k < d; k++) {
             bool constant = anchor && !k;
             const double *column = window_column(window, constant ? 0 : k - (d - p)) + first;
-            double offset = anchor ? anchor[k] : 0;
+            /* NEON has no masked load, so a branch on `constant` would keep the loop scalar. */
+            double gain = constant ? 0 : 1, offset = constant ? -1 : anchor ? anchor[k] : 0;
 #pragma omp simd
             for (size_t i = 0; i < count; i++)
-                design[k][i] = constant ? 1 : column[i] - offset;
+                design[k][i] = gain * column[i] - offset;
             vector_add(values, design[k], coefficients[k], count);
         }
         NORMAL_HEIGHT(h) += link(values, curvature, window_column(window, p) + first,
