@@ -14,8 +14,6 @@ enum { MOST_SCENARIOS = 48 };
 static const double NEGLIGIBLE = 1e-4;
 /* A scenario this many sds of one reading from the likeliest is another story, not a correction. */
 static const double REMOTE = 6;
-/* A conflict per element, in log likelihood, that puts a source outside the fleet's range. */
-static const double OUT_OF_RANGE = 3;
 
 /* One way in which one parameter may stand to the others'. */
 struct choice {
@@ -233,25 +231,6 @@ static double repeats(const struct slot *slot, size_t member, struct choice choi
         slot->partition.labels[source] + 1 == choice.group, source, choice.hypothesis);
 }
 
-/* A location that is alone still lies within the fleet's range, unless its own rows say otherwise.
- * So does one with a direction that even its group has not seen. */
-static void bound_by_fleet(const struct work *work, const struct factor *own,
-                           const struct choice *choices, double *h)
-{
-    double root[MATRIX_CELLS], placed[FAMILY_SIZE];
-    size_t d = own->dimension, rank = matrix_root(root, NORMAL_PRECISION(h, d), d);
-    for (size_t b = own->anchor ? 1 : 0; rank && b < own->block_count; b++) {
-        if (work->slots[b].count < 2 || (choices[b].group && rank == d))
-            continue;
-        match_embed(placed, &own->blocks[b], NULL, own->anchor, work->slots[b].population.unit);
-        double conflict =
-            family_conflict(&family_normal, h, placed, d) / (double)own->blocks[b].dimension;
-        /* It must end at nothing: any weight at all would outdo a vague source far away. */
-        if (conflict < OUT_OF_RANGE)
-            family_normal.add(h, placed, pow(1 - conflict / OUT_OF_RANGE, 2), d);
-    }
-}
-
 static bool estimate_scenario(struct work *work, const struct instance *target, const double *own,
                               const struct choice *choices, struct estimate *one)
 {
@@ -261,8 +240,6 @@ static bool estimate_scenario(struct work *work, const struct instance *target, 
     vector_copy(h, own, factor->family->size(d));
     message(work, target, choices, others);
     factor->family->add(h, others, 1, d);
-    if (factor->family->location && factor->count > 0)
-        bound_by_fleet(work, factor, choices, h);
     factor_estimate(factor, h, false, one);
     if (!one->anchored) {
         vector_scale(one->variance, repeats(work->slots, target->member, *choices),

@@ -124,7 +124,6 @@ static void group_tolerantly(struct slot *slot, const double *sharp, const doubl
     struct population blurred;
     population_init(&blurred, family, d, evidence, counts, slot->common, slot->count, false);
     blurred.common_noise = false;
-    blurred.slight /= 2; /* so that sources twice the tolerance apart differ */
     partition_search(&slot->partition, &slot->population, &blurred);
     population_free(&blurred);
     free(evidence);

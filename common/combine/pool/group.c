@@ -26,7 +26,7 @@ static const double LEAST_SPREAD = 0.6, SLIGHT_SPREAD = 2;
 
 /* A tally has, for each spread, the evidence and then these sums. The last three are of each
  * member's amount, alone and times its standard error and the sd of its noise in common. */
-enum { PEAKS, BLUR, AMOUNT, ERROR, COMMON, EXTRA };
+enum { PEAKS, BLUR, RANK, AMOUNT, ERROR, COMMON, EXTRA };
 
 static double *part_of(const struct population *population, double *tally, size_t hypothesis)
 {
@@ -102,11 +102,9 @@ static void fill_tally(struct population *population, size_t source, const doubl
     size_t d = population->dimension, size = population->size;
     double *exact = population_source(population, source).tally;
     family->add(exact, h, population->restraints[source], d);
-    if (family->location) {
-        size_t rank = normal_settle(exact, d);
-        population->common_noise &= rank == d;
-    }
-    population->common_noise &= population->amounts[source] > 0;
+    exact[size + RANK] = family->location
+                             ? (double)normal_settle(exact, d)
+                             : (population->amounts[source] > 0) * (double)family->freedom(d);
     for (size_t s = 0; s < population->spreads; s++) {
         double *part = part_of(population, exact, s);
         if (s) {
@@ -223,8 +221,11 @@ static double likelihood(const struct population *population, const struct group
 struct assessment group_assess(const struct population *population, const struct group *a,
                                const struct group *b, int sign)
 {
+    size_t rank = population->size + RANK;
     double members = (double)a->members + sign * (double)b->members, misfit, unused;
-    double freedom = (double)population->family->freedom(population->dimension) * (members - 1);
+    double freedom = fmax(a->tally[rank] + sign * b->tally[rank] -
+                              (double)population->family->freedom(population->dimension),
+                          0);
     double equal = likelihood(population, a, b, sign, 0, &misfit), best = -INFINITY;
     double prior = log(CONCENTRATION) + special_log_gamma(members);
     struct assessment out = {.score = prior + equal, .hypotheses = {1}};

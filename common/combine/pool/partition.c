@@ -14,9 +14,8 @@
 enum { ROUNDS = 6 };
 /* Fewer other members cannot show that a spread is their nature, and not a fault of one. */
 enum { WITNESSES = 3 };
-/* Beforehand, the odds against a group having a stray, for each element. Few elements count as
- * more, since the joint test serves there. */
-static const double STRAY_RARITY = 3, FEW_ELEMENTS = 16;
+/* Beforehand, one group in this many has a stray. */
+static const double STRAY_RARITY = 20;
 
 static void rebuild(struct partition *partition, size_t label)
 {
@@ -87,8 +86,7 @@ static double stray_odds(const struct partition *partition, size_t source, size_
         double variance = fmax(variances[0][k], variances[1][k] * ratio) + variances[1][k];
         means[0][k] = 0.5 * pow(means[0][k] - means[1][k], 2) / variance;
     }
-    double rarity = STRAY_RARITY * fmax((double)elements, FEW_ELEMENTS) *
-                    (double)partition->groups[group].members;
+    double rarity = STRAY_RARITY * (double)(elements * partition->groups[group].members);
     return special_normalise(means[0], elements) - log(rarity * sqrt(1 + amount));
 }
 

@@ -3,6 +3,7 @@
 #include "../model/bench.h"
 
 #include "base/memory.h"
+#include "combine/instance.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -268,6 +269,51 @@ START_TEST(one_faulty_field_is_not_diluted_by_many_sound_ones)
 }
 END_TEST
 
+static void sound_fields(struct random *random)
+{
+    for (int n = 0; n < NODES; n++)
+        for (int i = 0; i < 30; i++)
+            bench_feed(&fleet[n], random_normal(random), random_normal(random));
+}
+
+/* Neither a spread nor a stray is expected so readily that it costs equal nodes much. */
+START_TEST(equal_nodes_with_several_fields_gain_nearly_all)
+{
+    struct figures figures = measure(sound_fields, "type: normal, fields: [a, b]", "mean", 300);
+    ck_assert_double_lt(figures.error, 0.277);
+    ck_assert_double_gt(figures.shared, 0.98);
+}
+END_TEST
+
+static void one_is_smooth(struct random *random)
+{
+    for (int n = 0; n < NODES; n++) {
+        truths[n] = 3 * n;
+        feed(n, random, n ? 60 : 1000, n ? 0 : 0.9);
+    }
+}
+
+START_TEST(a_smooth_node_keeps_its_inflation_among_rough_ones)
+{
+    ck_assert_double_gt(measure(one_is_smooth, ONE_MEAN, "mean", 10).width, 0.9);
+}
+END_TEST
+
+static void one_sensor(struct random *random)
+{
+    for (int n = 0; n < NODES; n++) {
+        struct random same = *random;
+        feed(n, &same, ROWS, 0);
+        instance_stamp(fleet[n].instance, EPOCH, EPOCH + ROWS);
+    }
+}
+
+START_TEST(copies_of_one_sensor_are_worth_one)
+{
+    ck_assert_double_eq_tol(measure(one_sensor, ONE_MEAN, "mean", 1).width, 1, 0.1);
+}
+END_TEST
+
 /* Intercepts in even steps have no one best grouping, which is where the order could tell. */
 START_TEST(the_order_of_arrival_changes_no_estimate)
 {
@@ -310,6 +356,71 @@ START_TEST(the_order_of_arrival_changes_no_estimate)
 }
 END_TEST
 
+START_TEST(a_node_that_cannot_weigh_its_rows_takes_no_group)
+{
+    struct random random = {1};
+    open_fleet(_i ? "type: normal, fields: [y], parameters: {covariance: {share: never}}"
+                  : "type: poisson, fields: [y]");
+    for (size_t n = 0; n < 4; n++)
+        for (int i = 0; i < (n ? 100 : _i); i++)
+            bench_feed(&fleet[n], (double)random_below(&random, 9));
+    bench_round(fleet, 4);
+    ck_assert_double_eq_tol(bench_get(fleet + 1, _i ? "mean/estimate/0" : "rate/estimate/0"), 4, 1);
+    ck_assert_double_nan(bench_get(fleet, _i ? "mean/estimate/0" : "rate/estimate/0"));
+    close_fleet();
+}
+END_TEST
+
+START_TEST(nodes_that_always_share_agree_whatever_their_noise)
+{
+    struct random random = {1};
+    open_fleet("type: normal, fields: [y], parameters: {mean: {share: always}}");
+    for (size_t n = 0; n < 3; n++)
+        for (int i = 0; i < 50; i++)
+            bench_feed(&fleet[n], (double)n + (1 + 0.3 * (double)n) * random_normal(&random));
+    bench_round(fleet, 4);
+    ck_assert_double_eq_tol(bench_get(fleet, "mean/estimate/0"),
+                            bench_get(fleet + 2, "mean/estimate/0"), 1e-4);
+    close_fleet();
+}
+END_TEST
+
+/* With no row the whole line is decreed. One row places it, however short a record that is. */
+START_TEST(a_line_far_from_zero_is_known_from_one_row_or_none)
+{
+    struct random random = {1};
+    open_fleet(_i ? "type: regression, fields: [t], response: y"
+                  : "type: regression, fields: [t], response: y, parameters: {slopes: {share: "
+                    "always}, intercept: {share: always}, noise: {share: always}}");
+    for (size_t n = 0; n < 4; n++) {
+        for (int i = 0; i < (n ? 300 : _i); i++) {
+            double t = random_normal(&random);
+            bench_feed(&fleet[n], 1.8e9 + t, 20.0 * _i * (double)n + t + random_normal(&random));
+        }
+    }
+    tell_first();
+    const struct estimate *line = instance_current(fleet->instance)->pooled;
+    ck_assert_double_eq_tol(line->anchored[0], 0, 4);
+    ck_assert_double_lt(line->covariance[0], 1.5);
+    close_fleet();
+}
+END_TEST
+
+/* A mixture's fit leans on its group by the likely error, which the caution would overstate. */
+START_TEST(the_margin_of_caution_is_told_apart)
+{
+    struct random random = {1};
+    open_fleet(ONE_MEAN);
+    for (int n = 0; n < NODES; n++)
+        feed(n, &random, ROWS, 0);
+    tell_first();
+    const struct estimate *mean = instance_current(fleet->instance)->pooled;
+    ck_assert_double_gt(mean->margin, 0.3);
+    ck_assert_double_gt((1 - mean->margin) * mean->variance[0], 1.0 / (NODES * ROWS));
+    close_fleet();
+}
+END_TEST
+
 void add_interval_tests(Suite *suite)
 {
     TCase *tests = tcase_create("intervals");
@@ -324,7 +435,14 @@ void add_interval_tests(Suite *suite)
     tcase_add_test(tests, newcomers_do_not_talk_the_fleet_out_of_its_inflation);
     tcase_add_test(tests, a_unit_cannot_hide_in_its_own_wandering);
     tcase_add_test(tests, one_faulty_field_is_not_diluted_by_many_sound_ones);
+    tcase_add_test(tests, equal_nodes_with_several_fields_gain_nearly_all);
+    tcase_add_test(tests, a_smooth_node_keeps_its_inflation_among_rough_ones);
+    tcase_add_test(tests, copies_of_one_sensor_are_worth_one);
     tcase_add_loop_test(tests, the_order_of_arrival_changes_no_estimate, 0, 8);
+    tcase_add_loop_test(tests, a_node_that_cannot_weigh_its_rows_takes_no_group, 0, 2);
+    tcase_add_test(tests, nodes_that_always_share_agree_whatever_their_noise);
+    tcase_add_loop_test(tests, a_line_far_from_zero_is_known_from_one_row_or_none, 0, 2);
+    tcase_add_test(tests, the_margin_of_caution_is_told_apart);
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
 }
