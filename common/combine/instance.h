@@ -33,7 +33,7 @@ struct relation {
     float probability; /* of being in one group */
     uint16_t group;    /* the member's, from 1; 0 if it has no such parameter */
     unsigned verdict : 2, leaning : 2;
-    bool faint : 1;   /* the member says too little, or too long ago, to be found alike */
+    bool faint : 1;   /* either says too little, or too long ago, to be found alike */
     bool noticed : 1; /* `since` is set */
     bool parting : 1; /* it ceased to be shared in the last review */
 
@@ -79,8 +79,6 @@ struct combiner {
     void (*preview)(const struct instance *instance);
     /* Unless the rule blends: `own` with every row so far. It lasts as a preview does. */
     const struct evidence *(*evidence)(const struct instance *instance);
-    /* Optional: whether there are enough own rows to find the factor shared. */
-    bool (*informed)(const struct instance *instance, const struct factor *factor);
     /* Gives the hyperparameters that a member's factor stands for by itself. Returns the number by
      * which their variances must be multiplied. */
     double (*read_factor)(double *out, const struct evidence *evidence,

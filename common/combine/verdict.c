@@ -24,13 +24,13 @@ static void decide(struct relation *relation, enum verdict verdict, double now)
     relation->noticed = true;
 }
 
-static void review_member(struct instance *instance, struct relation *relation, bool informed)
+static void review_member(struct instance *instance, struct relation *relation)
 {
     const struct estimator *estimator = instance->estimator;
     enum verdict leaning = relation->verdict;
     if (relation->probability < LEAVE_BELOW)
         leaning = VERDICT_DIFFERS;
-    else if (relation->probability > JOIN_ABOVE && informed && !relation->faint)
+    else if (relation->probability > JOIN_ABOVE && !relation->faint)
         leaning = VERDICT_SHARED;
     if (leaning != relation->leaning)
         relation->leaning_since = estimator->now;
@@ -87,9 +87,6 @@ static void note_events(struct instance *instance, size_t block, size_t left, bo
 /* When a group parts, the smaller side has left it; when two meet, the smaller has joined. */
 static void review_block(struct instance *instance, size_t block)
 {
-    const struct combiner *rule = instance->estimator->rule;
-    bool informed =
-        !rule->informed || rule->informed(instance, instance->own->blocks[block].factor);
     size_t kept = 0, lost = 0, gained = 0, unsure = 0, others = 0;
     for (size_t m = 0; m < instance->company_count; m++) {
         struct relation *relation = instance_relation(instance, m, block);
@@ -100,7 +97,7 @@ static void review_block(struct instance *instance, size_t block)
             continue;
         }
         enum verdict before = relation->verdict;
-        review_member(instance, relation, informed);
+        review_member(instance, relation);
         bool shared = relation->verdict == VERDICT_SHARED;
         kept += shared && before == VERDICT_SHARED;
         relation->parting = !shared && before == VERDICT_SHARED;

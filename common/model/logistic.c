@@ -335,7 +335,7 @@ const struct model_type model_logistic = {
     .shape = shape,
     .summarise = summarise,
     .memory = &(const struct model_memory){create, copy, destroy, observe, fade, archive, fit,
-                                           adopt, NULL, reorder},
+                                           adopt, reorder},
     .start = start,
     .iterate = iterate,
     .predict = predict,

@@ -49,9 +49,6 @@ struct model_memory {
     /* Takes the pooled estimates as the point from which to see the window. `borrowed` has, for
      * each factor, the part of its precision that came from others. */
     void (*adopt)(void *state, struct belief pooled, const double *borrowed);
-    /* Optional: a peer has a component here that this node lacks. Returns whether the next fit will
-     * try it. */
-    bool (*suggest)(struct model *model, const double *mean, const double *variance);
     void (*reorder)(void *state, const size_t *from); /* see order.h */
 };
 

@@ -1,14 +1,12 @@
 /* A target's estimate: the average over being alone or in each group, under each hypothesis. */
 #include "combine/pool/regroup.h"
 
-#include "base/memory.h"
 #include "family/normal.h"
 #include "math/special.h"
 #include "math/vector.h"
 #include "model/prior.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_SCENARIOS = 48 };
 static const double NEGLIGIBLE = 1e-4;
@@ -164,8 +162,10 @@ static void project_members(struct work *work)
     const struct grouping *grouping = work->grouping;
     const struct factor *factor = work->factor;
     size_t size = family_normal.size(factor->dimension);
-    work->projected = memory_new(grouping->estimator->member_count * size, sizeof(double));
-    for (size_t m = 0; m < grouping->estimator->member_count; m++) {
+    work->projected = arena_new(&work->grouping->scratch, grouping->estimator->member_count * size,
+                                sizeof(double));
+    for (size_t i = 0; i < grouping->count; i++) {
+        size_t m = grouping->order[i];
         const struct slot *slot = last_slot(work, m);
         if (!slot)
             continue;
@@ -189,10 +189,10 @@ static void joint_message(struct work *work, const struct instance *target,
     while (total && memcmp(total->choices, choices, blocks * sizeof *choices) != 0)
         total = total->next;
     if (!total) {
-        total = memory_new(1, sizeof *total + size * sizeof(double));
+        total = arena_new(&work->grouping->scratch, 1, sizeof *total + size * sizeof(double));
         memcpy(total->choices, choices, blocks * sizeof *choices);
-        for (size_t m = 0; m < work->grouping->estimator->member_count; m++)
-            add_member(work, total->h, m, choices, 1);
+        for (size_t i = 0; i < work->grouping->count; i++)
+            add_member(work, total->h, work->grouping->order[i], choices, 1);
         total->next = work->totals;
         work->totals = total;
     }
@@ -203,22 +203,6 @@ static void joint_message(struct work *work, const struct instance *target,
             loosen(work, h, b, work->slots[b].population.hypotheses[choices[b].hypothesis].spread);
     if (work->factor->anchor)
         normal_move_anchor(h, d, work->grouping->anchor, target->own->factors[work->index].anchor);
-}
-
-static void message(struct work *work, const struct instance *target, const struct choice *choices,
-                    double *h)
-{
-    struct slot *slot = work->slots;
-    if (work->factor->block_count > 1) {
-        joint_message(work, target, choices, h);
-    } else if (choices->group) {
-        double own[FAMILY_SIZE];
-        partition_message(&slot->partition, slot->sources[target->member], choices->group - 1U,
-                          choices->hypothesis, own);
-        match_embed(h, slot->block, NULL, NULL, own);
-    } else {
-        vector_clear(h, work->factor->family->size(work->factor->dimension));
-    }
 }
 
 static double repeats(const struct slot *slot, size_t member, struct choice choice)
@@ -238,8 +222,13 @@ static bool estimate_scenario(struct work *work, const struct instance *target, 
     size_t d = factor->dimension;
     double h[FAMILY_SIZE], others[FAMILY_SIZE], wider[MATRIX_SIDE] = {0};
     vector_copy(h, own, factor->family->size(d));
-    message(work, target, choices, others);
-    factor->family->add(h, others, 1, d);
+    if (factor->block_count > 1)
+        joint_message(work, target, choices, others);
+    else if (choices->group)
+        partition_message(&work->slots->partition, work->slots->sources[target->member],
+                          choices->group - 1U, choices->hypothesis, others);
+    if (factor->block_count > 1 || choices->group)
+        factor->family->add(h, others, 1, d);
     factor_estimate(factor, h, false, one);
     if (!one->anchored) {
         vector_scale(one->variance, repeats(work->slots, target->member, *choices),
@@ -336,7 +325,8 @@ static void average_scenarios(struct work *work, const struct instance *target, 
     size_t known = 0;
     for (size_t i = 0; i < beam->count; i++) {
         if (!work->outcomes[known])
-            work->outcomes[known] = estimates_for(work->factor, 1);
+            work->outcomes[known] =
+                arena_keep(&work->grouping->scratch, estimates_for(work->factor, 1));
         beam->scenarios[known] = beam->scenarios[i];
         known +=
             estimate_scenario(work, target, own, beam->scenarios[i].choices, work->outcomes[known]);
@@ -357,17 +347,14 @@ static void set_spread(struct estimate *estimate, const struct slot *slot, size_
     const struct block *block = slot->block;
     const struct family *family = block->factor->family;
     double mean[MATRIX_CELLS], variance[MATRIX_CELLS];
-    const struct population *population = &slot->population;
-    bool known = spread > 0;
-    if (known && family->location) {
-        known = family->moments(population->unit, block->dimension, false, mean, variance);
-    } else if (known) {
-        /* These variances depend on the value, so take it from the target's own group. */
-        const double *h =
-            slot->partition.groups[slot->partition.labels[slot->sources[member]]].tally;
-        known = family->moments(h, block->dimension, false, mean, variance);
-        spread *= family->amount(h, population->unit, block->dimension);
-    }
+    /* Other families' variances depend on the value, so take that from the target's own group. */
+    const double *unit = slot->population.unit,
+                 *h = family->location || !(spread > 0)
+                          ? unit
+                          : slot->partition.groups[slot->partition.labels[slot->sources[member]]]
+                                .tally;
+    bool known = spread > 0 && family->moments(h, block->dimension, false, mean, variance);
+    spread *= known ? family->amount(h, unit, block->dimension) : 0;
     for (size_t k = 0; k < family->elements(block->dimension); k++)
         estimate->spread[block_element(block, k)] = known ? sqrt(spread * variance[k]) : 0;
 }
@@ -426,11 +413,4 @@ void estimate_factor(struct grouping *grouping, size_t factor)
         project_members(&work);
     for (size_t v = 0; v < grouping->target_count; v++)
         estimate_target(&work, grouping->targets[v]);
-    for (struct total *next; work.totals; work.totals = next) {
-        next = work.totals->next;
-        free(work.totals);
-    }
-    free(work.projected);
-    for (size_t i = 0; i < MOST_SCENARIOS; i++)
-        free(work.outcomes[i]);
 }

@@ -1,14 +1,12 @@
 /* Brings the members' evidence about one parameter to a common footing, and groups it. */
 #include "combine/pool/regroup.h"
 
-#include "base/memory.h"
 #include "family/normal.h"
 #include "family/wishart.h"
 #include "math/special.h"
 #include "math/vector.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 void factor_alone(double *out, const struct factor *factor)
 {
@@ -26,16 +24,14 @@ void slot_evidence(const struct grouping *grouping, const struct slot *slot, siz
                    double *h)
 {
     size_t m = slot->members[source];
-    const struct factor *factor = factor_of(grouping, slot, source);
+    const struct factor *factor = factor_of(grouping, slot, source), *ours = slot->block->factor;
+    const struct slot *noise = ours->noise ? &grouping->slots[ours->noise->blocks->number] : NULL;
     const double *covariance = NULL;
-    for (size_t b = 0; factor->noise && b < grouping->shape->block_count; b++) {
-        const struct slot *noise = &grouping->slots[b];
-        if (matches_of(grouping, m)[b].block == factor->noise->blocks && noise->covariances &&
-            noise->sources[m] != SOURCE_NONE && noise->covariance_known[noise->sources[m]])
-            covariance = noise->covariances +
-                         noise->sources[m] * noise->block->dimension * noise->block->dimension;
-    }
-    if (covariance)
+    if (noise && noise->sources[m] != SOURCE_NONE &&
+        factor_of(grouping, noise, noise->sources[m]) == factor->noise)
+        covariance = noise->covariances +
+                     noise->sources[m] * family_wishart.elements(noise->block->dimension);
+    if (covariance && covariance[0] > 0)
         factor_rescale(h, factor, covariance);
     else
         factor_alone(h, factor);
@@ -89,28 +85,11 @@ static void intercept_evidence(struct grouping *grouping, const struct slot *slo
     }
 }
 
-static void gather(struct grouping *grouping, const struct slot *slot, double *evidence,
-                   double *counts)
-{
-    size_t size = slot->block->factor->family->size(slot->block->dimension);
-    for (size_t i = 0; i < slot->count; i++) {
-        const struct match *match = match_of(grouping, slot, i);
-        double h[FAMILY_SIZE];
-        slot_evidence(grouping, slot, i, h);
-        counts[i] = slot_rows(grouping, slot, i);
-        if (is_intercept(slot->block) && is_intercept(match->block))
-            intercept_evidence(grouping, slot, i, h, evidence + i * size);
-        else
-            block_marginal(evidence + i * size, match->block, h, match->order);
-    }
-}
-
 /* Groups as if no source knew its value to better than a third of the tolerance. */
-static void group_tolerantly(struct slot *slot, const double *sharp, const double *counts)
+static void group_tolerantly(struct slot *slot, double *evidence, const double *counts)
 {
     const struct family *family = slot->population.family;
     size_t d = slot->population.dimension, elements = family->elements(d);
-    double *evidence = memory_copy(sharp, slot->count * slot->population.size, sizeof *sharp);
     double least = pow(slot->block->settings.tolerance / 3, 2), mean[MATRIX_CELLS],
            variance[MATRIX_CELLS];
     for (size_t i = 0; i < slot->count; i++) {
@@ -122,18 +101,16 @@ static void group_tolerantly(struct slot *slot, const double *sharp, const doubl
         family_scale(family, h, sharpest / (sharpest + least), d);
     }
     struct population blurred;
-    population_init(&blurred, family, d, evidence, counts, slot->common, slot->count, false);
+    population_init(&blurred, slot->population.arena, family, d, evidence, counts, slot->common,
+                    slot->count, false);
     blurred.common_noise = false;
     partition_search(&slot->partition, &slot->population, &blurred);
-    population_free(&blurred);
-    free(evidence);
 }
 
-static void pool_noise(const struct grouping *grouping, struct slot *slot)
+static void pool_noise(struct grouping *grouping, struct slot *slot)
 {
     size_t d = slot->block->dimension;
-    slot->covariances = memory_new(slot->count * d * d, sizeof *slot->covariances);
-    slot->covariance_known = memory_new(slot->count, sizeof *slot->covariance_known);
+    slot->covariances = arena_new(&grouping->arena, slot->count * d * d, sizeof *slot->covariances);
     for (size_t i = 0; i < slot->count; i++) {
         double message[FAMILY_SIZE], placed[FAMILY_SIZE], h[FAMILY_SIZE];
         const struct match *match = match_of(grouping, slot, i);
@@ -141,8 +118,8 @@ static void pool_noise(const struct grouping *grouping, struct slot *slot)
         match_embed(placed, match->block, match->order, NULL, message);
         slot_evidence(grouping, slot, i, h);
         family_wishart.add(h, placed, 1, d);
-        slot->covariance_known[i] =
-            family_wishart.moments(h, d, false, slot->covariances + i * d * d, message);
+        if (!family_wishart.moments(h, d, false, slot->covariances + i * d * d, message))
+            slot->covariances[i * d * d] = 0;
     }
 }
 
@@ -170,25 +147,25 @@ void slot_group(struct grouping *grouping, struct slot *slot)
         return;
     choose_anchor(grouping, slot);
     size_t size = family->size(block->dimension);
-    double *evidence = memory_new(slot->count * (size + 1), sizeof *evidence),
+    double *evidence = arena_new(&grouping->scratch, slot->count * (size + 1), sizeof *evidence),
            *counts = evidence + slot->count * size;
-    gather(grouping, slot, evidence, counts);
+    for (size_t i = 0; i < slot->count; i++) {
+        const struct match *match = match_of(grouping, slot, i);
+        double h[FAMILY_SIZE];
+        slot_evidence(grouping, slot, i, h);
+        counts[i] = slot_rows(grouping, slot, i);
+        if (is_intercept(block) && is_intercept(match->block))
+            intercept_evidence(grouping, slot, i, h, evidence + i * size);
+        else
+            block_marginal(evidence + i * size, match->block, h, match->order);
+    }
     bool decreed = block->settings.share == SHARE_ALWAYS;
-    population_init(&slot->population, family, block->dimension, evidence, counts, slot->common,
-                    slot->count, decreed);
+    population_init(&slot->population, &grouping->scratch, family, block->dimension, evidence,
+                    counts, slot->common, slot->count, decreed);
     if (block->settings.tolerance > 0 && !decreed)
         group_tolerantly(slot, evidence, counts);
     else
         partition_search(&slot->partition, &slot->population, &slot->population);
     if (family->noise)
         pool_noise(grouping, slot);
-    free(evidence);
-}
-
-void slot_free(struct slot *slot)
-{
-    free(slot->members);
-    free(slot->weights);
-    free(slot->covariances);
-    free(slot->covariance_known);
 }

@@ -1,12 +1,10 @@
 #include "combine/pool/group.h"
 
-#include "base/memory.h"
 #include "family/normal.h"
 #include "math/special.h"
 #include "math/vector.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* A hypothesis this far below the best, in log odds, is not worth a look beyond it. */
 static const double FALLEN = 7;
@@ -39,7 +37,7 @@ static void rough_unit(const struct population *population, const double *eviden
                        const double *counts, double *rough)
 {
     size_t d = population->dimension, size = population->size;
-    double *values = memory_new(population->count, sizeof *values);
+    double *values = arena_new(population->arena, population->count, sizeof *values);
     bool located = population->family->location;
     vector_clear(rough, size);
     for (size_t k = 0; k < (located ? d : size); k++) {
@@ -50,7 +48,6 @@ static void rough_unit(const struct population *population, const double *eviden
                 values[found++] = evidence[i * size + cell] / counts[i];
         rough[cell] = found ? special_median(values, found) : 1;
     }
-    free(values);
 }
 
 /* The average shape of the sources' evidence, at the median amount per observation. */
@@ -58,7 +55,8 @@ static void find_unit(struct population *population, const double *evidence, con
 {
     const struct family *family = population->family;
     size_t d = population->dimension, found = 0;
-    double rough[FAMILY_SIZE], *each = memory_new(population->count, sizeof *each);
+    double rough[FAMILY_SIZE],
+        *each = arena_new(population->arena, population->count, sizeof *each);
     rough_unit(population, evidence, counts, rough);
     for (size_t i = 0; i < population->count; i++) {
         double amount = family->amount(evidence + i * population->size, rough, d);
@@ -74,7 +72,6 @@ static void find_unit(struct population *population, const double *evidence, con
     family->add(population->unit, rough, found ? 1e-7 * (double)found : 1, d);
     if (found)
         family_scale(family, population->unit, special_median(each, found) / (double)found, d);
-    free(each);
 }
 
 /* Measures each source, and returns a well-informed one's amount: the runner-up's, or one
@@ -144,34 +141,30 @@ static void set_hypotheses(struct population *population, double typical)
     }
 }
 
-void population_init(struct population *population, const struct family *family, size_t dimension,
-                     const double *evidence, const double *counts, const double *common,
-                     size_t count, bool decreed)
+void population_init(struct population *population, struct arena *arena,
+                     const struct family *family, size_t dimension, const double *evidence,
+                     const double *counts, const double *common, size_t count, bool decreed)
 {
     size_t size = family->size(dimension);
-    *population = (struct population){.family = family,
+    *population = (struct population){.arena = arena,
+                                      .family = family,
                                       .dimension = dimension,
                                       .size = size,
                                       .count = count,
                                       .spreads = decreed ? 1 : GROUP_SPREADS,
                                       .common_noise = !decreed && !family->discrete};
     population->tally_size = population->spreads * (size + EXTRA);
-    population->unit = memory_new(size + count * (2 + population->tally_size), sizeof(double));
+    population->unit =
+        arena_new(arena, size + count * (2 + population->tally_size), sizeof(double));
     population->amounts = population->unit + size;
     population->restraints = population->amounts + count;
     population->tallies = population->restraints + count;
     find_unit(population, evidence, counts);
     set_hypotheses(population, measure(population, evidence, counts, family->location && !decreed));
-    double nothing[FAMILY_SIZE];
-    vector_clear(nothing, size);
-    population->unnarrowed = family->narrowing(family, nothing, population->unit, dimension);
+    population->unnarrowed =
+        family->narrowing(family, (double[FAMILY_SIZE]){0}, population->unit, dimension);
     for (size_t i = 0; i < count; i++)
         fill_tally(population, i, evidence + i * size, common[i]);
-}
-
-void population_free(struct population *population)
-{
-    free(population->unit);
 }
 
 struct group population_source(const struct population *population, size_t source)
@@ -196,8 +189,10 @@ static void add_part(const struct population *population, double *part, const do
 
 void group_add(const struct population *population, struct group *group, size_t source)
 {
+    if (!group->tally)
+        group->tally = arena_new(population->arena, population->tally_size, sizeof(double));
     if (!group->members++)
-        group->tally = memory_new(population->tally_size, sizeof(double));
+        vector_clear(group->tally, population->tally_size);
     for (size_t s = 0; s < population->spreads; s++)
         add_part(population, part_of(population, group->tally, s),
                  population_evidence(population, source, s), 1);

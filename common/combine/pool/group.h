@@ -10,6 +10,7 @@
 #ifndef COMBINE_POOL_GROUP_H
 #define COMBINE_POOL_GROUP_H
 
+#include "base/arena.h"
 #include "family/family.h"
 
 /* Hypothesis 0 is equality, the next ones are growing spreads, and the rest common noise. */
@@ -24,6 +25,7 @@ struct hypothesis {
 
 /* The sources, each with its evidence blurred by every spread. */
 struct population {
+    struct arena *arena; /* owns its memory, and that of its groups */
     const struct family *family;
     size_t dimension, size, count, tally_size;
     struct hypothesis hypotheses[GROUP_HYPOTHESES];
@@ -42,7 +44,7 @@ struct assessment {
     double hypotheses[GROUP_HYPOTHESES]; /* their probabilities */
 };
 
-/* The sum of members' tallies. Zeroed, it is empty. */
+/* The sum of members' tallies. */
 struct group {
     size_t members;
     double *tally;
@@ -51,14 +53,13 @@ struct group {
 
 /* `evidence` has `count` vectors of the family, worth `counts` observations each. `common` is the
  * part of each one's error that was found to be in common, and has been taken out of it. */
-void population_init(struct population *population, const struct family *family, size_t dimension,
-                     const double *evidence, const double *counts, const double *common,
-                     size_t count, bool decreed);
-void population_free(struct population *population);
+void population_init(struct population *population, struct arena *arena,
+                     const struct family *family, size_t dimension, const double *evidence,
+                     const double *counts, const double *common, size_t count, bool decreed);
 /* One source as a group, unscored. It borrows the population's memory. */
 struct group population_source(const struct population *population, size_t source);
 
-/* Adds a source, and leaves the assessment out of date. The caller frees the tally. */
+/* Adds a source, and leaves the assessment out of date. */
 void group_add(const struct population *population, struct group *group, size_t source);
 /* Assesses `a` with the members of `b` added (sign 1), removed (-1) or ignored (0). */
 struct assessment group_assess(const struct population *population, const struct group *a,

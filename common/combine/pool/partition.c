@@ -21,8 +21,7 @@ static void rebuild(struct partition *partition, size_t label)
 {
     const struct population *population = partition->population;
     struct group *group = &partition->groups[label];
-    free(group->tally);
-    *group = (struct group){0};
+    group->members = 0;
     for (size_t i = 0; i < population->count; i++)
         if (partition->labels[i] == label)
             group_add(population, group, i);
@@ -44,15 +43,6 @@ static void renumber(struct partition *partition, const struct population *popul
     free(numbers);
     for (size_t label = 0; label < before; label++)
         rebuild(partition, label);
-}
-
-void partition_free(struct partition *partition)
-{
-    for (size_t g = 0; g < partition->group_count; g++)
-        free(partition->groups[g].tally);
-    free(partition->groups);
-    free(partition->labels);
-    free(partition->chances);
 }
 
 struct assessment partition_joined(const struct partition *partition, size_t source, size_t group)
@@ -205,12 +195,13 @@ void partition_search(struct partition *partition, const struct population *popu
     /* A wide group never comes apart by single moves, so the search starts from equal ones. */
     struct population tight = *judged;
     tight.spreads = 1;
-    *partition = (struct partition){.population = &tight,
-                                    .labels = memory_new(count, sizeof(size_t)),
-                                    .groups = memory_new(2 * count, sizeof(struct group))};
+    *partition =
+        (struct partition){.population = &tight,
+                           .labels = arena_new(population->arena, count, sizeof(size_t)),
+                           .groups = arena_new(population->arena, 2 * count, sizeof(struct group))};
     if (judged->spreads == 1) {
         partition->group_count = 1;
-        partition->chances = memory_new(count, sizeof(struct chance));
+        partition->chances = arena_new(population->arena, count, sizeof(struct chance));
         for (size_t i = 0; i < count; i++)
             partition->chances[i] = (struct chance){1, 1};
         renumber(partition, population);
@@ -224,6 +215,7 @@ void partition_search(struct partition *partition, const struct population *popu
         changed = !round || (round < ROUNDS && merge(partition));
         changed |= sweep(partition, round < ROUNDS);
     }
+    arena_keep(population->arena, partition->chances);
     if (judged != population)
         renumber(partition, population);
 }

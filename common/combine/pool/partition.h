@@ -24,7 +24,6 @@ struct partition {
  * decreed, and there is one certain group. */
 void partition_search(struct partition *partition, const struct population *population,
                       const struct population *judged);
-void partition_free(struct partition *partition);
 
 static inline struct chance *partition_chance(const struct partition *partition, size_t source,
                                               size_t group)

@@ -11,15 +11,10 @@
 
 /* Changes of own evidence, in its standard errors or as a part of its rows. */
 static const double LARGE_MOVE = 2, LARGE_GROWTH = 0.5, SMALL_MOVE = 0.01;
-/* Own rows are summed up when they have grown by this part, or else after a wait in intervals. */
-static const double SUMMARY_GROWTH = 0.05, SUMMARY_WAIT = 16, REFIT_WAIT = 64;
-/* A regrouping waits this many intervals divided by the square of the urgency, up to the longest.
- */
-static const double REGROUP_WAIT = 8, LONGEST_WAIT = 64;
-/* With fewer effective rows of its own, a node is in a group mostly by assumption. */
-static const double FEWEST_ROWS = 20;
-/* Early in a mixture, the components themselves are still in doubt. */
-static const double FEWEST_MIXED_ROWS = 150;
+/* Own rows are summed up when they have grown by a part, or else after a wait in intervals. A
+ * regrouping waits its own divided by the square of the urgency. The longest wait bounds that, and
+ * is the wait for a summary that takes a fit. */
+static const double SUMMARY_GROWTH = 0.05, SUMMARY_WAIT = 16, REGROUP_WAIT = 8, LONGEST_WAIT = 64;
 
 /* In one step, so that many instances of a mixture do not deafen the daemon. */
 enum { MOST_REGROUPINGS = 16 };
@@ -28,7 +23,7 @@ enum { MOST_REGROUPINGS = 16 };
 enum { MOST_REFINEMENTS = 32 };
 
 struct pool {
-    uint64_t summarised_revision, summarised_taken, published_taken;
+    uint64_t summarised_revision, summarised_taken;
     double summarised_at, grouped_at;
     struct estimate *baseline; /* what change is measured from */
     double baseline_weight;
@@ -162,13 +157,12 @@ static void summarise(struct instance *instance)
         instance->change = CHANGE_LARGE;
         set_baseline(instance);
         pool->urgency -= 1;
-    } else if (refined && instance->change == CHANGE_NONE) {
-        instance->change = CHANGE_SMALL;
-    }
-    if (large)
         members_changed(instance->estimator);
-    else if (refined || model->revision != pool->summarised_revision)
+    } else if (refined || model->revision != pool->summarised_revision) {
         make_stale(instance->estimator, 0);
+    }
+    if (refined && instance->change == CHANGE_NONE)
+        instance->change = CHANGE_SMALL;
     pool->summarised_revision = model->revision;
     pool->summarised_taken = model->taken;
     pool->summarised_at = instance->estimator->now;
@@ -243,8 +237,6 @@ static void regroup(struct instance *instance)
     count = estimate_pooled(targets, count);
     for (size_t i = 0; i < count; i++) {
         struct pool *pool = targets[i]->state;
-        if (mixture && has_company(estimator))
-            pool->adopted |= suggest_component(targets[i]);
         if (targets[i]->model.state)
             adopt(targets[i]);
         pool->changes = estimator->changes;
@@ -264,7 +256,7 @@ static double summary_due(const struct instance *instance)
         return unsummarised(instance) ? estimator->now : INFINITY;
     /* Fading alone is no news: peers fade their copies themselves. */
     return fresh > 0 ? pool->summarised_at +
-                           (model->state ? REFIT_WAIT : SUMMARY_WAIT) * estimator->interval
+                           (model->state ? LONGEST_WAIT : SUMMARY_WAIT) * estimator->interval
                      : INFINITY;
 }
 
@@ -323,7 +315,7 @@ static double step(struct estimator *estimator)
         if (instance && summary_due(instance) <= estimator->now)
             summarise(instance);
         if (instance && instance->change == CHANGE_NONE &&
-            instance->model.taken != state_of(instance)->published_taken)
+            instance->model.taken != state_of(instance)->baseline_taken)
             instance->change = CHANGE_SMALL;
     }
     if (estimator->shape->components)
@@ -344,7 +336,6 @@ static void prepare(struct instance *instance)
     if (instance->change == CHANGE_SMALL)
         members_changed(instance->estimator);
     set_baseline(instance);
-    state_of(instance)->published_taken = instance->model.taken;
 }
 
 static bool lags(const struct instance *instance)
@@ -416,12 +407,6 @@ static const struct evidence *current_evidence(const struct instance *instance)
     return must_preview(instance) ? preview_alone(instance)->own : instance->own;
 }
 
-static bool informed(const struct instance *instance, const struct factor *factor)
-{
-    return factor->count >= FEWEST_ROWS * fmin(factor->inflation.long_run, FEWEST_ROWS) &&
-           (!instance->own->components || instance->own->observations >= FEWEST_MIXED_ROWS);
-}
-
 static double read_factor(double *out, const struct evidence *evidence, const struct factor *factor)
 {
     (void)evidence;
@@ -446,7 +431,6 @@ const struct combiner combiner_pool = {
     .prepare = prepare,
     .preview = preview,
     .evidence = current_evidence,
-    .informed = informed,
     .read_factor = read_factor,
     .effective_observations = effective_observations,
 };

@@ -1,19 +1,20 @@
 #include "combine/pool/regroup.h"
 
-#include "base/memory.h"
 #include "base/work.h"
 #include "combine/circles.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A source worth fewer rows than this cannot be found alike. */
-static const double FAINT_ROWS = 10;
+/* A source worth fewer rows than the first cannot be found alike. A target with fewer effective
+ * rows than the second is in a group mostly by assumption. */
+static const double FAINT_ROWS = 10, FEWEST_ROWS = 20;
 
-static int by_name(const void *a, const void *b)
+static int by_name(const void *a, const void *b, void *members)
 {
-    const struct member *x = *(const struct member *const *)a,
-                        *y = *(const struct member *const *)b;
+    const struct member *x = (struct member *)members + *(const size_t *)a,
+                        *y = (struct member *)members + *(const size_t *)b;
     int order = strcmp(x->node, y->node);
     order = order ? order : strcmp(x->model, y->model);
     return order ? order : strcmp(x->value, y->value);
@@ -25,7 +26,7 @@ static void add_source(struct grouping *grouping, size_t m)
     work_pause(grouping->estimator->spec);
     match_evidence(grouping->shape, member->evidence,
                    grouping->matches + m * grouping->shape->block_count, NULL);
-    grouping->order[grouping->count++] = member;
+    grouping->order[grouping->count++] = m;
 }
 
 static void match_members(struct grouping *grouping)
@@ -34,8 +35,9 @@ static void match_members(struct grouping *grouping)
     struct member_list circle = circle_of(grouping->targets[0]);
     size_t count = grouping->estimator->member_count,
            first = circles->seats[grouping->targets[0]->member].first;
-    grouping->matches = memory_new(count * grouping->shape->block_count, sizeof *grouping->matches);
-    grouping->order = memory_new(count, sizeof(struct member *));
+    grouping->matches = arena_new(&grouping->arena, count * grouping->shape->block_count,
+                                  sizeof *grouping->matches);
+    grouping->order = arena_new(&grouping->arena, count, sizeof *grouping->order);
     for (size_t i = 0; i < circle.count; i++)
         add_source(grouping, circle.items[i]);
     for (size_t i = 0; i < circles->witnesses.count; i++)
@@ -43,13 +45,16 @@ static void match_members(struct grouping *grouping)
             add_source(grouping, circles->witnesses.items[i]);
     for (size_t i = 0; i < circles->records.count; i++)
         add_source(grouping, circles->records.items[i]);
-    qsort(grouping->order, grouping->count, sizeof(struct member *), by_name);
+    qsort_r(grouping->order, grouping->count, sizeof(size_t), by_name,
+            grouping->estimator->members);
 }
 
 static void relate(const struct grouping *grouping, const struct slot *slot,
                    struct instance *target)
 {
     size_t own = slot->sources[target->member];
+    const struct factor *ours = target->own->blocks[slot->block->number].factor;
+    bool unsure = ours->count < FEWEST_ROWS * fmin(ours->inflation.long_run, FEWEST_ROWS);
     for (size_t i = 0; i < target->company_count; i++) {
         struct relation *relation = instance_relation(target, i, slot->block->number);
         size_t m = target->company[i], source = slot->sources[m];
@@ -58,9 +63,10 @@ static void relate(const struct grouping *grouping, const struct slot *slot,
             source != SOURCE_NONE && own != SOURCE_NONE &&
             (m == target->member || grouping->estimator->members[m].evidence->observations > 0);
         relation->group = present ? (uint16_t)(slot->partition.labels[source] + 1) : 0;
-        relation->faint = present && factor_of(grouping, slot, source)->count *
-                                             slot->weights[source] * (1 - slot->common[source]) <
-                                         FAINT_ROWS;
+        relation->faint =
+            present && (unsure || factor_of(grouping, slot, source)->count * slot->weights[source] *
+                                          (1 - slot->common[source]) <
+                                      FAINT_ROWS);
         relation->probability =
             present ? (float)partition_together(&slot->partition, own, source) : 0;
     }
@@ -78,39 +84,7 @@ static void pool_factor(struct grouping *grouping, size_t index)
             relate(grouping, slot, grouping->targets[v]);
     }
     estimate_factor(grouping, index);
-    /* The tallies are large, and only the pooled noise is needed from here on. */
-    for (size_t b = 0; b < factor->block_count; b++) {
-        struct slot *slot = &grouping->slots[factor->blocks[b].number];
-        partition_free(&slot->partition);
-        population_free(&slot->population);
-    }
-}
-
-bool suggest_component(struct instance *target)
-{
-    const struct estimator *estimator = target->estimator;
-    const struct evidence *peer = NULL;
-    for (size_t i = 0; i < estimator->member_count && (!peer || peer == target->own); i++)
-        peer = estimator->members[(target->model.taken + i) % estimator->member_count].evidence;
-    struct outlines ours, theirs;
-    match_outlines(target->own, target->own, &ours);
-    match_outlines(target->own, peer ? peer : target->own, &theirs);
-    size_t oddest = COMPONENT_NONE;
-    double most = 0.5;
-    for (size_t their = 0; their < theirs.count; their++) {
-        double nearest = 1e300;
-        for (size_t our = 0; our < ours.count; our++) {
-            double distance = components_distance(&ours, our, &theirs, their);
-            nearest = distance < nearest ? distance : nearest;
-        }
-        if (nearest > most && nearest < 1e300) {
-            most = nearest;
-            oddest = their;
-        }
-    }
-    return oddest != COMPONENT_NONE &&
-           estimator->spec->type->memory->suggest(&target->model, theirs.mean[oddest],
-                                                  theirs.variance[oddest]);
+    arena_free(&grouping->scratch);
 }
 
 void regroup_targets(struct instance **targets, size_t count)
@@ -119,7 +93,8 @@ void regroup_targets(struct instance **targets, size_t count)
                                 .targets = targets,
                                 .target_count = count,
                                 .shape = targets[0]->own};
-    grouping.slots = memory_new(grouping.shape->block_count, sizeof *grouping.slots);
+    grouping.slots =
+        arena_new(&grouping.arena, grouping.shape->block_count, sizeof *grouping.slots);
     match_members(&grouping);
     for (size_t i = 0; i < count; i++)
         circles_introduce(targets[i]);
@@ -127,9 +102,5 @@ void regroup_targets(struct instance **targets, size_t count)
         for (size_t i = 0; i < grouping.shape->factor_count; i++)
             if (grouping.shape->factors[i].family->noise == noise)
                 pool_factor(&grouping, i);
-    for (size_t b = 0; b < grouping.shape->block_count; b++)
-        slot_free(&grouping.slots[b]);
-    free(grouping.slots);
-    free(grouping.matches);
-    free(grouping.order);
+    arena_free(&grouping.arena);
 }

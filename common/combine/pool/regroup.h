@@ -16,8 +16,7 @@ struct slot {
     size_t *members, *sources; /* the member of each source, and the source of each member */
     double *weights;           /* for age, the fleet's inflation, and noise in common */
     double *common;            /* the part of each one's error that the others have too */
-    double *covariances;       /* of a noise: each source's, pooled, in its own order */
-    bool *covariance_known;
+    double *covariances;       /* of a noise: each source's, pooled, in its own order, or 0 */
     struct population population;
     struct partition partition;
 };
@@ -28,10 +27,11 @@ struct grouping {
     size_t target_count;
     const struct evidence *shape;
     size_t count;
-    const struct member **order; /* by name, so that no answer depends on who came first */
-    struct match *matches;       /* for each member, one per block */
-    struct slot *slots;          /* one per block */
+    size_t *order;         /* the members by name, so that no answer depends on who came first */
+    struct match *matches; /* for each member, one per block */
+    struct slot *slots;    /* one per block */
     double anchor[MATRIX_SIDE];
+    struct arena arena, scratch; /* the second lasts for one factor, since tallies are large */
 };
 
 /* Regroups, and sets the targets' pooled estimates and relations. Their evidence is current. */
@@ -60,14 +60,13 @@ static inline bool is_intercept(const struct block *block)
 }
 
 /* weigh.c: lists the slot's sources, and sets their weights and their noise in common. */
-void slot_weigh(const struct grouping *grouping, struct slot *slot);
+void slot_weigh(struct grouping *grouping, struct slot *slot);
 /* The independent rows that a source is worth. */
 double slot_rows(const struct grouping *grouping, const struct slot *slot, size_t source);
 
 /* gather.c: the sources' evidence, and their groups. A noise's slot must be grouped before
  * those it scales, and slopes before their intercept. */
 void slot_group(struct grouping *grouping, struct slot *slot);
-void slot_free(struct slot *slot);
 /* A factor's values, with its noise as its own evidence estimates it. */
 void factor_alone(double *out, const struct factor *factor);
 /* A source's whole factor, weighted, and scaled by its pooled noise. */
@@ -76,9 +75,5 @@ void slot_evidence(const struct grouping *grouping, const struct slot *slot, siz
 
 /* estimate.c: every target's estimate of a factor whose slots are grouped. */
 void estimate_factor(struct grouping *grouping, size_t factor);
-
-/* Offers a mixture the component of some peer that is least like any of its own. Returns whether
- * its next fit will try it. */
-bool suggest_component(struct instance *target);
 
 #endif

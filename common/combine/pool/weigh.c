@@ -1,11 +1,9 @@
 /* Which members are sources of a parameter, and what each one's evidence is worth. */
 #include "combine/pool/regroup.h"
 
-#include "base/memory.h"
 #include "math/special.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Fewer rows than this cannot show their inflation, and have no say in the fleet's. */
 static const double TELLING_ROWS = 50;
@@ -19,19 +17,19 @@ enum { PARTNERS = 4 };
  */
 static const double CLEAR_CORRELATION = 3, MOST_COMMON = 0.97;
 
-static void list_sources(const struct grouping *grouping, struct slot *slot)
+static void list_sources(struct grouping *grouping, struct slot *slot)
 {
     const struct estimator *estimator = grouping->estimator;
     size_t members = estimator->member_count;
-    slot->members = memory_new(2 * members, sizeof *slot->members);
+    slot->members = arena_new(&grouping->arena, 2 * members, sizeof *slot->members);
     slot->sources = slot->members + members;
-    slot->weights = memory_new(2 * members, sizeof *slot->weights);
-    slot->common = slot->weights + members;
+    slot->weights = arena_new(&grouping->arena, 2 * grouping->count, sizeof *slot->weights);
+    slot->common = slot->weights + grouping->count;
     for (size_t m = 0; m < members; m++)
         slot->sources[m] = SOURCE_NONE;
     for (size_t i = 0; i < grouping->count; i++) {
-        size_t m = (size_t)(grouping->order[i] - estimator->members);
-        double weight = member_freshness(estimator, grouping->order[i]);
+        size_t m = grouping->order[i];
+        double weight = member_freshness(estimator, &estimator->members[m]);
         if (matches_of(grouping, m)[slot->block->number].block && weight > 1e-9) {
             slot->sources[m] = slot->count;
             slot->weights[slot->count] = weight;
@@ -43,9 +41,9 @@ static void list_sources(const struct grouping *grouping, struct slot *slot)
 /* One node's estimate of its inflation is noisy, so it is shrunk toward the fleet's median, the
  * more the nearer it is. A failing unit's drift looks like slow correlation, and would hide it in
  * the group. So only neighbouring rows may take an inflation beyond the fleet's range. */
-static void temper_inflation(const struct grouping *grouping, struct slot *slot)
+static void temper_inflation(struct grouping *grouping, struct slot *slot)
 {
-    double *values = memory_new(slot->count, sizeof *values);
+    double *values = arena_new(&grouping->scratch, slot->count, sizeof *values);
     size_t found = 0;
     for (size_t i = 0; i < slot->count; i++)
         if (factor_of(grouping, slot, i)->count >= TELLING_ROWS)
@@ -58,7 +56,6 @@ static void temper_inflation(const struct grouping *grouping, struct slot *slot)
         gap *= gap * gap / (gap * gap + pow(log(INFLATION_SCATTER), 2));
         slot->weights[i] *= own.long_run / (median * exp(gap));
     }
-    free(values);
 }
 
 double slot_rows(const struct grouping *grouping, const struct slot *slot, size_t source)
@@ -69,7 +66,7 @@ double slot_rows(const struct grouping *grouping, const struct slot *slot, size_
 
 /* A line through a short record has seen a narrow range of conditions, so curvature and causes that
  * were left out make it less sure than its residuals say. It is still worth one row. */
-static void doubt_short_lines(const struct grouping *grouping, struct slot *slot)
+static void doubt_short_lines(struct grouping *grouping, struct slot *slot)
 {
     for (size_t i = 0; i < slot->count; i++) {
         double rows = slot_rows(grouping, slot, i);
@@ -102,9 +99,10 @@ static size_t correlate(const struct grouping *grouping, const struct slot *slot
 
 /* Noise in common drops out of every comparison, so sources are compared by the rest of their
  * errors. The estimate gets it back; see group_repeats(). */
-static void discount_common_noise(const struct grouping *grouping, struct slot *slot)
+static void discount_common_noise(struct grouping *grouping, struct slot *slot)
 {
-    double *elements = memory_new(slot->count, sizeof *elements), total = 0, chance = 0, pairs = 0;
+    double *elements = arena_new(&grouping->scratch, slot->count, sizeof *elements), total = 0,
+           chance = 0, pairs = 0;
     for (size_t gap = 1; gap <= PARTNERS && 2 * gap <= slot->count; gap++) {
         for (size_t a = 0; a < (2 * gap == slot->count ? gap : slot->count); a++) {
             size_t b = (a + gap) % slot->count;
@@ -119,10 +117,9 @@ static void discount_common_noise(const struct grouping *grouping, struct slot *
         slot->common[i] = shown * fmin(fmax(mean, 0), MOST_COMMON);
         slot->weights[i] /= 1 - slot->common[i];
     }
-    free(elements);
 }
 
-void slot_weigh(const struct grouping *grouping, struct slot *slot)
+void slot_weigh(struct grouping *grouping, struct slot *slot)
 {
     list_sources(grouping, slot);
     temper_inflation(grouping, slot);

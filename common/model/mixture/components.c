@@ -3,8 +3,10 @@
 #include <math.h>
 #include <stdbool.h>
 
-double components_distance(const struct outlines *ours, size_t our, const struct outlines *theirs,
-                           size_t their)
+/* The Bhattacharyya distance: an eighth of the squared gap in sd, plus a term for unequal widths.
+ */
+static double components_distance(const struct outlines *ours, size_t our,
+                                  const struct outlines *theirs, size_t their)
 {
     double gaps = 0, widths = 1;
     for (size_t k = 0; k < ours->width; k++) {

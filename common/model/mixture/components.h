@@ -15,11 +15,6 @@ struct outlines {
 
 #define COMPONENT_NONE SIZE_MAX
 
-/* The Bhattacharyya distance: an eighth of the squared gap in sd, plus a term for unequal widths.
- */
-double components_distance(const struct outlines *ours, size_t our, const struct outlines *theirs,
-                           size_t their);
-
 /* Pairs them off, closest first. partner[k] is the partner of our k, or COMPONENT_NONE. */
 void components_pair(const struct outlines *ours, const struct outlines *theirs, size_t *partner);
 

@@ -28,9 +28,6 @@ struct mixture {
     struct random random;
     double next_search; /* in observations */
     double usual;       /* log likelihood per row, lately */
-    double *suggestion;
-    bool suggested;
-    double next_hint; /* in observations */
 };
 
 static void *create(const struct model_spec *spec)
@@ -41,7 +38,6 @@ static void *create(const struct model_spec *spec)
     mixture->window = (struct window){.width = d, .subject = spec};
     mixture_fit_init(&mixture->fit, d, most);
     mixture->pooled.clusters = memory_new(most * cluster_size(d), sizeof(double));
-    mixture->suggestion = memory_new(2 * d, sizeof(double));
     mixture->samples = memory_new(most + 1, sizeof *mixture->samples);
     for (size_t c = 0; c <= most; c++)
         sample_init(&mixture->samples[c], c < most ? d : most, DETAIL_APART);
@@ -58,7 +54,6 @@ static void *copy(const void *state)
     mixture_fit_copy(&to->fit, &from->fit);
     to->pooled.clusters =
         memory_copy(from->pooled.clusters, most * cluster_size(d), sizeof(double));
-    to->suggestion = memory_copy(from->suggestion, 2 * d, sizeof(double));
     to->samples = memory_new(most + 1, sizeof *to->samples);
     for (size_t c = 0; c <= most; c++) {
         sample_init(&to->samples[c], from->samples[c].width, DETAIL_APART);
@@ -73,7 +68,6 @@ static void destroy(void *state)
     for (size_t c = 0; c <= mixture->fit.most; c++)
         sample_free(&mixture->samples[c]);
     free(mixture->samples);
-    free(mixture->suggestion);
     free(mixture->pooled.clusters);
     mixture_fit_free(&mixture->fit);
     window_free(&mixture->window);
@@ -144,7 +138,6 @@ static void search(struct mixture *mixture, const struct model *model, const dou
         .components = mixture->spec->components,
         .fading = fades(mixture->spec),
         .random = &mixture->random,
-        .suggestion = mixture->suggested ? mixture->suggestion : NULL,
         .vacated = vacated,
         .context = mixture,
     };
@@ -156,7 +149,6 @@ static void search(struct mixture *mixture, const struct model *model, const dou
         vector_clear(mixture->pooled.mean, LIMIT_COMPONENTS);
         vector_clear(mixture->pooled.covariance, LIMIT_COMPONENTS);
     }
-    mixture->suggested = false;
     mixture->next_search = 1.5 * (double)model->taken;
 }
 
@@ -203,8 +195,7 @@ static size_t fit(struct model *model)
     before.count = 0;
     if (fades(mixture->spec) && mixture->fit.count && model->taken >= 8 * fewest_rows(mixture))
         mixture_outline(&mixture->fit, &data, &before);
-    bool due =
-        !mixture->fit.count || mixture->suggested || (double)model->taken >= mixture->next_search;
+    bool due = !mixture->fit.count || (double)model->taken >= mixture->next_search;
     double likelihood = due ? 0 : mixture_iterate(&mixture->fit, &data, passes, CONVERGED).window;
     /* Rows that fit much worse than usual may be a new mode. */
     double surprise = 30 + 3 * sqrt(rows * (double)window->width);
@@ -335,20 +326,6 @@ static void adopt(void *state, struct belief pooled, const double *borrowed)
     }
 }
 
-static bool suggest(struct model *model, const double *mean, const double *variance)
-{
-    struct mixture *mixture = model->state;
-    size_t d = mixture->fit.width;
-    /* Peers may really differ, so hints are spaced out like the node's own searches. */
-    if ((double)model->taken < mixture->next_hint || !mixture->fit.count)
-        return false;
-    mixture->next_hint = 2 * (double)model->taken;
-    mixture->suggested = true;
-    vector_copy(mixture->suggestion, mean, d);
-    vector_copy(mixture->suggestion + d, variance, d);
-    return true;
-}
-
 static void reorder(void *state, const size_t *from)
 {
     struct mixture *mixture = state;
@@ -366,7 +343,7 @@ static void reorder(void *state, const size_t *from)
 }
 
 const struct model_memory mixture_memory = {create,  copy, destroy, observe, fade,
-                                            archive, fit,  adopt,   suggest, reorder};
+                                            archive, fit,  adopt,   reorder};
 
 /* Unsure assignments hide information: about three times their ambiguity, as a part of the count.
  */

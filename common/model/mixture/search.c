@@ -316,15 +316,6 @@ static void try_openings(struct contest *contest, const struct mixture_fit *base
     window_row(search->data.window, stray_row(contest->current, search), CLUSTER_MEAN(opened));
     CLUSTER_COUNT(opened) = 1;
     compete(contest);
-    if (search->suggestion) {
-        mixture_fit_copy(trial, base);
-        vector_copy(CLUSTER_MEAN(opened), search->suggestion, d);
-        CLUSTER_COUNT(opened) = 1 + 0.1 * (double)search->data.window->count;
-        for (size_t k = 0; k < d; k++)
-            CLUSTER_SCATTER(opened, d)
-        [k * d + k] = CLUSTER_COUNT(opened) * search->suggestion[d + k];
-        compete(contest);
-    }
 }
 
 static void try_moves(struct contest *contest, struct mixture_fit *base)

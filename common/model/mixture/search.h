@@ -10,7 +10,6 @@ struct mixture_search {
     size_t components;        /* 0: as many as the rows support */
     bool fading;              /* so a mode with next to no rows is resting, not wrong */
     struct random *random;
-    const double *suggestion; /* a mean and variances to try as a component, or NULL */
     /* Told that component `gone` has no retired rows now, or has those of `moved` if they differ.
      */
     void (*vacated)(void *context, size_t gone, size_t moved);

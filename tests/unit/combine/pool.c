@@ -330,4 +330,5 @@ void unit_add(Suite *suite)
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
     add_interval_tests(suite);
+    add_schedule_tests(suite);
 }

@@ -41,5 +41,6 @@ void add_stream_tests(TCase *tests);
 void add_wild_tests(TCase *tests);
 void add_diffusion_tests(TCase *tests);
 void add_interval_tests(Suite *suite);
+void add_schedule_tests(Suite *suite);
 
 #endif

@@ -2,6 +2,7 @@
 #include "bench.h"
 
 #include "base/memory.h"
+#include "combine/instance.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,44 @@ START_TEST(intervals_suit_the_shape_of_a_stream)
     }
     ck_assert_double_ge(covered / runs, CASES[_i].covered);
     ck_assert_double_lt(sd / runs, CASES[_i].most_sd);
+}
+END_TEST
+
+/* Of independent rows, a few streams look correlated by chance. That must cost them little. */
+START_TEST(chance_findings_hardly_widen_an_interval)
+{
+    enum { RUNS = 300, ROWS = 200 };
+    struct random random = {1};
+    double means = 0, noises = 0;
+    for (int run = 0; run < RUNS; run++) {
+        struct bench bench;
+        bench_open(&bench, 0,
+                   _i ? "type: normal, fields: [a, b, c, d]" : "type: normal, fields: [a]");
+        for (int i = 0; i < ROWS; i++)
+            bench_feed(&bench, random_normal(&random), random_normal(&random),
+                       random_normal(&random), random_normal(&random));
+        const struct factor *factors = instance_current(bench.instance)->own->factors;
+        means += (factors[0].inflation.long_run - 1) / RUNS;
+        noises += (factors[1].inflation.long_run - 1) / RUNS;
+        bench_close(&bench);
+    }
+    ck_assert_double_lt(means, _i ? 0.012 : 0.05);
+    ck_assert_double_lt(noises, _i ? 0.008 : 0.03);
+}
+END_TEST
+
+/* The jump itself would pass for roughness, and hide how smooth the rest is. */
+START_TEST(a_step_does_not_hide_serial_correlation)
+{
+    struct random random = {1};
+    struct bench bench;
+    double level = 0;
+    bench_open(&bench, 0, "type: normal, fields: [y]");
+    for (int i = 0; i < 400; i++)
+        bench_feed(&bench, short_and_smooth(&random, &level, i) + 12 * (i >= 200));
+    double inflation = instance_current(bench.instance)->own->factors->inflation.lag_one;
+    ck_assert_double_eq_tol(inflation, (1 + 0.8) / (1 - 0.8), 2.5);
+    bench_close(&bench);
 }
 END_TEST
 
@@ -291,6 +330,8 @@ END_TEST
 void add_stream_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, intervals_allow_for_serial_correlation, 0, 2);
+    tcase_add_loop_test(tests, chance_findings_hardly_widen_an_interval, 0, 2);
+    tcase_add_test(tests, a_step_does_not_hide_serial_correlation);
     tcase_add_loop_test(tests, intervals_suit_the_shape_of_a_stream, 0, 3);
     tcase_add_loop_test(tests, a_wild_reading_is_set_aside_wherever_it_comes, 0,
                         8 * COUNT_OF(SCREENED));
