@@ -35,6 +35,8 @@ static void read_block(struct label_moments *out, const struct estimator *estima
                                 : block->parameter;
     for (size_t k = 0; k < d; k++) {
         size_t at = factor->family->noise ? k * d + k : k;
+        /* A probability has two labels, and one element. */
+        known &= at < factor->family->elements(d);
         out[k] = (struct label_moments){parameter, factor->count, factor->inflation.long_run,
                                         known ? mean[at] : NAN, known ? variance[at] : NAN};
     }
