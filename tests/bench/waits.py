@@ -26,7 +26,9 @@ class Setup:
     job: Job
     keys: dict[str, Any] = field(default_factory=dict)  # of each model
     wild: bool = False  # the first instance of each model sets a reading aside
-    most_megabytes: float | None = None  # at the peak, up to and with a whole `get`
+    failing: bool = False  # all units but ten fall silent half way
+    # At the peak, up to and with a whole `get`. It then has no `http`, whose plots take memory too.
+    most_megabytes: float | None = None
 
 
 def setups() -> Iterator[Setup]:
@@ -36,15 +38,18 @@ def setups() -> Iterator[Setup]:
                 {"window": 65536})
     yield Setup("wait-diffusion", Job("mixture", "diffusion", 1500, 32, 16, origins=0))
     for kind in "logistic", "regression":
-        yield Setup(f"wait-{kind}", Job(kind, rows=70_000, fields=32, instances=32), wild=True)
-    yield Setup("wait-models", Job(rows=25_600, instances=256, models=20, origins=0), wild=True)
+        yield Setup(f"wait-{kind}", Job(kind, rows=40_000, fields=32, instances=16), wild=True)
+    yield Setup("wait-models", Job(rows=25_600, fields=1, instances=256, models=20, origins=0),
+                wild=True)
     yield Setup("wait-instances", Job(rows=200_000, fields=1, instances=4000, origins=0),
                 most_megabytes=64)
     yield Setup("wait-mixtures", Job("mixture", rows=100_000, instances=512, origins=0), wild=True)
     yield Setup("wait-wide", Job(rows=25_600, fields=32, instances=256, origins=0))
-    yield Setup("wait-peers", Job("mixture", rows=2000, fields=8, components=8, origins=64))
+    yield Setup("wait-peers", Job("mixture", rows=2000, fields=4, components=4, origins=64))
     yield Setup("wait-backlog", Job(rows=800_000, fields=1, instances=1000, origins=0),
                 {"period": "1m"})
+    yield Setup("wait-alerts", Job(rows=320_000, fields=1, instances=4000, models=3, origins=0),
+                failing=True)
     yield Setup("wait-signal", Job("signal", rows=200_000, instances=4000, origins=0),
                 {"period": "1m"})
 
@@ -74,6 +79,8 @@ def readings(setup: Setup, draw: int = 0) -> bytes:
     if setup.wild:
         table.columns["x0"][(job.rows // units - 5) * units] = 1e6
     table.columns["t"] = 1_500_000_000 + 60 * (np.arange(job.rows) // units)
+    if setup.failing:
+        table.columns["unit"][job.rows // 2:] %= 10
     return table.csv()
 
 
@@ -94,8 +101,9 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
     with rig.daemons() as fleet:
         daemon, *others = fleet.network(names, [(name, "n0") for name in names[1:]], **settings)
         log = fleet.folder / "readings.csv"
-        timed = {"time": "t"} if "period" in setup.keys else {}
-        daemon.configure(http=rig.web_address(), inputs=[{"file": log, **timed}])
+        timed = {"time": "t"} if "period" in setup.keys or setup.failing else {}
+        daemon.configure(http=None if setup.most_megabytes else rig.web_address(),
+                         inputs=[{"file": log, **timed}])
         (fleet.folder / "next").write_bytes(readings(setup))
         pid = daemon.start().process.pid
 
@@ -116,7 +124,10 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
             def ask(command: str) -> None:
                 client.settimeout(None)
                 client.sendall(harness.as_bytes([{"command": command}]))
-                assert not replies.readline().startswith(b'{"error"')
+                reply = replies.readline()
+                assert not reply.startswith(b'{"error"'), reply
+                if command == "alerts" and setup.failing:
+                    assert reply.count(b'"silent"') > job.instances
 
             phases: dict[str, Callable[[], object]] = {
                 "rows": read_file, "peers": meet_peers, "steps": lambda: time.sleep(9 * INTERVAL),
