@@ -58,11 +58,17 @@ static bool listens(void *context, const struct model_spec *model)
     return outputs_listen(daemon->config, model);
 }
 
+/* Steps that take longer than the interval would leave lines and replies a millisecond between
+ * them. So jobs that wait get as much time as the last tick took. */
 static void on_tick(uv_timer_t *timer)
 {
     struct daemon *daemon = timer->data;
     daemon->deadline = NAN;
-    node_tick(daemon->node, clock_now());
+    double start = clock_now();
+    if (start < daemon->jobs_until && scheduler_has_jobs(daemon->scheduler))
+        return;
+    node_tick(daemon->node, start);
+    daemon->jobs_until = 2 * clock_now() - start;
 }
 
 /* Whatever happens may change the node's health, so it is reviewed soon after, and an idle daemon

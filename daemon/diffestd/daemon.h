@@ -38,6 +38,7 @@ struct daemon {
     uv_check_t *after_poll;
     uv_timer_t *tick;
     double deadline;    /* that the tick is set for */
+    double jobs_until;  /* they go before it */
     double next_review; /* of its health */
     struct rejections *rejections;
     struct buffer frozen_status, frozen_peers; /* empty but during a reload */

@@ -78,16 +78,22 @@ static void run_queries(struct scheduler *scheduler)
     run_lane(scheduler, LANE_QUERIES);
 }
 
+bool scheduler_has_jobs(const struct scheduler *scheduler)
+{
+    for (size_t lane = 0; lane < LANES; lane++)
+        if (!TAILQ_EMPTY(&scheduler->lanes[lane]))
+            return true;
+    return false;
+}
+
 static void run_turn(uv_check_t *handle)
 {
     struct scheduler *scheduler = handle->data;
     run_queries(scheduler);
     run_lane(scheduler, LANE_INPUT);
     scheduler->stretch = (struct stretch){0};
-    for (size_t lane = 0; lane < LANES; lane++)
-        if (!TAILQ_EMPTY(&scheduler->lanes[lane]))
-            return;
-    uv_idle_stop(scheduler->busy);
+    if (!scheduler_has_jobs(scheduler))
+        uv_idle_stop(scheduler->busy);
 }
 
 /* CPU time takes a system call to read, so the clock says when to look. */

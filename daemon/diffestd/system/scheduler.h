@@ -31,6 +31,8 @@ struct scheduler *scheduler_new(uv_loop_t *loop);
 /* Cancel every job first. */
 void scheduler_close(struct scheduler *scheduler);
 
+bool scheduler_has_jobs(const struct scheduler *scheduler);
+
 /* Allows pauses, or with NULL ends them. In each, `attend` stands in for the loop: it queues the
  * jobs of those who have asked something. */
 void scheduler_allow_pauses(struct scheduler *scheduler, void (*attend)(void *context),
