@@ -2,6 +2,7 @@
  * dated by the readings, so a backlog read in a second gives what the same readings gave live. */
 #include "alert/state.h"
 
+#include "base/work.h"
 #include "report/figure.h"
 
 #include <math.h>
@@ -105,6 +106,7 @@ static double allowance(const struct watch *watch, const struct watched *unit, s
 
 static void raise_silent(struct watch *watch, struct watched *unit, double allowed)
 {
+    work_pause(NULL);
     double since = unit->gaps.since, time = round(since + allowed);
     unit->silent = true;
     unit->doubted = false;

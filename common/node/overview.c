@@ -1,6 +1,7 @@
 #include "node/overview.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "node/internal.h"
 
 #include <string.h>
@@ -8,6 +9,7 @@
 static struct unit_overview overview_of(const struct configured *model, const char *value)
 {
     struct unit_overview unit = {model->spec, value, .judged = watch_judges(model->watch, value)};
+    work_pause(NULL);
     struct subject subject = {model->node->name, model->spec->name, value};
     for (enum alert_kind kind = 0; kind < ALERT_KINDS && !unit.alert; kind++)
         unit.alert = book_find(&model->node->book, subject, kind);

@@ -1,6 +1,7 @@
 #include "http/view.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,6 +59,7 @@ static size_t gather(struct view *view, struct unit_entry *lines)
     for (size_t i = 0; i < view->unit_count; i++) {
         const struct unit_overview *unit = &view->units[i];
         const char *name = view_unit_name(view, unit);
+        work_pause(NULL);
         if (view->find && !strcasestr(name, view->find) &&
             !strcasestr(state_word(unit), view->find))
             continue;
