@@ -82,12 +82,22 @@ class Result:
     def figure(self, rule: str, kind: str, key: str = "rmse") -> float:
         return float(self.rules[rule]["parameters"][kind][key])
 
-    def table(self, name: str) -> str:
+    def cells(self, name: str) -> list[list[str]]:
         """One of the report's own tables."""
         table = self.page.split(f'<table id="{name}">')[1].split("</table>")[0]
-        rows = [[unescape(cell) for cell in re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", row)]
+        return [[unescape(cell) for cell in re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", row)]
                 for row in table.split("</tr>")[:-1]]
-        return markdown(rows[0], rows[1:])
+
+    def table(self, name: str) -> str:
+        heading, *rows = self.cells(name)
+        return markdown(heading, rows)
+
+    def against_central(self) -> str:
+        """The table of accuracy, in brief."""
+        heading, *rows = self.cells("accuracy")
+        columns = [0, 1, heading.index("/ central"), heading.index("95% covers")]
+        return markdown(["Parameter", "Rule", "RMSE / central", "95% covers"],
+                        [[row[i] for i in columns] for row in rows if row[1] != "central"])
 
     def plots(self, *titles: str) -> str:
         """Saves the report's first drawing of each title, and returns the row of images."""
@@ -119,10 +129,9 @@ def paper_vi_b() -> dict[str, str]:
     result = play("paper-vi-b")
 
     def ours(rule: str, kind: str) -> str:
-        series = result.figure(rule, kind, "median_rmse")
         curves = result.rules[rule]["parameters"][kind]["over_time"]
         low, high = curves["lower_quartile"][-1], curves["upper_quartile"][-1]
-        return f"{series:#.2g} ({low:#.2g} to {high:#.2g})"
+        return f"{low:#.2g} to {high:#.2g}"
 
     beside = [[kind, rule, f"{table_i_error(kind, column):#.2g}", ours(rule, kind)]
               for kind in TABLE_I for column, rule in ((2, "no cooperation"), (1, "diffusion"))]
@@ -130,25 +139,24 @@ def paper_vi_b() -> dict[str, str]:
         "vi-b": result.plots(*(f"RMSE of {kind}" for kind in TABLE_I)) + "\n\n"
         + result.table("accuracy"),
         "vi-b-maps": result.plots("mean.1", "mean.2", "covariance.1"),
-        "table-i": markdown(["Parameter", "Rule", "RMSE in Table I", "Our median run (quartiles)"],
+        "table-i": markdown(["Parameter", "Rule", "RMSE in Table I", "Our runs' quartiles"],
                             beside),
-        "estimates": result.table("estimates"),
     }
 
 
 def paper_vi_a() -> dict[str, str]:
     result = play("paper-vi-a")
     return {"vi-a": result.plots(*(f"RMSE of {kind}" for kind in TABLE_I)) + "\n\n"
-            + result.table("accuracy")}
+            + result.against_central()}
 
 
 def paper_v() -> dict[str, str]:
-    return {"v": play("paper-v").table("accuracy")}
+    return {"v": play("paper-v").against_central()}
 
 
 def lecture() -> dict[str, str]:
     result = play("lecture", "diffusion", "pool", "central")
-    return {"lecture": result.plots("RMSE of slopes") + "\n\n" + result.table("accuracy")}
+    return {"lecture": result.plots("RMSE of slopes") + "\n\n" + result.against_central()}
 
 
 def models() -> dict[str, str]:
@@ -163,6 +171,23 @@ def models() -> dict[str, str]:
                      f"{result.rules['pool']['predictive_coverage']:.1%}"])
     heading = ["Scenario", "RMSE / central", "RMSE / alone", "95% covers", "Predictions cover"]
     return {"models": markdown(heading, rows)}
+
+
+def near_groups() -> dict[str, str]:
+    """In standard errors, the gap grows as the root of the readings, and ends at 6."""
+    def curve(**keys: Any) -> list[float]:
+        mean = play("near-groups", "pool", **keys).rules["pool"]["parameters"]["mean"]
+        return list(mean["over_time"]["coverage"])
+
+    covers = curve()
+    apart = {6 * (i / len(covers)) ** 0.5: covered for i, covered in enumerate(covers, 1)}
+    apart[0] = min(curve(truth={"mean": 0, "covariance": 1}, checkpoints=3, runs=100))
+    worst = [min(covered for gap, covered in apart.items() if round(gap) == whole)
+             for whole in range(7)]
+    if min(worst) < 0.89:
+        sys.exit(f"95% intervals cover under 89%: {worst}")
+    return {"near-groups": markdown(["Standard errors apart", *map(str, range(7))],
+                                    [["95% covers at least", *(f"{x:.1%}" for x in worst)]])}
 
 
 def failing_unit() -> dict[str, str]:
@@ -243,7 +268,8 @@ def real_fleets() -> dict[str, str]:
 
 PARTS: list[Callable[[], dict[str, str]]] = [
     real_fleets,
-    paper_vi_b, paper_vi_a, paper_v, lecture, models, failing_unit, bad_network, traffic, fleet]
+    paper_vi_b, paper_vi_a, paper_v, lecture, models, near_groups, failing_unit, bad_network,
+    traffic, fleet]
 
 
 def main() -> None:

@@ -88,9 +88,11 @@ def test_every_model_gains_when_nodes_are_equal_and_loses_nothing_when_they_are_
     assert rules["pool"]["predictive_coverage"] >= size["covered"]
 
 
-@sizes({"runs": 20, "covered": 0.8}, {"runs": 400, "covered": 0.89})
-def test_intervals_cover_two_groups_however_far_apart(size):
-    rules = scenario("near-groups", "--rule", "pool", runs=size["runs"], checkpoints=9)
+@pytest.mark.parametrize("keys", [{}, {"truth": {"mean": 0, "covariance": 1}, "readings": 90}])
+@sizes({"runs": 20, "covered": 0.8, "points": 9}, {"runs": 400, "covered": 0.89, "points": 45})
+def test_intervals_cover_two_groups_however_far_apart(size, keys):
+    rules = scenario("near-groups", "--rule", "pool", runs=size["runs"],
+                     checkpoints=1 if keys else size["points"], **keys)
     assert min(figure(rules, "pool", "mean", "over_time")["coverage"]) >= size["covered"]
 
 
