@@ -50,13 +50,23 @@ static __attribute__((noinline)) void compare_now(struct configured *model)
     traits_visit(model->estimator, on_traits, model);
 }
 
+/* Invented ids would take the room for plots, so in a large model a unit must first be established.
+ */
+static bool is_traced(const struct configured *model, struct span value)
+{
+    if (!model->traces || !units_at(model->units, LIMIT_PUBLISHED))
+        return model->traces;
+    const struct unit *unit = units_named(model->units, value);
+    return unit && unit->established;
+}
+
 static void on_reading(void *context, const struct row *row)
 {
     struct configured *model = context;
     const struct node *node = model->node;
     bool stamped = !isnan(row->time);
     double time = stamped ? row->time : node_arrival(node, node->now);
-    if (model->traces) {
+    if (is_traced(model, row->unit)) {
         traces_read(model->traces, row->unit, row->numbers, time, node->epoch + node->now);
         correction_trace(model, row);
     }
@@ -114,7 +124,7 @@ static size_t measurements_of(const struct model_spec *spec)
 static bool has_place(const void *context, struct span unit)
 {
     const struct configured *model = context;
-    return units_hold(model->units, unit);
+    return units_named(model->units, unit);
 }
 
 void alerts_watch(struct configured *model, struct row_sink *sink)

@@ -194,14 +194,14 @@ const struct unit *units_at(const struct units *units, size_t index)
     return index < units->values.count ? &units->slots[index]->unit : NULL;
 }
 
-const struct unit *units_find(const struct units *units, const char *value)
+const struct unit *units_named(const struct units *units, struct span value)
 {
-    return units_at(units, lookup_find(&units->values, span_of(value)));
+    return units_at(units, lookup_find(&units->values, value));
 }
 
-bool units_hold(const struct units *units, struct span value)
+const struct unit *units_find(const struct units *units, const char *value)
 {
-    return lookup_find(&units->values, value) != LOOKUP_NONE;
+    return units_named(units, span_of(value));
 }
 
 /* Rows. */

@@ -35,7 +35,7 @@ const struct unit *units_at(const struct units *units, size_t index);
 size_t *units_in_turn(const struct units *units, size_t *count);
 /* NULL if there is none. */
 const struct unit *units_find(const struct units *units, const char *value);
-bool units_hold(const struct units *units, struct span value);
+const struct unit *units_named(const struct units *units, struct span value);
 
 /* Where a router is to send the model's rows. They wait in a batch until it flushes, and nothing
  * else here is called while any wait. */

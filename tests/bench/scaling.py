@@ -165,11 +165,13 @@ def cases() -> Iterator[Case]:
             yield Case(f"components-{kind}-{combine}", Job(kind, combine, rows), "components", 32,
                        exercise, 1, {"regroup": 2})
     yield Case("columns", Job(columns=20), "columns", 200, exercise, 0, {"row": 1})
-    # Each instance is compared with every other.
+    for kind in "normal", "regression":
+        yield Case(f"instances-{kind}", Job(kind, rows=200_000, instances=400), "instances", 4000,
+                   exercise)
+    # Up to 65, each instance is compared with every other.
     pairs = dict.fromkeys(["regroup", "get", "metrics", "start"], 2)
-    for kind in workload.TYPES[:3]:
-        yield Case(f"instances-{kind}", Job(kind, rows=100_000, instances=26), "instances", 256,
-                   exercise, 1, pairs)
+    yield Case("instances-mixture", Job("mixture", rows=100_000, instances=26), "instances", 256,
+               exercise, 1, pairs)
     yield Case("instances-wide", Job(rows=50_000, fields=32, instances=26), "instances", 256,
                exercise, 1, pairs)
     yield Case("models", Job(models=5), "models", 50, exercise)

@@ -133,6 +133,40 @@ def corrected() -> Iterator[Row]:
                   target="1 million a second", met=seconds <= 1e-6)
 
 
+def instances() -> Iterator[Row]:
+    """A fleet's first hundred readings each, a whole `get` and a save, with `http` off."""
+    def run(count: int, fields: int) -> dict[str, float]:
+        job = Job(fields=fields, instances=count)
+        data = job.table(100 * count).csv()
+        with rig.daemons() as fleet:
+            daemon = fleet.start(models=job.configured(), interval="1s")
+            rig.pour(daemon.ingest, rig.in_writes(data), 100 * count)
+            with rig.asking(daemon) as ask:
+                reply = ask("get")
+                ask("save")
+            pid = daemon.process.pid
+            return {"CPU seconds": rig.cpu(pid), "MB in `get`": len(reply) / rig.MEGABYTE,
+                    "MB at peak": rig.memory(rig.status_of(pid)).peak}
+
+    runs = {fields: run(4000, fields) for fields in (1, 2, 3)}
+    for key, few in run(400, 1).items():
+        ratio = runs[1][key] / few
+        yield Row(f"4,000 instances, {key}", figure(runs[1][key]), f"400 instances: {figure(few)}",
+                  figure(ratio), "20 times", ratio <= 20)
+    for fields, measured in runs.items():
+        peak = measured["MB at peak"]
+        yield Row(f"4,000 instances of {fields} field{'s' * (fields > 1)}, peak", f"{peak:.1f} MB",
+                  target="under 64 MB" if fields < 3 else "", met=peak < 64 if fields < 3 else None)
+    job, rows = Job("regression", fields=2, instances=4000), 1_000_000
+    data = job.table(rows).csv()
+    with rig.daemons() as fleet:
+        daemon = fleet.start(models=job.configured(), interval="1s", outputs=[{"file": "rows"}])
+        for part in "first", "second":
+            seconds = rig.cost(daemon.process.pid,
+                               lambda: rig.pour(daemon.ingest, rig.in_writes(data), rows))
+            yield Row(f"4,000 instances corrected, {part} million, a row", duration(seconds / rows))
+
+
 def regression() -> Iterator[Row]:
     job, rows = Job("regression", fields=4), 1_000_000
     table = job.table(rows)
@@ -319,5 +353,5 @@ def hundred() -> Iterator[Row]:
 
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
-    mixture, ingest, periods, corrected, regression, writes, latency, memory, idle, simulated,
-    hundred]
+    mixture, ingest, periods, corrected, instances, regression, writes, latency, memory, idle,
+    simulated, hundred]

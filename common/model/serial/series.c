@@ -118,7 +118,21 @@ void series_archive(struct series *series, struct archive *archive)
 {
     archive_size(archive, &series->count, SERIES_BATCHES);
     archive_numbers(archive, &series->length, 1);
-    archive_numbers(archive, series->batches, series->count * (series->width + SUMS));
+    /* Unless they fade, all batches but the last are full, which need not be said of each. */
+    size_t full = 0;
+    while (archive->out && full < series->count && batch_at(series, full)[ROWS] == series->length &&
+           batch_at(series, full)[WEIGHT] == series->length)
+        full++;
+    if (archive_since(archive, 2))
+        archive_size(archive, &full, series->count);
+    for (size_t i = 0; i < series->count; i++) {
+        double *batch = batch_at(series, i);
+        if (i < full)
+            batch[ROWS] = batch[WEIGHT] = series->length;
+        else
+            archive_numbers(archive, batch, SUMS);
+        archive_numbers(archive, batch + SUMS, series->width);
+    }
     if (archive_since(archive, 2))
         archive_numbers(archive, series->ends, series->count);
     bool whole = series->length >= 1 && series->length == floor(series->length);
