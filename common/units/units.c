@@ -51,8 +51,10 @@ static void free_slots(struct units *units, bool retired)
     lookup_clear(&units->values);
     units->waiting = NULL;
     units->queued = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         free_slot(units, units->slots[i], retired);
+        work_pause(units->spec);
+    }
     doorkeeper_free(&units->doorkeeper);
     units->crowded = 0;
 }

@@ -135,11 +135,11 @@ def corrected() -> Iterator[Row]:
 
 def instances() -> Iterator[Row]:
     """A fleet's first hundred readings each, a whole `get` and a save, with `http` off."""
-    def run(count: int, fields: int) -> dict[str, float]:
+    def run(count: int, fields: int, interval: str) -> dict[str, float]:
         job = Job(fields=fields, instances=count)
         data = job.table(100 * count).csv()
         with rig.daemons() as fleet:
-            daemon = fleet.start(models=job.configured(), interval="1s")
+            daemon = fleet.start(models=job.configured(), interval=interval)
             rig.pour(daemon.ingest, rig.in_writes(data), 100 * count)
             with rig.asking(daemon) as ask:
                 reply = ask("get")
@@ -148,13 +148,14 @@ def instances() -> Iterator[Row]:
             return {"CPU seconds": rig.cpu(pid), "MB in `get`": len(reply) / rig.MEGABYTE,
                     "MB at peak": rig.memory(rig.status_of(pid)).peak}
 
-    runs = {fields: run(4000, fields) for fields in (1, 2, 3)}
-    for key, few in run(400, 1).items():
-        ratio = runs[1][key] / few
-        yield Row(f"4,000 instances, {key}", figure(runs[1][key]), f"400 instances: {figure(few)}",
+    # With no steps, since a longer run would have more of them.
+    few, many = run(400, 1, "1h"), run(4000, 1, "1h")
+    for key in few:
+        ratio = many[key] / few[key]
+        yield Row(f"4,000 instances, {key}", figure(many[key]), f"400: {figure(few[key])}",
                   figure(ratio), "20 times", ratio <= 20)
-    for fields, measured in runs.items():
-        peak = measured["MB at peak"]
+    for fields in 1, 2, 3:
+        peak = run(4000, fields, "200ms")["MB at peak"]
         yield Row(f"4,000 instances of {fields} field{'s' * (fields > 1)}, peak", f"{peak:.1f} MB",
                   target="under 64 MB" if fields < 3 else "", met=peak < 64 if fields < 3 else None)
     job, rows = Job("regression", fields=2, instances=4000), 1_000_000

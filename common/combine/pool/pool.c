@@ -271,42 +271,6 @@ static double regroup_due(const struct instance *instance)
     return pool->grouped_at + wait * instance->estimator->interval;
 }
 
-static bool is_due(const struct instance *instance)
-{
-    return instance && regroup_due(instance) <= instance->estimator->now;
-}
-
-/* The turn goes round, so that none waits for ever behind busier ones. */
-static void regroup_in_turn(struct estimator *estimator)
-{
-    for (size_t i = 0, regrouped = 0; i < estimator->member_count && regrouped < MOST_REGROUPINGS;
-         i++) {
-        estimator->turn = (estimator->turn + 1) % estimator->member_count;
-        if (is_due(estimator->members[estimator->turn].instance)) {
-            regroup(estimator->members[estimator->turn].instance);
-            regrouped++;
-        }
-    }
-}
-
-/* Every circle or none, since instances move between them. */
-static void regroup_together(struct estimator *estimator)
-{
-    bool due = false;
-    for (size_t m = 0; !due && m < estimator->member_count; m++)
-        due = is_due(estimator->members[m].instance);
-    if (!due)
-        return;
-    struct member_list own = circles_of(estimator)->own;
-    for (size_t i = 0; i < own.count; i++)
-        summarise(estimator->members[own.items[i]].instance);
-    for (size_t i = 0; i < own.count;) {
-        struct instance *first = estimator->members[own.items[i]].instance;
-        regroup(first);
-        i += circle_of(first).count;
-    }
-}
-
 static double step(struct estimator *estimator)
 {
     double due = INFINITY;
@@ -318,10 +282,16 @@ static double step(struct estimator *estimator)
             instance->model.taken != state_of(instance)->baseline_taken)
             instance->change = CHANGE_SMALL;
     }
-    if (estimator->shape->components)
-        regroup_in_turn(estimator);
-    else
-        regroup_together(estimator);
+    /* The turn goes round, so that none waits for ever behind busier ones. */
+    for (size_t i = 0, regrouped = 0; i < estimator->member_count && regrouped < MOST_REGROUPINGS;
+         i++) {
+        estimator->turn = (estimator->turn + 1) % estimator->member_count;
+        struct instance *instance = estimator->members[estimator->turn].instance;
+        if (instance && regroup_due(instance) <= estimator->now) {
+            regroup(instance);
+            regrouped += estimator->shape->components > 0;
+        }
+    }
     for (size_t m = 0; m < estimator->member_count; m++) {
         const struct instance *instance = estimator->members[m].instance;
         if (instance)
