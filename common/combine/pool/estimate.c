@@ -220,15 +220,17 @@ static bool estimate_scenario(struct work *work, const struct instance *target, 
 {
     const struct factor *factor = &target->own->factors[work->index];
     size_t d = factor->dimension;
-    double h[FAMILY_SIZE], others[FAMILY_SIZE], wider[MATRIX_SIDE] = {0};
+    double h[FAMILY_SIZE], message[FAMILY_SIZE], others[FAMILY_SIZE], wider[MATRIX_SIDE] = {0};
     vector_copy(h, own, factor->family->size(d));
-    if (factor->block_count > 1)
+    if (factor->block_count > 1) {
         joint_message(work, target, choices, others);
-    else if (choices->group)
-        partition_message(&work->slots->partition, work->slots->sources[target->member],
-                          choices->group - 1U, choices->hypothesis, others);
-    if (factor->block_count > 1 || choices->group)
         factor->family->add(h, others, 1, d);
+    } else if (choices->group) {
+        partition_message(&work->slots->partition, work->slots->sources[target->member],
+                          choices->group - 1U, choices->hypothesis, message);
+        match_embed(others, work->slots->block, NULL, NULL, message);
+        factor->family->add(h, others, 1, d);
+    }
     factor_estimate(factor, h, false, one);
     if (!one->anchored) {
         vector_scale(one->variance, repeats(work->slots, target->member, *choices),

@@ -3,7 +3,6 @@
 
 #include "family/normal.h"
 #include "family/wishart.h"
-#include "math/special.h"
 #include "math/vector.h"
 
 #include <math.h>

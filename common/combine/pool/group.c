@@ -85,7 +85,7 @@ static double measure(struct population *population, const double *evidence, con
                                                    population->unit, population->dimension);
         double most = restrain ? MOST_SHARPNESS * counts[i] : INFINITY;
         population->restraints[i] = amount > most ? most / amount : 1;
-        population->amounts[i] = amount = fmin(amount, most);
+        amount = fmin(amount, most);
         population->total += amount;
         second = fmax(second, fmin(first, amount));
         first = fmax(first, amount);
@@ -99,9 +99,9 @@ static void fill_tally(struct population *population, size_t source, const doubl
     size_t d = population->dimension, size = population->size;
     double *exact = population_source(population, source).tally;
     family->add(exact, h, population->restraints[source], d);
-    exact[size + RANK] = family->location
-                             ? (double)normal_settle(exact, d)
-                             : (population->amounts[source] > 0) * (double)family->freedom(d);
+    double amount = fmax(family->amount(exact, population->unit, d), 0);
+    size_t rank = family->location ? normal_settle(exact, d) : (amount > 0) * family->freedom(d);
+    exact[size + RANK] = (double)rank;
     for (size_t s = 0; s < population->spreads; s++) {
         double *part = part_of(population, exact, s);
         if (s) {
@@ -110,8 +110,7 @@ static void fill_tally(struct population *population, size_t source, const doubl
                 family->widen(family, part, population->unit, population->hypotheses[s].spread, d);
         }
         part[size + PEAKS] = family->location ? 0 : family->peak(part, d);
-        double amount = population->amounts[source],
-               blur = 1 + population->hypotheses[s].spread * amount;
+        double blur = 1 + population->hypotheses[s].spread * amount;
         part[size + AMOUNT] = amount / blur;
         part[size + ERROR] = sqrt(amount) / blur;
         part[size + COMMON] = sqrt(amount * common / (1 - common)) / blur;
@@ -155,9 +154,8 @@ void population_init(struct population *population, struct arena *arena,
                                       .common_noise = !decreed && !family->discrete};
     population->tally_size = population->spreads * (size + EXTRA);
     population->unit =
-        arena_new(arena, size + count * (2 + population->tally_size), sizeof(double));
-    population->amounts = population->unit + size;
-    population->restraints = population->amounts + count;
+        arena_new(arena, size + count * (1 + population->tally_size), sizeof(double));
+    population->restraints = population->unit + size;
     population->tallies = population->restraints + count;
     find_unit(population, evidence, counts);
     set_hypotheses(population, measure(population, evidence, counts, family->location && !decreed));

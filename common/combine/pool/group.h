@@ -34,8 +34,8 @@ struct population {
     double *unit;      /* a typical observation: the width of the prior, and the unit of spread */
     double slight;     /* a spread up to this needs no witnesses */
     double unnarrowed;
-    double total;                 /* of the amounts */
-    double *amounts, *restraints; /* per source: its units, and the factor that capped them */
+    double total;       /* of the sources' amounts, in units */
+    double *restraints; /* per source: the factor that capped its amount */
     double *tallies;
 };
 

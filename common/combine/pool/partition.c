@@ -2,10 +2,8 @@
 
 #include "base/memory.h"
 #include "math/special.h"
-#include "math/vector.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 #define GROUP_NONE SIZE_MAX
@@ -82,7 +80,7 @@ static double stray_odds(const struct partition *partition, size_t source, size_
 
 /* Any sources fit one group if its spread is wide enough, and that must not pass for sharing. This
  * is the chance, given that a source is in a group, that the spread is slight or is one that enough
- * others show without it. */
+ * others show without it: in full if that, or the next below, is as likely as not. */
 static double alike(const struct population *population, const struct assessment *with,
                     const struct assessment *without, size_t others)
 {
@@ -177,13 +175,13 @@ static bool merge(struct partition *partition)
             into = gain > most ? g : into;
             most = fmax(most, gain);
         }
-        for (size_t i = 0; into != from && i < partition->population->count; i++)
+        if (into == from)
+            continue;
+        for (size_t i = 0; i < partition->population->count; i++)
             partition->labels[i] = partition->labels[i] == from ? into : partition->labels[i];
-        if (into != from) {
-            rebuild(partition, from);
-            rebuild(partition, into);
-            merged = true;
-        }
+        rebuild(partition, from);
+        rebuild(partition, into);
+        merged = true;
     }
     return merged;
 }

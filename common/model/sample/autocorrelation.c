@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* Standard errors that count as a finding. */
-static const double STRICTNESS = 2;
+/* Standard errors that count as a finding, and more by the logarithm of the columns searched. */
+static const double STRICTNESS = 2, SEARCH_STRICTNESS = 0.7;
 
 /* The batch's sum of a column about the mean of all. */
 static double centred_sum(const struct sample *sample, size_t batch, size_t i)
@@ -30,7 +30,7 @@ struct level sample_level(const struct sample *sample, size_t column, size_t amo
         residuals[batch] = centred_sum(sample, batch, column);
     return serial_level(&sample->series, residuals, sample_squares(sample, column),
                         sample->changes[sample_product_at(sample, column, column)],
-                        STRICTNESS + 0.7 * log((double)among));
+                        STRICTNESS + SEARCH_STRICTNESS * log((double)among));
 }
 
 struct inflation sample_square_inflation(const struct sample *sample, size_t column,

@@ -239,6 +239,23 @@ START_TEST(blocks_are_shared_apart)
 }
 END_TEST
 
+START_TEST(a_single_block_may_list_the_fields_in_any_order)
+{
+    struct random random = {1};
+    open_fleet(4, "type: regression, fields: [a, b], response: y, intercept: false, blocks: {both: "
+                  "[b, a]}");
+    for (size_t n = 0; n < 4; n++) {
+        for (int i = 0; i < 300; i++) {
+            double a = random_normal(&random), b = random_normal(&random);
+            bench_feed(&fleet[n], a, b, 2 * a + 7 * b + random_normal(&random));
+        }
+    }
+    settle();
+    ck_assert_double_gt(bench_get(fleet, "both/shared_with/n1"), 0.7);
+    ck_assert_double_eq_tol(bench_get(fleet, "both/estimate/0"), 7, 0.15);
+}
+END_TEST
+
 START_TEST(a_newcomer_predicts_before_it_can_fit_alone)
 {
     struct random random = {(uint64_t)_i};
@@ -323,6 +340,7 @@ void unit_add(Suite *suite)
     tcase_add_test(tests, nodes_that_have_seen_next_to_nothing_still_pool);
     tcase_add_loop_test(tests, elements_are_matched_by_label_and_models_by_name, 0, 2);
     tcase_add_loop_test(tests, blocks_are_shared_apart, 0, 3);
+    tcase_add_test(tests, a_single_block_may_list_the_fields_in_any_order);
     tcase_add_loop_test(tests, a_newcomer_predicts_before_it_can_fit_alone, 0, 8);
     tcase_add_test(tests, a_record_fades_and_can_be_withdrawn);
     tcase_add_test(tests, a_bad_record_is_refused_with_a_reason);
