@@ -4,6 +4,7 @@
 #include "math/special.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define GROUP_NONE SIZE_MAX
