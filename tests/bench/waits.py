@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -117,7 +118,8 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
                 other.start().send(job.table(2000, draw).csv())
             harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
 
-        phase, longest = multiprocessing.Value("i", 0), multiprocessing.Array("d", len(PHASES))
+        phase: Any = multiprocessing.Value("i", 0)
+        longest: Any = multiprocessing.Array("d", len(PHASES))
         prober = multiprocessing.Process(target=probe, args=(daemon, phase, longest), daemon=True)
         prober.start()
         with harness.connect(daemon.control) as client, client.makefile("rb") as replies:
@@ -134,7 +136,7 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
                 "metrics": lambda: fetch(daemon, "/metrics"),
                 "page": lambda: fetch(daemon, "/", "/?model=m0" + "/0" * bool(job.instances))}
             for name in PHASES:
-                phases.get(name, lambda: ask(name))()
+                phases.get(name, partial(ask, name))()
                 if name == "get":
                     peak = rig.memory(rig.status_of(pid)).peak
                 if name == PHASES[-1]:
