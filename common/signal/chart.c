@@ -30,15 +30,15 @@ static const double GROSS = 23;
 static const double NOISY = 3.5;
 /* A fault has ended after so many sound periods, or sooner once the evidence for that, as a
  * logarithm of odds, is overwhelming. Misfits count for it up to a size. */
-static const double RECOVERY_TIME = 11;
+static const double RECOVERY_TIME = 8;
 static const double RECOVERY_EVIDENCE = 55;
 static const double RECOVERY_CLIP = 6;
 /* Periods over which the size of a fault is averaged. */
 static const double FAULT_TIME = 24;
 
-static double usual_size(const struct chart *chart, double fleet)
+static double usual_size(const struct chart *chart, const struct standard *standard)
 {
-    return OWN_SHARE * chart->of.usual + (1 - OWN_SHARE) * fleet;
+    return OWN_SHARE * chart->of.usual + (1 - OWN_SHARE) * standard->usual;
 }
 
 bool chart_ready(const struct chart *chart)
@@ -52,6 +52,11 @@ static void excursion_add(struct excursion *excursion, const struct misfit *misf
     follow(&excursion->misfit, clip(misfit->scaled, RECOVERY_CLIP), count, FAULT_TIME);
     follow(&excursion->excess, misfit->excess, count, FAULT_TIME);
     follow(&excursion->expected, misfit->expected, count, FAULT_TIME);
+}
+
+static bool is_less(const struct excursion *excursion, double share)
+{
+    return fabs(excursion->excess) < share * excursion->expected;
 }
 
 /* A gross misfit starts the stretch anew, so that an outage is not dated from a slight lean. */
@@ -94,7 +99,8 @@ static bool has_recovered(struct chart_numbers *of, const struct misfit *misfit)
     return of->recovery > fmin(RECOVERY_TIME * pow(fault->misfit, 2) / 2, RECOVERY_EVIDENCE);
 }
 
-static void follow_average(struct chart *chart, const struct misfit *misfit, double fleet)
+static void follow_average(struct chart *chart, const struct misfit *misfit,
+                           const struct standard *standard)
 {
     struct chart_numbers *of = &chart->of;
     /* Half way from the fleet's scale to the unit's own, which is the less sure of the two. */
@@ -105,7 +111,7 @@ static void follow_average(struct chart *chart, const struct misfit *misfit, dou
     if (of->periods < 3 * AVERAGE_TIME) /* it started at 0, and has yet to reach its full size */
         size /= sqrt(1 - exp(-2 * of->periods / AVERAGE_TIME));
     if (chart_ready(chart))
-        size = fmin(size, USUAL_CLIP * usual_size(chart, fleet));
+        size = fmin(size, USUAL_CLIP * usual_size(chart, standard));
     if (chart->state == CHART_SOUND)
         follow(&of->usual, size, of->periods, USUAL_TIME);
 }
@@ -126,47 +132,53 @@ static void follow_noise(struct chart *chart, const struct misfit *misfit)
     follow(&of->spread, fabs(clip(misfit->scaled, CLIP)), of->periods, USUAL_TIME);
 }
 
-void chart_add(struct chart *chart, const struct misfit *misfit, double fleet)
+void chart_add(struct chart *chart, const struct misfit *misfit, const struct standard *standard)
 {
     struct chart_numbers *of = &chart->of;
     of->periods++;
     of->age += misfit->moved;
     lean(chart, &of->high, misfit, 1);
     lean(chart, &of->low, misfit, -1);
-    follow_average(chart, misfit, fleet);
+    follow_average(chart, misfit, standard);
     follow_noise(chart, misfit);
     double gross = of->gross + clip(misfit->gross, GROSS_CLIP);
     of->gross = clip(gross - clip(gross, GROSS_SLACK), 2 * GROSS);
-    if (chart->state == CHART_OFF ? has_recovered(of, misfit)
-                                  : chart->state && of->jitter < sqrt(NOISY) * of->usual_jitter)
+    if (chart->state == CHART_OFF
+            ? has_recovered(of, misfit) || is_less(&of->fault, standard->trifle / 2)
+            : chart->state && of->jitter < sqrt(NOISY) * of->usual_jitter)
         recover(chart);
 }
 
 /* The evidence of a shift as a share of its threshold, with its sign. */
-static double shift(const struct chart *chart, double fleet)
+static double shift(const struct chart *chart, const struct standard *standard)
 {
     const struct chart_numbers *of = &chart->of;
-    if (fabs(of->gross) > GROSS)
+    bool gross = fabs(of->gross) > GROSS;
+    const struct excursion *lean = (gross ? of->gross : of->average) > 0 ? &of->high : &of->low;
+    if (is_less(lean, standard->trifle))
+        return 0;
+    if (gross)
         return 2 * of->gross / GROSS;
-    double threshold = RAISE * usual_size(chart, fleet);
+    double threshold = RAISE * usual_size(chart, standard);
     double chance = CHANCE_ERRORS * sqrt(MEAN_TO_SD * of->spread / (2 * AVERAGE_TIME));
     /* The average cannot pass CLIP, and a unit that wanders widely must still be able to fail. */
     threshold = fmax(CLIP * tanh(threshold / CLIP), chance);
-    bool leaning = (of->average > 0 ? of->high : of->low).periods > 0;
-    return leaning && threshold > 0 ? of->average / threshold : 0;
+    if (standard->tide * of->average < 0)
+        threshold *= 1 + fabs(standard->tide);
+    return lean->periods > 0 && threshold > 0 ? of->average / threshold : 0;
 }
 
-double chart_alarm(const struct chart *chart, double fleet)
+double chart_alarm(const struct chart *chart, const struct standard *standard)
 {
     if (chart->state != CHART_SOUND || !chart_ready(chart))
         return 0;
-    return fmax(fabs(shift(chart, fleet)), chart->of.jitter / (NOISY * chart->of.usual_jitter));
+    return fmax(fabs(shift(chart, standard)), chart->of.jitter / (NOISY * chart->of.usual_jitter));
 }
 
-void chart_raise(struct chart *chart, double fleet, double period)
+void chart_raise(struct chart *chart, const struct standard *standard, double period)
 {
     struct chart_numbers *of = &chart->of;
-    double way = shift(chart, fleet);
+    double way = shift(chart, standard);
     of->fault = way > 0 ? of->high : of->low;
     chart->state = fabs(way) > 1 ? CHART_OFF : CHART_NOISY;
     if (chart->state == CHART_NOISY)

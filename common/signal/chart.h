@@ -44,14 +44,20 @@ struct chart {
     } of;
 };
 
+/* What the fleet holds each unit to. */
+struct standard {
+    double usual;  /* the median of the charts' `usual`, which steadies a unit's own */
+    double tide;   /* the share more evidence that it takes to be found low; if negative, high */
+    double trifle; /* the share of the expected value under which a lean is no fault */
+};
+
 /* Whether it has seen enough to judge. */
 bool chart_ready(const struct chart *chart);
-/* Takes one period's misfit. A unit that is not sound may become so. `fleet` is the median of the
- * fleet's `usual`, which steadies a unit's own. */
-void chart_add(struct chart *chart, const struct misfit *misfit, double fleet);
+/* Takes one period's misfit. A unit that is not sound may become so. */
+void chart_add(struct chart *chart, const struct misfit *misfit, const struct standard *standard);
 /* Over 1 if a sound unit is to be found faulty. */
-double chart_alarm(const struct chart *chart, double fleet);
-void chart_raise(struct chart *chart, double fleet, double period);
+double chart_alarm(const struct chart *chart, const struct standard *standard);
+void chart_raise(struct chart *chart, const struct standard *standard, double period);
 /* Keeps only this share of the evidence against a unit, as another's fault explains the rest. */
 void chart_discount(struct chart *chart, double share);
 void chart_archive(struct chart *chart, struct archive *archive);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "math/special.h"
+#include "signal/averages.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,14 @@
  * its sd is over this many times the usual. A larger sd becomes usual over so many periods. */
 static const double BLIND = 4;
 static const double SD_TIME = 200;
+/* Units that fail together fail the same way, and make sound units seem to fail the other way. That
+ * takes twice the evidence when this share of the units has gone off within so many periods, beyond
+ * the few that may have by chance. */
+static const double TIDE_SHARE = 0.05;
+static const double TIDE_TIME = 96;
+static const double TIDE_BY_CHANCE = 2;
+/* Meters of power and flow are seldom good to less than this share, so less is worth no visit. */
+static const double TRIFLE = 0.02;
 
 struct panel *panel_new(double period)
 {
@@ -53,7 +62,22 @@ static void start_afresh(struct panel *panel)
         panel_start_unit(panel, i);
 }
 
-static void chart_unit(struct panel *panel, const struct panel_row *row, size_t i)
+static struct standard standard_of(const struct panel *panel)
+{
+    double lean = 0;
+    for (size_t i = 0; i < panel->width; i++) {
+        const struct chart *chart = &panel->columns[i].chart;
+        if (chart->state == CHART_OFF && chart->of.age < TIDE_TIME)
+            lean += copysign(1, chart->of.fault.excess);
+    }
+    return (struct standard){.usual = panel->of.usual,
+                             .tide = (lean - clip(lean, TIDE_BY_CHANCE)) /
+                                     (TIDE_SHARE * (double)panel->width),
+                             .trifle = panel->roots ? TRIFLE : 0};
+}
+
+static void chart_unit(struct panel *panel, const struct panel_row *row, size_t i,
+                       const struct standard *standard)
 {
     struct panel_column *column = &panel->columns[i];
     double sd = row->judgement.sd[i], scatter = row->judgement.scatter;
@@ -73,7 +97,7 @@ static void chart_unit(struct panel *panel, const struct panel_row *row, size_t 
                                 residual / fmax(dead ? 0 : scatter, panel->relation.scatter.usual),
                             .excess = row->readings[i] - expected,
                             .expected = expected};
-    chart_add(&column->chart, &misfit, panel->of.usual);
+    chart_add(&column->chart, &misfit, standard);
 }
 
 /* The share of one unit's misfit that would be left if the other were faulty. */
@@ -103,9 +127,9 @@ static bool blame_worst(struct panel *panel, const struct panel_row *row)
 {
     size_t worst = panel->width;
     double most = 1;
+    struct standard standard = standard_of(panel);
     for (size_t i = 0; i < panel->width; i++) {
-        double alarm =
-            isnan(row->x[i]) ? 0 : chart_alarm(&panel->columns[i].chart, panel->of.usual);
+        double alarm = isnan(row->x[i]) ? 0 : chart_alarm(&panel->columns[i].chart, &standard);
         if (alarm > most && !is_explained(panel, row, i)) {
             most = alarm;
             worst = i;
@@ -113,7 +137,7 @@ static bool blame_worst(struct panel *panel, const struct panel_row *row)
     }
     if (worst == panel->width)
         return false;
-    chart_raise(&panel->columns[worst].chart, panel->of.usual, row->period);
+    chart_raise(&panel->columns[worst].chart, &standard, row->period);
     for (size_t i = 0; i < panel->width; i++)
         if (panel->columns[i].chart.state == CHART_SOUND)
             chart_discount(&panel->columns[i].chart, unexplained(panel, i, worst));
@@ -190,9 +214,10 @@ void panel_step(struct panel *panel, double period, const double *readings)
         return;
     }
     panel_expect(panel, &row);
+    struct standard standard = standard_of(panel);
     for (size_t i = 0; i < panel->width; i++)
         if (!isnan(row.x[i]))
-            chart_unit(panel, &row, i);
+            chart_unit(panel, &row, i, &standard);
     while (blame_worst(panel, &row))
         ;
     if (activity == ACTIVITY_MOVING)
@@ -215,6 +240,15 @@ void panel_archive(struct panel *panel, struct archive *archive)
         archive_readings(archive, &column->expectation.high, 1);
         archive_record(archive, &column->of, sizeof column->of);
         archive->failed |= column->of.periods < 0;
+    }
+    archive_size(archive, &panel->waiting, LONGEST_WAIT);
+    for (struct lesson *lesson = panel->lessons; lesson < panel->lessons + panel->waiting;
+         lesson++) {
+        archive_numbers(archive, &lesson->period, 1);
+        archive_numbers(archive, &lesson->calm, 1);
+        archive_integer(archive, &lesson->sound);
+        archive_integer(archive, &lesson->blamed);
+        archive->failed |= !is_period(lesson->period);
     }
     recent_archive(&panel->recent, archive);
     pattern_archive(&panel->pattern, archive);

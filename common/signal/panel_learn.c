@@ -10,6 +10,11 @@ enum { FIRST_READINGS = 24 };
 /* The matrices are inverted anew after so many periods. */
 enum { FIT_PERIODS = 12 };
 
+/* A young panel has much to learn and blames no unit, so periods begin to wait at this age, and
+ * then one more for each so many. */
+static const double WAIT_FROM = 60;
+static const double WAIT_GROWTH = 5;
+
 void panel_grow(struct panel *panel, size_t width)
 {
     panel->columns = memory_resize(panel->columns, width, sizeof *panel->columns);
@@ -154,13 +159,51 @@ static void remember(struct panel *panel, const struct panel_row *row)
     panel->of.periods++;
 }
 
+static void learn_lesson(struct panel *panel, size_t age)
+{
+    const struct lesson *lesson = &panel->lessons[age];
+    const double *cells = recent_row(&panel->recent, age);
+    const double *pattern = pattern_at(&panel->pattern, lesson->period);
+    double x[LIMIT_PANEL];
+    bool sound[LIMIT_PANEL], any = false, doubts = false;
+    for (size_t i = 0; i < panel->width; i++) {
+        bool told = panel->columns[i].learned && !isnan(cells[i]);
+        bool then = lesson->sound >> i & 1;
+        x[i] = scale_in(cells[i], panel->roots) - pattern[i];
+        sound[i] = told && then && !(lesson->blamed >> i & 1);
+        any |= sound[i];
+        doubts |= !told || sound[i] != then;
+    }
+    if (!any)
+        return;
+    if (doubts)
+        relation_impute(&panel->relation, x, sound);
+    double weight = relation_learn(&panel->relation, x, sound, lesson->calm);
+    pattern_learn(&panel->pattern, lesson->period, x, weight);
+}
+
+static void learn_lessons(struct panel *panel, const struct panel_row *row)
+{
+    struct lesson lesson = {row->period, .calm = relation_calm(&panel->relation)};
+    uint64_t blamed = 0;
+    for (size_t i = 0; i < panel->width; i++) {
+        lesson.sound |= (uint64_t)row->sound[i] << i;
+        blamed |= (uint64_t)(panel->columns[i].chart.state != CHART_SOUND) << i;
+    }
+    memmove(panel->lessons + 1, panel->lessons, panel->waiting++ * sizeof lesson);
+    panel->lessons[0] = lesson;
+    for (size_t age = 0; age < panel->waiting; age++)
+        panel->lessons[age].blamed |= blamed;
+    double wait = fmin((double)(LONGEST_WAIT * panel->width) / LIMIT_PANEL,
+                       (panel->of.periods - WAIT_FROM) / WAIT_GROWTH);
+    while (panel->waiting && (double)panel->waiting > wait)
+        learn_lesson(panel, --panel->waiting);
+}
+
 void panel_learn(struct panel *panel, const struct panel_row *row)
 {
     remember(panel, row);
-    if (memchr(row->sound, true, panel->width)) {
-        double weight = relation_learn(&panel->relation, &row->judgement, row->sound);
-        pattern_learn(&panel->pattern, row->period, row->judgement.cleaned, weight);
-    }
+    learn_lessons(panel, row);
     choose_scale(panel);
     bool due[LIMIT_PANEL] = {0};
     for (size_t i = 0; i < panel->width; i++)

@@ -24,6 +24,16 @@ struct panel_column {
     } of;
 };
 
+/* A period is learned only once the faults in it have had time to be found. Few periods teach a
+ * wide panel a new kind of weather, so it waits the longer: one period for every two units. */
+enum { LONGEST_WAIT = LIMIT_PANEL / 2 };
+
+/* A row of `recent` that has yet to be learned. Each set has a bit for each unit. */
+struct lesson {
+    double period, calm;
+    uint64_t sound, blamed; /* when it was judged, and since */
+};
+
 struct panel {
     size_t width;
     struct panel_column *columns;
@@ -31,6 +41,8 @@ struct panel {
     struct daily_pattern pattern;
     struct relation_model relation;
     struct motion motion;
+    struct lesson lessons[LONGEST_WAIT + 1]; /* the newest first */
+    size_t waiting;
     bool roots;
     struct panel_numbers {
         double periods, unfitted;  /* in all, and since the last fit */

@@ -4,8 +4,8 @@
 #include "signal/moments.h"
 
 /* A pattern starts flat, with the weight of so many days, and is a mean over at most so many. */
-static const double FLAT_DAYS = 2;
-static const double PATTERN_DAYS = 120;
+static const double FLAT_DAYS = 5;
+static const double PATTERN_DAYS = 30;
 static const double DAY = 86400;
 
 static size_t slot_count(const struct daily_pattern *pattern)

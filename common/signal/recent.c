@@ -20,11 +20,13 @@ static const double IDLE_SHARE = 0.02;
 static const double OUTAGE = 15;
 /* An error code strays from the unit's own readings by this many times their median stray. */
 static const double ABSURD = 100;
+/* A unit that switches on and off strays by habit. An outage is also this many times its large
+ * steps. */
+static const double OUTAGE_STEPS = 5;
 /* A line takes one more unit for so many readings. */
 static const double READINGS_PER_SLOPE = 12;
 
-/* `age` is 0 for the newest. */
-static double *row_at(const struct recent *recent, size_t age)
+double *recent_row(const struct recent *recent, size_t age)
 {
     return recent->cells + (recent->next + RECENT_ROWS - 1 - age) % RECENT_ROWS * recent->width;
 }
@@ -39,20 +41,20 @@ double *recent_add(struct recent *recent)
 {
     recent->next = (recent->next + 1) % RECENT_ROWS;
     recent->rows += recent->rows < RECENT_ROWS;
-    return row_at(recent, 0);
+    return recent_row(recent, 0);
 }
 
 void recent_clear_column(struct recent *recent, size_t column)
 {
     for (size_t age = 0; age < recent->rows; age++)
-        row_at(recent, age)[column] = NAN;
+        recent_row(recent, age)[column] = NAN;
 }
 
 void recent_archive(struct recent *recent, struct archive *archive)
 {
     archive_size(archive, &recent->rows, RECENT_ROWS);
     for (size_t age = 0; age < recent->rows; age++)
-        archive_readings(archive, row_at(recent, age), recent->width);
+        archive_readings(archive, recent_row(recent, age), recent->width);
 }
 
 /* Of the values that are not NAN. */
@@ -70,7 +72,7 @@ double recent_mean(const struct recent *recent, size_t column)
 {
     double values[RECENT_ROWS] = {0};
     for (size_t age = 0; age < recent->rows; age++)
-        values[age] = row_at(recent, age)[column];
+        values[age] = recent_row(recent, age)[column];
     return mean_of_known(values, recent->rows);
 }
 
@@ -78,7 +80,7 @@ double recent_mean(const struct recent *recent, size_t column)
 static double row_levels(const struct recent *recent, double *levels)
 {
     for (size_t age = 0; age < recent->rows; age++)
-        levels[age] = median_of(row_at(recent, age), recent->width);
+        levels[age] = median_of(recent_row(recent, age), recent->width);
     return mean_of_known(levels, recent->rows);
 }
 
@@ -96,8 +98,8 @@ bool recent_go_negative(const struct recent *recent)
 static double row_scatter(const struct recent *recent, size_t age, const double *levels,
                           const double *offsets)
 {
-    const double *later = row_at(recent, age - 1), *row = row_at(recent, age),
-                 *earlier = row_at(recent, age + 1);
+    const double *later = recent_row(recent, age - 1), *row = recent_row(recent, age),
+                 *earlier = recent_row(recent, age + 1);
     double sizes[LIMIT_PANEL];
     for (size_t i = 0; i < recent->width; i++)
         sizes[i] = fabs(
@@ -111,7 +113,7 @@ bool recent_want_roots(const struct recent *recent)
     for (size_t i = 0; i < recent->width; i++) {
         double gaps[RECENT_ROWS];
         for (size_t age = 0; age < recent->rows; age++)
-            gaps[age] = row_at(recent, age)[i] - levels[age];
+            gaps[age] = recent_row(recent, age)[i] - levels[age];
         offsets[i] = median_of(gaps, recent->rows);
     }
     /* Of the rows below the mean, and of those above it. */
@@ -140,21 +142,35 @@ static double make_distances(double *values, size_t count)
     return median_of(values, count);
 }
 
+/* The upper quartile of the steps from one period to the next. */
+static double large_step(const double *values, size_t count)
+{
+    double steps[RECENT_ROWS] = {0};
+    for (size_t i = 0; i < count; i++)
+        steps[i] = i ? fabs(values[i] - values[i - 1]) : NAN;
+    double median = median_of(steps, count);
+    for (size_t i = 0; i < count; i++)
+        steps[i] = steps[i] < median ? NAN : steps[i];
+    return median_of(steps, count);
+}
+
 bool recent_blank_outages(struct recent *recent, size_t column, bool roots)
 {
-    double own[RECENT_ROWS], fleet[RECENT_ROWS], gaps[RECENT_ROWS];
+    double own[RECENT_ROWS] = {0}, fleet[RECENT_ROWS], gaps[RECENT_ROWS] = {0};
     size_t rows = recent->rows;
     for (size_t age = 0; age < rows; age++) {
-        own[age] = scale_in(row_at(recent, age)[column], roots);
-        fleet[age] = scale_in(median_of(row_at(recent, age), recent->width), roots);
+        own[age] = scale_in(recent_row(recent, age)[column], roots);
+        fleet[age] = scale_in(median_of(recent_row(recent, age), recent->width), roots);
         gaps[age] = own[age] - fleet[age];
     }
-    double furthest = fmax(OUTAGE * make_distances(gaps, rows), make_distances(fleet, rows));
-    double absurd = ABSURD * make_distances(own, rows);
+    double habit = OUTAGE_STEPS * large_step(gaps, rows), step = large_step(own, rows);
+    double furthest =
+        fmax(fmax(OUTAGE * make_distances(gaps, rows), make_distances(fleet, rows)), habit);
+    double absurd = ABSURD * fmax(make_distances(own, rows), step);
     bool any = false;
     for (size_t age = 0; age < rows; age++) {
         if ((furthest > 0 && gaps[age] > furthest) || (absurd > 0 && own[age] > absurd)) {
-            row_at(recent, age)[column] = NAN;
+            recent_row(recent, age)[column] = NAN;
             any = true;
         }
     }
@@ -164,7 +180,7 @@ bool recent_blank_outages(struct recent *recent, size_t column, bool roots)
 static void read_row(double *x, const struct recent *recent, size_t age, const bool *usable,
                      bool roots)
 {
-    const double *row = row_at(recent, age);
+    const double *row = recent_row(recent, age);
     for (size_t j = 0; j < recent->width; j++)
         x[j] = usable[j] ? scale_in(row[j], roots) : 0;
 }
@@ -205,7 +221,7 @@ void recent_fit(struct recent *recent, size_t column, size_t rows, const bool *u
     moments_grow(&sample, n);
     for (size_t age = 0; age < rows; age++) {
         read_row(x, recent, age, usable, roots);
-        x[column] = scale_in(row_at(recent, age)[column], roots);
+        x[column] = scale_in(recent_row(recent, age)[column], roots);
         if (!isnan(x[column]))
             moments_add(&sample, x, 1, 1);
     }
@@ -220,7 +236,7 @@ void recent_fit(struct recent *recent, size_t column, size_t rows, const bool *u
 
     double products = 0, later = 0;
     for (size_t age = 0; age < recent->rows; age++) {
-        double *cell = &row_at(recent, age)[column];
+        double *cell = &recent_row(recent, age)[column];
         read_row(x, recent, age, chosen, roots);
         double expected = line->offset + vector_dot(line->slopes, x, n);
         double residual = isnan(*cell) || age >= rows ? 0 : scale_in(*cell, roots) - expected;

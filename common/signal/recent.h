@@ -30,6 +30,8 @@ struct recent {
 void recent_grow(struct recent *recent, size_t width);
 /* Makes room for a new row, for the caller to fill. */
 double *recent_add(struct recent *recent);
+/* `age` is 0 for the newest. */
+double *recent_row(const struct recent *recent, size_t age);
 void recent_clear_column(struct recent *recent, size_t column);
 void recent_archive(struct recent *recent, struct archive *archive);
 
@@ -40,7 +42,7 @@ bool recent_go_negative(const struct recent *recent);
 bool recent_want_roots(const struct recent *recent);
 
 /* Blanks the readings of a column that stray from the fleet's median as no sound unit does: far
- * more than it usually does, and by more than the fleet itself moves. Also any that are absurd.
+ * more than it usually does, and by more than it or the fleet moves. Also any that are absurd.
  * Returns whether any did. */
 bool recent_blank_outages(struct recent *recent, size_t column, bool roots);
 

@@ -13,7 +13,7 @@ static const double SMOOTHING_TIME = 7;
 /* Each unit's own variance is raised by this share for each other unit per period learned, so that
  * a young model relies on no chance likeness, and does not take units that fail together for a new
  * kind of weather. */
-static const double RIDGE = 6;
+static const double RIDGE = 8;
 /* A reading this many times the fleet's scatter from its expected value is not believed. */
 static const double WILD = 3;
 /* A scatter this many times the recent one may come from units that have failed together. */
@@ -22,10 +22,9 @@ static const double CROWD = 1.4;
  * never falls below a share of its usual size. */
 static const double SCATTER_TIME = 2.5;
 static const double LEAST_SCATTER = 0.4;
-/* A fault must not be learned before it is found. So a period teaches next to nothing if it lies
- * this many times the usual distance away, with more room for chance among few units. */
-static const double FAR = 1.3;
-static const double FAR_BY_CHANCE = 3.3;
+/* A period teaches little if it lies this many times the usual distance away, squared, as when
+ * faults in it have not been found. */
+static const double FAR = 2.8;
 static const double DISTANCE_TIME = 300;
 
 void relation_grow(struct relation_model *relation, size_t count)
@@ -188,24 +187,33 @@ static void follow_scatter(struct scatter *scatter, double now, size_t count)
     follow(&scatter->recent, now, scatter->periods, SCATTER_TIME);
 }
 
+/* Returns the number of sound units. */
+static size_t condition(const struct relation_model *relation, struct conditioning *given,
+                        const double *x, const bool *sound, double *deviations)
+{
+    size_t n = relation->moments.count, count = 0;
+    for (size_t i = 0; i < n; i++)
+        deviations[i] = sound[i] ? x[i] - relation->moments.mean[i] : 0;
+    conditioning_start(given, relation->precision, deviations, n);
+    for (size_t i = 0; i < n; i++) {
+        count += sound[i];
+        if (!sound[i])
+            conditioning_toggle(given, i);
+    }
+    return count;
+}
+
 void relation_judge(struct relation_model *relation, const double *x, const bool *sound,
                     struct judgement *judgement)
 {
-    size_t n = relation->moments.count, count = 0;
+    size_t n = relation->moments.count;
     const double *mean = relation->moments.mean;
     struct scatter *scatter = &relation->scatter;
     struct conditioning given;
     double deviations[LIMIT_PANEL] = {0};
     if (!scatter->periods)
         scatter->recent = scatter->usual = scatter->distance = 1;
-    for (size_t i = 0; i < n; i++)
-        deviations[i] = sound[i] ? x[i] - mean[i] : 0;
-    conditioning_start(&given, relation->precision, deviations, n);
-    for (size_t i = 0; i < n; i++) {
-        count += sound[i];
-        if (!sound[i])
-            conditioning_toggle(&given, i);
-    }
+    size_t count = condition(relation, &given, x, sound, deviations);
     if (count)
         follow_scatter(scatter, leave_out_wild(relation, &given, x, count), count);
     judgement->scatter = count ? scatter->recent : scatter->usual;
@@ -230,22 +238,36 @@ static double weigh(struct relation_model *relation, const double *x, double cou
     double ratio = fmax(vector_dot(pull, deviations, n) / count / scatter->distance, 0);
     double step = clip(log(ratio), 1) / fmin(scatter->periods + 1, DISTANCE_TIME);
     scatter->distance = fmax(scatter->distance * exp(step), pow(LEAST_SCATTER, 4));
-    double calm = fmin(scatter->usual / scatter->recent, 1);
-    return calm * calm / (1 + pow(ratio / (FAR + FAR_BY_CHANCE / sqrt(count)), 4));
+    return 1 / (1 + pow(ratio / FAR, 4));
 }
 
-double relation_learn(struct relation_model *relation, const struct judgement *judgement,
-                      const bool *sound)
+double relation_calm(const struct relation_model *relation)
+{
+    return pow(fmin(relation->scatter.usual / relation->scatter.recent, 1), 2);
+}
+
+void relation_impute(const struct relation_model *relation, double *x, const bool *sound)
+{
+    struct conditioning given;
+    double deviations[LIMIT_PANEL] = {0};
+    condition(relation, &given, x, sound, deviations);
+    for (size_t i = 0; i < given.count; i++)
+        if (!sound[i])
+            x[i] = relation->moments.mean[i] - conditioning_residual(&given, i);
+}
+
+double relation_learn(struct relation_model *relation, const double *cleaned, const bool *sound,
+                      double calm)
 {
     struct running_moments *moments = &relation->moments;
     size_t n = moments->count;
     double x[LIMIT_PANEL] = {0}, count = 0;
     for (size_t i = 0; i < n; i++) {
-        relation->smoothed[i] += (judgement->cleaned[i] - relation->smoothed[i]) / SMOOTHING_TIME;
-        x[i] = QUICK_SHARE * judgement->cleaned[i] + (1 - QUICK_SHARE) * relation->smoothed[i];
+        relation->smoothed[i] += (cleaned[i] - relation->smoothed[i]) / SMOOTHING_TIME;
+        x[i] = QUICK_SHARE * cleaned[i] + (1 - QUICK_SHARE) * relation->smoothed[i];
         count += sound[i];
     }
-    double weight = weigh(relation, x, count);
+    double weight = calm * weigh(relation, x, count);
     double share = moments_add(moments, x, weight, exp2(-1 / SIGNAL_HALF_LIFE));
     /* An expected value stands in for a reading without its noise, which must not fade for that. */
     for (size_t i = 0; i < n; i++)

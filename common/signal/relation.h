@@ -39,9 +39,13 @@ void relation_fit(struct relation_model *relation, const double *floors);
 /* `x` has each unit's deviation, or NAN. Only the `sound` units are gone by. */
 void relation_judge(struct relation_model *relation, const double *x, const bool *sound,
                     struct judgement *judgement);
-/* Returns the weight, up to 1, that the period was given. */
-double relation_learn(struct relation_model *relation, const struct judgement *judgement,
-                      const bool *sound);
+/* How much the period just judged can be trusted to teach, up to 1. */
+double relation_calm(const struct relation_model *relation);
+/* Replaces the deviations of the units that are not `sound` by what the rest say of them. */
+void relation_impute(const struct relation_model *relation, double *x, const bool *sound);
+/* Returns the weight, up to `calm`, that the period was given. */
+double relation_learn(struct relation_model *relation, const double *cleaned, const bool *sound,
+                      double calm);
 /* The correlation of two units' residuals, which a fault in either brings about. */
 double relation_coupling(const struct relation_model *relation, size_t one, size_t other);
 void relation_archive(struct relation_model *relation, struct archive *archive);

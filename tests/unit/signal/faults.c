@@ -121,6 +121,35 @@ START_TEST(a_quarter_that_fails_together_is_blamed_alone)
     panel_free(weather.panel);
 }
 
+START_TEST(the_periods_before_a_fault_is_found_are_not_learned)
+{
+    double gaps[2];
+    for (size_t faulty = 0; faulty < 2; faulty++) {
+        struct weather weather = rooms(48, _i);
+        double levels[LIMIT_PANEL], errors[LIMIT_PANEL];
+        weather.faults[0] = faulty ? 0.9 : 0;
+        weather_run(&weather, 60);
+        ck_assert_uint_eq(weather.raised[0], faulty);
+        panel_levels(weather.panel, levels, errors);
+        gaps[faulty] = levels[0] - levels[1];
+        panel_free(weather.panel);
+    }
+    ck_assert_double_eq_tol(gaps[0], gaps[1], 0.012);
+}
+
+START_TEST(just_after_many_go_high_it_takes_more_to_be_found_low)
+{
+    struct weather weather = rooms(32, _i);
+    for (size_t i = 0; i < 8; i++)
+        weather.faults[i] = 9;
+    weather.faults[20] = 0.6;
+    weather.faults[21] = -0.6;
+    weather_run(&weather, 60);
+    ck_assert(weather.raised[20] && !weather.raised[21]);
+    ck_assert_uint_lt(weather_until(&weather, 21, CHART_OFF, 60), 60);
+    panel_free(weather.panel);
+}
+
 START_TEST(outages_of_nearly_half_a_farm_are_told_in_three_periods)
 {
     struct weather weather = farm(20, _i);
@@ -262,6 +291,36 @@ START_TEST(readings_that_go_below_zero_leave_the_roots)
     panel_free(weather.panel);
 }
 
+/* Each is off for most of the time, which is no outage. */
+START_TEST(machines_that_switch_on_and_off_raise_nothing)
+{
+    struct weather weather = {6, .noise = 0};
+    weather_start(&weather, (uint64_t)_i);
+    for (size_t hour = 0; hour < 400; hour++) {
+        double watts[LIMIT_PANEL];
+        for (size_t i = 0; i < weather.count; i++)
+            watts[i] = (hour + i) % (4 + i % 2) < 1 ? 100 + 10 * random_normal(&weather.random)
+                                                    : random_uniform(&weather.random);
+        panel_step(weather.panel, (double)hour, watts);
+        for (size_t i = 0; i < weather.count; i++)
+            ck_assert_int_eq(panel_chart(weather.panel, i)->state, CHART_SOUND);
+    }
+    panel_free(weather.panel);
+}
+
+START_TEST(a_loss_of_one_percent_is_no_fault)
+{
+    struct weather weather = farm(8, _i);
+    weather.noise = 0.002;
+    weather_run(&weather, 1000);
+    weather.gains[0] = 0.987;
+    weather_run(&weather, 500);
+    ck_assert_uint_eq(weather_raised(&weather), 0);
+    weather.gains[1] = 0.96;
+    ck_assert_uint_lt(weather_until(&weather, 1, CHART_OFF, 96), 96);
+    panel_free(weather.panel);
+}
+
 /* Each node of a fleet seats the same units in another order. */
 START_TEST(the_order_of_the_seats_plays_no_part)
 {
@@ -338,7 +397,11 @@ void add_faults(Suite *suite)
                              a_unit_is_not_blamed_while_its_peers_are_away,
                              rounded_and_equal_readings_raise_nothing,
                              readings_that_go_below_zero_leave_the_roots,
-                             the_order_of_the_seats_plays_no_part};
+                             the_order_of_the_seats_plays_no_part,
+                             machines_that_switch_on_and_off_raise_nothing,
+                             a_loss_of_one_percent_is_no_fault,
+                             the_periods_before_a_fault_is_found_are_not_learned,
+                             just_after_many_go_high_it_takes_more_to_be_found_low};
     TCase *tcase = tcase_create("faults");
     tcase_add_loop_test(tcase, a_sound_fleet_raises_nothing_and_its_intervals_hold, 0, 8);
     for (size_t i = 0; i < sizeof seeded / sizeof *seeded; i++)
