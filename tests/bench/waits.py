@@ -39,7 +39,7 @@ def setups() -> Iterator[Setup]:
                 {"window": 65536})
     yield Setup("wait-diffusion", Job("mixture", "diffusion", 1500, 32, 16, origins=0))
     for kind in "logistic", "regression":
-        yield Setup(f"wait-{kind}", Job(kind, rows=40_000, fields=32, instances=16), wild=True)
+        yield Setup(f"wait-{kind}", Job(kind, rows=20_000, fields=32, instances=8), wild=True)
     yield Setup("wait-models", Job(rows=25_600, fields=1, instances=256, models=20, origins=0),
                 wild=True)
     yield Setup("wait-instances", Job(rows=200_000, fields=1, instances=4000, origins=0),

@@ -1,6 +1,7 @@
 /* A target's estimate: the average over being alone or in each group, under each hypothesis. */
 #include "combine/pool/regroup.h"
 
+#include "base/work.h"
 #include "family/normal.h"
 #include "math/special.h"
 #include "math/vector.h"
@@ -151,6 +152,7 @@ static void add_member(const struct work *work, double *total, size_t member,
     }
     if (!any)
         return;
+    work_pause(work->grouping->estimator->spec);
     vector_copy(h, work->projected + member * size, size);
     for (size_t b = 0; b < blocks; b++)
         loosen(work, h, b, spreads[b]);
@@ -397,6 +399,7 @@ static void estimate_target(struct work *work, struct instance *target)
         beam = alone;
     if (!target->model.taken && factor->anchor)
         vector_copy(factor->anchor, work->grouping->anchor, factor->dimension);
+    work_pause(target->model.spec);
     own_evidence(work, target, own);
     average_scenarios(work, target, own, &beam, estimate);
     if (estimate->anchored)

@@ -1,6 +1,7 @@
 /* Brings the members' evidence about one parameter to a common footing, and groups it. */
 #include "combine/pool/regroup.h"
 
+#include "base/work.h"
 #include "family/normal.h"
 #include "family/wishart.h"
 #include "math/vector.h"
@@ -100,8 +101,8 @@ static void group_tolerantly(struct slot *slot, double *evidence, const double *
         family_scale(family, h, sharpest / (sharpest + least), d);
     }
     struct population blurred;
-    population_init(&blurred, slot->population.arena, family, d, evidence, counts, slot->common,
-                    slot->count, false);
+    population_init(&blurred, slot->population.arena, slot->population.subject, family, d, evidence,
+                    counts, slot->common, slot->count, false);
     blurred.common_noise = false;
     partition_search(&slot->partition, &slot->population, &blurred);
 }
@@ -149,6 +150,7 @@ void slot_group(struct grouping *grouping, struct slot *slot)
     double *evidence = arena_new(&grouping->scratch, slot->count * (size + 1), sizeof *evidence),
            *counts = evidence + slot->count * size;
     for (size_t i = 0; i < slot->count; i++) {
+        work_pause(grouping->estimator->spec);
         const struct match *match = match_of(grouping, slot, i);
         double h[FAMILY_SIZE];
         slot_evidence(grouping, slot, i, h);
@@ -159,8 +161,8 @@ void slot_group(struct grouping *grouping, struct slot *slot)
             block_marginal(evidence + i * size, match->block, h, match->order);
     }
     bool decreed = block->settings.share == SHARE_ALWAYS;
-    population_init(&slot->population, &grouping->scratch, family, block->dimension, evidence,
-                    counts, slot->common, slot->count, decreed);
+    population_init(&slot->population, &grouping->scratch, grouping->estimator->spec, family,
+                    block->dimension, evidence, counts, slot->common, slot->count, decreed);
     if (block->settings.tolerance > 0 && !decreed)
         group_tolerantly(slot, evidence, counts);
     else

@@ -1,5 +1,6 @@
 #include "combine/pool/group.h"
 
+#include "base/work.h"
 #include "family/normal.h"
 #include "math/special.h"
 #include "math/vector.h"
@@ -140,12 +141,13 @@ static void set_hypotheses(struct population *population, double typical)
     }
 }
 
-void population_init(struct population *population, struct arena *arena,
+void population_init(struct population *population, struct arena *arena, const void *subject,
                      const struct family *family, size_t dimension, const double *evidence,
                      const double *counts, const double *common, size_t count, bool decreed)
 {
     size_t size = family->size(dimension);
     *population = (struct population){.arena = arena,
+                                      .subject = subject,
                                       .family = family,
                                       .dimension = dimension,
                                       .size = size,
@@ -161,8 +163,10 @@ void population_init(struct population *population, struct arena *arena,
     set_hypotheses(population, measure(population, evidence, counts, family->location && !decreed));
     population->unnarrowed =
         family->narrowing(family, (double[FAMILY_SIZE]){0}, population->unit, dimension);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        work_pause(subject);
         fill_tally(population, i, evidence + i * size, common[i]);
+    }
 }
 
 struct group population_source(const struct population *population, size_t source)
@@ -214,6 +218,7 @@ static double likelihood(const struct population *population, const struct group
 struct assessment group_assess(const struct population *population, const struct group *a,
                                const struct group *b, int sign)
 {
+    work_pause(population->subject);
     size_t rank = population->size + RANK;
     double members = (double)a->members + sign * (double)b->members, misfit, unused;
     double freedom = fmax(a->tally[rank] + sign * b->tally[rank] -

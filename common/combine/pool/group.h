@@ -26,6 +26,7 @@ struct hypothesis {
 /* The sources, each with its evidence blurred by every spread. */
 struct population {
     struct arena *arena; /* owns its memory, and that of its groups */
+    const void *subject; /* for work_pause() */
     const struct family *family;
     size_t dimension, size, count, tally_size;
     struct hypothesis hypotheses[GROUP_HYPOTHESES];
@@ -53,7 +54,7 @@ struct group {
 
 /* `evidence` has `count` vectors of the family, worth `counts` observations each. `common` is the
  * part of each one's error that was found to be in common, and has been taken out of it. */
-void population_init(struct population *population, struct arena *arena,
+void population_init(struct population *population, struct arena *arena, const void *subject,
                      const struct family *family, size_t dimension, const double *evidence,
                      const double *counts, const double *common, size_t count, bool decreed);
 /* One source as a group, unscored. It borrows the population's memory. */
