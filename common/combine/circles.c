@@ -112,9 +112,9 @@ static void seat_circle(struct circles *circles, size_t first, size_t end)
 }
 
 /* Fills each circle with whole kins, and cuts one that is too large into equal parts. */
-static void cut_circles(struct circles *circles, const struct candidate *candidates, size_t most)
+static void cut_circles(struct circles *circles, const struct candidate *candidates, bool mixture)
 {
-    size_t count = circles->own.count, open = 0;
+    size_t count = circles->own.count, most = mixture ? MIXTURE_CIRCLE : CIRCLE, open = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && !by_kin(&candidates[first], &candidates[end]))
             end++;
@@ -152,7 +152,7 @@ static void arrange(struct circles *circles, const struct estimator *estimator, 
     }
     for (size_t i = 0; i < count; i++)
         own[i] = candidates[i].instance->member;
-    cut_circles(circles, candidates, estimator->shape->components ? MIXTURE_CIRCLE : CIRCLE);
+    cut_circles(circles, candidates, estimator->shape->components > 0);
     free(candidates);
 }
 

@@ -216,6 +216,7 @@ START_TEST(invented_ids_keep_no_real_sensor_out)
     }
     const cJSON *late = host_ask(host, "{'command':'get','model':'m/late0'}");
     double lost = ROUNDS - LATE - number_at(late, "models m/late0 observations");
+    ck_assert(item_at(late, "models m/late0 parameters mean shared_with a/early0"));
     ck_assert_double_le(lost, repeats == 1 ? 3 : 20);
     ck_assert_double_eq(number_at(host_ask(host, "{'command':'alerts'}"), "units watched"), 2);
 }
