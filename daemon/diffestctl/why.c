@@ -52,7 +52,8 @@ static void write_parameter(struct buffer *out, const cJSON *model, const cJSON 
     for (const cJSON *node = first; node; node = node->next) {
         sheet_cell(&sheet, "%s", node->string);
         add_verdict(&sheet, node);
-        sheet_cell(&sheet, "%s%%", figure_value(100 * reply_number(node, "probability"), 10).text);
+        double chance = reply_number(node, "probability");
+        sheet_cell(&sheet, "%s%s", figure_value(100 * chance, 10).text, isnan(chance) ? "" : "%");
         sheet_cell(&sheet, "%s", figure_value(reply_number(node, "standard_errors"), 1).text);
         add_difference(&sheet, parameter, node);
     }

@@ -155,6 +155,9 @@ START_TEST(units_that_fail_alike_leave_the_fleet_and_are_odd)
                 !strcmp(text_at(event, "parameter"), "mean");
     ck_assert_uint_eq(left, 3);
     ck_assert_double_gt(host_get(host, "m/0 parameters mean shared_with a/1"), 0.7);
+    const cJSON *parted = item_at(host_ask(host, "{'command':'get','model':'m/0'}"),
+                                  "models m/0 parameters mean not_shared");
+    ck_assert_int_ge(cJSON_GetArraySize(parted), LIMIT_COMPANY / 2);
 
     /* Any two can be compared on request. */
     ck_assert(!host_has(host, "m/300 parameters mean shared_with a/1"));
