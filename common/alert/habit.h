@@ -30,16 +30,21 @@ void habit_clear(struct habit *habit);
 /* Halves the weight of all that it has seen. */
 void habit_fade(struct habit *habit);
 
-static inline size_t habit_octave_of(double length)
+static inline int habit_exponent(double length)
 {
     uint64_t bits;
     memcpy(&bits, &length, sizeof bits);
-    int octave = (int)(bits >> 52) - 1023;
+    return (int)(bits >> 52) - 1023;
+}
+
+static inline size_t habit_octave_of(double length)
+{
+    int octave = habit_exponent(length);
     return octave < 0 ? 0 : octave < HABIT_OCTAVES ? (size_t)octave : HABIT_OCTAVES - 1;
 }
 
 /* For habit_octave(). */
-void habit_widen(struct habit *habit, size_t octave);
+__attribute__((cold)) void habit_widen(struct habit *habit, size_t octave);
 
 static inline struct habit_octave *habit_octave(struct habit *habit, size_t octave)
 {
@@ -51,10 +56,14 @@ static inline struct habit_octave *habit_octave(struct habit *habit, size_t octa
 /* Learns from a rest. Inline, since every reading ends one or more. */
 static inline void habit_add(struct habit *habit, double length)
 {
-    struct habit_octave *octave = habit_octave(habit, habit_octave_of(length));
+    uint32_t known = (uint32_t)habit_exponent(length) - habit->lowest;
+    struct habit_octave *octave = __builtin_expect(known < habit->span, true)
+                                      ? &habit->octaves[known]
+                                      : habit_octave(habit, habit_octave_of(length));
     octave->spent += length;
     octave->squares += length * length;
-    habit->rests += habit->rests < HABIT_KNOWN;
+    if (habit->rests < HABIT_KNOWN)
+        habit->rests++;
     habit->total += length;
 }
 

@@ -249,25 +249,26 @@ end_long_stillness(struct watch *watch, struct watched *unit, size_t index, doub
 static inline void read_fields(struct watch *watch, struct watched *unit, const double *numbers,
                                double time, double covered)
 {
-    double least = least_rest(unit, 0);
+    double least = least_rest(unit, 0), idle = REPEATED * unit->pace;
     bool settled = true;
     for (size_t i = 0; i < watch->field_count; i++) {
         struct watched_field *field = &unit->fields[i];
-        field->still += isinf(field->value) ? 0 : covered;
-        if (numbers[i] == field->value) {
-            if (field->still >= least && field->still > field->judged)
-                judge_stillness(watch, unit, i, time);
-        } else if (!isnan(numbers[i])) {
-            if (field->value == 0 && field->still > REPEATED * unit->pace)
+        double number = numbers[i], value = field->value;
+        double still = field->still += value < INFINITY ? covered : 0;
+        if (islessgreater(number, value)) {
+            if (still > idle && value == 0)
                 field->idles += field->idles < KNOWN_IDLES;
-            if (field->still > least || field->stuck || field->judged > 0)
+            if (still > least || field->stuck || field->judged > 0)
                 end_long_stillness(watch, unit, i, time);
-            else if (field->still > 0)
-                habit_add(&field->habit, field->still);
-            field->value = numbers[i];
+            else if (still > 0)
+                habit_add(&field->habit, still);
+            field->value = number;
             field->still = 0;
             field->habit.since = time;
+            continue;
         }
+        if (number == value && still >= least && still > field->judged)
+            judge_stillness(watch, unit, i, time);
         settled &= field->habit.since == time;
     }
     unit->settled = settled ? time : NAN;
