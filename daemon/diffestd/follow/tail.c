@@ -85,6 +85,15 @@ static void note_failure(struct tail *tail)
     error_set(&tail->pattern->problem, "cannot read %s: %s", tail->path, strerror(errno));
 }
 
+static void watch(const struct tails *tails, struct tail *tail)
+{
+    /* By descriptor, since the name may already belong to another file. */
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", tail->file);
+    tail->watch = inotify_add_watch(tails->notifier, link, IN_MODIFY);
+    tail->pending |= tail->watch >= 0;
+}
+
 bool tail_open(struct tails *tails, struct tail *tail)
 {
     if (tail->file >= 0)
@@ -97,13 +106,20 @@ bool tail_open(struct tails *tails, struct tail *tail)
             note_failure(tail);
         return false;
     }
-    /* By descriptor, since the name may already belong to another file. */
-    char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    tail->watch = inotify_add_watch(tails->notifier, link, IN_MODIFY);
     tail->file = file;
     tail->pending = true;
-    tails->open++;
+    /* One too many is closed again at once, and a watch costs more than opening it. */
+    if (++tails->open <= OPEN_FILES)
+        watch(tails, tail);
+    return true;
+}
+
+bool tail_hold_open(struct tails *tails, struct tail *tail)
+{
+    if (!tail_open(tails, tail))
+        return false;
+    if (tail->watch < 0)
+        watch(tails, tail);
     return true;
 }
 

@@ -6,6 +6,9 @@
 #include "follow/recall.h"
 #include "follow/survey.h"
 
+/* The newest files are held open and watched. The rest are checked at each survey. */
+enum { OPEN_FILES = 256 };
+
 struct router;
 
 /* Seconds: the longest pause of a program that is writing a file again. */
@@ -126,6 +129,8 @@ struct tail *tails_neighbour(const struct tails *tails, size_t index, int direct
 
 /* Opens the file if it is still the same one. A lasting failure becomes the pattern's problem. */
 bool tail_open(struct tails *tails, struct tail *tail);
+/* The same, and it is watched however many are open. */
+bool tail_hold_open(struct tails *tails, struct tail *tail);
 /* Another descriptor of its file, open or not, for the caller to close; or -1. */
 int tail_reopen(const struct tail *tail);
 /* Also frees the stream, keeping what it knew. */

@@ -9,9 +9,6 @@
  * writing to the next one. */
 static const double LINGER = 60, HANDOVER = 2;
 
-/* The newest files are held open and watched. The rest are checked at each survey. */
-enum { OPEN_FILES = 256 };
-
 /* So many deleted files are remembered, in case they come back, as from gunzip. */
 enum { DELETED_FILES = 64 };
 
@@ -91,7 +88,7 @@ void upkeep_run(struct tails *tails, double now)
             bool live = tail->matched && !tail->retired && !tail_is_absent(tail);
             bool wanted = live || tail->pending || now - tail->active_at <= LINGER;
             if (wanted && held < OPEN_FILES)
-                held += tail_open(tails, tail);
+                held += tail_hold_open(tails, tail);
             else if (!tail->pending)
                 tail_close(tails, tail);
         }
