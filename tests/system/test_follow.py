@@ -5,6 +5,8 @@ import gzip
 import os
 import random
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from harness import ROOT, append, wait_for
@@ -229,6 +231,13 @@ def test_more_files_than_are_held_open(fleet):
     log.daemon.start()
     log.check()
     wait_for(lambda: len(os.listdir(f"/proc/{log.daemon.process.pid}/fd")) < 300)
+    descriptors = Path(f"/proc/{log.daemon.process.pid}/fdinfo")
+
+    def watches():
+        with suppress(FileNotFoundError):
+            return sum(each.read_text().count("inotify wd:") for each in descriptors.iterdir())
+
+    wait_for(lambda: (watches() or 0) >= 256)
     with log.during("stopped"):
         log.write(1, "0.csv", header=[])
     log.check()
