@@ -40,6 +40,19 @@ def library(name: str, points: Any, components: int = 0) -> Peer:
     return Peer(f"{name} {version}", float(seconds), rig.memory(status))
 
 
+def prototype(table: Any) -> Peer:
+    """A NumPy `signal` with the functions watch() and fill(), if SIGNAL_PROTOTYPE names one."""
+    script = ("import runpy, sys, time, numpy; module = runpy.run_path(sys.argv[1]);"
+              "table = numpy.frombuffer(sys.stdin.buffer.read()).reshape(-1, int(sys.argv[2]));"
+              "start = time.process_time(); module['watch'](table); module['fill'](table);"
+              "print(time.process_time() - start)")
+    if not (path := os.environ.get("SIGNAL_PROTOTYPE")):
+        return Peer("prototype")
+    return Peer("prototype", float(subprocess.check_output(
+        [sys.executable, "-B", "-c", script, path, str(table.shape[1])], input=table.tobytes(),
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})))
+
+
 @contextmanager
 def bare_reader(folder: Path) -> Iterator[tuple[int, Path]]:
     path = folder / "bare.sock"

@@ -168,6 +168,35 @@ def instances() -> Iterator[Row]:
             yield Row(f"4,000 instances corrected, {part} million, a row", duration(seconds / rows))
 
 
+def replay_signal(folder: Path, table: Any, period: int) -> float:
+    """CPU seconds to replay a table of periods by units, written a line for each reading."""
+    times, units = np.nonzero(~np.isnan(table))
+    log, config = folder / "log.csv", folder / "replay.yaml"
+    log.write_bytes(workload.Table({"t": 1_500_000_000 + period * times, "unit": units,
+                                    "y": table[times, units]}).csv())
+    model = {"type": "signal", "fields": ["y"], "by": "unit", "period": f"{period}s"}
+    config.write_text(json.dumps({"interval": "1m", "inputs": [{"file": str(log), "time": "t"}],
+                                  "models": {"m": model}}))
+    command = harness.program("diffest-sim"), "replay", "--config", config, f"a={log}"
+    return rig.run_to_end(*command)[1]
+
+
+def signals() -> Iterator[Row]:
+    """The large fleet's two days hold all its costly periods: the first fits, and the seating."""
+    units, periods, period = 4000, 192, 900
+    random = np.random.default_rng(workload.SEED)
+    climates = random.normal(size=(periods, 100)).cumsum(axis=0)
+    table = climates[:, np.arange(units) % 100] + random.normal(500, 0.3, (periods, units))
+    with rig.daemons() as fleet:
+        share = replay_signal(fleet.folder, table.round(2), period) / (periods * period)
+        yield Row(f"signal, {units:,} units every 15 minutes, of a core", f"{share:.4%}",
+                  target="under 1%", met=share < 0.01)
+        if (path := harness.DATA / "fleets/beijing-pm25.csv").exists():
+            table = np.genfromtxt(path, delimiter=",", skip_header=1)[:, 1:]
+            seconds = min(replay_signal(fleet.folder, table, 3600) for _ in range(3))
+            yield faster("signal, a year of 36 air monitors", seconds, peers.prototype(table), 10)
+
+
 def regression() -> Iterator[Row]:
     job, rows = Job("regression", fields=4), 1_000_000
     table = job.table(rows)
@@ -354,5 +383,5 @@ def hundred() -> Iterator[Row]:
 
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
-    mixture, ingest, periods, corrected, instances, regression, writes, latency, memory, idle,
+    mixture, ingest, periods, corrected, instances, signals, regression, writes, latency, memory, idle,
     simulated, hundred]

@@ -51,7 +51,7 @@ def setups() -> Iterator[Setup]:
                 {"period": "1m"})
     yield Setup("wait-alerts", Job(rows=320_000, fields=1, instances=4000, models=3, origins=0),
                 failing=True)
-    yield Setup("wait-signal", Job("signal", rows=200_000, instances=4000, origins=0),
+    yield Setup("wait-signal", Job("signal", rows=400_000, instances=4000, origins=0),
                 {"period": "1m"})
 
 
