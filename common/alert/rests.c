@@ -254,7 +254,12 @@ static inline void read_fields(struct watch *watch, struct watched *unit, const 
     for (size_t i = 0; i < watch->field_count; i++) {
         struct watched_field *field = &unit->fields[i];
         double number = numbers[i], value = field->value;
-        double still = field->still += value < INFINITY ? covered : 0;
+        double unread = field->unread + covered;
+        field->unread = isnan(number) ? unread : 0;
+        /* While only other fields' lines come, this one is silent and not still. */
+        if (!isnan(number) && value < INFINITY)
+            field->still += unread > least ? unit->pace : unread;
+        double still = field->still;
         if (islessgreater(number, value)) {
             if (still > idle && value == 0)
                 field->idles += field->idles < KNOWN_IDLES;

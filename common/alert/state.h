@@ -14,6 +14,7 @@ struct watched_field {
     struct habit habit;
     double value;  /* the last, or INFINITY before the first */
     double still;  /* for how long readings have shown it; silences do not count */
+    double unread; /* for how long the unit's lines have lacked it */
     double judged; /* `still` need not be judged again until it is past this */
     size_t idles;  /* long rests at zero that have ended, up to a few */
     bool stuck;

@@ -282,6 +282,7 @@ static void archive_unit(struct watched *unit, size_t fields, struct archive *ar
         habit_archive(&field->habit, archive);
         archive_numbers(archive, &field->value, 1);
         archive_numbers(archive, &field->still, 1);
+        archive_numbers(archive, &field->unread, 1);
         archive_size(archive, &field->idles, HABIT_KNOWN);
         archive_flag(archive, &field->stuck);
     }

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PROBES "models: {m: {type: normal, fields: [y], by: unit}}\n"
 #define TOLERANT                                                                                   \
@@ -371,6 +372,43 @@ START_TEST(a_name_that_came_and_went_is_not_counted_for_ever)
 }
 END_TEST
 
+/* Two logs take turns of `turn` lines. From its third day, y repeats one value if `sticks`. */
+static void play_two_logs(int turn, bool sticks)
+{
+    static const char *const fields[] = {"x", "y"};
+    struct line_settings timed = {.time = {(char *[]){"t"}, 1}};
+    struct stream *streams[2];
+    for (int log = 0; log < 2; log++)
+        streams[log] = stream_new(node_router(host->node), &timed, NULL);
+    for (int start = 0; start < 6000; start += turn) {
+        for (int log = 0; log < 2; log++) {
+            struct buffer lines = {0};
+            for (int i = start; i < start + turn; i++)
+                buffer_format(&lines, "{\"t\":%d,\"%s\":%d}\n", MONDAY + 60 * i, fields[log],
+                              sticks && log && 60 * i > 2 * DAY ? 3 : 1 + i / 3 % 7);
+            stream_feed(streams[log], lines.data, lines.length);
+            buffer_free(&lines);
+        }
+    }
+    for (int log = 0; log < 2; log++)
+        stream_free(streams[log]);
+    cluster_run(cluster, 10);
+}
+
+START_TEST(a_log_that_runs_ahead_of_another_makes_it_neither_stuck_nor_silent)
+{
+    static const int turns[] = {1, 5, 50, 500, 1000};
+    bool sticks = _i % 2;
+    host = cluster_add(cluster, "b", "models: {m: {type: normal, fields: [x, y], period: 1m}}\n");
+    play_two_logs(turns[_i / 2], sticks);
+    struct alert_list list = node_alerts(host->node, true);
+    ck_assert_uint_eq(list.count, sticks);
+    if (sticks)
+        ck_assert(list.items[0]->kind == ALERT_STUCK && !strcmp(list.items[0]->parameter, "y"));
+    free(list.items);
+}
+END_TEST
+
 TCase *alert_cases(void)
 {
     TCase *tests = tcase_create("alerts");
@@ -391,5 +429,7 @@ TCase *alert_cases(void)
     tcase_add_test(tests, machines_in_different_parts_of_their_first_cycle_are_not_odd);
     tcase_add_test(tests, many_units_that_part_together_have_not_left);
     tcase_add_test(tests, a_name_that_came_and_went_is_not_counted_for_ever);
+    tcase_add_loop_test(tests, a_log_that_runs_ahead_of_another_makes_it_neither_stuck_nor_silent,
+                        0, 10);
     return tests;
 }
