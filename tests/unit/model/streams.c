@@ -282,6 +282,19 @@ START_TEST(a_restored_instance_goes_on_as_the_original)
 }
 END_TEST
 
+/* Or all that still counts would come to lie in a few batches, which could show no wandering. */
+START_TEST(under_a_half_life_batches_stay_short)
+{
+    struct random random = {1};
+    struct bench bench;
+    bench_open(&bench, 0, "type: normal, fields: [y], half_life: 100 observations");
+    for (int i = 0; i < 20000; i++)
+        bench_feed(&bench, random_normal(&random));
+    ck_assert_double_lt(bench.instance->model.sample.series.length, 25);
+    bench_close(&bench);
+}
+END_TEST
+
 START_TEST(nothing_winds_up_at_night)
 {
     struct random random = {1};
@@ -340,6 +353,7 @@ void add_stream_tests(TCase *tests)
     tcase_add_loop_test(tests, a_step_is_taken_in_whole, 0, COUNT_OF(SCREENED));
     tcase_add_loop_test(tests, awkward_rows_give_finite_estimates, 0, 2 * SHAPES * COUNT_OF(ANY));
     tcase_add_loop_test(tests, a_restored_instance_goes_on_as_the_original, 0, 2 * COUNT_OF(ANY));
+    tcase_add_test(tests, under_a_half_life_batches_stay_short);
     tcase_add_test(tests, nothing_winds_up_at_night);
     tcase_add_test(tests, silence_widens_the_interval_and_keeps_the_estimate);
 }
