@@ -67,9 +67,9 @@ START_TEST(the_code_is_fixed)
     ck_assert_str_eq(shorthand_read(&code, 1000, &text)->data,
                      OPENING "-00..12\n\n{\"rule\":\"diffusion\",\"observations\":");
     buffer_clear(&code);
-    for (unsigned char phrase = 0x10; phrase <= LAST_PHRASE; phrase++) {
+    for (int phrase = 0x10; phrase <= LAST_PHRASE; phrase++) {
         buffer_text(&code, phrase < ' ' ? "" : "\x7f");
-        buffer_append(&code, &phrase, 1);
+        buffer_append(&code, &(char){(char)phrase}, 1);
     }
     ck_assert_ptr_nonnull(shorthand_read(&code, 1000, &text));
     ck_assert_uint_eq(digest_of(text.data, text.length), UINT64_C(14528049745853779828));
