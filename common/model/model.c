@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "base/work.h"
+
 #include <math.h>
 
 /* A query replays no more of the rows set aside than this. */
@@ -222,6 +224,7 @@ void model_archive(struct model *model, struct archive *archive)
 {
     const void *subject = archive->subject;
     archive->subject = archive_loading(archive) ? model->spec : subject;
+    work_pause(archive->subject);
     archive_integer(archive, &model->rows);
     archive_sums(model, archive);
     screen_archive(&model->screen, archive, model->rows);
