@@ -12,8 +12,9 @@ static const double FALLEN = 7;
 /* Beforehand; equality has the rest. Several elements show a spread sooner than one. */
 static const double PRIOR_COMMON = 0.1, PRIOR_SPREAD_OF_ONE = 0.5, PRIOR_SPREAD_OF_SEVERAL = 0.25;
 /* The cautious prior is flat in the variance between members while that is slight, and in the
- * logarithm of their sd beyond. Equality and common noise count as this much of that logarithm. */
-static const double CAUTION_EQUAL = 0.09, CAUTION_COMMON = 0.01;
+ * logarithm of their sd beyond. Equality stands for all below the least spread, and common noise
+ * counts as this much of that logarithm. */
+static const double CAUTION_COMMON = 0.01;
 /* Beforehand, being alone is as likely as joining a group of this many. */
 static const double CONCENTRATION = 0.2;
 /* A location's precision per observation counts up to this many times the median, lest a sensor
@@ -22,6 +23,9 @@ static const double MOST_SHARPNESS = 4;
 
 /* In standard errors of a well-informed source. */
 static const double LEAST_SPREAD = 0.6, SLIGHT_SPREAD = 2;
+/* A spread matters once it rivals the pooled error. So past this many sources the least spread
+ * falls with that error, or a large fleet that differs slightly would be taken for equal. */
+static const double FEW_SOURCES = 16;
 
 /* A tally has, for each spread, the evidence and then these sums. The last three are of each
  * member's amount, alone and times its standard error and the sd of its noise in common. */
@@ -123,11 +127,13 @@ static void set_hypotheses(struct population *population, double typical)
     bool several = population->family->freedom(population->dimension) > 1;
     double spreads = GROUP_SPREADS - 1, commons = GROUP_HYPOTHESES - GROUP_SPREADS;
     double prior = several ? PRIOR_SPREAD_OF_SEVERAL : PRIOR_SPREAD_OF_ONE;
+    double least = LEAST_SPREAD / sqrt(fmax((double)population->count / FEW_SOURCES, 1));
     /* Between the sds, in logarithms. They end at that of one observation. */
-    double step = log(sqrt(typical) / LEAST_SPREAD) / (spreads - 1);
+    double step = log(sqrt(typical) / least) / (spreads - 1);
     population->slight = SLIGHT_SPREAD * SLIGHT_SPREAD / typical;
     for (size_t h = 0; h < GROUP_HYPOTHESES; h++) {
-        double sharp = 1 - prior - PRIOR_COMMON, cautious = CAUTION_EQUAL, spread = 0, own = 1;
+        double sharp = 1 - prior - PRIOR_COMMON, cautious = pow(least / SLIGHT_SPREAD, 2);
+        double spread = 0, own = 1;
         if (h >= GROUP_SPREADS) {
             own = pow(3, spreads - (double)h);
             sharp = PRIOR_COMMON / commons;

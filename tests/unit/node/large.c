@@ -103,6 +103,27 @@ START_TEST(circles_pool_as_well_as_the_whole_fleet_could)
 }
 END_TEST
 
+START_TEST(a_spread_too_slight_to_see_is_covered)
+{
+    enum { COUNT = 250 };
+    double levels[COUNT], covered = 0;
+    start(MODEL);
+    buffer_text(&lines, "id,x\n");
+    for (size_t unit = 0; unit < COUNT; unit++) {
+        levels[unit] = 20 + 0.2 * ERROR * random_normal(&cluster->random);
+        add_rows(unit, (uint64_t)_i, levels[unit], 1, ROWS);
+    }
+    send_lines(host);
+    for (size_t unit = 0; unit < COUNT; unit++) {
+        struct instance_result *result = result_of(host, unit);
+        const struct marginals *mean = &result->parameters->pooled;
+        covered += *mean->low < levels[unit] && levels[unit] < *mean->high;
+        result_free(result);
+    }
+    ck_assert_double_gt(covered / COUNT, 0.9);
+}
+END_TEST
+
 START_TEST(neither_the_order_of_arrival_nor_a_step_changes_an_answer)
 {
     struct fleet fleet = {7, 8};
@@ -231,6 +252,7 @@ TCase *large_cases(void)
     tcase_add_checked_fixture(tests, NULL, finish);
     tcase_set_timeout(tests, 120);
     tcase_add_loop_test(tests, circles_pool_as_well_as_the_whole_fleet_could, 0, 4);
+    tcase_add_loop_test(tests, a_spread_too_slight_to_see_is_covered, 1, 4);
     tcase_add_test(tests, neither_the_order_of_arrival_nor_a_step_changes_an_answer);
     tcase_add_test(tests, a_small_model_compares_all_pairs);
     tcase_add_test(tests, units_that_fail_alike_leave_the_fleet_and_are_odd);
