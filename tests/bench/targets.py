@@ -383,5 +383,5 @@ def hundred() -> Iterator[Row]:
 
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
-    mixture, ingest, periods, corrected, instances, signals, regression, writes, latency, memory, idle,
-    simulated, hundred]
+    mixture, ingest, periods, corrected, instances, signals, regression, writes, latency, memory,
+    idle, simulated, hundred]
