@@ -60,7 +60,7 @@ void panel_relearn_unit(struct panel *panel, size_t unit)
     recent_clear_column(&panel->recent, unit);
 }
 
-/* The units that are still `due` may have had outages blanked, and cannot be leaned on. */
+/* The units that are still `due` may have outages, and are not leaned on. */
 static void fit_unit(struct panel *panel, size_t unit, const bool *due)
 {
     struct panel_column *column = &panel->columns[unit];
@@ -120,7 +120,7 @@ static void choose_scale(struct panel *panel)
     fit_units(panel, learned);
 }
 
-static bool is_due_to_fit(struct panel *panel, size_t unit)
+static bool is_due_to_fit(const struct panel *panel, size_t unit)
 {
     const struct panel_column *column = &panel->columns[unit];
     double count = column->of.readings;
@@ -130,9 +130,8 @@ static bool is_due_to_fit(struct panel *panel, size_t unit)
         return true;
     /* Units as old as the panel go on learning with it, unless they learned an outage. */
     double doublings = log2(count / FIRST_READINGS);
-    return doublings == floor(doublings) &&
-           (panel->relation.moments.weight > 2 * count ||
-            recent_blank_outages(&panel->recent, unit, panel->roots));
+    return doublings == floor(doublings) && (panel->relation.moments.weight > 2 * count ||
+                                             recent_has_outage(&panel->recent, unit, panel->roots));
 }
 
 static void remember(struct panel *panel, const struct panel_row *row)

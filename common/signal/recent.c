@@ -154,7 +154,7 @@ static double large_step(const double *values, size_t count)
     return median_of(steps, count);
 }
 
-bool recent_blank_outages(struct recent *recent, size_t column, bool roots)
+static bool find_outages(const struct recent *recent, size_t column, bool roots, bool *outages)
 {
     double own[RECENT_ROWS] = {0}, fleet[RECENT_ROWS], gaps[RECENT_ROWS] = {0};
     size_t rows = recent->rows;
@@ -169,12 +169,25 @@ bool recent_blank_outages(struct recent *recent, size_t column, bool roots)
     double absurd = ABSURD * fmax(make_distances(own, rows), step);
     bool any = false;
     for (size_t age = 0; age < rows; age++) {
-        if ((furthest > 0 && gaps[age] > furthest) || (absurd > 0 && own[age] > absurd)) {
-            recent_row(recent, age)[column] = NAN;
-            any = true;
-        }
+        outages[age] = (furthest > 0 && gaps[age] > furthest) || (absurd > 0 && own[age] > absurd);
+        any |= outages[age];
     }
     return any;
+}
+
+bool recent_has_outage(const struct recent *recent, size_t column, bool roots)
+{
+    bool outages[RECENT_ROWS];
+    return find_outages(recent, column, roots, outages);
+}
+
+void recent_blank_outages(struct recent *recent, size_t column, bool roots)
+{
+    bool outages[RECENT_ROWS] = {0};
+    find_outages(recent, column, roots, outages);
+    for (size_t age = 0; age < recent->rows; age++)
+        if (outages[age])
+            recent_row(recent, age)[column] = NAN;
 }
 
 static void read_row(double *x, const struct recent *recent, size_t age, const bool *usable,

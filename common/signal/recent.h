@@ -41,10 +41,10 @@ bool recent_go_negative(const struct recent *recent);
 /* Whether they scatter more when they are high. */
 bool recent_want_roots(const struct recent *recent);
 
-/* Blanks the readings of a column that stray from the fleet's median as no sound unit does: far
- * more than it usually does, and by more than it or the fleet moves. Also any that are absurd.
- * Returns whether any did. */
-bool recent_blank_outages(struct recent *recent, size_t column, bool roots);
+/* An outage is a reading that strays from the fleet's median as no sound unit does: far more than
+ * it usually does, and by more than it or the fleet moves. So is any that is absurd. */
+bool recent_has_outage(const struct recent *recent, size_t column, bool roots);
+void recent_blank_outages(struct recent *recent, size_t column, bool roots);
 
 /* One unit as a line through a few others: y = offset + slopes . x + noise. */
 struct recent_line {

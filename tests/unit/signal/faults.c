@@ -150,6 +150,15 @@ START_TEST(just_after_many_go_high_it_takes_more_to_be_found_low)
     panel_free(weather.panel);
 }
 
+START_TEST(two_that_go_high_make_it_no_harder_to_be_found_low)
+{
+    struct weather weather = rooms(10, _i);
+    weather.faults[0] = weather.faults[1] = 9;
+    weather.faults[5] = -0.7;
+    ck_assert_uint_lt(weather_until(&weather, 5, CHART_OFF, 48), 48);
+    panel_free(weather.panel);
+}
+
 START_TEST(outages_of_nearly_half_a_farm_are_told_in_three_periods)
 {
     struct weather weather = farm(20, _i);
@@ -401,7 +410,8 @@ void add_faults(Suite *suite)
                              machines_that_switch_on_and_off_raise_nothing,
                              a_loss_of_one_percent_is_no_fault,
                              the_periods_before_a_fault_is_found_are_not_learned,
-                             just_after_many_go_high_it_takes_more_to_be_found_low};
+                             just_after_many_go_high_it_takes_more_to_be_found_low,
+                             two_that_go_high_make_it_no_harder_to_be_found_low};
     TCase *tcase = tcase_create("faults");
     tcase_add_loop_test(tcase, a_sound_fleet_raises_nothing_and_its_intervals_hold, 0, 8);
     for (size_t i = 0; i < sizeof seeded / sizeof *seeded; i++)

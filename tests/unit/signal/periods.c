@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { HOUR = 3600, GRACE = 600 };
 
@@ -233,7 +232,8 @@ START_TEST(many_units_are_seated_with_their_like)
         for (size_t c = 0; c < CLIMATES; c++)
             climates[c] = 0.8 * climates[c] + random_normal(&random);
         for (size_t i = 0; i < UNITS; i++)
-            readings[i] = 500 + climates[i % CLIMATES] + 0.1 * random_normal(&random);
+            readings[i] = 500 + climates[i % CLIMATES] +
+                          (i % CLIMATES % 2 ? 0.15 : 0.05) * random_normal(&random);
         size_t before = gateway.verdicts;
         close_hour(&gateway, (double)hour, readings, 0, UNITS);
         if (hour == 70 || hour == 90)
@@ -248,7 +248,8 @@ START_TEST(many_units_are_seated_with_their_like)
         signal_view(gateway.signal, name, &view);
         ck_assert(view.verdict.judged && isfinite(view.level));
         ck_assert_msg(!view.verdict.off.stands, "%s is off", name);
-        ck_assert_uint_eq(strtoul(view.follows[0].instance, NULL, 10) % CLIMATES, i % CLIMATES);
+        /* Without its kin, a unit's interval would be some 7 wide. */
+        ck_assert_double_lt(view.verdict.expectation.high - view.verdict.expectation.low, 2.5);
         ck_assert_double_eq_tol(view.verdict.expectation.expected, readings[i], 1);
     }
     signal_free(gateway.signal);
