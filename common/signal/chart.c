@@ -7,8 +7,12 @@
 static const double AVERAGE_TIME = 48;
 /* One wild reading moves that average no more than a misfit of this size. */
 static const double CLIP = 2.4;
-/* The average shows a fault at this many times its usual size. */
-static const double RAISE = 4.5;
+/* The average shows a fault at this many times its usual size, and so much more for each unit, as
+ * each adds to the alerts that come by chance. */
+static const double RAISE = 4.4;
+static const double RAISE_PER_UNIT = 0.011;
+/* A unit that leans the way that many have just gone needs up to this share less evidence. */
+static const double MOST_EASING = 0.25;
 /* It must also be this many standard errors, were the misfits independent, or a fleet of quiet
  * sensors would raise alerts by chance. */
 static const double CHANCE_ERRORS = 6.5;
@@ -30,7 +34,7 @@ static const double GROSS = 23;
 static const double NOISY = 3.5;
 /* A fault has ended after so many sound periods, or sooner once the evidence for that, as a
  * logarithm of odds, is overwhelming. Misfits count for it up to a size. */
-static const double RECOVERY_TIME = 8;
+static const double RECOVERY_TIME = 10;
 static const double RECOVERY_EVIDENCE = 55;
 static const double RECOVERY_CLIP = 6;
 /* Periods over which the size of a fault is averaged. */
@@ -159,12 +163,12 @@ static double shift(const struct chart *chart, const struct standard *standard)
         return 0;
     if (gross)
         return 2 * of->gross / GROSS;
-    double threshold = RAISE * usual_size(chart, standard);
+    double threshold = (RAISE + RAISE_PER_UNIT * standard->units) * usual_size(chart, standard);
     double chance = CHANCE_ERRORS * sqrt(MEAN_TO_SD * of->spread / (2 * AVERAGE_TIME));
     /* The average cannot pass CLIP, and a unit that wanders widely must still be able to fail. */
     threshold = fmax(CLIP * tanh(threshold / CLIP), chance);
-    if (standard->tide * of->average < 0)
-        threshold *= 1 + fabs(standard->tide);
+    double tide = fabs(standard->tide);
+    threshold *= standard->tide * of->average < 0 ? 1 + tide : 1 / (1 + fmin(tide, MOST_EASING));
     return lean->periods > 0 && threshold > 0 ? of->average / threshold : 0;
 }
 

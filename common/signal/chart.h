@@ -46,6 +46,7 @@ struct chart {
 
 /* What the fleet holds each unit to. */
 struct standard {
+    double units;
     double usual;  /* the median of the charts' `usual`, which steadies a unit's own */
     double tide;   /* the share more evidence that it takes to be found low; if negative, high */
     double trifle; /* the share of the expected value under which a lean is no fault */

@@ -70,7 +70,8 @@ static struct standard standard_of(const struct panel *panel)
         if (chart->state == CHART_OFF && chart->of.age < TIDE_TIME)
             lean += copysign(1, chart->of.fault.excess);
     }
-    return (struct standard){.usual = panel->of.usual,
+    return (struct standard){.units = (double)panel->width,
+                             .usual = panel->of.usual,
                              .tide = (lean - clip(lean, TIDE_BY_CHANCE)) /
                                      (TIDE_SHARE * (double)panel->width),
                              .trifle = panel->roots ? TRIFLE : 0};

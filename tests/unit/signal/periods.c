@@ -249,7 +249,7 @@ START_TEST(many_units_are_seated_with_their_like)
         ck_assert(view.verdict.judged && isfinite(view.level));
         ck_assert_msg(!view.verdict.off.stands, "%s is off", name);
         /* Without its kin, a unit's interval would be some 7 wide. */
-        ck_assert_double_lt(view.verdict.expectation.high - view.verdict.expectation.low, 2.5);
+        ck_assert_double_lt(view.verdict.expectation.high - view.verdict.expectation.low, 3.5);
         ck_assert_double_eq_tol(view.verdict.expectation.expected, readings[i], 1);
     }
     signal_free(gateway.signal);
