@@ -162,7 +162,7 @@ static double leave_out_wild(struct relation_model *relation, struct conditionin
         before = kept;
         scatter = scatter_of(given);
         /* All are tried before any is taken back, so that their order plays no part. */
-        bool fits[LIMIT_PANEL];
+        bool fits[LIMIT_PANEL] = {0};
         for (size_t i = 0; i < given->count; i++)
             fits[i] =
                 sound[i] && !given->known[i] && misfit_of(given, i) < WILD * fmax(scatter, recent);

@@ -150,6 +150,19 @@ START_TEST(just_after_many_go_high_it_takes_more_to_be_found_low)
     panel_free(weather.panel);
 }
 
+START_TEST(a_tide_eases_the_alarm_its_own_way_and_more_units_stiffen_it)
+{
+    struct weather weather = rooms(8, _i);
+    weather.faults[0] = 0.4;
+    weather_run(&weather, 12);
+    struct chart chart = *panel_chart(weather.panel, 0);
+    chart.of.jitter = 0; /* or the alarm might be that of noise */
+    double usual = 0.3, plain = chart_alarm(&chart, &(struct standard){8, .usual = usual});
+    ck_assert_double_gt(chart_alarm(&chart, &(struct standard){8, usual, .tide = 1}), 1.2 * plain);
+    ck_assert_double_lt(chart_alarm(&chart, &(struct standard){64, .usual = usual}), 0.95 * plain);
+    panel_free(weather.panel);
+}
+
 START_TEST(two_that_go_high_make_it_no_harder_to_be_found_low)
 {
     struct weather weather = rooms(10, _i);
@@ -411,7 +424,8 @@ void add_faults(Suite *suite)
                              a_loss_of_one_percent_is_no_fault,
                              the_periods_before_a_fault_is_found_are_not_learned,
                              just_after_many_go_high_it_takes_more_to_be_found_low,
-                             two_that_go_high_make_it_no_harder_to_be_found_low};
+                             two_that_go_high_make_it_no_harder_to_be_found_low,
+                             a_tide_eases_the_alarm_its_own_way_and_more_units_stiffen_it};
     TCase *tcase = tcase_create("faults");
     tcase_add_loop_test(tcase, a_sound_fleet_raises_nothing_and_its_intervals_hold, 0, 8);
     for (size_t i = 0; i < sizeof seeded / sizeof *seeded; i++)
