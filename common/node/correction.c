@@ -144,6 +144,14 @@ void correction_step(struct correction *correction)
         correction->steps++;
 }
 
+bool correction_is_blank(const struct correction *correction)
+{
+    bool blank = correction && correction->made;
+    for (size_t i = 0; blank && i <= correction->names.count; i++)
+        blank = !correction->kept[i].forecast;
+    return blank;
+}
+
 void correction_reset(struct correction *correction)
 {
     if (correction)

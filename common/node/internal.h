@@ -182,7 +182,7 @@ bool fleet_forget(struct node *node, const char *name, struct error *error);
 void fleet_archive(struct node *node, struct archive *archive);
 void fleet_stop(struct node *node);
 
-/* correction.c. The last three take NULL. */
+/* correction.c. The last four take NULL. */
 
 /* Has the sink give an output row for each of the model's rows, if anyone wants them. */
 void correction_start(struct configured *model, struct row_sink *sink);
@@ -190,6 +190,8 @@ void correction_start(struct configured *model, struct row_sink *sink);
  * they must not change which lines it accepts. */
 void correction_trace(struct configured *model, const struct row *row);
 void correction_step(struct correction *correction);
+/* Whether forecasts have been sought, and there was none for any unit. */
+bool correction_is_blank(const struct correction *correction);
 /* Evidence has been withdrawn, so no row may go by it any more. */
 void correction_reset(struct correction *correction);
 void correction_free(struct correction *correction);

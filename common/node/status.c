@@ -52,8 +52,9 @@ static bool may_lack(const struct configured *model, const struct refusal *refus
            (observations || model->node->networked);
 }
 
-/* Lines with no response are accepted for the sake of their output rows. With nothing to learn
- * from, here or elsewhere, those stay empty for good, as when the response is misspelt. */
+/* Lines with no response are accepted for the sake of their output rows. With no prior and
+ * nothing to learn from, here or elsewhere, those stay empty for good, as when the response is
+ * misspelt. */
 static void judge_corrections(struct node_status *status, const struct configured *model,
                               size_t index)
 {
@@ -61,7 +62,8 @@ static void judge_corrections(struct node_status *status, const struct configure
     const struct model_status *counts = &status->models[index];
     if (!model->listened || !model->spec->response || model->spec->period > 0 || node->networked ||
         node->siblings || counts->observations || counts->set_aside ||
-        router_diet(node->router, index)->taken < INTAKE_LEAST_MISSING)
+        router_diet(node->router, index)->taken < INTAKE_LEAST_MISSING ||
+        !correction_is_blank(model->correction))
         return;
     char cause[TALLY_TEXT];
     refusal_show(cause, &(struct refusal){REJECT_MISSING_FIELD, model->spec->response,

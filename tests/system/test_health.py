@@ -71,6 +71,15 @@ def test_a_regression_that_has_nothing_to_correct_by(fleet):
     assert "no reading yet" not in daemon.ctl("status").stdout
 
 
+def test_a_regression_that_corrects_by_its_prior_alone(fleet):
+    line = {"prior": {"mean": 2, "variance": 0.01}}
+    known = {"intercept": line, "slopes": line, "noise": {"prior": {"scale": 1, "dof": 10}}}
+    daemon = fleet.start(outputs=[{"file": "rows.csv"}], models={
+        "m": {"type": "regression", "response": "y", "fields": ["x"], "parameters": known}})
+    daemon.send([{"x": x} for x in range(60)])
+    assert findings(daemon) is True
+
+
 def test_a_full_table(fleet):
     daemon = fleet.start(models={"m": {**NORMAL["m"], "by": "id"}})
     daemon.send([{"id": unit, "x": 1} for _ in range(5) for unit in range(4096)])
