@@ -148,7 +148,7 @@ static uint64_t count_behind(const struct follower *follower, size_t input)
     uint64_t behind = 0;
     for (size_t i = 0; i < follower->tails.count; i++) {
         const struct tail *tail = follower->tails.items[i];
-        if (tail->pattern == follower->patterns[input] && tail->role != ROLE_HISTORY)
+        if (tail && tail->pattern == follower->patterns[input] && tail->role != ROLE_HISTORY)
             behind += tail_unread(tail);
     }
     return behind;
@@ -184,8 +184,8 @@ static void write_notes(const struct tails *tails, const struct pattern *pattern
         size_t count = 0;
         for (size_t i = 0; i < tails->count; i++) {
             const struct tail *tail = tails->items[i];
-            if (tail->pattern == pattern && !tail_is_absent(tail) && kinds[k].applies(tail) &&
-                !count++)
+            if (tail && tail->pattern == pattern && !tail_is_absent(tail) &&
+                kinds[k].applies(tail) && !count++)
                 buffer_format(out, "; %s: %s", disk_name_of(tail->path), kinds[k].text);
         }
         if (count > 1)
@@ -193,6 +193,7 @@ static void write_notes(const struct tails *tails, const struct pattern *pattern
     }
 }
 
+/* It may run in a pause of upkeep_run(), when the places of forgotten tails are NULL. */
 void follow_report(struct follow *follow, struct node_status *status)
 {
     const struct follower *follower = follow->follower;

@@ -281,7 +281,7 @@ size_t follower_count_files(const struct follower *follower, const struct patter
     size_t count = 0;
     for (size_t i = 0; i < follower->tails.count; i++) {
         const struct tail *tail = follower->tails.items[i];
-        count += tail->pattern == pattern && tail->matched && !tail_is_absent(tail);
+        count += tail && tail->pattern == pattern && tail->matched && !tail_is_absent(tail);
     }
     return count;
 }
