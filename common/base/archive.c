@@ -106,6 +106,24 @@ void archive_buffer(struct archive *archive, struct buffer *buffer)
     archive_bytes(archive, buffer->data, length);
 }
 
+size_t archive_begin_buffer(struct archive *archive)
+{
+    archive_integer(archive, &(uint64_t){0});
+    return archive->out->length;
+}
+
+void archive_end_buffer(struct archive *archive, size_t start)
+{
+    uint64_t length = htole64(archive->out->length - start);
+    memcpy(archive->out->data + start - sizeof length, &length, sizeof length);
+}
+
+void archive_move(struct archive *archive, struct buffer *buffer)
+{
+    archive_size(archive, &buffer->length, SIZE_MAX);
+    buffer_move(archive->out, buffer);
+}
+
 void archive_text(struct archive *archive, char **text)
 {
     struct buffer buffer = {0};

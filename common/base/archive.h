@@ -44,5 +44,10 @@ void archive_record(struct archive *archive, void *record, size_t size);
 void archive_text(struct archive *archive, char **text);
 /* Loading replaces the buffer's contents. */
 void archive_buffer(struct archive *archive, struct buffer *buffer);
+/* Saves what is written between these two as a buffer, with no copy. */
+size_t archive_begin_buffer(struct archive *archive);
+void archive_end_buffer(struct archive *archive, size_t start);
+/* Saves a buffer as archive_buffer() does, and empties it, so that a long one is not held twice. */
+void archive_move(struct archive *archive, struct buffer *buffer);
 
 #endif

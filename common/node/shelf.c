@@ -118,12 +118,10 @@ void shelf_archive(struct shelf *shelf, const char *node, struct archive *archiv
         archive_text(archive, &item->model);
         archive_flag(archive, &item->in_use);
         archive_buffer(archive, &item->fingerprint);
-        if (item->in_use && !archive_loading(archive)) {
-            archive_size(archive, &item->bytes.length, SIZE_MAX);
-            buffer_move(archive->out, &item->bytes);
-        } else {
+        if (item->in_use && !archive_loading(archive))
+            archive_move(archive, &item->bytes);
+        else
             archive_buffer(archive, &item->bytes);
-        }
         if (archive_since(archive, 2)) {
             archive_size(archive, &item->format, SNAPSHOT_FORMAT);
             archive_text(archive, &item->owner);

@@ -16,23 +16,57 @@ static const double SD_PER_DEVIATION = 1.4826; /* of a normal, per median absolu
 
 static void empty(struct trace *trace)
 {
-    memset(trace->cells, 0, trace->shape.cells * sizeof *trace->cells);
+    memset(trace->readings, 0, trace->shape.cells * sizeof *trace->readings);
+    free(trace->expected);
+    trace->expected = NULL;
     trace->oldest = trace->unsaved = 0;
     trace->newest = -1;
 }
 
 struct trace *trace_new(struct trace_shape shape, double period)
 {
-    struct trace *trace = memory_new(1, sizeof *trace + shape.cells * sizeof *trace->cells);
+    struct trace *trace = memory_new(1, sizeof *trace + shape.cells * sizeof *trace->readings);
     *trace = (struct trace){shape, NARROWEST, .newest = -1, .last_time = NAN, .last_value = NAN};
     while (2 * trace->width <= period)
         trace->width *= 2;
     return trace;
 }
 
+void trace_free(struct trace *trace)
+{
+    if (trace)
+        free(trace->expected);
+    free(trace);
+}
+
 static size_t place(const struct trace *trace, int64_t number)
 {
     return (size_t)(number % (int64_t)trace->shape.cells);
+}
+
+static struct trace_cell cell_at(const struct trace *trace, int64_t number)
+{
+    size_t at = place(trace, number);
+    struct trace_cell cell = {{trace->readings[at].mean}, .readings = trace->readings[at].count};
+    if (trace->expected) {
+        memcpy(cell.means + TRACE_EXPECTED, trace->expected[at].means,
+               sizeof trace->expected->means);
+        cell.expectations = trace->expected[at].count;
+    }
+    return cell;
+}
+
+static void set_cell(struct trace *trace, int64_t number, struct trace_cell cell)
+{
+    size_t at = place(trace, number);
+    trace->readings[at] = (struct trace_readings){cell.means[TRACE_VALUE], cell.readings};
+    if (cell.expectations && !trace->expected)
+        trace->expected = memory_new(trace->shape.cells, sizeof *trace->expected);
+    if (trace->expected) {
+        memcpy(trace->expected[at].means, cell.means + TRACE_EXPECTED,
+               sizeof trace->expected->means);
+        trace->expected[at].count = cell.expectations;
+    }
 }
 
 static unsigned weight(const struct trace_cell *cell, enum trace_series series)
@@ -45,23 +79,27 @@ static uint16_t saturated(unsigned count)
     return count < UINT16_MAX ? (uint16_t)count : UINT16_MAX;
 }
 
-static void merge(struct trace_cell *cell, const struct trace_cell *more)
+static void merge(struct trace *trace, int64_t number, const struct trace_cell *more)
 {
+    struct trace_cell cell = cell_at(trace, number);
     for (enum trace_series i = 0; i < TRACE_SERIES; i++)
         if (weight(more, i))
-            cell->means[i] += (more->means[i] - cell->means[i]) *
-                              ((float)weight(more, i) / (float)(weight(cell, i) + weight(more, i)));
-    cell->readings = saturated(cell->readings + more->readings);
-    cell->expectations = saturated(cell->expectations + more->expectations);
+            cell.means[i] += (more->means[i] - cell.means[i]) *
+                             ((float)weight(more, i) / (float)(weight(&cell, i) + weight(more, i)));
+    cell.readings = saturated(cell.readings + more->readings);
+    cell.expectations = saturated(cell.expectations + more->expectations);
+    set_cell(trace, number, cell);
 }
 
 static void widen(struct trace *trace)
 {
-    struct trace_cell *old = memory_copy(trace->cells, trace->shape.cells, sizeof *old);
+    struct trace_cell *old = memory_resize(NULL, trace->shape.cells, sizeof *old);
     int64_t oldest = trace->oldest, newest = trace->newest;
+    for (int64_t i = oldest; i <= newest; i++)
+        old[i - oldest] = cell_at(trace, i);
     empty(trace);
     for (int64_t i = oldest; i <= newest; i++)
-        merge(&trace->cells[place(trace, i / 2)], &old[place(trace, i)]);
+        merge(trace, i / 2, &old[i - oldest]);
     free(old);
     trace->oldest = oldest / 2;
     trace->newest = newest / 2;
@@ -73,9 +111,9 @@ static bool is_sparse(const struct trace *trace)
 {
     size_t filled = 0;
     for (int64_t i = trace->oldest; i <= trace->newest; i++) {
-        if (!trace->cells[place(trace, i)].readings)
+        if (!trace->readings[place(trace, i)].count)
             continue;
-        if (i < trace->newest && trace->cells[place(trace, i + 1)].readings)
+        if (i < trace->newest && trace->readings[place(trace, i + 1)].count)
             return false;
         filled++;
     }
@@ -88,8 +126,8 @@ static bool fits(const struct trace *trace, int64_t number)
     return number - trace->oldest < cells && trace->newest - number < cells;
 }
 
-/* Moves the ring on to hold the cell. NULL if that is too old. */
-static struct trace_cell *reach(struct trace *trace, int64_t number)
+/* Moves the ring on to hold the cell. Returns false if that is too old. */
+static bool reach(struct trace *trace, int64_t number)
 {
     int64_t cells = (int64_t)trace->shape.cells;
     if (trace->newest < trace->oldest || number - trace->newest >= cells) {
@@ -97,13 +135,13 @@ static struct trace_cell *reach(struct trace *trace, int64_t number)
         trace->oldest = trace->newest = number;
     }
     if (trace->newest - number >= cells)
-        return NULL;
+        return false;
     while (trace->newest < number)
-        trace->cells[place(trace, ++trace->newest)] = (struct trace_cell){0};
+        set_cell(trace, ++trace->newest, (struct trace_cell){0});
     if (!fits(trace, number) || number < trace->oldest)
         trace->oldest = number < trace->oldest ? number : number - cells + 1;
     trace->unsaved = number < trace->unsaved ? number : trace->unsaved;
-    return &trace->cells[place(trace, number)];
+    return true;
 }
 
 static void add(struct trace *trace, double time, const struct trace_cell *more)
@@ -111,9 +149,9 @@ static void add(struct trace *trace, double time, const struct trace_cell *more)
     while (trace->oldest <= trace->newest && !fits(trace, (int64_t)(time / trace->width)) &&
            (trace->width < trace->shape.widest || is_sparse(trace)))
         widen(trace);
-    struct trace_cell *cell = reach(trace, (int64_t)(time / trace->width));
-    if (cell)
-        merge(cell, more);
+    int64_t number = (int64_t)(time / trace->width);
+    if (reach(trace, number))
+        merge(trace, number, more);
 }
 
 /* Its difference from another such must fit a float. */
@@ -160,10 +198,9 @@ void trace_read(struct trace *trace, double time, double value, double calendar)
         read_anew(trace, time, value, calendar);
         return;
     }
-    struct trace_cell *cell = &trace->cells[place(trace, trace->newest)];
-    cell->readings = saturated(cell->readings + 1U);
-    cell->means[TRACE_VALUE] +=
-        ((float)value - cell->means[TRACE_VALUE]) * (1 / (float)cell->readings);
+    struct trace_readings *cell = &trace->readings[place(trace, trace->newest)];
+    cell->count = saturated(cell->count + 1U);
+    cell->mean += ((float)value - cell->mean) * (1 / (float)cell->count);
     trace->last_time = time;
     trace->last_value = value;
 }
@@ -183,9 +220,9 @@ double trace_mean(const struct trace *trace, enum trace_series series, double fr
     double sum = 0, total = 0;
     for (int64_t i = (int64_t)fmax(ceil(from / trace->width), (double)trace->oldest);
          i <= trace->newest && (double)i * trace->width < to; i++) {
-        const struct trace_cell *cell = &trace->cells[place(trace, i)];
-        sum += (double)weight(cell, series) * cell->means[series];
-        total += weight(cell, series);
+        struct trace_cell cell = cell_at(trace, i);
+        sum += (double)weight(&cell, series) * cell.means[series];
+        total += weight(&cell, series);
     }
     return total > 0 ? sum / total : NAN;
 }
@@ -195,7 +232,7 @@ static double pace(const struct trace *trace)
 {
     double filled = 0;
     for (int64_t i = trace->oldest; i <= trace->newest; i++)
-        filled += trace->cells[place(trace, i)].readings > 0;
+        filled += trace->readings[place(trace, i)].count > 0;
     return trace->width * (double)(trace->newest - trace->oldest + 1) / fmax(filled, 1);
 }
 
@@ -264,8 +301,12 @@ void trace_archive(struct trace *trace, struct archive *archive, bool whole)
         empty(trace);
     trace->width = width;
     for (size_t i = 0; i < count; i++) {
-        struct trace_cell *cell = reach(trace, (int64_t)(first + i)), unused;
-        archive_bytes(archive, cell ? cell : &unused, sizeof unused);
+        int64_t number = (int64_t)(first + i);
+        bool held = reach(trace, number);
+        struct trace_cell cell = cell_at(trace, number);
+        archive_bytes(archive, &cell, sizeof cell);
+        if (held)
+            set_cell(trace, number, cell);
     }
     trace->unsaved = INT64_MAX;
 }

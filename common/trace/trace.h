@@ -13,6 +13,11 @@ struct trace_shape {
     double widest; /* seconds; only readings too rare to share a cell get wider ones */
 };
 
+struct trace_cell {
+    float means[TRACE_SERIES];
+    uint16_t readings, expectations;
+};
+
 struct trace {
     struct trace_shape shape;
     double width;                 /* seconds: an hour, doubled or halved some times */
@@ -20,14 +25,21 @@ struct trace {
     int64_t unsaved;              /* the first cell that changed since the last save */
     double last_time, last_value; /* of the newest reading, or NAN */
     unsigned leaps;               /* readings in a row that lay far in the future */
-    struct trace_cell {
-        float means[TRACE_SERIES];
-        uint16_t readings, expectations;
-    } cells[]; /* a ring */
+    /* The cells are in two rings, since most traces never have an expectation. */
+    struct trace_expected {
+        float means[TRACE_SERIES - TRACE_EXPECTED];
+        uint16_t count;
+    } * expected; /* NULL until the first */
+    struct trace_readings {
+        float mean;
+        uint16_t count;
+    } readings[];
 };
 
-/* Its cells start as wide as fits in `period` seconds, or at about one. The caller frees it. */
+/* Its cells start as wide as fits in `period` seconds, or at about one. */
 struct trace *trace_new(struct trace_shape shape, double period);
+/* Takes NULL. */
+void trace_free(struct trace *trace);
 /* `calendar` is the present, by which a wrong time is told from a long silence. */
 void trace_read(struct trace *trace, double time, double value, double calendar);
 void trace_expect(struct trace *trace, double time, double expected, double low, double high);

@@ -48,7 +48,7 @@ static void keep_units(struct model_traces *model, traces_filter *wanted, const 
             continue;
         }
         for (size_t k = 0; k < model->field_count; k++)
-            free(unit.fields[k]);
+            trace_free(unit.fields[k]);
         free(unit.name);
         model->traces->count -= model->field_count;
     }
@@ -211,8 +211,9 @@ void traces_save(struct traces *traces, bool whole, struct buffer *out)
         save_model(model, whole, &(struct archive){.out = &body});
     if (body.length) {
         struct archive archive = {.out = out};
-        archive_buffer(&archive, &body);
-        archive_integer(&archive, &(uint64_t){digest_of(body.data, body.length)});
+        uint64_t digest = digest_of(body.data, body.length);
+        archive_move(&archive, &body);
+        archive_integer(&archive, &digest);
     }
     buffer_free(&body);
 }

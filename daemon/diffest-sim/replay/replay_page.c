@@ -158,7 +158,7 @@ static void write_readings(struct replay_page *report, const struct replayed_uni
 {
     struct trace *typical[TRACES_PER_UNIT];
     for (size_t i = 0; i < TRACES_PER_UNIT; i++)
-        typical[i] = arena_keep(&report->arena, find_typical(report, units->spec->name, i));
+        typical[i] = find_typical(report, units->spec->name, i);
     page_element(&report->page, "h3", "Readings");
     const struct replayed_unit **sorted =
         arena_new(&report->arena, count, sizeof(struct replayed_unit *));
@@ -167,6 +167,8 @@ static void write_readings(struct replay_page *report, const struct replayed_uni
     qsort(sorted, count, sizeof(struct replayed_unit *), compare_ranks);
     for (size_t i = 0; i < count; i++)
         write_unit(report, sorted[i], typical, !i || (sorted[i]->alerts.count && i < OPEN_PLOTS));
+    for (size_t i = 0; i < TRACES_PER_UNIT; i++)
+        trace_free(typical[i]);
 }
 
 /* The frame. */

@@ -82,7 +82,7 @@ static void write_readings(struct view *view, const struct instance_result *resu
         write_spans(view, day);
     readings.from = fmax(readings.from, day ? readings.to - DAY : 0);
     page_readings(view->page, &readings);
-    free(typical);
+    trace_free(typical);
     free(all);
 }
 

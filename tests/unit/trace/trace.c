@@ -33,7 +33,7 @@ START_TEST(a_month_leaves_its_last_week_with_each_value_at_its_time)
     for (int hour = 23 * 24; hour < 30 * 24; hour++)
         ck_assert_double_eq_tol(value_at(trace, START + hour * HOUR), hour, 1e-3);
     ck_assert(isnan(value_at(trace, START + 20 * DAY)));
-    free(trace);
+    trace_free(trace);
 }
 
 START_TEST(a_silence_holds_no_value)
@@ -42,14 +42,14 @@ START_TEST(a_silence_holds_no_value)
     trace_read(trace, START + 12 * DAY, 1, START + 12 * DAY);
     ck_assert(isnan(trace_mean(trace, TRACE_VALUE, START + 9 * DAY, START + 12 * DAY)));
     ck_assert_double_eq_tol(value_at(trace, START + 8 * DAY), 8 * 24, 1e-3);
-    free(trace);
+    trace_free(trace);
 }
 
 START_TEST(daily_readings_are_kept_for_months)
 {
     struct trace *trace = trace_of(100 * DAY, DAY);
     ck_assert(trace_mean(trace, TRACE_VALUE, START - DAY, START + 1) == 0);
-    free(trace);
+    trace_free(trace);
 }
 
 START_TEST(a_wrong_time_erases_nothing)
@@ -60,7 +60,7 @@ START_TEST(a_wrong_time_erases_nothing)
     trace_read(trace, times[_i][0], 5, times[_i][1]);
     ck_assert(value_at(trace, START + HOUR) == 1);
     ck_assert(trace->last_time == now - 600);
-    free(trace);
+    trace_free(trace);
 }
 
 START_TEST(it_follows_a_clock_that_is_set_either_way)
@@ -72,7 +72,7 @@ START_TEST(it_follows_a_clock_that_is_set_either_way)
             trace_read(trace, starts[i] + 60 * minute, (double)i, starts[i] + 60 * minute);
         ck_assert(value_at(trace, starts[i]) == (double)i);
     }
-    free(trace);
+    trace_free(trace);
 }
 
 START_TEST(units_that_fail_together_do_not_move_what_is_typical)
@@ -89,9 +89,9 @@ START_TEST(units_that_fail_together_do_not_move_what_is_typical)
         ck_assert_double_gt(trace_mean(typical, TRACE_LOW, from, from + HOUR), 3.8);
         ck_assert_double_lt(trace_mean(typical, TRACE_HIGH, from, from + HOUR), 4.3);
     }
-    free(typical);
+    trace_free(typical);
     for (size_t i = 0; i < COUNT_OF(traces); i++)
-        free(traces[i]);
+        trace_free(traces[i]);
 }
 
 static const struct model_spec SPEC = {.name = "m", .fields = {(char *[]){"x", "y"}, 2}};
