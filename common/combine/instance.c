@@ -30,7 +30,10 @@ double member_freshness(const struct estimator *estimator, const struct member *
 void instance_reshape(struct instance *instance, size_t components)
 {
     const struct model_spec *spec = instance->estimator->spec;
-    struct evidence *own = model_shape(spec, components);
+    bool usual = components == instance->estimator->prior->components;
+    struct evidence *prior = usual ? instance->estimator->prior : prior_new(spec, components);
+    prior->references += usual;
+    struct evidence *own = model_shape_as(spec, prior);
     /* Components come and go at the end, and the others keep their standing. */
     struct relation *relations =
         memory_new(instance->company_count * own->block_count, sizeof *relations);
@@ -42,9 +45,7 @@ void instance_reshape(struct instance *instance, size_t components)
     evidence_release(instance->own);
     evidence_release(instance->prior);
     instance->own = own;
-    bool usual = components == instance->estimator->prior->components;
-    instance->prior = usual ? instance->estimator->prior : prior_new(spec, components);
-    instance->prior->references += usual;
+    instance->prior = prior;
     free(instance->pooled);
     free(instance->alone);
     instance->pooled = estimates_new(own);
@@ -79,7 +80,7 @@ struct instance *instance_preview(const struct instance *instance)
     copy->state = NULL;
     copy->moments = NULL;
     copy->company = memory_copy(instance->company, instance->company_count, sizeof *copy->company);
-    copy->own = model_shape(estimator->spec, instance->own->components);
+    copy->own = model_shape_as(estimator->spec, instance->own);
     evidence_copy(copy->own, instance->own);
     copy->prior->references++;
     copy->pooled = estimates_new(copy->own);

@@ -161,7 +161,7 @@ void verdict_announce(struct instance *instance, const struct step *step);
 void estimates_from_own(struct estimate *estimates, const struct evidence *own,
                         const struct evidence *prior);
 void estimates_copy(struct estimate *to, const struct estimate *from, const struct evidence *shape);
-/* The largest difference in any element, in standard errors of `now`. */
+/* The largest difference in any element, in standard errors of `now`. `then` needs only means. */
 double estimates_distance(const struct estimate *now, const struct estimate *then,
                           const struct evidence *shape);
 /* The degrees of freedom behind a location's variance, given the estimates of its evidence. */

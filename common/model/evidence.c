@@ -42,18 +42,36 @@ static void *arena_take(struct evidence_block **arena, size_t bytes)
     return piece;
 }
 
-struct evidence *evidence_new(size_t factors, size_t blocks)
+static size_t frame_cells(size_t factors, size_t blocks)
+{
+    return cells_for(sizeof(struct evidence)) + cells_for(factors * sizeof(struct factor)) +
+           cells_for(blocks * sizeof(struct block));
+}
+
+static struct evidence *allocate(size_t factors, size_t blocks, size_t cells)
 {
     struct evidence_block *arena = NULL;
-    arena_add(&arena, cells_for(sizeof(struct evidence)) +
-                          cells_for(factors * sizeof(struct factor)) +
-                          cells_for(blocks * sizeof(struct block)) + BLOCK_CELLS);
+    arena_add(&arena, frame_cells(factors, blocks) + cells);
     struct evidence *evidence = arena_take(&arena, sizeof *evidence);
     *evidence = (struct evidence){.references = 1, .factor_room = factors, .block_room = blocks};
     evidence->factors = arena_take(&arena, factors * sizeof(struct factor));
     evidence->blocks = arena_take(&arena, blocks * sizeof(struct block));
     evidence->arena = arena;
     return evidence;
+}
+
+struct evidence *evidence_new(size_t factors, size_t blocks)
+{
+    return allocate(factors, blocks, BLOCK_CELLS);
+}
+
+struct evidence *evidence_sized_as(const struct evidence *other)
+{
+    size_t used = 0;
+    for (const struct evidence_block *arena = other->arena; arena; arena = arena->next)
+        used += arena->used;
+    return allocate(other->factor_count, other->block_count,
+                    used - frame_cells(other->factor_room, other->block_room));
 }
 
 void evidence_release(struct evidence *evidence)
@@ -206,6 +224,22 @@ struct estimate *estimates_for(const struct factor *factors, size_t count)
         }
     }
     return estimates;
+}
+
+struct estimate *estimates_copy_means(const struct estimate *from, const struct evidence *shape)
+{
+    size_t cells = 0, count = shape->factor_count;
+    for (size_t i = 0; i < count; i++)
+        cells += shape->factors[i].family->elements(shape->factors[i].dimension);
+    struct estimate *copy = memory_new(1, count * sizeof *copy + cells * sizeof(double));
+    double *next = (double *)(copy + count);
+    for (size_t i = 0; i < count; i++) {
+        size_t elements = shape->factors[i].family->elements(shape->factors[i].dimension);
+        copy[i] = (struct estimate){.known = from[i].known, .mean = next};
+        vector_copy(next, from[i].mean, elements);
+        next += elements;
+    }
+    return copy;
 }
 
 struct estimate *estimates_new(const struct evidence *evidence)

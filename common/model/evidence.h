@@ -82,6 +82,8 @@ struct estimate {
 
 /* Has room for this many factors and blocks, and one reference. */
 struct evidence *evidence_new(size_t factors, size_t blocks);
+/* The same, with just the memory that the other has used. */
+struct evidence *evidence_sized_as(const struct evidence *other);
 void evidence_release(struct evidence *evidence);
 /* The distinct names that the evidence is shared under; NULL past the last. */
 const char *evidence_name(const struct evidence *evidence, size_t index);
@@ -105,6 +107,8 @@ size_t estimate_size(const struct factor *factor);
 /* One estimate per factor, in a single allocation. */
 struct estimate *estimates_for(const struct factor *factors, size_t count);
 struct estimate *estimates_new(const struct evidence *evidence);
+/* Likewise, but with only `known` and `mean`. */
+struct estimate *estimates_copy_means(const struct estimate *from, const struct evidence *shape);
 
 /* Sets a factor's values from counts that stand for `count` observations. */
 void factor_set_counts(struct factor *factor, const double *counts, double count, double gain,

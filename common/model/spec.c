@@ -40,11 +40,9 @@ size_t model_most_components(const struct model_spec *spec)
     return spec->components ? spec->components : AUTO_COMPONENTS;
 }
 
-struct evidence *model_shape(const struct model_spec *spec, size_t components)
+static struct evidence *lay_out(struct evidence *evidence, const struct model_spec *spec,
+                                size_t components)
 {
-    size_t factors = spec->type->factors + 2 * components;
-    assert(factors <= LIMIT_FACTORS);
-    struct evidence *evidence = evidence_new(factors, factors + spec->block_count + 1);
     evidence->posterior = spec->rule == RULE_DIFFUSION;
     evidence->components = components;
     spec->type->shape(spec, evidence);
@@ -53,6 +51,18 @@ struct evidence *model_shape(const struct model_spec *spec, size_t components)
          f++)
         assert(f->block_count && f->family->noise == (f > evidence->factors && f[-1].noise == f));
     return evidence;
+}
+
+struct evidence *model_shape(const struct model_spec *spec, size_t components)
+{
+    size_t factors = spec->type->factors + 2 * components;
+    assert(factors <= LIMIT_FACTORS);
+    return lay_out(evidence_new(factors, factors + spec->block_count + 1), spec, components);
+}
+
+struct evidence *model_shape_as(const struct model_spec *spec, const struct evidence *other)
+{
+    return lay_out(evidence_sized_as(other), spec, other->components);
 }
 
 size_t names_find(const struct names *names, const char *name)

@@ -159,11 +159,10 @@ void alerts_save_watches(const struct node *node, struct buffer *out)
     struct archive archive = {.out = out};
     for (size_t i = 0; i < node->model_count; i++) {
         char *key = watch_key(node->models[i].spec);
-        struct buffer bytes = {0};
-        watch_archive(node->models[i].watch, &(struct archive){.out = &bytes}, node->now);
         archive_text(&archive, &key);
-        archive_buffer(&archive, &bytes);
-        buffer_free(&bytes);
+        size_t start = archive_begin_buffer(&archive);
+        watch_archive(node->models[i].watch, &archive, node->now);
+        archive_end_buffer(&archive, start);
         free(key);
     }
     for (size_t i = 0; i < node->shelf.count; i++)

@@ -22,7 +22,8 @@ struct contents {
     struct former_names formers;
 };
 
-static void contents_archive(struct contents *contents, struct archive *archive)
+/* To save, it takes the node, whose alerts go straight to the archive. */
+static void contents_archive(struct contents *contents, struct node *node, struct archive *archive)
 {
     archive_text(archive, &contents->node);
     archive_buffer(archive, &contents->extra);
@@ -32,7 +33,13 @@ static void contents_archive(struct contents *contents, struct archive *archive)
     if (archive_since(archive, 2)) {
         archive_integer(archive, &contents->session);
         formers_archive(&contents->formers, archive);
-        archive_buffer(archive, &contents->alerts);
+        if (archive_loading(archive)) {
+            archive_buffer(archive, &contents->alerts);
+        } else {
+            size_t start = archive_begin_buffer(archive);
+            alerts_save(node, archive->out);
+            archive_end_buffer(archive, start);
+        }
         archive_buffer(archive, &contents->borrowed);
     }
 }
@@ -83,13 +90,11 @@ void node_save(struct node *node, const struct buffer *extra, struct buffer *out
                                 .formers = node->formers};
     for (size_t i = 0; i < node->model_count; i++)
         configured_shelve(&node->models[i], &contents.in_use);
-    alerts_save(node, &contents.alerts);
     borrowed_save(node, &contents.borrowed);
     size_t start = snapshot_begin(out, SNAPSHOT_FORMAT);
-    contents_archive(&contents, &(struct archive){.out = out});
+    contents_archive(&contents, node, &(struct archive){.out = out});
     snapshot_end(out, start);
     shelf_free(&contents.in_use);
-    buffer_free(&contents.alerts);
     buffer_free(&contents.borrowed);
 }
 
@@ -120,7 +125,7 @@ static enum restore contents_read(struct contents *contents, const char *bytes, 
                   format, SNAPSHOT_FORMAT);
         return RESTORE_NEWER;
     }
-    contents_archive(contents, &archive);
+    contents_archive(contents, NULL, &archive);
     if (!format || archive.failed || archive.left) {
         error_set(error, "its contents are malformed");
         return RESTORE_DAMAGED;

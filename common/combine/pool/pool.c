@@ -25,7 +25,7 @@ enum { MOST_REFINEMENTS = 32 };
 struct pool {
     uint64_t summarised_revision, summarised_taken;
     double summarised_at, grouped_at;
-    struct estimate *baseline; /* what change is measured from */
+    struct estimate *baseline; /* the means that change is measured from */
     double baseline_weight;
     uint64_t baseline_taken;
     bool adopted;   /* the window is yet to be seen from the newest pooled estimates */
@@ -48,7 +48,7 @@ static void open_instance(struct instance *instance)
     struct pool pool = {.summarised_revision = UINT64_MAX,
                         .summarised_at = -INFINITY,
                         .grouped_at = -INFINITY,
-                        .baseline = estimates_new(instance->own),
+                        .baseline = estimates_copy_means(instance->alone, instance->own),
                         .changes = instance->estimator->changes,
                         .urgency = instance->estimator->urgency};
     instance->state = memory_copy(&pool, 1, sizeof pool);
@@ -98,7 +98,8 @@ static void estimate_alone(struct instance *instance)
 static void set_baseline(struct instance *instance)
 {
     struct pool *pool = instance->state;
-    estimates_copy(pool->baseline, instance->alone, instance->own);
+    free(pool->baseline);
+    pool->baseline = estimates_copy_means(instance->alone, instance->own);
     pool->baseline_weight = instance->model.sample.weight;
     pool->baseline_taken = instance->model.taken;
 }
@@ -136,11 +137,10 @@ static void summarise(struct instance *instance)
         return;
     if (refit(instance)) {
         free(pool->baseline);
-        pool->baseline = estimates_new(instance->own);
+        pool->baseline = estimates_copy_means(instance->alone, instance->own);
         instance->estimator->members[instance->member].evidence = instance->own;
     }
-    struct estimate *before = estimates_new(instance->own);
-    estimates_copy(before, instance->alone, instance->own);
+    struct estimate *before = estimates_copy_means(instance->alone, instance->own);
     sum_rows(instance);
     estimate_alone(instance);
     bool refined = estimates_distance(instance->alone, before, instance->own) > SMALL_MOVE;

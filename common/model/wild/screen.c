@@ -344,6 +344,9 @@ void screen_pass(struct screen *screen, const double *rows, size_t count)
 {
     if (screen->opening) {
         size_t room = OPENING_ROWS - (size_t)screen->number, part = count < room ? count : room;
+        /* Taken only now, it lies apart from what lasts, where it would leave a hole. */
+        screen->opening =
+            memory_resize(screen->opening, OPENING_ROWS * screen->width, sizeof(double));
         vector_copy(screen->opening + screen->number * screen->width, rows, part * screen->width);
         screen_feed(screen, rows, part);
         if (screen->opening && part == room)

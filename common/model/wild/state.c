@@ -14,7 +14,7 @@ void screen_init(struct screen *screen, const struct model_spec *spec, struct sc
     screen->reach = memory_new(reach_size(d) + sieve_size(d), sizeof(double));
     screen->sieve = screen->reach + reach_size(d);
     screen->early = memory_new(early_rows(screen) * d, sizeof(double));
-    screen->opening = memory_new(OPENING_ROWS * d, sizeof(double));
+    screen->opening = memory_new(0, sizeof(double));
 }
 
 static void drop_rows(double **rows)
@@ -124,7 +124,10 @@ void screen_archive(struct screen *screen, struct archive *archive, uint64_t row
     archive_size(archive, &screen->early_count, early_rows(screen) - 1);
     archive_rows(&screen->early, screen->early_count * d, archive);
     bool young = screen->number < OPENING_ROWS;
-    archive_rows(&screen->opening, young ? (size_t)screen->number * d : 0, archive);
+    size_t opening = young ? (size_t)screen->number * d : 0;
+    if (archive_loading(archive))
+        screen->opening = memory_resize(screen->opening, opening, sizeof(double));
+    archive_rows(&screen->opening, opening, archive);
     archive_size(archive, &screen->pile_count, SCREEN_PILES);
     for (size_t i = 0; i < screen->pile_count; i++) {
         if (archive_loading(archive))

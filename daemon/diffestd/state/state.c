@@ -12,6 +12,7 @@
 #include "system/disk.h"
 #include "system/handle.h"
 #include "system/log.h"
+#include "system/process.h"
 #include "system/token_bucket.h"
 
 #include <errno.h>
@@ -80,6 +81,8 @@ static void take_snapshot(struct state *state)
 {
     struct save *save = &state->save;
     *save = (struct save){.ticket = save->ticket + 1};
+    /* A snapshot sets the peak of memory. */
+    process_return_memory();
     struct buffer files = {0};
     archive_inputs(state->daemon, &(struct archive){.out = &files});
     node_save(state->daemon->node, &files, &save->snapshot);

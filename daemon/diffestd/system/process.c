@@ -41,6 +41,11 @@ static void limit_memory(void)
     mallopt(M_TOP_PAD, SPARE_HEAP_BYTES);
 }
 
+void process_return_memory(void)
+{
+    malloc_trim(SPARE_HEAP_BYTES);
+}
+
 static void allow_clients(void)
 {
     struct rlimit limit;
