@@ -134,12 +134,12 @@ def corrected() -> Iterator[Row]:
 
 
 def instances() -> Iterator[Row]:
-    """A fleet's first hundred readings each, a whole `get` and a save, with `http` off."""
-    def run(count: int, fields: int, interval: str) -> dict[str, float]:
+    """A fleet's first hundred readings each, a whole `get` and a save."""
+    def run(count: int, fields: int, interval: str, **settings: Any) -> dict[str, float]:
         job = Job(fields=fields, instances=count)
         data = job.table(100 * count).csv()
         with rig.daemons() as fleet:
-            daemon = fleet.start(models=job.configured(), interval=interval)
+            daemon = fleet.start(models=job.configured(), interval=interval, **settings)
             rig.pour(daemon.ingest, rig.in_writes(data), 100 * count)
             with rig.asking(daemon) as ask:
                 reply = ask("get")
@@ -157,7 +157,11 @@ def instances() -> Iterator[Row]:
     for fields in 1, 2, 3:
         peak = run(4000, fields, "200ms")["MB at peak"]
         yield Row(f"4,000 instances of {fields} field{'s' * (fields > 1)}, peak", f"{peak:.1f} MB",
-                  target="under 64 MB" if fields < 3 else "", met=peak < 64 if fields < 3 else None)
+                  target="under 64 MB", met=peak < 64)
+    if address := rig.web_address():
+        peak = run(4000, 1, "200ms", http=address)["MB at peak"]
+        yield Row("4,000 instances of 1 field with `http`, peak", f"{peak:.1f} MB",
+                  target="under 64 MB", met=peak < 64)
     job, rows = Job("regression", fields=2, instances=4000), 1_000_000
     data = job.table(rows).csv()
     with rig.daemons() as fleet:

@@ -36,6 +36,23 @@ START_TEST(a_month_leaves_its_last_week_with_each_value_at_its_time)
     trace_free(trace);
 }
 
+START_TEST(a_late_first_expectation_outlasts_widening_and_a_save)
+{
+    struct trace *trace = trace_of(HOUR, 60), *loaded = trace_new(SHAPE, 0);
+    ck_assert_ptr_null(trace->expected);
+    trace_expect(trace, START + HOUR, 2, 1, 4);
+    trace_read(trace, START + 6 * DAY, 1, START + 6 * DAY);
+    struct buffer saved = {0};
+    trace_archive(trace, &(struct archive){.out = &saved}, true);
+    trace_archive(loaded, &(struct archive){.in = saved.data, .left = saved.length}, false);
+    ck_assert(trace_mean(loaded, TRACE_EXPECTED, START, START + DAY) == 2);
+    ck_assert(trace_mean(loaded, TRACE_LOW, START, START + DAY) == 1);
+    ck_assert(trace_mean(loaded, TRACE_HIGH, START, START + DAY) == 4);
+    buffer_free(&saved);
+    trace_free(trace);
+    trace_free(loaded);
+}
+
 START_TEST(a_silence_holds_no_value)
 {
     struct trace *trace = trace_of(9 * DAY, 600);
@@ -174,6 +191,7 @@ void unit_add(Suite *suite)
 {
     TCase *cases = tcase_create("trace");
     tcase_add_test(cases, a_month_leaves_its_last_week_with_each_value_at_its_time);
+    tcase_add_test(cases, a_late_first_expectation_outlasts_widening_and_a_save);
     tcase_add_test(cases, a_silence_holds_no_value);
     tcase_add_test(cases, daily_readings_are_kept_for_months);
     tcase_add_loop_test(cases, a_wrong_time_erases_nothing, 0, 3);
