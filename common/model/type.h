@@ -93,8 +93,6 @@ struct model_type {
 extern const struct model_type model_normal, model_mixture, model_regression, model_logistic,
     model_poisson, model_exponential, model_bernoulli, model_categorical, model_signal;
 
-/* The same shape as another of the spec's, with no memory to spare. */
-struct evidence *model_shape_as(const struct model_spec *spec, const struct evidence *other);
 /* The most components that `components: auto` finds. */
 enum { AUTO_COMPONENTS = 12 };
 
