@@ -162,15 +162,13 @@ static double leave_out_wild(struct relation_model *relation, struct conditionin
         before = kept;
         scatter = scatter_of(given);
         /* All are tried before any is taken back, so that their order plays no part. */
-        bool fits[LIMIT_PANEL] = {0};
+        size_t fitting[LIMIT_PANEL], found = 0;
         for (size_t i = 0; i < given->count; i++)
-            fits[i] =
-                sound[i] && !given->known[i] && misfit_of(given, i) < WILD * fmax(scatter, recent);
-        for (size_t i = 0; i < given->count; i++) {
-            if (fits[i])
-                conditioning_toggle(given, i);
-            kept += fits[i];
-        }
+            if (sound[i] && !given->known[i] && misfit_of(given, i) < WILD * fmax(scatter, recent))
+                fitting[found++] = i;
+        for (size_t i = 0; i < found; i++)
+            conditioning_toggle(given, fitting[i]);
+        kept += found;
     }
     for (size_t i = 0; i < given->count; i++)
         relation->wild[i] = sound[i] && !given->known[i];

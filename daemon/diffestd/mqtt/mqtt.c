@@ -25,7 +25,7 @@ static const double FIRST_RETRY = 0.1, LAST_RETRY = 10;
 /* Seconds of a first attempt after which status reports it. The attempt goes on. */
 static const double PATIENCE = 3;
 /* Milliseconds over which the pace of a backlog is measured. */
-enum { BACKLOG_LAP = 250 };
+enum { BACKLOG_LAP = 250, BACKLOG_SLOW_LAPS = 8 };
 
 struct broker {
     const struct config *config;
@@ -47,6 +47,7 @@ struct broker {
     uint64_t retained;
     struct laps {
         uint64_t total, latest, most; /* messages: since the attempt began, and in one lap */
+        unsigned slow;                /* laps in a row */
     } laps;
 };
 
@@ -98,14 +99,16 @@ static void on_message(void *context, const char *topic, const char *payload, si
 }
 
 /* A broker sends what it has kept as fast as it can, and marks no end. So that is where the pace
- * falls by half. */
+ * falls by half, for longer than a busy machine stalls. */
 static void on_lap(uv_timer_t *timer)
 {
     struct broker *broker = timer->data;
     struct laps *laps = &broker->laps;
     laps->total += laps->latest;
     laps->most = laps->latest > laps->most ? laps->latest : laps->most;
-    if (2 * laps->latest <= laps->most) {
+    laps->slow = 2 * laps->latest <= laps->most ? laps->slow + 1 : 0;
+    if (laps->slow == BACKLOG_SLOW_LAPS) {
+        laps->slow = 0;
         uv_timer_stop(timer);
         broker->sessions->on_backlog(broker->sessions->context, laps->total);
     }

@@ -113,7 +113,7 @@ START_TEST(a_step_regroups_only_so_many_mixtures)
     struct instance *units[UNITS];
     open_pair("type: mixture, fields: [x, y], components: 5", 0, 0);
     for (int n = 0; n < UNITS; n++) {
-        char name[8];
+        char name[16];
         snprintf(name, sizeof name, "u%d", n);
         units[n] = instance_new(pair->estimator, name);
         double places[MODES];
