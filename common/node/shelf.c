@@ -62,7 +62,7 @@ void shelf_put(struct shelf *shelf, struct units *units, const char *owner, stru
     model_spec_fingerprint(units_spec(units), &item.fingerprint);
     units_archive(units, &(struct archive){.out = &item.bytes});
     if (units_spec(units)->recipe)
-        archive_buffer(&(struct archive){.out = &item.bytes}, held);
+        archive_move(&(struct archive){.out = &item.bytes}, held);
     shelf_add(shelf, item);
 }
 

@@ -23,7 +23,7 @@ struct shelf {
 
 void shelf_free(struct shelf *shelf);
 /* Adds a table's evidence, if it has any. For a model with a recipe, `held` follows it: the saved
- * counters and open periods, which may be empty. */
+ * counters and open periods, which may be empty, and are taken from it. */
 void shelf_put(struct shelf *shelf, struct units *units, const char *owner, struct buffer *held);
 /* Adds all the entries of another shelf, and leaves it empty. */
 void shelf_move(struct shelf *shelf, struct shelf *from);
