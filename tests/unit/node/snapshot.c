@@ -237,7 +237,35 @@ static void transfer(const char *name, const char *mode, struct buffer *bytes)
     ck_assert_int_eq(fclose(file), 0);
 }
 
-static void write_fixture(void)
+#define WATCHING                                                                                   \
+    "fields: {gain: {increase_of: total}}\n"                                                       \
+    "models: {s: {type: signal, fields: [y], by: u}, n: {type: normal, fields: [y]},"              \
+    "         g: {type: normal, fields: [gain], by: u, period: 1h}}\n" GOSSIP
+enum { WATCHED_HOURS = 200 };
+
+/* Six units under one weather. One falls silent, and one reads high. */
+static void feed_hours(int from, int to)
+{
+    struct stream *stream = stream_new(node_router(a->node),
+                                       &(struct line_settings){.time = {(char *[]){"t"}, 1}}, NULL);
+    struct buffer lines = {0};
+    for (int hour = from; hour < to; hour++) {
+        struct random noise = {(uint64_t)hour};
+        double weather = 20 + 3 * random_normal(&noise);
+        for (int unit = hour < 150 ? 0 : 1; unit < 6; unit++)
+            buffer_format(&lines, "{\"t\":%d,\"u\":%d,\"y\":%.2f,\"total\":%d}\n",
+                          1600041600 + 3600 * hour, unit,
+                          weather + 0.2 * random_normal(&noise) + 9 * (unit == 1 && hour > 170),
+                          10 * hour + hour % 3);
+    }
+    node_advance(a->node, cluster->now);
+    stream_feed(stream, lines.data, lines.length);
+    stream_free(stream);
+    buffer_free(&lines);
+    cluster_run(cluster, 4 * 3600); /* the periods wait for the silent unit, and for peers */
+}
+
+static void write_fixtures(void)
 {
     host_restart(a, "a", every_model);
     feed_every_model(a, 1, 120);
@@ -248,24 +276,56 @@ static void write_fixture(void)
     char *text = cJSON_PrintUnformatted(host_ask(a, "{'command':'get'}"));
     transfer("state-new.json", "wb", &(struct buffer){.data = text, .length = strlen(text)});
     free(text);
+
+    host_restart(a, "a", WATCHING);
+    struct cluster_host *b = cluster_add(cluster, "b", WATCHING);
+    cluster_link(a, b, true);
+    host_feed_normal(b, "", "y", 20, 50);
+    feed_hours(0, WATCHED_HOURS);
+    save(a);
+    transfer("watching-new.snapshot", "wb", &saved);
+    cluster_link(a, b, false);
 }
 
-/* Every release must pass this with the fixture as it is. A new format gets a fixture of its own,
- * which DIFFESTD_WRITE_FIXTURE=1 writes. */
-START_TEST(format_1_opens_whole)
+/* Every release must pass these with the fixtures as they are. A new format gets fixtures of its
+ * own, which DIFFESTD_WRITE_FIXTURE=1 writes. */
+START_TEST(each_released_format_opens_whole)
 {
+    static const char *const names[][2] = {{"state-1.snapshot", "state-1.json"},
+                                           {"state-2.snapshot", "state-2.json"}};
     if (getenv("DIFFESTD_WRITE_FIXTURE"))
-        write_fixture();
+        write_fixtures();
     buffer_clear(&saved);
-    transfer("state-1.snapshot", "rb", &saved);
+    transfer(names[_i][0], "rb", &saved);
     ck_assert_msg(restore(a, "a", every_model) == RESTORE_DONE, "%s", error.text);
     struct buffer text = {0};
-    transfer("state-1.json", "rb", &text);
+    transfer(names[_i][1], "rb", &text);
     cJSON *expected = cJSON_ParseWithLength(text.data, text.length);
     assert_alike(expected, host_ask(a, "{'command':'get'}"), 0.05);
     ck_assert_double_eq(number_at(host_ask(a, "{'command':'status'}"), "lines rejected"), 1);
     cJSON_Delete(expected);
     buffer_free(&text);
+}
+END_TEST
+
+START_TEST(format_2_keeps_alerts_signals_counters_and_peers)
+{
+    transfer("watching-2.snapshot", "rb", &saved);
+    ck_assert_msg(restore(a, "a", WATCHING) == RESTORE_DONE, "%s", error.text);
+    const cJSON *alerts = json_get(host_ask(a, "{'command':'alerts'}"), "alerts");
+    size_t silent = 0, off = 0;
+    JSON_EACH (alert, alerts) {
+        silent += !strcmp(text_at(alert, "kind"), "silent");
+        off += !strcmp(text_at(alert, "kind"), "off");
+    }
+    ck_assert_uint_eq(silent, 2);
+    ck_assert_uint_eq(off, 1);
+    ck_assert(host_has(a, "n parameters mean shared_with b"));
+
+    feed_hours(WATCHED_HOURS, WATCHED_HOURS + 5);
+    ck_assert_double_eq(host_get(a, "s/2 observations"), WATCHED_HOURS + 5);
+    ck_assert_double_eq(host_get(a, "g/2 observations"), WATCHED_HOURS + 4);
+    ck_assert_double_eq_tol(host_get(a, "s/2 latest expected"), host_get(a, "s/2 latest value"), 1);
 }
 END_TEST
 
@@ -282,6 +342,7 @@ TCase *snapshot_cases(void)
     tcase_add_test(cases, reset_empties_the_shelf_too);
     tcase_add_test(cases, the_shelf_is_bounded);
     tcase_add_test(cases, peers_follow_a_restart_with_state_and_without);
-    tcase_add_test(cases, format_1_opens_whole);
+    tcase_add_loop_test(cases, each_released_format_opens_whole, 0, 2);
+    tcase_add_test(cases, format_2_keeps_alerts_signals_counters_and_peers);
     return cases;
 }
