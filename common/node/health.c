@@ -33,9 +33,14 @@ static void raise_problem(struct node *node, const char *model, enum alert_kind 
 }
 
 /* The model's name, or NULL if it is about an input. A model that starves for the reason that an
- * input is rejected for needs no second visit. */
-static const char *model_of(const struct node_status *status, const struct finding *finding)
+ * input is rejected for needs no second visit. One that has its own alert keeps it, since the
+ * commonest reason among mixed garbage comes and goes. */
+static const char *model_of(const struct node *node, const struct node_status *status,
+                            const struct finding *finding)
 {
+    if (finding->kind != FINDING_REJECTING &&
+        book_find(&node->book, (struct subject){node->name, finding->subject, NULL}, ALERT_STARVED))
+        return finding->subject;
     for (size_t i = 0; i < status->finding_count; i++)
         if (status->findings[i].kind == FINDING_REJECTING &&
             status->findings[i].reason == finding->reason)
@@ -51,7 +56,7 @@ static void review_starved(struct node *node, const struct node_status *status, 
     size_t count = 0;
     for (size_t i = 0; i < status->finding_count; i++) {
         const struct finding *finding = &status->findings[i];
-        const char *name = model_of(status, finding);
+        const char *name = model_of(node, status, finding);
         if (name && model ? strcmp(name, model) != 0 : name != model)
             continue;
         count++;

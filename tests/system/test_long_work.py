@@ -53,23 +53,25 @@ ENDLESS = {"type": "mixture", "fields": FIELDS, "components": 32, "combine": "di
            "parameters": {name: {"share": "never"} for name in ("mean", "covariance", "weights")}}
 
 
-def start_long_work(daemon):
+def start_long_work(daemon, **options):
     """Returns a client whose `get` takes minutes: half a million passes over the window."""
     generator = random.Random(1)
+    # A start from saved state takes the only step of this hour before it reads a line. The second
+    # batch is then just too short for the model to take it in unasked.
     for count in 512, 511:
-        daemon.send([",".join(FIELDS)] + [
+        daemon.stop()
+        daemon.start(**options).send([",".join(FIELDS)] + [
             ",".join(f"{generator.gauss(0, 1):.3f}" for _ in FIELDS) for _ in range(count)])
-        daemon.status()  # by now the only step of this hour is over
     client = connect(daemon.control)
     client.sendall(as_bytes([{"command": "get", "model": "large"}]))
-    daemon.status()  # and by now that has begun
+    daemon.status()  # by now that has begun
     return client
 
 
 def test_queries_are_answered_during_long_work_and_changes_wait(fleet):
     address = built_with("MICROHTTPD") and f"127.0.0.1:{free_ports(1)[0]}" or None
-    daemon = fleet.start(interval="1h", http=address,
-                         models={"small": {"type": "normal", "fields": ["x0"]}, "large": ENDLESS})
+    daemon = fleet.add(interval="1h", http=address,
+                       models={"small": {"type": "normal", "fields": ["x0"]}, "large": ENDLESS})
     try:
         with start_long_work(daemon) as slow, connect(daemon.control) as changer:
             changer.sendall(as_bytes([{"command": "reset", "model": "small"}]))
@@ -95,9 +97,8 @@ def test_long_work_feeds_the_watchdog(fleet):
             target=lambda: messages.extend(iter(lambda: manager.recv(256), b"")))
         listener.start()
         try:
-            daemon.start(env=os.environ | {"NOTIFY_SOCKET": manager.getsockname(),
-                                           "WATCHDOG_USEC": "30000"})
-            with start_long_work(daemon):
+            watched = {"NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "30000"}
+            with start_long_work(daemon, env=os.environ | watched):
                 before = len(messages)
                 wait_for(lambda: messages[before:].count(b"WATCHDOG=1") > 20)
         finally:

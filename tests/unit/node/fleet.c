@@ -175,6 +175,25 @@ START_TEST(a_lasting_problem_is_unhealthy_and_a_brief_alert_is_still_told)
 }
 END_TEST
 
+START_TEST(a_starved_models_alert_does_not_come_and_go_with_the_reason)
+{
+    line_up(0);
+    for (int review = 0; review < 6; review++) {
+        struct node_status status = {0};
+        struct finding input = {FINDING_REJECTING, "log", .reason = REJECT_MISSING_FIELD};
+        struct finding model = {FINDING_STARVED, "m",
+                                .reason = review % 2 ? input.reason : REJECT_BAD_TIME};
+        status_add_finding(&status, input, "");
+        status_add_finding(&status, model, "");
+        node_review_health(far->node, &status, cluster->now);
+        status_free(&status);
+        cluster_run(cluster, 40);
+    }
+    ck_assert_uint_eq(host_count_events(far, "raised"), 2);
+    ck_assert_uint_eq(host_count_events(far, "cleared"), 0);
+}
+END_TEST
+
 TCase *fleet_cases(void)
 {
     TCase *tests = tcase_create("fleet");
@@ -185,5 +204,6 @@ TCase *fleet_cases(void)
     tcase_add_test(tests, a_partition_is_one_alert_and_a_link_with_a_way_round_is_none);
     tcase_add_test(tests, a_node_that_runs_on_does_not_stay_forgotten);
     tcase_add_test(tests, a_lasting_problem_is_unhealthy_and_a_brief_alert_is_still_told);
+    tcase_add_test(tests, a_starved_models_alert_does_not_come_and_go_with_the_reason);
     return tests;
 }
