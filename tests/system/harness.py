@@ -20,6 +20,8 @@ SANITIZERS = os.environ.get("DIFFESTD_SANITIZERS", "")
 PATIENCE = float(os.environ.get("DIFFESTD_PATIENCE", 60))  # seconds; only a failure waits this long
 NORMAL = {"m": {"type": "normal", "fields": ["x"]}}
 PORT_CLAIMS = ExitStack()
+only_as_built = pytest.mark.skipif(
+    bool(SANITIZERS), reason="a long run for a figure, through code that shorter tests also run")
 
 
 def program(name):

@@ -10,7 +10,7 @@ from statistics import fmean
 import pytest
 
 from brokers import connected
-from harness import as_bytes, connect, public_data, read_reply, wait_for
+from harness import as_bytes, connect, only_as_built, public_data, read_reply, wait_for
 
 LINE = {"type": "regression", "response": "reference", "fields": ["raw"]}
 FORMULAS = {"damp": {"formula": "pm25 * humidity / 100"}, "root": {"formula": "sqrt(pm25)"}}
@@ -133,6 +133,7 @@ def judge(daemon, sensor, days, given):
 @pytest.mark.parametrize(
     "more", ["", "damp", "temperature", "temperature damp root"], ids=lambda more: more or "plain"
 )
+@only_as_built
 def test_purpleair_sensors_are_corrected_better_than_by_the_epa_equation(fleet, more):
     """Each sensor with 80 days is left out in turn, and judged on its days after the 30th."""
     sensors, fields = purpleair(), ["pm25", "humidity", *more.split()]

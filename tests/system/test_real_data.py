@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 import yaml
 
-from harness import public_data
+from harness import only_as_built, public_data
 from simulator import parameter, sim_json, write_replay
 
 
+@only_as_built
 def test_a_mixture_finds_off_and_running_in_every_fridge(folder):
     paths = sorted(public_data("fridges").glob("*.csv"))
     (folder / "config.yaml").write_text(yaml.safe_dump({
@@ -67,6 +68,7 @@ def test_the_sd_of_a_bicycle_count_is_near_a_bootstrap_over_days(folder):
 
 
 @pytest.mark.parametrize("days", [7, 30])
+@only_as_built
 def test_a_new_air_sensor_predicts_better_with_the_fleet(folder, days):
     """Every sensor gives a few days of readings, and is judged on all its other days."""
     names = ["conc", "A_B_Avg", "humidity_a", "temp_Celsius"]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness import only_as_built
 from simulator import figure, parameter, scenario, sim_json, sizes, write_replay
 
 ALONE = "no cooperation"
@@ -19,6 +20,7 @@ def test_with_equal_nodes_diffusion_lies_between_no_cooperation_and_the_centre(s
 
 
 @sizes({"runs": 4, "readings": 400, "checkpoints": 1}, {})
+@only_as_built
 def test_diffusion_with_3_iterations_beats_no_cooperation_with_10(size):
     rules = scenario("paper-vi-b", *BASELINES, **size)
     for name in ("mean", "covariance", "weights"):
@@ -80,6 +82,7 @@ def test_the_lecture_s_estimator_is_unbiased(folder):
 
 
 @sizes({"runs": 3, "readings": 500, "limit": 1.25}, {"runs": 100, "readings": 4000, "limit": 1.02})
+@only_as_built
 def test_the_lecture_s_variance_tends_to_the_central_one(size):
     ratios = []
     for readings in (size["readings"] // 50, size["readings"] // 10, size["readings"]):

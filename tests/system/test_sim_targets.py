@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from harness import only_as_built
 from simulator import SCENARIOS, figure, scenario, sizes
 
 CLEAN = {"miscounted": 0, "estimates_lost": 0, "unsettled": 0}
@@ -56,6 +57,7 @@ def traffic(*rules, **keys):
 
 
 @sizes({"readings": 2000, "saving": 3}, {"readings": 86400, "saving": 30})
+@only_as_built
 def test_pool_sends_far_less_than_diffusion(size):
     pool, diffusion = traffic("pool", "diffusion", readings=size["readings"])
     assert pool < 5 * MEGABYTE and pool * size["saving"] < diffusion
@@ -65,6 +67,7 @@ def test_pool_sends_far_less_than_diffusion(size):
     ({}, 5),
     pytest.param({"nodes": 200, "topology": "geometric"}, 25, marks=pytest.mark.slow),
 ])
+@only_as_built
 def test_a_day_at_one_reading_a_minute_is_cheap(keys, limit):
     assert traffic("pool", readings=1440, period="1m", **keys)[0] < limit * MEGABYTE
 
@@ -90,6 +93,7 @@ def test_every_model_gains_when_nodes_are_equal_and_loses_nothing_when_they_are_
 
 @pytest.mark.parametrize("keys", [{}, {"truth": {"mean": 0, "covariance": 1}, "readings": 90}])
 @sizes({"runs": 20, "covered": 0.8, "points": 9}, {"runs": 400, "covered": 0.89, "points": 45})
+@only_as_built
 def test_intervals_cover_two_groups_however_far_apart(size, keys):
     rules = scenario("near-groups", "--rule", "pool", runs=size["runs"],
                      checkpoints=1 if keys else size["points"], **keys)
@@ -115,6 +119,7 @@ def test_equal_nodes_raise_under_one_false_event_in_100_half_lives(size):
 
 @sizes({"small": 40, "large": 80, "readings": 150, "gossip": {"horizon": 8}},
        {"small": 200, "large": 1000, "readings": 1500, "gossip": {}})
+@only_as_built
 def test_a_node_costs_the_same_in_a_larger_fleet(size):
     def play(nodes, runs=1):
         return scenario("paper-vi-b", "--rule", "pool", nodes=nodes, topology="geometric",
