@@ -124,7 +124,7 @@ void matrix_from_root(double *matrix, const double *root, size_t n)
             matrix[i * n + j] = matrix[j * n + i] = dot(root + i * n, root + j * n, j + 1);
 }
 
-double matrix_whiten(const double *root, double *x, size_t n)
+VECTOR_INLINE double whiten(const double *root, double *x, size_t n)
 {
     double length = 0;
     for (size_t i = 0; i < n; i++) {
@@ -132,6 +132,13 @@ double matrix_whiten(const double *root, double *x, size_t n)
         x[i] = pivot > 0 ? (x[i] - dot(root + i * n, x, i)) / pivot : 0;
         length += x[i] * x[i];
     }
+    return length;
+}
+
+double matrix_whiten(const double *root, double *x, size_t n)
+{
+    double length;
+    BY_SIZE(n, length = whiten(root, x, n));
     return length;
 }
 

@@ -78,7 +78,8 @@ static void extend(struct beam *next, const struct beam *beam, size_t block, str
 static double choose(struct beam *beam, const struct slot *slot, size_t block, size_t member)
 {
     const struct hypothesis *hypotheses = slot->population.hypotheses;
-    struct beam next = {0};
+    struct beam next;
+    next.count = 0;
     size_t source = slot->sources[member];
     double joined = 0, spread = 0;
     for (size_t g = 0; source != SOURCE_NONE && g < slot->partition.group_count; g++) {
@@ -98,7 +99,7 @@ static double choose(struct beam *beam, const struct slot *slot, size_t block, s
         }
     }
     extend(&next, beam, block, (struct choice){0, 0}, 1 - joined, 1 - joined);
-    *beam = next;
+    memcpy(beam, &next, offsetof(struct beam, scenarios) + next.count * sizeof *next.scenarios);
     return joined > 0 ? spread / joined : 0;
 }
 
@@ -383,8 +384,9 @@ static void estimate_target(struct work *work, struct instance *target)
 {
     struct factor *factor = &target->own->factors[work->index];
     struct estimate *estimate = &target->pooled[work->index];
-    const struct beam alone = {.count = 1, .scenarios = {{.probability = 1, .caution = 1}}};
-    struct beam beam = alone;
+    const struct scenario alone = {.probability = 1, .caution = 1};
+    struct beam beam; /* too large to clear */
+    beam.count = 1, *beam.scenarios = alone;
     double own[FAMILY_SIZE], spreads[MATRIX_SIDE];
     bool decreed = true;
     for (size_t b = 0; b < factor->block_count; b++) {
@@ -396,7 +398,7 @@ static void estimate_target(struct work *work, struct instance *target)
     const struct factor *located = factor->family->noise ? factor - 1 : factor;
     bool noise_unknown = factor->noise && !target->pooled[work->index + 1].known;
     if ((located->count == 0 || noise_unknown) && !decreed)
-        beam = alone;
+        beam.count = 1, *beam.scenarios = alone;
     if (!target->model.taken && factor->anchor)
         vector_copy(factor->anchor, work->grouping->anchor, factor->dimension);
     work_pause(target->model.spec);

@@ -38,10 +38,13 @@ struct ripple ripple_of(const struct series *series, const double *scores, size_
 }
 
 /* Adds a ripple into another's bins. Returns its squares, with those that fall outside them. */
-static double rebin(const struct ripple *ripple, const struct ripple *onto, double *sums)
+VECTOR_INLINE double rebin(const struct ripple *ripple, const struct ripple *onto, double *sums)
 {
     double squares = 0, ratio = ripple->seconds / onto->seconds;
-    for (size_t i = 0; ripple->letters[i]; i++) {
+    bool same = ratio == 1 && ripple->newest == onto->newest;
+    for (size_t i = 0; same && i < RIPPLE_BINS; i++)
+        sums[i] = ripple->letters[i] ? ripple->letters[i] - ZERO : 0;
+    for (size_t i = 0; !same && ripple->letters[i]; i++) {
         double bin = onto->newest - floor((ripple->newest - (double)i) * ratio),
                value = ripple->letters[i] - ZERO;
         if (bin >= 0 && bin < RIPPLE_BINS)
@@ -52,18 +55,20 @@ static double rebin(const struct ripple *ripple, const struct ripple *onto, doub
     return squares + vector_dot(sums, sums, RIPPLE_BINS);
 }
 
-double ripple_correlation(const struct ripple *a, const struct ripple *b, double *variance)
+VECTORISED double ripple_correlation(const struct ripple *a, const struct ripple *b,
+                                     double *variance)
 {
     *variance = 0;
     if (a->seconds == 0 || b->seconds == 0)
         return 0;
     const struct ripple *coarser = a->seconds > b->seconds ? a : b;
-    double x[RIPPLE_BINS] = {0}, y[RIPPLE_BINS] = {0}, bins = 0;
+    double x[RIPPLE_BINS] = {0}, y[RIPPLE_BINS] = {0};
     double squares = rebin(a, coarser, x) * rebin(b, coarser, y);
+    int bins = 0;
     for (size_t i = 0; i < RIPPLE_BINS; i++)
-        bins += x[i] != 0 && y[i] != 0;
+        bins += x[i] * y[i] != 0;
     if (bins == 0)
         return 0;
-    *variance = 1 / bins;
+    *variance = 1.0 / bins;
     return vector_dot(x, y, RIPPLE_BINS) / sqrt(squares);
 }
