@@ -46,6 +46,9 @@ static bool report(void *context, struct daemon_link *connection, const cJSON *c
                       figure_count(rejected).text);
     if (!receipt->json && rejected > 0)
         client_say("`diffestctl status` shows why lines were rejected");
+    if (json_get(counts, "unsaved"))
+        return client_say("the models have the lines, but a restart would lose them: %s",
+                          reply_text(counts, "unsaved"));
     receipt->done = true;
     return false;
 }

@@ -209,8 +209,7 @@ static bool serve(struct daemon *daemon, struct settings *settings)
     daemon->broken |= reserve_release();
 
     service_stopping();
-    ingest_close(daemon->ingest);
-    daemon->ingest = NULL;
+    ingest_settle(daemon->ingest, NULL);
     mqtt_free(daemon->mqtt);
     daemon->mqtt = NULL;
     handle_close(daemon->before_poll);

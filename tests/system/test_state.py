@@ -3,10 +3,12 @@
 import hashlib
 import resource
 import shutil
+import signal
+import socket
 import subprocess
 
 import pytest
-from harness import NORMAL, append, as_bytes, connect, run, wait_for
+from harness import NORMAL, append, as_bytes, connect, read_reply, run, wait_for
 
 TEN = ["x", *map(str, range(10))]
 
@@ -48,6 +50,26 @@ def test_a_backlog_is_on_disk_before_it_is_answered(fleet):
     assert daemon.send(["x"] + TEN[1:] * 10)["accepted"] == 100
     daemon.kill()
     assert daemon.start().model()["observations"] == 100
+
+
+@pytest.mark.parametrize("stopping", [False, True])
+def test_a_backlog_that_could_not_be_saved_is_told_so(fleet, stopping):
+    daemon = fleet.start()
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (64, 64))
+    daemon.process.send_signal(signal.SIGSTOP)
+    with connect(daemon.ingest) as producer:
+        producer.sendall(as_bytes(["x"] + TEN[1:] * 10))
+        producer.shutdown(socket.SHUT_WR)
+        if stopping:
+            daemon.process.terminate()
+        daemon.process.send_signal(signal.SIGCONT)
+        reply = read_reply(producer)
+    assert reply["accepted"] == 100 and "cannot save" in reply["unsaved"]
+    if not stopping:
+        sent = daemon.ctl("send", input="x\n" + "1\n" * 100)
+        assert (sent.returncode, sent.stdout) == (1, "100 accepted, 0 rejected\n")
+        assert "cannot save" in sent.stderr
+    daemon.kill()
 
 
 @pytest.mark.parametrize("lines, saved_sends", [(99, 0), (100, 8)])

@@ -1,5 +1,6 @@
 #include "socket/ingest.h"
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "row/stream.h"
@@ -71,23 +72,29 @@ static void drop(struct producer *producer)
     connection_close(&producer->connection);
 }
 
-static void answer(int socket, struct line_counts counts)
+/* A failed save is no `error`, lest the client send again what the models have. */
+static void answer(int socket, struct line_counts counts, const char *unsaved)
 {
-    char reply[80];
-    int length = snprintf(reply, sizeof reply, "{\"accepted\":%ju,\"rejected\":%ju}\n",
-                          (uintmax_t)counts.accepted, (uintmax_t)counts.rejected);
-    send(socket, reply, (size_t)length, MSG_NOSIGNAL);
+    struct buffer reply = {0};
+    json_open(&reply, NULL, '{');
+    json_put_count(&reply, "accepted", counts.accepted);
+    json_put_count(&reply, "rejected", counts.rejected);
+    if (unsaved)
+        json_put_message(&reply, "unsaved", unsaved);
+    buffer_text(&reply, "}\n");
+    send(socket, reply.data, reply.length, MSG_NOSIGNAL);
+    buffer_free(&reply);
 }
 
-static void finish(struct producer *producer, bool save_follows)
+static void finish(struct producer *producer)
 {
     struct ingest *ingest = producer->inlet->ingest;
     stream_finish(producer->stream);
     struct line_counts counts = stream_counts(producer->stream);
-    uint64_t ticket = save_follows ? 0 : state_save_backlog(ingest->daemon->state, counts.accepted);
+    uint64_t ticket = state_save_backlog(ingest->daemon->state, counts.accepted);
     int socket = ticket ? fcntl(producer->connection.socket, F_DUPFD_CLOEXEC, 0) : -1;
     if (socket < 0) {
-        answer(producer->connection.socket, counts);
+        answer(producer->connection.socket, counts, NULL);
     } else {
         struct held_answer *held = memory_new(1, sizeof *held);
         *held = (struct held_answer){.socket = socket, .counts = counts, .ticket = ticket};
@@ -96,12 +103,12 @@ static void finish(struct producer *producer, bool save_follows)
     drop(producer);
 }
 
-void ingest_saved(struct ingest *ingest, uint64_t ticket)
+void ingest_saved(struct ingest *ingest, uint64_t ticket, const char *failure)
 {
     struct held_answer *held;
     while ((held = STAILQ_FIRST(&ingest->answers)) && held->ticket <= ticket) {
         STAILQ_REMOVE_HEAD(&ingest->answers, link);
-        answer(held->socket, held->counts);
+        answer(held->socket, held->counts, failure);
         close(held->socket);
         free(held);
     }
@@ -211,7 +218,7 @@ static bool serve(void *owner)
     }
     ssize_t got = take(producer, quantum);
     if (got == 0) {
-        finish(producer, false);
+        finish(producer);
     } else if (got < 0 && errno != EAGAIN) {
         drop(producer);
     } else {
@@ -253,7 +260,7 @@ static void catch_up(struct producer *producer)
     for (ssize_t got; waiting > 0 && (got = take(producer, (size_t)waiting)) > 0;)
         waiting -= (int)got;
     if (ended)
-        finish(producer, true);
+        finish(producer);
 }
 
 static void catch_up_inlet(struct inlet *inlet)
@@ -374,7 +381,7 @@ struct ingest *ingest_new(struct daemon *daemon)
 void ingest_close(struct ingest *ingest)
 {
     ingest_settle(ingest, NULL);
-    ingest_saved(ingest, UINT64_MAX);
+    ingest_saved(ingest, UINT64_MAX, "the daemon could not start");
     handle_close(ingest->resume);
     free(ingest);
 }

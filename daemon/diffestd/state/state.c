@@ -38,13 +38,13 @@ struct state {
     struct daemon *daemon;
     struct state_folder store;
     uv_timer_t *timer;
-    uv_async_t *finished;
+    uv_async_t *wake;
 
     struct save save;
     pthread_t thread;
     bool saving, threaded;
     atomic_bool written;
-    bool again; /* another save is wanted after this one */
+    bool again; /* a save is wanted that has not begun */
     struct token_bucket backlogs;
 
     uint64_t revision; /* that is on disk */
@@ -122,10 +122,11 @@ static void conclude(struct state *state)
         state->failure = save->error;
     }
     state->stale = !save->done;
+    const char *failure = save->done ? NULL : save->error.text;
     if (state->daemon->ingest)
-        ingest_saved(state->daemon->ingest, save->ticket);
+        ingest_saved(state->daemon->ingest, save->ticket, failure);
     if (state->daemon->server)
-        server_saved(state->daemon->server, save->ticket, save->done ? NULL : save->error.text);
+        server_saved(state->daemon->server, save->ticket, failure);
 }
 
 static void *run_thread(void *context)
@@ -133,7 +134,7 @@ static void *run_thread(void *context)
     struct state *state = context;
     write_snapshot(state);
     atomic_store(&state->written, true);
-    uv_async_send(state->finished);
+    uv_async_send(state->wake);
     return NULL;
 }
 
@@ -155,13 +156,12 @@ static void join(struct state *state)
     conclude(state);
 }
 
-static void on_finished(uv_async_t *handle)
+static void on_wake(uv_async_t *handle)
 {
     struct state *state = handle->data;
-    if (!atomic_load(&state->written))
-        return;
-    join(state);
-    if (state->again)
+    if (atomic_load(&state->written))
+        join(state);
+    if (state->again && !state->saving)
         begin(state);
 }
 
@@ -184,8 +184,12 @@ void state_save_changes(struct state *state)
 uint64_t state_save_backlog(struct state *state, uint64_t lines)
 {
     double gap = state->daemon->config->save_interval;
-    bool due = lines >= BACKLOG_LINES && token_bucket_take(&state->backlogs, BACKLOG_BURST, gap);
-    return due ? state_save(state) : 0;
+    if (lines < BACKLOG_LINES || !token_bucket_take(&state->backlogs, BACKLOG_BURST, gap))
+        return 0;
+    /* Not at once: the caller may be on its way to a save, a reload or a stop. */
+    state->again = true;
+    uv_async_send(state->wake);
+    return state->save.ticket + 1;
 }
 
 static void on_broker_backlog(void *context, uint64_t messages)
@@ -307,8 +311,8 @@ struct state *state_open(struct daemon *daemon, struct error *error)
         state->stale = true;
     }
     state->timer = handle_new_timer(daemon->loop, state);
-    state->finished = handle_new(UV_ASYNC, state);
-    uv_async_init(daemon->loop, state->finished, on_finished);
+    state->wake = handle_new(UV_ASYNC, state);
+    uv_async_init(daemon->loop, state->wake, on_wake);
     daemon->mqtt_sessions.on_backlog = on_broker_backlog;
     daemon->mqtt_sessions.context = state;
     state_configure(state);
@@ -320,7 +324,7 @@ void state_close(struct state *state)
     if (state->saving)
         join(state);
     handle_close(state->timer);
-    handle_close(state->finished);
+    handle_close(state->wake);
     store_close(&state->store);
     free(state);
 }
