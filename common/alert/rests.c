@@ -3,6 +3,7 @@
 #include "alert/state.h"
 
 #include "base/work.h"
+#include "math/special.h"
 #include "report/figure.h"
 
 #include <math.h>
@@ -26,17 +27,6 @@ enum { SET_BACK_READINGS = 8, KNOWN_IDLES = 3, COMPARED_READINGS = 8, COMPARED_P
 /* A whole fleet may fall silent at once, so each unit asks only a sample of the others. */
 enum { PEERS_ASKED = 128 };
 #define GAPS SIZE_MAX /* in place of a field's number */
-
-/* fmin() and fmax() are calls, which every reading would pay for. */
-static inline double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-static inline double greater(double a, double b)
-{
-    return a > b ? a : b;
-}
 
 static const struct habit *habit_of(const struct watched *unit, size_t field)
 {

@@ -10,6 +10,17 @@
 #define TAIL_LOW 0.025
 #define TAIL_HIGH 0.975
 
+/* For hot loops, since fmin() and fmax() are calls. Given a NaN, these return `b`. */
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 double special_log_gamma(double x);
 double special_digamma(double x);
 /* Turns logarithms of weights into probabilities, and returns the logarithm of their sum. */

@@ -21,17 +21,18 @@ struct ripple ripple_of(const struct series *series, const double *scores, size_
     /* By the median, so that an outage or a wrong clock does not squeeze the rest into one bin. */
     double seconds = special_median(spans, timed) * fmax((double)timed / RIPPLE_BINS, 1);
     struct ripple ripple = {.seconds = exp2(ceil(log2(seconds)))};
-    ripple.newest = floor(ends[series->count - 1] / ripple.seconds);
+    double pace = 1 / ripple.seconds;
+    ripple.newest = floor(ends[series->count - 1] * pace);
     for (size_t i = 1; i < series->count; i++) {
-        double young = ripple.newest + 1 - ends[i] / ripple.seconds,
-               old = ripple.newest + 1 - ends[i - 1] / ripple.seconds;
-        for (size_t bin = (size_t)fmin(fmax(young, 0), RIPPLE_BINS);
-             old > young && bin < RIPPLE_BINS && (double)bin < old; bin++)
-            sums[bin] += scores[i * stride] / (old - young) *
-                         (fmin(old, (double)bin + 1) - fmax(young, (double)bin));
+        double young = ripple.newest + 1 - ends[i] * pace,
+               old = ripple.newest + 1 - ends[i - 1] * pace;
+        for (int bin = (int)lesser(greater(young, 0), RIPPLE_BINS);
+             old > young && bin < RIPPLE_BINS && bin < old; bin++)
+            sums[bin] +=
+                scores[i * stride] / (old - young) * (lesser(old, bin + 1) - greater(young, bin));
     }
     for (size_t bin = 0; bin < RIPPLE_BINS; bin++)
-        largest = fmax(largest, fabs(sums[bin]));
+        largest = greater(fabs(sums[bin]), largest);
     for (size_t bin = 0; largest > 0 && bin < RIPPLE_BINS; bin++)
         ripple.letters[bin] = (char)(ZERO + lround(REACH * sums[bin] / largest));
     return ripple;

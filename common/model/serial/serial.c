@@ -20,25 +20,25 @@ static double effective_rows(const struct series *series)
 }
 
 /* The variance of the sums over `parts` stretches of the series, and its degrees of freedom. */
-static double stretch_variance(const struct series *series, const double *scores, size_t width,
-                               size_t parts, size_t skipped, double *dof)
+VECTOR_INLINE double stretch_variance(const struct series *series, const double *scores,
+                                      size_t width, size_t parts, size_t skipped, double *dof)
 {
     double seen = 0, expected = 0, squares = 0;
-    for (size_t part = 0; part < parts; part++) {
+    for (size_t part = 0, i = 0; part < parts; part++) {
         double sums[LIMIT_FIELDS], square = 0;
         vector_clear(sums, width);
-        for (size_t i = part * series->count / parts; i < (part + 1) * series->count / parts; i++) {
+        for (; (i + 1) * parts <= (part + 1) * series->count; i++) {
             if (i == skipped)
                 continue;
             vector_add(sums, scores + i * width, 1, width);
             square += series_square(series, i);
         }
-        seen += vector_dot(sums, sums, width) / (double)width;
+        seen += vector_dot(sums, sums, width);
         expected += square;
         squares += square * square;
     }
     *dof = expected * expected / squares - 1;
-    return *dof > 1 ? seen / (expected - squares / expected) : 0;
+    return *dof > 1 ? seen / (double)width / (expected - squares / expected) : 0;
 }
 
 struct inflation serial_inflation(const struct series *series, const double *scores, size_t width,
@@ -54,8 +54,9 @@ struct inflation serial_inflation(const struct series *series, const double *sco
     for (size_t parts = MANY_PARTS; parts >= FEW_PARTS; parts /= MANY_PARTS / FEW_PARTS) {
         if (rows < 2.0 * (double)parts)
             continue;
-        double dof, seen = stretch_variance(series, scores, width, parts,
-                                            level->stepped ? level->cut : SIZE_MAX, &dof);
+        size_t skipped = level->stepped ? level->cut : SIZE_MAX;
+        double dof, seen;
+        BY_SIZE(width, seen = stretch_variance(series, scores, width, parts, skipped, &dof));
         double doubt = 1 + strictness * sqrt(2 / ((double)width * dof));
         /* A finding near the threshold is mostly chance, so it counts only as it clears it. */
         double excess = seen / (inflation.long_run * doubt);
