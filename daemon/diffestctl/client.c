@@ -18,17 +18,30 @@ bool client_say(const char *format, ...)
     va_start(arguments, format);
     text_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
+    client_flush();
     fprintf(stderr, "diffestctl: %s\n", text);
     return false;
 }
 
-void client_print(struct buffer *out)
+void client_write(struct buffer *out)
 {
-    if (out->length && (fwrite(out->data, out->length, 1, stdout) != 1 || fflush(stdout) != 0)) {
-        client_say("cannot write the output: %s", strerror(errno));
+    if (out->length)
+        fwrite(out->data, out->length, 1, stdout);
+    buffer_free(out);
+}
+
+void client_flush(void)
+{
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "diffestctl: cannot write the output: %s\n", strerror(errno));
         exit(EXIT_FAILED);
     }
-    buffer_free(out);
+}
+
+void client_print(struct buffer *out)
+{
+    client_write(out);
+    client_flush();
 }
 
 void client_format(const char *format, ...)

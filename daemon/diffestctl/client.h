@@ -25,7 +25,11 @@ struct client {
 
 /* Writes a line to standard error, made printable, and returns false. */
 bool client_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Writes to standard output at once and frees the buffer. Ends the program if it cannot. */
+/* Queues the text for standard output, and frees the buffer. */
+void client_write(struct buffer *out);
+/* Ends the program if the text cannot be written. */
+void client_flush(void);
+/* Does both. */
 void client_print(struct buffer *out);
 void client_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -123,22 +123,29 @@ cJSON *connection_ask(struct daemon_link *connection, const struct client *clien
                                                         : NULL;
 }
 
-/* Whether a reply has begun to arrive, in the socket or already in the stream's buffer. */
-static bool has_reply(struct daemon_link *connection)
+/* Reads what has arrived, and returns whether `line` then has a whole reply. Until then its start
+ * is kept in `begun`, and errno is EAGAIN if the rest may come. */
+static bool read_arrived(struct daemon_link *connection, struct buffer *begun)
 {
-    int socket = fileno(connection->replies), on = 1, off = 0;
-    ioctl(socket, FIONBIO, &on);
-    int byte = getc(connection->replies);
-    bool none = byte == EOF && ferror(connection->replies) && errno == EAGAIN;
-    ioctl(socket, FIONBIO, &off);
     clearerr(connection->replies);
-    ungetc(byte, connection->replies);
-    return !none;
+    errno = 0;
+    ssize_t length = getline(&connection->line, &connection->capacity, connection->replies);
+    if (length <= 0)
+        return false;
+    buffer_append(begun, connection->line, (size_t)length);
+    if (begun->data[begun->length - 1] != '\n')
+        return false;
+    char *line = connection->line;
+    size_t capacity = connection->capacity;
+    connection->line = begun->data;
+    connection->capacity = begun->capacity;
+    *begun = (struct buffer){.data = line, .capacity = capacity};
+    return true;
 }
 
 /* The daemon stops reading while its replies wait, so this must never block on a write. */
 static bool converse(struct daemon_link *connection, int source, const char *path,
-                     reply_taker *take, void *context)
+                     struct buffer *begun, reply_taker *take, void *context)
 {
     char bytes[1 << 16];
     ssize_t length = 0, sent = 0;
@@ -148,13 +155,16 @@ static bool converse(struct daemon_link *connection, int source, const char *pat
                                 {hungry ? source : -1, POLLIN, 0}};
         if (!poll(ends, 2, hungry ? -1 : (int)ceil(1000 * connection->timeout)))
             return connection_fail(connection, EAGAIN);
-        while (ends[0].revents & ~POLLOUT && has_reply(connection)) {
-            cJSON *reply = connection_read(connection);
+        while (read_arrived(connection, begun)) {
+            cJSON *reply = connection_parse(connection, connection->line);
             bool read = reply, more = read && take(context, connection, reply);
             cJSON_Delete(reply);
             if (!more)
                 return read;
         }
+        if (errno != EAGAIN)
+            return connection_fail(connection, errno);
+        client_flush();
         if (ends[1].revents) {
             sent = 0;
             if ((length = read(source, bytes, sizeof bytes)) < 0)
@@ -165,8 +175,7 @@ static bool converse(struct daemon_link *connection, int source, const char *pat
             }
         }
         if (sent < length) {
-            ssize_t more =
-                send(socket, bytes + sent, (size_t)(length - sent), MSG_NOSIGNAL | MSG_DONTWAIT);
+            ssize_t more = send(socket, bytes + sent, (size_t)(length - sent), MSG_NOSIGNAL);
             sent += more > 0 ? more : 0;
         }
     }
@@ -180,7 +189,11 @@ bool connection_converse(struct daemon_link *connection, const char *path, reply
         return client_say("%s: %s", path, strerror(errno));
     if (strcmp(path, "-") == 0 && isatty(source))
         client_say("reading lines from the terminal; end with Ctrl-D");
-    bool ok = converse(connection, source, path, take, context);
+    struct buffer begun = {0};
+    ioctl(fileno(connection->replies), FIONBIO, &(int){1});
+    bool ok = converse(connection, source, path, &begun, take, context);
+    client_flush();
+    buffer_free(&begun);
     close(source);
     return ok;
 }

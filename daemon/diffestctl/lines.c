@@ -33,7 +33,7 @@ static bool list_answer(void *context, struct daemon_link *connection, const cJS
         listing->question->render(&out, reply);
     }
     listing->answered |= !error;
-    client_print(&out);
+    client_write(&out);
     return true;
 }
 
