@@ -2,40 +2,57 @@
 
 #include "base/work.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { PAUSE_BYTES = 1 << 18 };
+/* Between pauses, and in each piece that a sink gets. */
+enum { PIECE_BYTES = 1 << 18 };
+
+static bool fetch(const struct archive *archive, void *bytes, size_t length)
+{
+    if (archive->failed || length > archive->left)
+        return false;
+    if (archive->source)
+        return archive->source->get(archive->source->context, archive->at, bytes, length);
+    memcpy(bytes, archive->in + archive->at, length);
+    return true;
+}
 
 static void transfer(struct archive *archive, void *bytes, size_t length)
 {
     if (archive->out) {
-        buffer_append(archive->out, bytes, length);
-    } else if (archive->failed || length > archive->left) {
+        if (!archive->measuring)
+            buffer_append(archive->out, bytes, length);
+    } else if (fetch(archive, bytes, length)) {
+        archive->left -= length;
+    } else {
         archive->failed = true;
         memset(bytes, 0, length);
-    } else {
-        memcpy(bytes, archive->in, length);
-        archive->in += length;
-        archive->left -= length;
     }
+    archive->at += length;
 }
 
-static size_t position(const struct archive *archive)
+void archive_flush(struct archive *archive)
 {
-    return archive->out ? archive->out->length : archive->left;
+    if (!archive->sink || !archive->out->length)
+        return;
+    archive->sink->put(archive->sink->context, archive->out->data, archive->out->length);
+    buffer_clear(archive->out);
 }
 
 void archive_bytes(struct archive *archive, void *bytes, size_t length)
 {
-    for (size_t done = 0; done < length; done += PAUSE_BYTES) {
-        size_t block = position(archive) / PAUSE_BYTES;
-        transfer(archive, (char *)bytes + done, MIN(length - done, PAUSE_BYTES));
-        if (position(archive) / PAUSE_BYTES != block)
+    for (size_t done = 0, part; done < length; done += part) {
+        part = MIN(length - done, PIECE_BYTES - archive->at % PIECE_BYTES);
+        transfer(archive, (char *)bytes + done, part);
+        if (archive->at % PIECE_BYTES == 0) {
+            archive_flush(archive);
             work_pause(archive->subject);
+        }
     }
 }
 
@@ -94,34 +111,47 @@ void archive_record(struct archive *archive, void *record, size_t size)
     archive_numbers(archive, record, size / sizeof(double));
 }
 
+void archive_save_part(struct archive *archive, archive_writer *write, const void *context)
+{
+    struct archive measure = {.out = archive->out, .measuring = true, .subject = archive->subject};
+    if (!archive->measuring)
+        write(context, &measure);
+    archive_size(archive, &measure.at, SIZE_MAX);
+    size_t start = archive->at;
+    write(context, archive);
+    assert(archive->measuring || archive->at - start == measure.at);
+}
+
+struct archive archive_load_part(struct archive *archive)
+{
+    size_t length = 0;
+    archive_size(archive, &length, archive->left < 8 ? 0 : archive->left - 8);
+    struct archive part = *archive;
+    part.left = length;
+    archive->at += length;
+    archive->left -= length;
+    return part;
+}
+
+void archive_take_rest(struct archive *archive, struct buffer *out)
+{
+    size_t length = archive->left;
+    archive_bytes(archive, buffer_reserve(out, length), length);
+    out->length += length;
+    out->data[out->length] = '\0';
+}
+
 void archive_buffer(struct archive *archive, struct buffer *buffer)
 {
-    size_t length = buffer->length;
-    archive_size(archive, &length, archive->left < 8 ? 0 : archive->left - 8);
     if (archive_loading(archive)) {
+        struct archive part = archive_load_part(archive);
         buffer->length = 0;
-        buffer_reserve(buffer, length)[length] = '\0';
-        buffer->length = length;
+        archive_take_rest(&part, buffer);
+        archive->failed |= part.failed;
+    } else {
+        archive_size(archive, &buffer->length, SIZE_MAX);
+        archive_bytes(archive, buffer->data, buffer->length);
     }
-    archive_bytes(archive, buffer->data, length);
-}
-
-size_t archive_begin_buffer(struct archive *archive)
-{
-    archive_integer(archive, &(uint64_t){0});
-    return archive->out->length;
-}
-
-void archive_end_buffer(struct archive *archive, size_t start)
-{
-    uint64_t length = htole64(archive->out->length - start);
-    memcpy(archive->out->data + start - sizeof length, &length, sizeof length);
-}
-
-void archive_move(struct archive *archive, struct buffer *buffer)
-{
-    archive_size(archive, &buffer->length, SIZE_MAX);
-    buffer_move(archive->out, buffer);
 }
 
 void archive_text(struct archive *archive, char **text)

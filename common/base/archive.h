@@ -9,10 +9,29 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* With these two, bytes are never held whole. */
+
+struct archive_sink {
+    void (*put)(void *context, const void *bytes, size_t length);
+    void *context;
+};
+
+struct archive_source {
+    bool (*get)(void *context, size_t offset, void *bytes, size_t length);
+    void *context;
+};
+
+/* A copy of one that loads reads on from the same place. */
 struct archive {
-    struct buffer *out; /* set to save */
-    const char *in;     /* or these two to load */
-    size_t left;
+    struct buffer *out;              /* set to save */
+    const struct archive_sink *sink; /* optional: `out` is emptied into it now and then */
+    bool measuring;                  /* bytes are only counted */
+
+    const char *in;                      /* or set this to load, */
+    const struct archive_source *source; /* or this, */
+    size_t left;                         /* with the number of bytes */
+
+    size_t at;       /* bytes so far */
     uint64_t format; /* of the snapshot that the bytes come from; 0 for today's */
     bool failed;
     const void *subject; /* for work_pause(), if a model is in the middle of a change */
@@ -44,10 +63,15 @@ void archive_record(struct archive *archive, void *record, size_t size);
 void archive_text(struct archive *archive, char **text);
 /* Loading replaces the buffer's contents. */
 void archive_buffer(struct archive *archive, struct buffer *buffer);
-/* Saves what is written between these two as a buffer, with no copy. */
-size_t archive_begin_buffer(struct archive *archive);
-void archive_end_buffer(struct archive *archive, size_t start);
-/* Saves a buffer as archive_buffer() does, and empties it, so that a long one is not held twice. */
-void archive_move(struct archive *archive, struct buffer *buffer);
+
+typedef void archive_writer(const void *context, struct archive *archive);
+/* Saves what `write` saves, in the form of a buffer. It is called twice, first for the length. */
+void archive_save_part(struct archive *archive, archive_writer *write, const void *context);
+/* Passes over a buffer, and returns an archive that loads from its bytes. */
+struct archive archive_load_part(struct archive *archive);
+/* Appends all that is left to load. */
+void archive_take_rest(struct archive *archive, struct buffer *out);
+/* Empties `out` into the sink, if there is one. */
+void archive_flush(struct archive *archive);
 
 #endif

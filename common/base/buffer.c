@@ -37,22 +37,6 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
     buffer->length += length;
 }
 
-void buffer_move(struct buffer *buffer, struct buffer *from)
-{
-    if (buffer->length && from->length > buffer->length) {
-        buffer_reserve(from, buffer->length);
-        memmove(from->data + buffer->length, from->data, from->length + 1);
-        memcpy(from->data, buffer->data, buffer->length);
-        from->length += buffer->length;
-        struct buffer smaller = *buffer;
-        *buffer = *from;
-        *from = smaller;
-    } else {
-        buffer_append(buffer, from->data, from->length);
-    }
-    buffer_free(from);
-}
-
 void buffer_text(struct buffer *buffer, const char *text)
 {
     buffer_append(buffer, text, strlen(text));

@@ -19,8 +19,6 @@ void buffer_text(struct buffer *buffer, const char *text);
 void buffer_format(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 /* Empties the buffer and keeps its memory. */
-/* Appends all of `from` and empties it, without holding the larger of the two twice. */
-void buffer_move(struct buffer *buffer, struct buffer *from);
 void buffer_clear(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
 

@@ -65,7 +65,6 @@ enum {
     LIMIT_FILES = 8192,            /* followed, with their rotated forms */
     LIMIT_OUTPUT_BYTES = 8 << 20,  /* of rows that wait for one receiver */
     LIMIT_UNSAVED_ROWS = 1 << 20,  /* in an output file, at which the state is saved */
-    LIMIT_STATE_BYTES = 1 << 30,
 };
 
 /* Readings beyond this would overflow their own fourth powers. */

@@ -154,24 +154,27 @@ static char *watch_key(const struct model_spec *spec)
     return key.data;
 }
 
-void alerts_save_watches(const struct node *node, struct buffer *out)
+static void save_watch(const void *context, struct archive *archive)
 {
-    struct archive archive = {.out = out};
+    const struct configured *model = context;
+    watch_archive(model->watch, archive, model->node->now);
+}
+
+void alerts_save_watches(const struct node *node, struct archive *archive)
+{
     for (size_t i = 0; i < node->model_count; i++) {
         char *key = watch_key(node->models[i].spec);
-        archive_text(&archive, &key);
-        size_t start = archive_begin_buffer(&archive);
-        watch_archive(node->models[i].watch, &archive, node->now);
-        archive_end_buffer(&archive, start);
+        archive_text(archive, &key);
+        archive_save_part(archive, save_watch, &node->models[i]);
         free(key);
     }
     for (size_t i = 0; i < node->shelf.count; i++)
-        buffer_append(out, node->shelf.items[i].watch.data, node->shelf.items[i].watch.length);
+        archive_bytes(archive, node->shelf.items[i].watch.data, node->shelf.items[i].watch.length);
 }
 
 /* A watch waits beside its model's shelved evidence. Otherwise a slip in the configuration would
  * hide a silent unit for good. */
-static void shelve_watch(struct node *node, const char *key, struct span entry)
+static void shelve_watch(struct node *node, const char *key, const struct archive *entry)
 {
     for (size_t i = 0; i < node->shelf.count; i++) {
         struct shelved *item = &node->shelf.items[i];
@@ -181,7 +184,8 @@ static void shelve_watch(struct node *node, const char *key, struct span entry)
         if (!strcmp(item->owner, node->name) && !strncmp(key, start, length) &&
             (!key[length] || key[length] == '\n')) {
             buffer_clear(&item->watch);
-            buffer_append(&item->watch, entry.at, entry.length);
+            struct archive copy = *entry;
+            archive_take_rest(&copy, &item->watch);
         }
         free(start);
     }
@@ -195,20 +199,19 @@ static bool is_watched(const struct node *node, const struct alert *alert)
             watch_knows(model->watch, alert->subject.instance ? alert->subject.instance : ""));
 }
 
-void alerts_load_watches(struct node *node, const struct buffer *saved)
+void alerts_load_watches(struct node *node, struct archive *archive)
 {
-    struct archive archive = {.in = saved->data, .left = saved->length};
-    struct buffer bytes = {0};
     char *key = NULL;
-    while (archive.left && !archive.failed) {
-        struct span entry = {archive.in, archive.left};
-        archive_text(&archive, &key);
-        archive_buffer(&archive, &bytes);
-        if (!archive.failed)
-            shelve_watch(node, key, (struct span){entry.at, entry.length - archive.left});
-        for (size_t i = 0; i < node->model_count; i++) {
+    while (archive->left && !archive->failed) {
+        struct archive entry = *archive;
+        archive_text(archive, &key);
+        struct archive saved = archive_load_part(archive);
+        entry.left -= archive->left;
+        if (!archive->failed)
+            shelve_watch(node, key, &entry);
+        for (size_t i = 0; !archive->failed && i < node->model_count; i++) {
             char *own = watch_key(node->models[i].spec);
-            struct archive part = {.in = bytes.data, .left = bytes.length};
+            struct archive part = saved;
             if (!strcmp(own, key) && !watch_unit_name(node->models[i].watch, 0))
                 watch_archive(node->models[i].watch, &part, node->now);
             if (part.failed)
@@ -217,7 +220,6 @@ void alerts_load_watches(struct node *node, const struct buffer *saved)
         }
     }
     free(key);
-    buffer_free(&bytes);
     /* Nothing would ever clear the alerts of a model that has gone or starts afresh. */
     for (size_t i = node->book.standing.count; i-- > 0;) {
         const struct alert *alert = node->book.standing.items[i];
@@ -227,26 +229,24 @@ void alerts_load_watches(struct node *node, const struct buffer *saved)
     }
 }
 
-void alerts_save(struct node *node, struct buffer *out)
+void alerts_save(const void *node, struct archive *archive)
 {
-    struct archive archive = {.out = out};
-    book_archive(&node->book, &archive);
-    fleet_archive(node, &archive);
-    alerts_save_watches(node, out);
+    struct node *saved = (struct node *)node; /* saving changes nothing */
+    book_archive(&saved->book, archive);
+    fleet_archive(saved, archive);
+    alerts_save_watches(saved, archive);
 }
 
-void alerts_restore(struct node *node, const struct buffer *saved)
+void alerts_restore(struct node *node, struct archive *archive)
 {
-    struct archive archive = {.in = saved->data, .left = saved->length};
-    if (!saved->length)
+    if (!archive->left)
         return;
-    book_archive(&node->book, &archive);
-    fleet_archive(node, &archive);
+    book_archive(&node->book, archive);
+    fleet_archive(node, archive);
     fleet_wake(node, GOSSIP_UNCHANGED);
-    if (archive.failed)
+    if (archive->failed)
         event_notice(node, NOTICE_WARNING, "the saved alerts are unreadable, so they start afresh");
-    alerts_load_watches(node, &(struct buffer){.data = (char *)archive.in,
-                                               .length = archive.failed ? 0 : archive.left});
+    alerts_load_watches(node, archive);
 }
 
 /* Requests. */

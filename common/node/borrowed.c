@@ -226,38 +226,38 @@ static void loan_archive(struct loan *loan, double *age, struct archive *archive
     archive_numbers(archive, &loan->dated, 1);
 }
 
-static void save_loan(const struct node *node, struct loan loan, struct buffer *out)
+static void save_loan(const struct node *node, struct loan loan, struct archive *archive)
 {
     double age = fmax(node->now - birth(node, &loan), 0);
     if (!calendar_is_set(loan.dated) && calendar_is_set(node->epoch + node->now))
         loan.dated = node->epoch + node->now - age;
     if (is_used(node, &loan))
-        loan_archive(&loan, &age, &(struct archive){.out = out});
+        loan_archive(&loan, &age, archive);
 }
 
-void borrowed_save(const struct node *node, struct buffer *out)
+void borrowed_save(const void *context, struct archive *archive)
 {
+    const struct node *node = context;
     for (size_t i = 0; i < node->borrowed.count; i++)
-        save_loan(node, node->borrowed.items[i], out);
+        save_loan(node, node->borrowed.items[i], archive);
     struct gossip_record record;
     for (size_t at = 0;
          node->networked && gossip_next_record(node->gossip, &at, node->now, &record);) {
         struct loan loan = loan_of(&record, node->now);
-        save_loan(node, loan, out);
+        save_loan(node, loan, archive);
         loan_free(&loan);
     }
 }
 
-void borrowed_restore(struct node *node, const struct buffer *saved)
+void borrowed_restore(struct node *node, struct archive *archive)
 {
-    struct archive archive = {.in = saved->data, .left = saved->length};
-    while (node->networked && archive.left && !archive.failed &&
+    while (node->networked && archive->left && !archive->failed &&
            node->borrowed.count < GOSSIP_RECORDS) {
         struct loan loan = {0};
         double age = 0;
-        loan_archive(&loan, &age, &archive);
+        loan_archive(&loan, &age, archive);
         loan.born = node->now - age;
-        if (archive.failed || !(age >= 0 && isfinite(age)))
+        if (archive->failed || !(age >= 0 && isfinite(age)))
             loan_free(&loan);
         else
             add_loan(node, loan);

@@ -37,7 +37,7 @@ void borrowed_offer(struct node *node);
 void borrowed_reset(const struct configured *model);
 
 /* Those that gossip holds are saved too. */
-void borrowed_save(const struct node *node, struct buffer *out);
-void borrowed_restore(struct node *node, const struct buffer *saved);
+void borrowed_save(const void *context, struct archive *archive);
+void borrowed_restore(struct node *node, struct archive *archive);
 
 #endif

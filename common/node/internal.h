@@ -161,12 +161,12 @@ double alerts_step(struct node *node, bool heard, bool read, bool last);
 struct unit_counts alerts_count(const struct node *node);
 /* For this node's MODEL/VALUE, or for all of MODEL that are in alert. */
 bool alerts_accept(struct node *node, const char *name, struct error *error);
-void alerts_save_watches(const struct node *node, struct buffer *out);
+void alerts_save_watches(const struct node *node, struct archive *archive);
 /* Into new models. Clears the alerts of any whose watch is not there. */
-void alerts_load_watches(struct node *node, const struct buffer *saved);
+void alerts_load_watches(struct node *node, struct archive *archive);
 /* The book, the fleet and the watches, for a snapshot. */
-void alerts_save(struct node *node, struct buffer *out);
-void alerts_restore(struct node *node, const struct buffer *saved);
+void alerts_save(const void *node, struct archive *archive);
+void alerts_restore(struct node *node, struct archive *archive);
 
 /* fleet.c */
 

@@ -16,8 +16,9 @@ static size_t configured_index(const struct configured *model)
 
 /* Counters, open periods and a `signal` are not evidence that could count twice, so those of a
  * former name carry on. */
-static void archive_held(const struct configured *model, struct archive *archive)
+static void archive_held(const void *context, struct archive *archive)
 {
+    const struct configured *model = context;
     router_archive(model->node->router, configured_index(model), archive);
     if (model->signal)
         signal_archive(model->signal, archive);
@@ -31,10 +32,8 @@ static bool holds_any(const struct configured *model)
 
 static void load_held(struct configured *model, struct archive *archive)
 {
-    struct buffer held = {0};
-    archive_buffer(archive, &held);
-    struct archive inner = {.in = held.data, .left = held.length, .format = archive->format};
-    if (held.length && !holds_any(model)) {
+    struct archive inner = archive_load_part(archive);
+    if (inner.left && !holds_any(model)) {
         archive_held(model, &inner);
         archive->failed |= inner.failed || inner.left;
     }
@@ -42,7 +41,6 @@ static void load_held(struct configured *model, struct archive *archive)
         router_forget(model->node->router, configured_index(model), NULL);
     if (inner.failed && model->signal)
         signals_start(model);
-    buffer_free(&held);
 }
 
 static void table_start(struct configured *model, const char *owner, struct estimator **estimator,
@@ -62,8 +60,7 @@ static bool table_load(struct configured *model, const char *owner, struct estim
     struct shelved *item = shelf_find(shelf, model->spec, owner);
     if (!item)
         return true;
-    struct archive archive = {
-        .in = item->bytes.data, .left = item->bytes.length, .format = item->format};
+    struct archive archive = shelved_open(item);
     units_archive(*units, &archive);
     if (model->spec->recipe)
         load_held(model, &archive);
@@ -121,13 +118,9 @@ static void configured_stop(struct configured *model)
 void configured_shelve(const struct configured *model, struct shelf *shelf)
 {
     const struct node *node = model->node;
-    struct buffer held = {0};
     for (size_t i = 0; i < node->formers.count; i++)
-        shelf_put(shelf, model->dormant[i].units, node->formers.items[i].name, &held);
-    if (holds_any(model))
-        archive_held(model, &(struct archive){.out = &held});
-    shelf_put(shelf, model->units, node->name, &held);
-    buffer_free(&held);
+        shelf_put(shelf, model->dormant[i].units, node->formers.items[i].name, NULL, NULL);
+    shelf_put(shelf, model->units, node->name, holds_any(model) ? archive_held : NULL, model);
 }
 
 void models_tell_calendar(struct node *node)
@@ -188,6 +181,7 @@ static bool report_leftovers(struct node *node, struct error *error)
                      "%s; its evidence is shelved in case the old definition returns", error->text);
     }
     size_t before = node->shelf.count;
+    shelf_settle(&node->shelf);
     shelf_trim(&node->shelf);
     if (node->shelf.count < before)
         event_notice(node, NOTICE_WARNING, "the shelf is full: dropped the evidence of %zu model%s",
@@ -234,8 +228,9 @@ void node_reload(struct node *node, const struct config *config, const struct ke
     node_advance(node, now);
     for (size_t i = 0; i < old_count; i++)
         configured_shelve(&old[i], &node->shelf);
+    shelf_settle(&node->shelf);
     struct buffer watches = {0};
-    alerts_save_watches(node, &watches);
+    alerts_save_watches(node, &(struct archive){.out = &watches});
     node->config = config;
     node->next_step = fmin(node->next_step, now + config->interval);
     struct error unused;
@@ -251,7 +246,7 @@ void node_reload(struct node *node, const struct config *config, const struct ke
         units_keep_running(heir->units);
     }
     models_stop(old, old_count);
-    alerts_load_watches(node, &watches);
+    alerts_load_watches(node, &(struct archive){.in = watches.data, .left = watches.length});
     buffer_free(&watches);
 }
 

@@ -7,7 +7,7 @@
 #ifndef NODE_NODE_H
 #define NODE_NODE_H
 
-#include "base/buffer.h"
+#include "base/archive.h"
 #include "base/error.h"
 #include "result/event.h"
 #include "result/output.h"
@@ -125,8 +125,12 @@ uint64_t node_revision(const struct node *node);
 /* Whether a save should not wait for `save_interval`, as after `reset`. Asking clears the wish. */
 bool node_wants_save(struct node *node);
 
-/* Appends a snapshot. `extra` (may be NULL) is the caller's own, such as file offsets. */
-void node_save(struct node *node, const struct buffer *extra, struct buffer *out);
+/* Gives a snapshot to the sink, in pieces. `extra` (may be NULL) is the caller's own, such as file
+ * offsets. */
+void node_write(const struct node *node, const struct buffer *extra,
+                const struct archive_sink *sink);
+/* The same, appended to a buffer. */
+void node_save(const struct node *node, const struct buffer *extra, struct buffer *out);
 
 enum restore {
     RESTORE_DONE,    /* notices name any model whose definition has changed */
@@ -139,7 +143,11 @@ enum restore {
 };
 
 /* Loads a snapshot into a node that has had no event yet, and fills `extra` (may be NULL). After
- * RESTORE_DAMAGED or RESTORE_NEWER both are untouched. Sets `error` unless RESTORE_DONE. */
+ * RESTORE_DAMAGED or RESTORE_NEWER both are untouched. Sets `error` unless RESTORE_DONE, and the
+ * archive's `format`. */
+enum restore node_read(struct node *node, struct archive *archive, struct buffer *extra, double now,
+                       struct error *error);
+/* The same from memory. */
 enum restore node_restore(struct node *node, const void *bytes, size_t length, struct buffer *extra,
                           double now, struct error *error);
 

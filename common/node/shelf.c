@@ -50,20 +50,57 @@ static bool has_rows(const struct units *units)
     return false;
 }
 
-void shelf_put(struct shelf *shelf, struct units *units, const char *owner, struct buffer *held)
+void shelf_put(struct shelf *shelf, struct units *units, const char *owner, archive_writer *held,
+               const void *context)
 {
     /* A node with no rows may still hold what its neighbours taught it. */
-    if (!has_rows(units) && !rule_blends(units_spec(units)) && !held->length)
+    if (!has_rows(units) && !rule_blends(units_spec(units)) && !held)
         return;
     struct shelved item = {.model = memory_text(units_spec(units)->name),
                            .owner = memory_text(owner),
                            .format = SNAPSHOT_FORMAT,
-                           .in_use = true};
+                           .in_use = true,
+                           .units = units,
+                           .held = held,
+                           .context = context};
     model_spec_fingerprint(units_spec(units), &item.fingerprint);
-    units_archive(units, &(struct archive){.out = &item.bytes});
-    if (units_spec(units)->recipe)
-        archive_move(&(struct archive){.out = &item.bytes}, held);
     shelf_add(shelf, item);
+}
+
+static void save_evidence(const void *context, struct archive *archive)
+{
+    const struct shelved *item = context;
+    if (!item->units) {
+        archive_bytes(archive, item->bytes.data, item->bytes.length);
+        return;
+    }
+    units_archive(item->units, archive);
+    if (item->held)
+        archive_save_part(archive, item->held, item->context);
+    else if (units_spec(item->units)->recipe)
+        archive_buffer(archive, &(struct buffer){0});
+}
+
+void shelf_settle(struct shelf *shelf)
+{
+    for (size_t i = 0; i < shelf->count; i++) {
+        struct shelved *item = &shelf->items[i];
+        if (item->units)
+            save_evidence(item, &(struct archive){.out = &item->bytes});
+        else if (item->saved.left)
+            archive_take_rest(&item->saved, &item->bytes);
+        item->units = NULL;
+        item->saved = (struct archive){0};
+    }
+}
+
+struct archive shelved_open(const struct shelved *item)
+{
+    struct archive archive =
+        item->saved.left ? item->saved
+                         : (struct archive){.in = item->bytes.data, .left = item->bytes.length};
+    archive.format = item->format;
+    return archive;
 }
 
 struct shelved *shelf_find(const struct shelf *shelf, const struct model_spec *spec,
@@ -118,10 +155,10 @@ void shelf_archive(struct shelf *shelf, const char *node, struct archive *archiv
         archive_text(archive, &item->model);
         archive_flag(archive, &item->in_use);
         archive_buffer(archive, &item->fingerprint);
-        if (item->in_use && !archive_loading(archive))
-            archive_move(archive, &item->bytes);
+        if (archive_loading(archive))
+            item->saved = archive_load_part(archive);
         else
-            archive_buffer(archive, &item->bytes);
+            archive_save_part(archive, save_evidence, item);
         if (archive_since(archive, 2)) {
             archive_size(archive, &item->format, SNAPSHOT_FORMAT);
             archive_text(archive, &item->owner);

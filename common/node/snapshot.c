@@ -1,7 +1,6 @@
 #include "node/snapshot.h"
 
 #include "base/memory.h"
-#include "base/work.h"
 #include "node/internal.h"
 
 #include <inttypes.h>
@@ -10,20 +9,22 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const char magic[8] = {'d', 'i', 'f', 'f', 'e', 's', 't', 'd'};
+#define MAGIC "diffestd"
+enum { MAGIC_BYTES = sizeof MAGIC - 1 };
 
 struct contents {
     char *node;
     struct buffer extra;
     struct tally tally;
     struct shelf shelved, in_use;
-    struct buffer alerts, borrowed;
+    struct archive alerts, borrowed;
     uint64_t session;
     struct former_names formers;
 };
 
-/* To save, it takes the node, whose alerts go straight to the archive. */
-static void contents_archive(struct contents *contents, struct node *node, struct archive *archive)
+/* To save, it takes the node, whose alerts and borrowed records go straight to the archive. */
+static void contents_archive(struct contents *contents, const struct node *node,
+                             struct archive *archive)
 {
     archive_text(archive, &contents->node);
     archive_buffer(archive, &contents->extra);
@@ -34,53 +35,29 @@ static void contents_archive(struct contents *contents, struct node *node, struc
         archive_integer(archive, &contents->session);
         formers_archive(&contents->formers, archive);
         if (archive_loading(archive)) {
-            archive_buffer(archive, &contents->alerts);
+            contents->alerts = archive_load_part(archive);
+            contents->borrowed = archive_load_part(archive);
         } else {
-            size_t start = archive_begin_buffer(archive);
-            alerts_save(node, archive->out);
-            archive_end_buffer(archive, start);
+            archive_save_part(archive, alerts_save, node);
+            archive_save_part(archive, borrowed_save, node);
         }
-        archive_buffer(archive, &contents->borrowed);
     }
 }
 
-static void checksum(unsigned char sum[SNAPSHOT_CHECKSUM], const void *bytes, size_t length)
-{
-    enum { BLOCK = 1 << 20 };
+struct summing {
     crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, SNAPSHOT_CHECKSUM);
-    for (size_t done = 0; done < length; done += BLOCK) {
-        crypto_generichash_update(&state, (const unsigned char *)bytes + done,
-                                  MIN(length - done, BLOCK));
-        work_pause(NULL);
-    }
-    crypto_generichash_final(&state, sum, SNAPSHOT_CHECKSUM);
-}
+    const struct archive_sink *sink;
+};
 
-size_t snapshot_begin(struct buffer *out, uint64_t format)
+static void sum_and_pass(void *context, const void *bytes, size_t length)
 {
-    size_t start = out->length;
-    buffer_append(out, magic, sizeof magic);
-    archive_integer(&(struct archive){.out = out}, &format);
-    return start;
+    struct summing *summing = context;
+    crypto_generichash_update(&summing->state, bytes, length);
+    summing->sink->put(summing->sink->context, bytes, length);
 }
 
-void snapshot_end(struct buffer *out, size_t start)
-{
-    unsigned char sum[SNAPSHOT_CHECKSUM];
-    checksum(sum, out->data + start, out->length - start);
-    buffer_append(out, sum, sizeof sum);
-}
-
-uint64_t snapshot_format(const void *head)
-{
-    uint64_t format = 0;
-    struct archive archive = {.in = (const char *)head + sizeof magic, .left = sizeof format};
-    archive_integer(&archive, &format);
-    return format;
-}
-
-void node_save(struct node *node, const struct buffer *extra, struct buffer *out)
+void node_write(const struct node *node, const struct buffer *extra,
+                const struct archive_sink *sink)
 {
     struct contents contents = {.node = node->name,
                                 .extra = extra ? *extra : (struct buffer){0},
@@ -90,43 +67,75 @@ void node_save(struct node *node, const struct buffer *extra, struct buffer *out
                                 .formers = node->formers};
     for (size_t i = 0; i < node->model_count; i++)
         configured_shelve(&node->models[i], &contents.in_use);
-    borrowed_save(node, &contents.borrowed);
-    size_t start = snapshot_begin(out, SNAPSHOT_FORMAT);
-    contents_archive(&contents, node, &(struct archive){.out = out});
-    snapshot_end(out, start);
-    shelf_free(&contents.in_use);
-    buffer_free(&contents.borrowed);
-}
-
-static bool envelope_check(const char *bytes, size_t length, struct error *error)
-{
-    if (length < SNAPSHOT_HEAD + SNAPSHOT_CHECKSUM)
-        return error_set(error, length ? "it is cut short" : "it is empty");
-    if (memcmp(bytes, magic, sizeof magic) != 0)
-        return error_set(error, "it is not a diffestd snapshot");
+    struct summing summing = {.sink = sink};
+    crypto_generichash_init(&summing.state, NULL, 0, SNAPSHOT_CHECKSUM);
+    struct buffer piece = {0};
+    struct archive archive = {.out = &piece,
+                              .sink = &(struct archive_sink){sum_and_pass, &summing}};
+    archive_bytes(&archive, (char[]){MAGIC}, MAGIC_BYTES);
+    archive_integer(&archive, &(uint64_t){SNAPSHOT_FORMAT});
+    contents_archive(&contents, node, &archive);
+    archive_flush(&archive);
     unsigned char sum[SNAPSHOT_CHECKSUM];
-    checksum(sum, bytes, length - sizeof sum);
-    if (memcmp(sum, bytes + length - sizeof sum, sizeof sum) != 0)
-        return error_set(error, "its checksum is wrong, so it was cut short or corrupted");
-    return true;
+    crypto_generichash_final(&summing.state, sum, sizeof sum);
+    sink->put(sink->context, sum, sizeof sum);
+    buffer_free(&piece);
+    shelf_free(&contents.in_use);
 }
 
-static enum restore contents_read(struct contents *contents, const char *bytes, size_t length,
+static void append(void *buffer, const void *bytes, size_t length)
+{
+    buffer_append(buffer, bytes, length);
+}
+
+void node_save(const struct node *node, const struct buffer *extra, struct buffer *out)
+{
+    node_write(node, extra, &(struct archive_sink){append, out});
+}
+
+static bool checksum_holds(struct archive archive)
+{
+    unsigned char piece[4096], sum[SNAPSHOT_CHECKSUM];
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, sizeof sum);
+    while (archive.left > sizeof sum && !archive.failed) {
+        size_t length = MIN(archive.left - sizeof sum, sizeof piece);
+        archive_bytes(&archive, piece, length);
+        crypto_generichash_update(&state, piece, length);
+    }
+    crypto_generichash_final(&state, sum, sizeof sum);
+    archive_bytes(&archive, piece, sizeof sum);
+    return !archive.failed && memcmp(sum, piece, sizeof sum) == 0;
+}
+
+/* Leaves the archive with the contents to load, and their format. */
+static bool envelope_open(struct archive *archive, struct error *error)
+{
+    struct archive whole = *archive;
+    char magic[MAGIC_BYTES];
+    archive_bytes(archive, magic, sizeof magic);
+    archive_integer(archive, &archive->format);
+    if (archive->failed || archive->left < SNAPSHOT_CHECKSUM)
+        return error_set(error, whole.left ? "it is cut short" : "it is empty");
+    archive->left -= SNAPSHOT_CHECKSUM;
+    if (memcmp(magic, MAGIC, sizeof magic) != 0)
+        return error_set(error, "it is not a diffestd snapshot");
+    return checksum_holds(whole) ||
+           error_set(error, "its checksum is wrong, so it was cut short or corrupted");
+}
+
+static enum restore contents_read(struct contents *contents, struct archive *archive,
                                   struct error *error)
 {
-    if (!envelope_check(bytes, length, error))
+    if (!envelope_open(archive, error))
         return RESTORE_DAMAGED;
-    uint64_t format = snapshot_format(bytes);
-    struct archive archive = {.in = bytes + SNAPSHOT_HEAD,
-                              .left = length - SNAPSHOT_HEAD - SNAPSHOT_CHECKSUM,
-                              .format = format};
-    if (format > SNAPSHOT_FORMAT) {
+    if (archive->format > SNAPSHOT_FORMAT) {
         error_set(error, "a newer release wrote it in format %" PRIu64 ", and this one reads %d",
-                  format, SNAPSHOT_FORMAT);
+                  archive->format, SNAPSHOT_FORMAT);
         return RESTORE_NEWER;
     }
-    contents_archive(contents, NULL, &archive);
-    if (!format || archive.failed || archive.left) {
+    contents_archive(contents, NULL, archive);
+    if (!archive->format || archive->failed || archive->left) {
         error_set(error, "its contents are malformed");
         return RESTORE_DAMAGED;
     }
@@ -162,11 +171,11 @@ static enum restore contents_take(struct node *node, struct contents *contents, 
     return RESTORE_FOREIGN;
 }
 
-enum restore node_restore(struct node *node, const void *bytes, size_t length, struct buffer *extra,
-                          double now, struct error *error)
+enum restore node_read(struct node *node, struct archive *archive, struct buffer *extra, double now,
+                       struct error *error)
 {
     struct contents contents = {0};
-    enum restore result = contents_read(&contents, bytes, length, error);
+    enum restore result = contents_read(&contents, archive, error);
     if (result == RESTORE_DONE) {
         if (extra) {
             buffer_clear(extra);
@@ -186,7 +195,11 @@ enum restore node_restore(struct node *node, const void *bytes, size_t length, s
     buffer_free(&contents.extra);
     shelf_free(&contents.shelved);
     shelf_free(&contents.in_use);
-    buffer_free(&contents.alerts);
-    buffer_free(&contents.borrowed);
     return result;
+}
+
+enum restore node_restore(struct node *node, const void *bytes, size_t length, struct buffer *extra,
+                          double now, struct error *error)
+{
+    return node_read(node, &(struct archive){.in = bytes, .left = length}, extra, now, error);
 }

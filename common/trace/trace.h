@@ -29,8 +29,8 @@ struct trace {
     struct trace_expected {
         float means[TRACE_SERIES - TRACE_EXPECTED];
         uint16_t count;
-    } * expected; /* NULL until the first */
-    struct trace_readings {
+    } * expected;                                               /* NULL until the first */
+    struct __attribute__((packed, aligned(2))) trace_readings { /* a quarter would be padding */
         float mean;
         uint16_t count;
     } readings[];

@@ -181,41 +181,49 @@ struct trace *traces_first(struct model_traces *model, struct span unit)
 
 /* Saving. */
 
+/* A save is a row of records, each with its digest, so that none need be long. */
+enum { RECORD_BYTES = 1 << 16 };
+
+static void end_record(struct buffer *body, struct archive *archive)
+{
+    uint64_t digest = digest_of(body->data, body->length);
+    archive_buffer(archive, body);
+    archive_integer(archive, &digest);
+    buffer_clear(body);
+}
+
 static void save_model(struct model_traces *model, bool whole, struct archive *archive)
 {
-    bool named = false;
+    struct buffer body = {0};
+    struct archive record = {.out = &body};
     for (size_t i = 0; i < model->names.count; i++) {
         struct unit_traces *unit = &model->units[i];
-        bool due = whole;
+        bool due = whole, named = body.length;
         for (size_t k = 0; k < model->field_count; k++)
             due |= trace_is_unsaved(unit->fields[k]);
         if (!due)
             continue;
-        archive_flag(archive, &named);
+        archive_flag(&record, &named);
         if (!named) {
-            archive_text(archive, &model->name);
-            archive_text(archive, &model->fields);
-            archive_size(archive, &model->field_count, TRACES_PER_UNIT);
+            archive_text(&record, &model->name);
+            archive_text(&record, &model->fields);
+            archive_size(&record, &model->field_count, TRACES_PER_UNIT);
         }
-        named = true;
-        archive_text(archive, &unit->name);
+        archive_text(&record, &unit->name);
         for (size_t k = 0; k < model->field_count; k++)
-            trace_archive(unit->fields[k], archive, whole);
+            trace_archive(unit->fields[k], &record, whole);
+        if (body.length >= RECORD_BYTES)
+            end_record(&body, archive);
     }
+    if (body.length)
+        end_record(&body, archive);
+    buffer_free(&body);
 }
 
-void traces_save(struct traces *traces, bool whole, struct buffer *out)
+void traces_save(struct traces *traces, bool whole, struct archive *archive)
 {
-    struct buffer body = {0};
     for (struct model_traces *model = traces->models; model; model = model->next)
-        save_model(model, whole, &(struct archive){.out = &body});
-    if (body.length) {
-        struct archive archive = {.out = out};
-        uint64_t digest = digest_of(body.data, body.length);
-        archive_move(&archive, &body);
-        archive_integer(&archive, &digest);
-    }
-    buffer_free(&body);
+        save_model(model, whole, archive);
 }
 
 static bool load_body(struct traces *traces, struct archive archive)
@@ -243,20 +251,19 @@ static bool load_body(struct traces *traces, struct archive archive)
     return !archive.failed;
 }
 
-bool traces_load(struct traces *traces, const char *bytes, size_t length)
+bool traces_load(struct traces *traces, struct archive *archive)
 {
-    struct archive archive = {.in = bytes, .left = length};
     struct buffer body = {0};
-    while (archive.left && !archive.failed) {
+    while (archive->left && !archive->failed) {
         uint64_t digest;
-        archive_buffer(&archive, &body);
-        archive_integer(&archive, &digest);
-        archive.failed |=
-            archive.failed || digest != digest_of(body.data, body.length) ||
+        archive_buffer(archive, &body);
+        archive_integer(archive, &digest);
+        archive->failed |=
+            archive->failed || digest != digest_of(body.data, body.length) ||
             !load_body(traces, (struct archive){.in = body.data, .left = body.length});
     }
     buffer_free(&body);
-    return !archive.failed;
+    return !archive->failed;
 }
 
 size_t traces_bytes(const struct traces *traces)

@@ -40,9 +40,9 @@ typedef bool traces_filter(const void *context, const char *model, const char *u
 void traces_keep(struct traces *traces, traces_filter *wanted, const void *context);
 
 /* Appends what changed since the last save, if anything, or with `whole` everything. */
-void traces_save(struct traces *traces, bool whole, struct buffer *out);
+void traces_save(struct traces *traces, bool whole, struct archive *archive);
 /* Loads saves that lie end to end. Returns false if it had to stop at a damaged one. */
-bool traces_load(struct traces *traces, const char *bytes, size_t length);
+bool traces_load(struct traces *traces, struct archive *archive);
 /* About the length of a whole save, at most. */
 size_t traces_bytes(const struct traces *traces);
 

@@ -5,11 +5,13 @@ enum { AGED, LATE, COUNT, HEAD };
 
 void downtime_load(struct downtime *downtime, struct instance *instance, struct archive *archive)
 {
-    const char *start = archive->in;
+    struct archive again = *archive;
     instance_archive(instance, archive);
     downtime_free(downtime);
     downtime->format = archive->format;
-    buffer_append(&downtime->saved, start, (size_t)(archive->in - start));
+    again.left -= archive->left;
+    archive_take_rest(&again, &downtime->saved);
+    archive->failed |= again.failed;
 }
 
 void downtime_free(struct downtime *downtime)

@@ -3,6 +3,8 @@
 
 #include "node/snapshot.h"
 
+#include <sodium.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void use(struct node *node)
@@ -21,7 +23,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct buffer snapshot = {0}, extra = {0};
     buffer_append(&snapshot, data, size > SNAPSHOT_CHECKSUM ? size - SNAPSHOT_CHECKSUM : 0);
-    snapshot_end(&snapshot, 0);
+    unsigned char sum[SNAPSHOT_CHECKSUM];
+    crypto_generichash(sum, sizeof sum, data, snapshot.length, NULL, 0);
+    buffer_append(&snapshot, sum, sizeof sum);
 
     struct node *node = every_model_node();
     struct error error;

@@ -14,7 +14,6 @@
 enum {
     SAVE_MILLISECONDS = 15 * 60 * 1000,
     GROWTH = 3, /* the file is written afresh at this many times the size of the traces */
-    MOST_BYTES = 128 << 20,
 };
 
 struct journal {
@@ -26,20 +25,42 @@ struct journal {
     bool broken;   /* its end is damaged, so nothing may be appended */
 };
 
-static bool write_file(const char *path, int flag, const struct buffer *bytes)
+/* A file that is opened for its first bytes, so that a save with none leaves the disk alone. */
+struct writing {
+    const char *path;
+    int flag, file, failure;
+};
+
+static void put(void *context, const void *bytes, size_t length)
 {
-    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flag, 0600);
-    if (file < 0)
-        return false;
-    errno = ENOSPC; /* what a short write means */
-    bool written = write(file, bytes->data, bytes->length) == (ssize_t)bytes->length;
-    return close(file) == 0 && written;
+    struct writing *writing = context;
+    if (writing->file < 0 && !writing->failure)
+        writing->file = open(writing->path, O_WRONLY | O_CREAT | O_CLOEXEC | writing->flag, 0600);
+    if (!writing->failure && (writing->file < 0 || !disk_write(writing->file, bytes, length)))
+        writing->failure = errno;
 }
 
-static bool replace_file(const char *path, const struct buffer *bytes)
+static bool write_file(struct journal *journal, const char *path, bool whole)
 {
-    char *draft = memory_format("%s.new", path);
-    bool replaced = write_file(draft, O_TRUNC, bytes) && rename(draft, path) == 0;
+    struct writing writing = {path, whole ? O_TRUNC : O_APPEND, .file = -1};
+    struct buffer piece = {0};
+    struct archive archive = {.out = &piece, .sink = &(struct archive_sink){put, &writing}};
+    if (whole)
+        put(&writing, "", 0);
+    traces_save(journal->traces, whole, &archive);
+    archive_flush(&archive);
+    buffer_free(&piece);
+    journal->length = archive.at + (whole ? 0 : journal->length);
+    if (writing.file >= 0 && close(writing.file) != 0)
+        return false;
+    errno = writing.failure;
+    return !writing.failure;
+}
+
+static bool replace_file(struct journal *journal)
+{
+    char *draft = memory_format("%s.new", journal->path);
+    bool replaced = write_file(journal, draft, true) && rename(draft, journal->path) == 0;
     int cause = errno;
     unlink(draft);
     free(draft);
@@ -51,16 +72,11 @@ static void save(struct journal *journal)
 {
     node_prune_traces(journal->node);
     bool whole = journal->broken || journal->length > GROWTH * traces_bytes(journal->traces);
-    struct buffer bytes = {0};
-    traces_save(journal->traces, whole, &bytes);
-    bool saved = whole ? replace_file(journal->path, &bytes)
-                       : !bytes.length || write_file(journal->path, O_APPEND, &bytes);
+    bool saved = whole ? replace_file(journal) : write_file(journal, journal->path, false);
     if (!saved && !journal->broken)
         log_warning("cannot save the status page's plots in %s: %s", journal->path,
                     strerror(errno));
     journal->broken = !saved;
-    journal->length = bytes.length + (whole ? 0 : journal->length);
-    buffer_free(&bytes);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -74,13 +90,13 @@ struct journal *journal_open(uv_loop_t *loop, const char *folder, struct node *n
     journal->node = node;
     journal->traces = traces_new((struct trace_shape){JOURNAL_CELLS, JOURNAL_WIDEST});
     journal->path = memory_format("%s/traces", folder);
-    struct buffer bytes = {0};
+    struct disk_reader reader;
     struct error unused;
-    journal->broken = disk_read(journal->path, MOST_BYTES, &bytes, &unused)
-                          ? !traces_load(journal->traces, bytes.data, bytes.length)
-                          : errno != ENOENT;
-    journal->length = bytes.length;
-    buffer_free(&bytes);
+    if (disk_open(&reader, journal->path)) {
+        journal->length = reader.archive.left;
+        journal->broken = !traces_load(journal->traces, &reader.archive);
+    }
+    journal->broken |= !disk_close(&reader, &unused) && errno != ENOENT;
     node_set_traces(node, journal->traces);
     journal->timer = handle_new_timer(loop, journal);
     uv_timer_start(journal->timer, on_timer, SAVE_MILLISECONDS, SAVE_MILLISECONDS);

@@ -1,12 +1,11 @@
 #include "state/state.h"
 
-#include "base/limits.h"
 #include "follow/follow.h"
-#include "node/snapshot.h"
 #include "output/notify.h"
 #include "output/output.h"
 #include "socket/ingest.h"
 #include "socket/server.h"
+#include "state/spool.h"
 #include "state/store.h"
 #include "system/clock.h"
 #include "system/disk.h"
@@ -27,7 +26,7 @@ enum { BACKLOG_LINES = 100, BACKLOG_BURST = 8 };
 /* While a save is under way, it and the store belong to the thread. */
 struct save {
     uint64_t ticket, revision;
-    struct buffer snapshot;
+    struct spool *spool;
     int *files; /* those that were read or written since the last save */
     size_t file_count;
     bool done;
@@ -77,34 +76,23 @@ static void archive_inputs(struct daemon *daemon, struct archive *archive)
     }
 }
 
-static void take_snapshot(struct state *state)
-{
-    struct save *save = &state->save;
-    *save = (struct save){.ticket = save->ticket + 1};
-    /* A snapshot sets the peak of memory. */
-    process_return_memory();
-    struct buffer files = {0};
-    archive_inputs(state->daemon, &(struct archive){.out = &files});
-    node_save(state->daemon->node, &files, &save->snapshot);
-    buffer_free(&files);
-    save->files = follow_take_unsynced(state->daemon->follow, &save->file_count);
-    outputs_take_unsynced(state->daemon->outputs, &save->files, &save->file_count);
-    save->revision = revision(state);
-    state->again = false;
-}
-
 /* The lines that a snapshot counts reach the disk before it does. Otherwise a power cut could
  * leave a file shorter than its offset, which would look like a new file and count twice. */
-static void write_snapshot(struct state *state)
+static void sync_files(struct save *save)
 {
-    struct save *save = &state->save;
-    for (size_t i = 0; i < save->file_count; i++) {
-        fdatasync(save->files[i]);
-        close(save->files[i]);
+    for (; save->file_count; save->file_count--) {
+        fdatasync(save->files[save->file_count - 1]);
+        close(save->files[save->file_count - 1]);
     }
-    free(save->files);
-    save->done = store_write(&state->store, &save->snapshot, &save->error);
-    buffer_free(&save->snapshot);
+}
+
+static bool fill_file(void *context, int file)
+{
+    struct save *save = context;
+    if (!spool_drain(save->spool, file))
+        return false;
+    sync_files(save);
+    return true;
 }
 
 static void conclude(struct state *state)
@@ -132,7 +120,11 @@ static void conclude(struct state *state)
 static void *run_thread(void *context)
 {
     struct state *state = context;
-    write_snapshot(state);
+    struct save *save = &state->save;
+    save->done = store_write(&state->store, fill_file, save, &save->error);
+    /* What a failure has left undone. */
+    spool_drain(save->spool, -1);
+    sync_files(save);
     atomic_store(&state->written, true);
     uv_async_send(state->wake);
     return NULL;
@@ -140,9 +132,20 @@ static void *run_thread(void *context)
 
 static void begin(struct state *state)
 {
-    take_snapshot(state);
+    struct save *save = &state->save;
+    struct buffer inputs = {0};
+    archive_inputs(state->daemon, &(struct archive){.out = &inputs});
+    *save = (struct save){.ticket = save->ticket + 1, .spool = spool_new()};
+    save->files = follow_take_unsynced(state->daemon->follow, &save->file_count);
+    outputs_take_unsynced(state->daemon->outputs, &save->files, &save->file_count);
+    save->revision = revision(state);
+    state->again = false;
     state->saving = true;
     state->threaded = pthread_create(&state->thread, NULL, run_thread, state) == 0;
+    node_write(state->daemon->node, &inputs, &(struct archive_sink){spool_put, save->spool});
+    spool_end(save->spool);
+    buffer_free(&inputs);
+    process_return_memory();
     if (!state->threaded)
         run_thread(state);
 }
@@ -151,6 +154,8 @@ static void join(struct state *state)
 {
     if (state->threaded)
         pthread_join(state->thread, NULL);
+    spool_free(state->save.spool);
+    free(state->save.files);
     state->saving = false;
     atomic_store(&state->written, false);
     conclude(state);
@@ -202,9 +207,8 @@ bool state_flush(struct state *state)
     if (state->saving)
         join(state);
     if (state->again || is_unsaved(state)) {
-        take_snapshot(state);
-        write_snapshot(state);
-        conclude(state);
+        begin(state);
+        join(state);
     }
     return !state->stale;
 }
@@ -235,11 +239,13 @@ static void set_aside(struct state *state, enum snapshot_file slot, const char *
 enum loading { LOADING_DONE, LOADING_NOTHING, LOADING_REFUSED };
 
 static enum loading restore(struct state *state, enum snapshot_file slot,
-                            const struct buffer *snapshot, struct error *error)
+                            struct disk_reader *reader, struct error *error)
 {
     struct buffer files = {0};
-    enum restore result = node_restore(state->daemon->node, snapshot->data, snapshot->length,
-                                       &files, clock_now(), error);
+    enum restore result =
+        node_read(state->daemon->node, &reader->archive, &files, clock_now(), error);
+    if (result == RESTORE_DAMAGED && reader->failure)
+        return LOADING_NOTHING;
     if (result == RESTORE_NEWER)
         return LOADING_REFUSED;
     if (result != RESTORE_DONE)
@@ -252,7 +258,7 @@ static enum loading restore(struct state *state, enum snapshot_file slot,
         return LOADING_NOTHING;
 
     struct archive archive = {
-        .in = files.data, .left = files.length, .format = snapshot_format(snapshot->data)};
+        .in = files.data, .left = files.length, .format = reader->archive.format};
     if (files.length)
         archive_inputs(state->daemon, &archive);
     buffer_free(&files);
@@ -265,18 +271,18 @@ static enum loading restore(struct state *state, enum snapshot_file slot,
 static enum loading load(struct state *state, enum snapshot_file slot, struct error *error)
 {
     char *file = store_file(&state->store, slot);
-    struct buffer snapshot = {0};
-    enum loading result = LOADING_NOTHING;
-    if (disk_read(file, LIMIT_STATE_BYTES, &snapshot, error)) {
-        result = restore(state, slot, &snapshot, error);
-        if (result == LOADING_REFUSED)
-            error_prefix(error, "will not start, so as to leave %s intact", file);
-    } else if (errno == EIO) {
-        set_aside(state, slot, "damaged", "the disk cannot read it");
-    } else if (errno != ENOENT) {
-        result = LOADING_REFUSED;
+    struct disk_reader reader;
+    enum loading result =
+        disk_open(&reader, file) ? restore(state, slot, &reader, error) : LOADING_NOTHING;
+    if (result == LOADING_REFUSED)
+        error_prefix(error, "will not start, so as to leave %s intact", file);
+    /* A read that fails after the checksum has held leaves the node half loaded. */
+    if (!disk_close(&reader, error) && errno != ENOENT) {
+        if (errno == EIO && result == LOADING_NOTHING)
+            set_aside(state, slot, "damaged", "the disk cannot read it");
+        else
+            result = LOADING_REFUSED;
     }
-    buffer_free(&snapshot);
     free(file);
     return result;
 }

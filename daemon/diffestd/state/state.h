@@ -1,5 +1,5 @@
 /* When to save, and what to start from. A snapshot is taken on the loop, with the models and the
- * file offsets in step, and written by a thread, so a slow disk holds up no query. */
+ * file offsets in step, and written meanwhile by a thread, so a slow disk holds up no query. */
 #ifndef DIFFESTD_STATE_H
 #define DIFFESTD_STATE_H
 

@@ -88,17 +88,13 @@ static bool ensure_folder(struct state_folder *store)
     return true;
 }
 
-static bool write_temporary(int folder, const struct buffer *snapshot)
+static bool write_temporary(int folder, store_filler *fill, void *context)
 {
     int file =
         openat(folder, TEMPORARY, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (file < 0)
         return false;
-    size_t done = 0;
-    for (ssize_t wrote; done < snapshot->length &&
-                        (wrote = write(file, snapshot->data + done, snapshot->length - done)) > 0;)
-        done += (size_t)wrote;
-    bool whole = done == snapshot->length && fsync(file) == 0;
+    bool whole = fill(context, file) && fsync(file) == 0;
     int cause = errno;
     close(file);
     if (!whole)
@@ -127,9 +123,9 @@ static bool set_aside(struct state_folder *store, enum snapshot_file slot)
     return true;
 }
 
-bool store_write(struct state_folder *store, const struct buffer *snapshot, struct error *error)
+bool store_write(struct state_folder *store, store_filler *fill, void *context, struct error *error)
 {
-    if (ensure_folder(store) && write_temporary(store->folder, snapshot) &&
+    if (ensure_folder(store) && write_temporary(store->folder, fill, context) &&
         set_aside(store, SLOT_PREVIOUS) && set_aside(store, SLOT_NEWEST) &&
         move_if_there(store->folder, NAMES[SLOT_NEWEST], NAMES[SLOT_PREVIOUS]) &&
         renameat(store->folder, TEMPORARY, store->folder, NAMES[SLOT_NEWEST]) == 0 &&

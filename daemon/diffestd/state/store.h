@@ -2,7 +2,6 @@
 #ifndef DIFFESTD_STATE_STORE_H
 #define DIFFESTD_STATE_STORE_H
 
-#include "base/buffer.h"
 #include "base/error.h"
 
 enum snapshot_file { SLOT_NEWEST, SLOT_PREVIOUS, SLOTS };
@@ -23,8 +22,11 @@ char *store_file(const struct state_folder *store, enum snapshot_file slot);
 /* Whether a write has any hope. */
 bool store_is_writable(const struct state_folder *store, struct error *error);
 
-/* Makes the bytes the newest snapshot, durably. A crash at any moment leaves a whole one. It
- * blocks, and may run on another thread while nothing else uses the store. */
-bool store_write(struct state_folder *store, const struct buffer *snapshot, struct error *error);
+/* Writes a snapshot into a file. Sets errno if it fails. */
+typedef bool store_filler(void *context, int file);
+/* Makes that the newest snapshot, durably. A crash at any moment leaves a whole one. It blocks, and
+ * may run on another thread while nothing else uses the store. */
+bool store_write(struct state_folder *store, store_filler *fill, void *context,
+                 struct error *error);
 
 #endif

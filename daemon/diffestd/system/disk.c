@@ -42,6 +42,48 @@ bool disk_read(const char *path, size_t most, struct buffer *out, struct error *
     return done;
 }
 
+static bool read_piece(void *context, size_t offset, void *bytes, size_t length)
+{
+    struct disk_reader *reader = context;
+    errno = EIO; /* if the file ends early */
+    if ((offset != reader->at && fseeko(reader->file, (off_t)offset, SEEK_SET) != 0) ||
+        fread_unlocked(bytes, 1, length, reader->file) != length)
+        reader->failure = errno;
+    reader->at = offset + length;
+    return !reader->failure;
+}
+
+bool disk_open(struct disk_reader *reader, const char *path)
+{
+    struct stat file;
+    *reader = (struct disk_reader){.source = {read_piece, reader}, .path = path};
+    reader->file = fopen(path, "re");
+    if (reader->file && fstat(fileno(reader->file), &file) == 0)
+        reader->archive = (struct archive){.source = &reader->source, .left = (size_t)file.st_size};
+    else
+        reader->failure = errno;
+    return reader->archive.source;
+}
+
+bool disk_close(struct disk_reader *reader, struct error *error)
+{
+    if (reader->file)
+        fclose(reader->file);
+    if (reader->failure)
+        error_set(error, "cannot read %s: %s", reader->path, strerror(reader->failure));
+    errno = reader->failure;
+    return !reader->failure;
+}
+
+bool disk_write(int file, const void *bytes, size_t length)
+{
+    size_t done = 0;
+    for (ssize_t wrote;
+         done < length && (wrote = write(file, (const char *)bytes + done, length - done)) > 0;)
+        done += (size_t)wrote;
+    return done == length;
+}
+
 /* The group may read it: that is how root lends a key to the daemon's user, and how systemd
  * presents a credential. */
 static bool read_private(const char *path, size_t most, struct buffer *out, struct error *error)

@@ -1,14 +1,33 @@
-/* Small files and folders. Each function sets errno when it fails. */
+/* Files and folders. Each function sets errno when it fails. */
 #ifndef DIFFESTD_SYSTEM_DISK_H
 #define DIFFESTD_SYSTEM_DISK_H
 
-#include "base/buffer.h"
+#include "base/archive.h"
 #include "base/error.h"
 
+#include <stdio.h>
 #include <sys/types.h>
 
 /* Appends the file, but no more than one byte past `most`, so that the caller can tell. */
 bool disk_read(const char *path, size_t most, struct buffer *out, struct error *error);
+
+/* A file that is loaded in pieces, through `archive`. It must not move while it is open. */
+struct disk_reader {
+    struct archive archive;
+    struct archive_source source;
+    const char *path;
+    FILE *file;
+    size_t at;
+    int failure; /* an errno, or 0 */
+};
+
+/* Returns whether there is anything to load from. Call disk_close() either way. */
+bool disk_open(struct disk_reader *reader, const char *path);
+/* Returns false if the file could not be opened, or any part of it read. */
+bool disk_close(struct disk_reader *reader, struct error *error);
+/* Writes all the bytes. */
+bool disk_write(int file, const void *bytes, size_t length);
+
 /* Names the folder whose files systemd has copied, each as the credential of its own name. */
 #define DISK_CREDENTIALS_SOURCE "DIFFESTD_CREDENTIALS_FROM"
 

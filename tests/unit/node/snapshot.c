@@ -7,6 +7,7 @@
 #include "node/snapshot.h"
 
 #include <math.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,9 +123,12 @@ END_TEST
 
 START_TEST(a_newer_format_is_told_from_damage)
 {
-    snapshot_begin(&saved, SNAPSHOT_FORMAT + 1);
+    unsigned char sum[SNAPSHOT_CHECKSUM];
+    buffer_text(&saved, "diffestd");
+    archive_integer(&(struct archive){.out = &saved}, &(uint64_t){SNAPSHOT_FORMAT + 1});
     buffer_text(&saved, "whatever a later release saves");
-    snapshot_end(&saved, 0);
+    crypto_generichash(sum, sizeof sum, (unsigned char *)saved.data, saved.length, NULL, 0);
+    buffer_append(&saved, sum, sizeof sum);
     ck_assert_int_eq(restore(a, "a", TWO), RESTORE_NEWER);
     assert_mentions(error.text, "newer release");
 }

@@ -127,8 +127,8 @@ static void read_at_random(struct traces *traces, struct random *random, double 
 static bool hold_the_same(struct traces *left, struct traces *right)
 {
     struct buffer a = {0}, b = {0};
-    traces_save(left, true, &a);
-    traces_save(right, true, &b);
+    traces_save(left, true, &(struct archive){.out = &a});
+    traces_save(right, true, &(struct archive){.out = &b});
     bool same = a.length == b.length && memcmp(a.data, b.data, a.length) == 0;
     buffer_free(&a);
     buffer_free(&b);
@@ -145,19 +145,20 @@ START_TEST(small_saves_add_up_to_the_whole_and_a_torn_one_is_dropped)
     while (time < START + 3 * WEEK) {
         read_at_random(traces, &random, &time);
         before = file.length;
-        traces_save(traces, false, &file);
+        traces_save(traces, false, &(struct archive){.out = &file});
     }
     ck_assert_uint_lt(file.length - before, traces_bytes(traces) / 5);
     before = file.length;
-    traces_save(traces, false, &file);
+    traces_save(traces, false, &(struct archive){.out = &file});
     ck_assert_uint_eq(file.length, before);
 
     struct traces *later = traces_new(SHAPE);
-    ck_assert(traces_load(later, file.data, file.length));
+    ck_assert(traces_load(later, &(struct archive){.in = file.data, .left = file.length}));
     read_at_random(later, &random, &time);
-    traces_save(later, false, &file);
+    traces_save(later, false, &(struct archive){.out = &file});
     file.data[file.length - 20] ^= 1;
-    ck_assert(!traces_load(loaded, file.data, file.length - (size_t)_i));
+    ck_assert(
+        !traces_load(loaded, &(struct archive){.in = file.data, .left = file.length - (size_t)_i}));
     ck_assert(hold_the_same(traces, loaded));
     buffer_free(&file);
     traces_free(traces);
