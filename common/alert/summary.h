@@ -1,5 +1,5 @@
 /* What a node tells the whole fleet: its alerts and counts, whom it hears, and what its operator
- * has asked of other nodes. docs/records.md has the format. */
+ * has asked of other nodes. docs/protocol.md has the format. */
 #ifndef ALERT_SUMMARY_H
 #define ALERT_SUMMARY_H
 

@@ -1,4 +1,4 @@
-/* Evidence as the body of a gossip record; docs/records.md has the format. */
+/* Evidence as the body of a gossip record; docs/protocol.md has the format. */
 #include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"

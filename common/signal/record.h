@@ -27,7 +27,7 @@ void period_record_free(struct period_record *record);
 /* Adds a unit, and returns its values to be filled. The name is copied. */
 double *period_record_add(struct period_record *record, const char *instance);
 
-/* As docs/records.md describes it. */
+/* As docs/protocol.md describes it. */
 void period_record_encode(const struct period_record *record, struct buffer *body);
 /* Validates a body whole; NULL on error. */
 struct period_record *period_record_decode(const char *body, size_t length, struct error *error);

@@ -88,16 +88,21 @@ class Result:
         return [[unescape(cell) for cell in re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", row)]
                 for row in table.split("</tr>")[:-1]]
 
-    def table(self, name: str) -> str:
-        heading, *rows = self.cells(name)
+    def table(self, name: str, without: str = "") -> str:
+        heading, *rows = zip(*(column for column in zip(*self.cells(name)) if column[0] != without))
         return markdown(heading, rows)
 
-    def against_central(self) -> str:
-        """The table of accuracy, in brief."""
-        heading, *rows = self.cells("accuracy")
-        columns = [0, 1, heading.index("/ central"), heading.index("95% covers")]
-        return markdown(["Parameter", "Rule", "RMSE / central", "95% covers"],
-                        [[row[i] for i in columns] for row in rows if row[1] != "central"])
+    def against_central(self, title: str) -> list[list[str]]:
+        """For each parameter, each rule's error over the centre's, and its coverage."""
+        def cell(rule: str, kind: str) -> str:
+            if rule not in self.rules:
+                return "-"
+            ratio = self.figure(rule, kind) / self.figure("central", kind)
+            return f"{ratio:.2f} ({self.figure(rule, kind, 'coverage'):.1%})"
+
+        alone = "none" if "none" in self.rules else "no cooperation"
+        return [[f"{title}, {kind}", *(cell(rule, kind) for rule in (alone, "diffusion", "pool"))]
+                for kind in self.rules["pool"]["parameters"]]
 
     def plots(self, *titles: str) -> str:
         """Saves the report's first drawing of each title, and returns the row of images."""
@@ -133,44 +138,45 @@ def paper_vi_b() -> dict[str, str]:
         low, high = curves["lower_quartile"][-1], curves["upper_quartile"][-1]
         return f"{low:#.2g} to {high:#.2g}"
 
-    beside = [[kind, rule, f"{table_i_error(kind, column):#.2g}", ours(rule, kind)]
-              for kind in TABLE_I for column, rule in ((2, "no cooperation"), (1, "diffusion"))]
+    beside = [[kind, *(f"{table_i_error(kind, column):#.2g} ({ours(rule, kind)})"
+                       for column, rule in ((2, "no cooperation"), (1, "diffusion")))]
+              for kind in TABLE_I]
     return {
         "vi-b": result.plots(*(f"RMSE of {kind}" for kind in TABLE_I)) + "\n\n"
-        + result.table("accuracy"),
+        + result.table("accuracy", without="/ central"),
         "vi-b-maps": result.plots("mean.1", "mean.2", "covariance.1"),
-        "table-i": markdown(["Parameter", "Rule", "RMSE in Table I", "Our runs' quartiles"],
-                            beside),
+        "table-i": markdown(["Parameter", "No cooperation", "`diffusion`"], beside),
     }
 
 
-def paper_vi_a() -> dict[str, str]:
-    result = play("paper-vi-a")
-    return {"vi-a": result.plots(*(f"RMSE of {kind}" for kind in TABLE_I)) + "\n\n"
-            + result.against_central()}
+def examples() -> dict[str, str]:
+    mixture, lecture = play("paper-vi-a"), play("lecture", "diffusion", "pool", "central")
+    rows = [*mixture.against_central("VI-A"), *play("paper-v").against_central("V"),
+            *lecture.against_central("lecture")]
+    return {"examples": "\n\n".join([
+        markdown(["Example", "No cooperation", "`diffusion`", "`pool`"], rows),
+        mixture.plots(*(f"RMSE of {kind}" for kind in TABLE_I)),
+        lecture.plots("RMSE of slopes")])}
 
 
-def paper_v() -> dict[str, str]:
-    return {"v": play("paper-v").against_central()}
-
-
-def lecture() -> dict[str, str]:
-    result = play("lecture", "diffusion", "pool", "central")
-    return {"lecture": result.plots("RMSE of slopes") + "\n\n" + result.against_central()}
+def span(values: Sequence[float], form: str) -> str:
+    return " to ".join(dict.fromkeys(format(end(values), form) for end in (min, max)))
 
 
 def models() -> dict[str, str]:
-    rows = []
+    cases: dict[str, list[list[float]]] = {}
     for path in sorted(SCENARIOS.glob("models/*.yaml")):
         result = play(f"models/{path.stem}", "none", "pool", "central", checkpoints=1)
         kinds = result.rules["pool"]["parameters"]
         ratios = (max(result.figure("pool", kind) / result.figure(rival, kind) for kind in kinds)
                   for rival in ("central", "none"))
-        rows.append([path.stem, *(f"{ratio:.2f}" for ratio in ratios),
-                     f"{min(kind['coverage'] for kind in kinds.values()):.1%}",
-                     f"{result.rules['pool']['predictive_coverage']:.1%}"])
-    heading = ["Scenario", "RMSE / central", "RMSE / alone", "95% covers", "Predictions cover"]
-    return {"models": markdown(heading, rows)}
+        cases.setdefault(path.stem.split("-")[1], []).append(
+            [*ratios, min(kind["coverage"] for kind in kinds.values()),
+             result.rules["pool"]["predictive_coverage"]])
+    heading = ["Case", "RMSE / central", "RMSE / alone", "95% covers", "Predictions cover"]
+    return {"models": markdown(heading, (
+        [case, *map(span, zip(*figures), (".2f", ".2f", ".1%", ".1%"))]
+        for case, figures in cases.items()))}
 
 
 def near_groups() -> dict[str, str]:
@@ -267,9 +273,8 @@ def real_fleets() -> dict[str, str]:
 
 
 PARTS: list[Callable[[], dict[str, str]]] = [
-    real_fleets,
-    paper_vi_b, paper_vi_a, paper_v, lecture, models, near_groups, failing_unit, bad_network,
-    traffic, fleet]
+    real_fleets, paper_vi_b, examples, models, near_groups, failing_unit, bad_network, traffic,
+    fleet]
 
 
 def main() -> None:

@@ -41,7 +41,7 @@ def webhook():
     """A push service on loopback, and as `notify` the manual's line pointed at it."""
     with http.server.HTTPServer(("127.0.0.1", 0), Webhook) as server:
         server.status, server.taken, server.refused = 200, [], []
-        line = re.search(r"^notify: .*ntfy.*$", (ROOT / "docs/outputs.md").read_text(), re.M)[0]
+        line = re.search(r"^notify: .*ntfy.*$", (ROOT / "docs/alerts.md").read_text(), re.M)[0]
         line = line.replace("https://ntfy.sh", f"http://127.0.0.1:{server.server_port}")
         server.notify = [*yaml.safe_load(line)["notify"], "--noproxy", "*"]
         thread = threading.Thread(target=server.serve_forever, args=[0.01])

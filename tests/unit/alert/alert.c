@@ -176,7 +176,7 @@ static double bytes_of_a_day(size_t count, bool summarise, double *slowest)
     return bytes;
 }
 
-/* DIFFESTD_NODES=1000 measures the figures of docs/alerts.md. */
+/* DIFFESTD_NODES=1000 measures the figures of docs/results.md. */
 START_TEST(an_alert_reaches_every_node_within_a_minute_and_costs_little)
 {
     const char *wanted = getenv("DIFFESTD_NODES");
