@@ -24,7 +24,7 @@ TARGET_LINE = "{:56} {:>14}  {:27} {:>13}  {:18} {}"
 SCALING_LINE = "{:33} {:>17}" + " {:>9}" * len(MEASURES)
 WAYS = features.PER_ROW + features.PER_CALL
 FEATURE_LINE = "{:14} {:>6}" + " {:>8}" * len(WAYS)
-WAIT_LINE = "{:16}" + " {:>8}" * (len(waits.PHASES) + 1) + "  {}"
+WAIT_LINE = "{:16}" + " {:>8}" * (len(waits.KINDS) + 1) + "  {}"
 
 
 def show(line: str, *cells: str) -> None:
@@ -55,9 +55,11 @@ def show_feature(feature: features.Feature) -> None:
 def show_waits(setup: waits.Setup) -> bool:
     """Returns whether the targets are met."""
     longest, peak = waits.measure(setup)
-    met = max(longest.values()) <= waits.TARGET and peak <= (setup.most_megabytes or peak)
-    show(WAIT_LINE, setup.name, *map(rig.duration, longest.values()), f"{peak:.0f} MB",
+    met = max(longest.values())[0] <= waits.TARGET and peak <= (setup.most_megabytes or peak)
+    seconds, phases = zip(*longest.values())
+    show(WAIT_LINE, setup.name, *map(rig.duration, seconds), f"{peak:.0f} MB",
          "met" if met else "MISSED")
+    show(WAIT_LINE, "", *phases, "", "")
     return met
 
 
@@ -95,9 +97,9 @@ def main() -> None:
         for feature in picked:
             show_feature(feature)
     if setups := [setup for setup in waits.setups() if chosen("waits", setup.name)]:
-        print("\nThe longest wait of `status`, in CPU time, while the daemon deals with each of "
-              f"these. The target is {rig.duration(waits.TARGET)}.")
-        show(WAIT_LINE, "Setup", *waits.PHASES, "peak", "")
+        print("\nThe longest wait of each request, in CPU time, and what the daemon was dealing "
+              f"with. The target is {rig.duration(waits.TARGET)}.")
+        show(WAIT_LINE, "Setup", *waits.KINDS, "peak", "")
         missed |= not all([show_waits(setup) for setup in setups])
     print(f"\nLoad at the end: {os.getloadavg()[0]:.1f}")
     sys.exit(missed)

@@ -1,13 +1,20 @@
-"""The longest that `status` waits, in the CPU time of the daemon's loop, in the hardest setups."""
+"""The longest that each request waits, in the CPU time of the daemon's loop, in the hardest setups.
 
+A wait lasts until the first byte of the reply, or from one byte to the next.
+"""
+
+import math
 import multiprocessing
 import os
+import select
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from http.client import HTTPConnection
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +26,8 @@ from workload import Job
 TARGET = 0.05  # seconds
 INTERVAL = 0.25
 PHASES = ["rows", "peers", "steps", "get", "why", "alerts", "metrics", "page", "save", "reload"]
+KINDS = ["status", "alerts", "change", "line", "model"]
+REST = 0.004  # seconds between two requests of a kind, besides what the first one took
 
 
 @dataclass
@@ -59,18 +68,44 @@ def loop_cpu(pid: int) -> float:
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
 
 
-def probe(daemon: Any, phase: Any, longest: Any) -> None:
+def requests(job: Job) -> dict[str, list[Any]]:
+    """Each kind has a client, which asks these in turn. `model` is the one being worked on. The
+    `change` is refused, but only in its turn: the reply to a real one also waits for the disk."""
+    model = "m0" + "/0" * bool(job.instances)
+    row = {name: 20 for name in job.names()} | ({"y": 1} if "response" in job.model() else {})
+    given = {name: 20 for name in job.names() if "y" in row}
+    return {"status": [{"command": "status"}, {"command": "peers"}],
+            "alerts": [{"command": "alerts"}], "change": [{"command": "reset", "model": "none"}],
+            "line": [""],
+            "model": [{"command": "get", "model": model}, {"command": "why", "model": model},
+                      {"command": "predict", "model": model, "values": given},
+                      {"command": "score", "model": model, "values": row}]}
+
+
+def probe(daemon: Any, job: Job, phase: Any, longest: Any) -> None:
     """It shares the daemon's core and goes first, so the daemon does not run while it measures."""
     pid, core = daemon.process.pid, {max(os.sched_getaffinity(0))}
     os.sched_setaffinity(0, core)
     os.sched_setaffinity(pid, core)
     os.setpriority(os.PRIO_PROCESS, pid, 10)
-    with rig.asking(daemon) as ask:
-        while (index := phase.value) < len(PHASES):
-            before = loop_cpu(pid)
-            ask("status")
-            longest[index] = max(longest[index], loop_cpu(pid) - before)
-            time.sleep(0.004)
+    lines = {kind: cycle(turns) for kind, turns in requests(job).items()}
+    due = dict.fromkeys(KINDS, 0.0)
+    asked: dict[socket.socket, tuple[str, float, float]] = {}
+    while (index := phase.value) < len(PHASES):
+        for kind in (kind for kind in KINDS if due[kind] < time.monotonic()):
+            client = harness.connect(daemon.ingest if kind == "line" else daemon.control)
+            client.sendall(harness.as_bytes([next(lines[kind])]))
+            client.shutdown(socket.SHUT_WR)
+            asked[client], due[kind] = (kind, time.monotonic(), loop_cpu(pid)), math.inf
+        for client in select.select(asked, [], [], REST)[0]:
+            (kind, start, before), now = asked.pop(client), loop_cpu(pid)
+            cell = KINDS.index(kind) * len(PHASES) + index
+            longest[cell] = max(longest[cell], now - before)
+            if not client.recv(1 << 20).endswith(b"\n"):
+                asked[client] = kind, start, now
+                continue
+            client.close()
+            due[kind] = 2 * time.monotonic() - start + REST
 
 
 def readings(setup: Setup, draw: int = 0) -> bytes:
@@ -93,8 +128,8 @@ def fetch(daemon: Any, *paths: str) -> None:
             assert reply.status == 200 and reply.read(), path
 
 
-def measure(setup: Setup) -> tuple[dict[str, float], float]:
-    """The longest wait in each phase, and the peak megabytes up to the end of `get`."""
+def measure(setup: Setup) -> tuple[dict[str, tuple[float, str]], float]:
+    """Each kind's longest wait with its phase, and the peak megabytes up to the end of `get`."""
     job = setup.job
     names = [f"n{i}" for i in range(job.origins + 1)]
     settings = {"interval": f"{INTERVAL}s",
@@ -104,7 +139,7 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
         log = fleet.folder / "readings.csv"
         timed = {"time": "t"} if "period" in setup.keys or setup.failing else {}
         daemon.configure(http=None if setup.most_megabytes else rig.web_address(),
-                         inputs=[{"file": log, **timed}])
+                         inputs=[{"file": log, **timed}, {"socket": daemon.ingest}])
         (fleet.folder / "next").write_bytes(readings(setup))
         pid = daemon.start().process.pid
 
@@ -119,8 +154,9 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
             harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
 
         phase: Any = multiprocessing.Value("i", 0)
-        longest: Any = multiprocessing.Array("d", len(PHASES))
-        prober = multiprocessing.Process(target=probe, args=(daemon, phase, longest), daemon=True)
+        longest: Any = multiprocessing.Array("d", len(KINDS) * len(PHASES))
+        prober = multiprocessing.Process(target=probe, args=(daemon, job, phase, longest),
+                                         daemon=True)
         prober.start()
         with harness.connect(daemon.control) as client, client.makefile("rb") as replies:
             def ask(command: str) -> None:
@@ -146,4 +182,5 @@ def measure(setup: Setup) -> tuple[dict[str, float], float]:
         assert prober.exitcode == 0
         for member in daemon, *others:
             member.kill()
-        return dict(zip(PHASES, longest[:])), peak
+        table = np.reshape(longest[:], (len(KINDS), -1))
+        return {kind: max(zip(row, PHASES)) for kind, row in zip(KINDS, table)}, peak
