@@ -1,5 +1,10 @@
 #include "base/work.h"
 
+__attribute__((weak)) bool work_yields(void)
+{
+    return false;
+}
+
 __attribute__((weak)) void work_pause(const void *subject)
 {
     (void)subject;

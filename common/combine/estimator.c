@@ -223,14 +223,14 @@ enum change instance_change(struct instance *instance)
 
 static void prepare(struct instance *instance)
 {
-    work_pause(instance->model.spec);
-    estimator_drop_preview(instance->estimator);
+    estimator_drop_estimates(instance->estimator);
     if (instance->estimator->rule->prepare)
         instance->estimator->rule->prepare(instance);
 }
 
 bool instance_publish(struct instance *instance, struct buffer *body)
 {
+    work_pause(NULL);
     prepare(instance);
     instance->change = CHANGE_NONE;
     if (!evidence_name(instance->own, 0) || !instance->own->observations)
@@ -332,13 +332,15 @@ void estimator_inherit(struct estimator *estimator, const struct estimator *old)
     free(twins);
 }
 
-double estimator_step(struct estimator *estimator, const struct step *step)
+double estimator_step(struct estimator *estimator, struct step *step)
 {
-    estimator_drop_preview(estimator);
+    estimator_drop_estimates(estimator);
     estimator->now = step->now;
     estimator->interval = step->last ? 0 : step->interval;
     estimator->degree = step->degree;
-    double due = estimator->rule->step(estimator);
+    double due = estimator->rule->step(estimator, step);
+    if (isnan(due))
+        return due;
     for (size_t m = 0; m < estimator->member_count; m++) {
         struct instance *instance = estimator->members[m].instance;
         if (!instance)

@@ -97,11 +97,16 @@ struct step {
     bool last;       /* nothing more will come, so regroupings and verdicts do not wait */
     void (*on_event)(void *context, const struct group_event *event);
     void *context;
+    /* How far it has come; zero at first. */
+    size_t updated, visited; /* members, in the rule's first and second pass */
+    size_t regrouped;        /* under `pool` */
+    bool unused;             /* under `diffusion`: an instance has yet to average with something */
 };
 
 /* The work of one interval. Returns when it next has work even if nothing new is observed or
- * heard, or INFINITY. */
-double estimator_step(struct estimator *estimator, const struct step *step);
+ * heard, or INFINITY. NAN means that it has stopped for work_yields(): call it again with the same
+ * step. Anything may happen to the estimator meanwhile. */
+double estimator_step(struct estimator *estimator, struct step *step);
 
 /* Queries. They see every row and record given so far, as of the last step's time, and change no
  * later answer. Verdicts move only in steps. */
@@ -111,6 +116,8 @@ double estimator_step(struct estimator *estimator, const struct step *step);
  * cached for other circles. */
 size_t instance_circle(const struct instance *instance);
 void instance_turn_to(const struct instance *instance);
+/* Whether it is among those cached, so that asking of it is quick. */
+bool instance_is_previewed(const struct instance *instance);
 
 /* Has no `name` yet. `only` names the one NODE or NODE/VALUE to explain; NULL means all, and ""
  * none. `fleet` adds their `own` estimates, whose intervals are slow to find. The caller frees it

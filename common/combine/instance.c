@@ -98,6 +98,11 @@ static const struct instance *finished_preview(const struct instance *instance)
     return copy == instance || copy->unfinished ? NULL : copy;
 }
 
+bool instance_is_previewed(const struct instance *instance)
+{
+    return finished_preview(instance);
+}
+
 const struct instance *instance_current(const struct instance *instance)
 {
     if (!finished_preview(instance))
@@ -127,12 +132,17 @@ void instance_turn_to(const struct instance *instance)
         free_preview(estimator);
 }
 
-void estimator_drop_preview(struct estimator *estimator)
+void estimator_drop_estimates(struct estimator *estimator)
 {
     free_preview(estimator);
     fleet_lines_free(estimator->fleet);
     estimator->fleet = NULL;
     estimator->lag = LAG_UNKNOWN;
+}
+
+void estimator_drop_preview(struct estimator *estimator)
+{
+    estimator_drop_estimates(estimator);
     if (estimator->circles && estimator->circles->by_evidence)
         circles_drop(estimator);
 }

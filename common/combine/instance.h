@@ -72,8 +72,8 @@ struct combiner {
     bool blends; /* see rule_blends() */
     void (*open)(struct instance *instance);
     void (*close)(struct instance *instance);
-    void (*members_changed)(struct estimator *estimator); /* optional */
-    double (*step)(struct estimator *estimator);
+    void (*members_changed)(struct estimator *estimator);           /* optional */
+    double (*step)(struct estimator *estimator, struct step *step); /* see estimator_step() */
     void (*prepare)(struct instance *instance); /* optional: makes `own` fit to publish */
     /* Unless the instance's estimates are current, makes its preview with instance_preview(). */
     void (*preview)(const struct instance *instance);
@@ -133,6 +133,9 @@ const char *instance_unsupplied(const struct instance *instance);
 const struct instance *instance_current(const struct instance *instance);
 /* Copies an instance into its estimator's preview. The copy borrows the model. */
 struct instance *instance_preview(const struct instance *instance);
+
+/* As estimator_drop_preview(), for a change that gives no instance a row, so the circles stand. */
+void estimator_drop_estimates(struct estimator *estimator);
 
 /* Gives the instance empty factors and estimates for this many components. */
 void instance_reshape(struct instance *instance, size_t components);

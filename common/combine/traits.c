@@ -209,7 +209,7 @@ void traits_visit(const struct estimator *estimator, traits_visitor *visit, void
     struct trait *traits = memory_new(survey->labels, sizeof *traits);
     for (size_t m = 0; m < estimator->member_count; m++) {
         size_t count = 0;
-        work_pause(estimator->spec);
+        work_pause(NULL);
         for (size_t label = 0; estimator->members[m].instance && label < survey->labels; label++)
             count += find_trait(survey, m, label, &traits[count]);
         if (count)

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/traits.h"
 #include "node/query.h"
 #include "report/alerts.h"
@@ -92,15 +93,10 @@ static double compare(struct configured *model, bool heard, bool read, bool last
     return INFINITY;
 }
 
-double alerts_step(struct node *node, bool heard, bool read, bool last)
+double alerts_step(struct configured *model, bool heard, bool read, bool last)
 {
-    double due = INFINITY;
-    for (size_t i = 0; i < node->model_count; i++) {
-        due = fmin(due, watch_step(node->models[i].watch, node->now));
-        due = fmin(due, compare(&node->models[i], heard, read, last));
-    }
-    fleet_review(node);
-    return due;
+    double due = watch_step(model->watch, model->node->now);
+    return fmin(due, compare(model, heard, read, last));
 }
 
 void node_end_readings(struct node *node, double time)
@@ -285,16 +281,17 @@ bool node_alert_change(const struct node *node, uint64_t after, struct alert *ch
     return book_change_after(&node->book, after, change);
 }
 
-static void accept_unit(struct configured *model, const char *value)
+/* Returns whether the unit is still there. */
+static bool accept_unit(struct configured *model, const char *value)
 {
     struct node *node = model->node;
     char *name = query_name(model->spec, value);
     struct error unused;
-    if (watch_accept(model->watch, value, node->now) == ACCEPTED_GONE)
+    bool gone = watch_accept(model->watch, value, node->now) == ACCEPTED_GONE;
+    if (gone)
         node_reset(node, name, node->now, &unused);
-    else if (traits_comparable(model->estimator))
-        traits_visit(model->estimator, on_traits, model);
     free(name);
+    return !gone;
 }
 
 static bool has_alert(const struct configured *model, const char *value)
@@ -311,16 +308,19 @@ bool alerts_accept(struct node *node, const char *name, struct error *error)
     if (!query_select(node, name, &selection, error))
         return false;
     const char *only = strchr(name, '/'), *value;
-    size_t accepted = 0;
+    size_t accepted = 0, staying = 0;
     for (size_t i = LIMIT_INSTANCES; i-- > 0;) {
         value = watch_unit_name(selection.model->watch, i);
         if (!value || (only ? strcmp(value, only + 1) != 0 : !has_alert(selection.model, value)))
             continue;
         char *copy = memory_text(value);
-        accept_unit(selection.model, copy);
+        staying += accept_unit(selection.model, copy);
         free(copy);
         accepted++;
+        work_pause(NULL);
     }
+    if (staying && traits_comparable(selection.model->estimator))
+        traits_visit(selection.model->estimator, on_traits, selection.model);
     node->revision++;
     node->wants_save = node->news = true;
     return accepted || error_set(error, "%s has no alert to accept", name);

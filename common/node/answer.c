@@ -3,14 +3,15 @@
 #include "base/memory.h"
 #include "base/work.h"
 #include "node/internal.h"
+#include "report/alerts.h"
 #include "report/json.h"
 #include "report/metrics.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A piece ends at either. Readings that come between pieces spoil a preview, which smaller pieces
- * would have to make again and again. */
+/* A piece ends at either, or for work_yields() where a preview ends. Readings that come between
+ * pieces spoil a preview, which smaller pieces would have to make again and again. */
 enum { PIECE_BYTES = 256 << 10, PIECE_INSTANCES = 128 };
 
 /* Texts, each with its NUL. Unlike places or pointers, names outlast a reload or an eviction. */
@@ -26,7 +27,9 @@ struct answer {
     bool entered;   /* `values` are those of the next model */
     bool searching; /* for any evidence from `other`, without which the reply is an error */
     bool opened, listed;
-    struct metrics *metrics; /* or NULL */
+    struct metrics *metrics;  /* or NULL */
+    struct alert_list alerts; /* copies, each freed once it is written; with no `node` if unused */
+    size_t written;
 };
 
 static void roll_add(struct roll *roll, const char *name)
@@ -82,6 +85,15 @@ struct answer *answer_metrics(const struct node *node, const struct node_status 
     return answer;
 }
 
+struct answer *answer_alerts(const struct node *node, bool history)
+{
+    struct answer *answer = memory_new(1, sizeof *answer);
+    answer->alerts = node_alerts(node, history);
+    for (size_t i = 0; i < answer->alerts.count; i++)
+        answer->alerts.items[i] = alert_copy(answer->alerts.items[i]);
+    return answer;
+}
+
 void answer_free(struct answer *answer)
 {
     if (!answer)
@@ -89,6 +101,9 @@ void answer_free(struct answer *answer)
     if (answer->metrics)
         metrics_free(answer->metrics);
     free(answer->metrics);
+    while (answer->written < answer->alerts.count)
+        free((void *)answer->alerts.items[answer->written++]);
+    free(answer->alerts.items);
     buffer_free(&answer->models.names);
     buffer_free(&answer->values.names);
     free(answer->other);
@@ -98,7 +113,9 @@ void answer_free(struct answer *answer)
 
 size_t answer_held(const struct answer *answer)
 {
-    return answer->values.names.capacity + (answer->metrics ? metrics_held(answer->metrics) : 0);
+    enum { USUAL_TEXTS = 128 };
+    return (answer->alerts.count - answer->written) * (sizeof(struct alert) + USUAL_TEXTS) +
+           answer->values.names.capacity + (answer->metrics ? metrics_held(answer->metrics) : 0);
 }
 
 static void list_values(struct roll *values, const struct units *units)
@@ -131,8 +148,8 @@ static enum answer_state select_next(struct answer *answer, struct selection *ne
             return ANSWER_WAITING;
         if (next->model && !answer->entered)
             enter(answer, next->model);
-        for (const char *value; next->model && (value = roll_peek(&answer->values));) {
-            roll_pass(&answer->values);
+        for (const char *value; next->model && (value = roll_peek(&answer->values));
+             roll_pass(&answer->values)) {
             if ((next->unit = units_find(next->model->units, value)))
                 return ANSWER_MORE;
         }
@@ -193,15 +210,42 @@ static enum answer_state finish(struct answer *answer, struct buffer *out)
     return ANSWER_DONE;
 }
 
+static enum answer_state continue_alerts(struct answer *answer, struct buffer *out)
+{
+    const struct alert_list *list = &answer->alerts;
+    if (!answer->written) {
+        json_open(out, NULL, '{');
+        json_put_text(out, "node", list->node);
+        report_alerts_head(out, list);
+    }
+    while (answer->written < list->count) {
+        buffer_text(out, answer->written ? ",{" : "{");
+        report_alert(out, list->items[answer->written]);
+        buffer_text(out, "}");
+        free((void *)list->items[answer->written++]);
+        if (out->length >= PIECE_BYTES)
+            return ANSWER_MORE;
+    }
+    buffer_text(out, "]}");
+    return ANSWER_DONE;
+}
+
 enum answer_state answer_continue(struct answer *answer, double now, struct buffer *out)
 {
+    if (answer->alerts.node)
+        return continue_alerts(answer, out);
     answer->query.now = now;
     for (size_t count = 0; count < PIECE_INSTANCES && out->length < PIECE_BYTES; count++) {
         struct selection next;
         enum answer_state state = select_next(answer, &next);
         if (state != ANSWER_MORE)
             return state == ANSWER_DONE ? finish(answer, out) : state;
-        instance_turn_to(next.unit->instance);
+        if (count && !instance_is_previewed(next.unit->instance) && work_yields())
+            break;
+        roll_pass(&answer->values);
+        /* Paused work may be going through another circle, and would have to begin it anew. */
+        if (!answer->value || !work_paused())
+            instance_turn_to(next.unit->instance);
         struct instance_result *result =
             query_result(&answer->query, next.model, next.unit, answer->value);
         take(answer, result, out);

@@ -1,4 +1,4 @@
-/* A reply about many instances, written in pieces, so that it is never held whole.
+/* A reply about many instances or alerts, written in pieces, so that it is never held whole.
  *
  * Anything may happen to the node between pieces. Each instance appears at most once, as it is when
  * its turn comes; one that has gone by then is left out. */
@@ -9,6 +9,8 @@
 
 /* To `get`, or with `explain` to `why`. `name` is MODEL, MODEL/VALUE or NULL. NULL on error. */
 struct answer *answer_estimates(struct query query, const char *name, struct error *error);
+/* To `alerts`. Unlike the others it is of one moment, so its counts fit its list. */
+struct answer *answer_alerts(const struct node *node, bool history);
 /* To /metrics. */
 struct answer *answer_metrics(const struct node *node, const struct node_status *status);
 void answer_free(struct answer *answer);

@@ -79,7 +79,7 @@ static bool run_reset(const struct request *request, struct error *error)
 static bool run_alerts(const struct request *request, struct error *error)
 {
     (void)error;
-    node_write_alerts(request->node, cJSON_IsTrue(request->items[KEY_HISTORY]), request->out);
+    *request->answer = answer_alerts(request->node, cJSON_IsTrue(request->items[KEY_HISTORY]));
     return true;
 }
 
@@ -121,7 +121,7 @@ static const struct command {
     bool privileged;
 } commands[] = {
     {"get", run_get, .needs = {[KEY_MODEL] = OPTIONAL}, .action = CONTROL_ANSWER},
-    {"alerts", run_alerts, .needs = {[KEY_HISTORY] = OPTIONAL}},
+    {"alerts", run_alerts, .needs = {[KEY_HISTORY] = OPTIONAL}, .action = CONTROL_ANSWER},
     {"accept", run_accept, .needs = {[KEY_MODEL] = REQUIRED}, .action = CONTROL_SAVE,
      .privileged = true},
     {"forget", run_forget, .needs = {[KEY_NODE] = REQUIRED}, .action = CONTROL_SAVE,

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/work.h"
 #include "combine/forecast.h"
 #include "input/lookup.h"
 
@@ -57,6 +58,7 @@ static void make_forecasts(struct configured *model)
     }
     for (size_t i = 0; i < count; i++) {
         const struct instance *instance = units_at(model->units, order[i])->instance;
+        work_pause(NULL);
         instance_turn_to(instance);
         correction->kept[order[i]].forecast = forecast_new(model->estimator, instance);
     }

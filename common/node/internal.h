@@ -70,6 +70,15 @@ struct fleet_link {
     double due;                    /* of fleet_tick() */
 };
 
+/* A step, which may be done over several ticks. It holds only places, which a reload may shift: a
+ * model that is passed over for that has its turn in the next step. */
+struct stepping {
+    bool open;
+    bool heard, read;          /* records or lines, since the step before */
+    struct step start, step;   /* as each estimator begins it, and as far as one has come */
+    size_t estimated, watched; /* models that are through the first and the second half */
+};
+
 struct node {
     char *name;
     struct former_names formers;
@@ -104,6 +113,7 @@ struct node {
     bool iterating;    /* which is within an interval of the last step */
     bool news;         /* something was observed or heard since that step */
     uint64_t stepped;  /* the router's activity before it */
+    struct stepping stepping;
 
     uint64_t revision; /* changes other than lines */
     bool wants_save;
@@ -156,7 +166,7 @@ book_listener alerts_announce;
 void alerts_watch(struct configured *model, struct row_sink *sink);
 /* The work of a step, after which records were `heard` or lines `read`. Returns when it is next
  * due. */
-double alerts_step(struct node *node, bool heard, bool read, bool last);
+double alerts_step(struct configured *model, bool heard, bool read, bool last);
 /* Of this node's own units. */
 struct unit_counts alerts_count(const struct node *node);
 /* For this node's MODEL/VALUE, or for all of MODEL that are in alert. */

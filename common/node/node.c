@@ -3,6 +3,7 @@
 
 #include "base/calendar.h"
 #include "base/memory.h"
+#include "base/work.h"
 #include "model/model.h"
 
 #include <math.h>
@@ -147,40 +148,75 @@ static void on_group_event(void *context, const struct group_event *change)
     free(name);
 }
 
-static void step_models(struct node *node, double now, bool last)
+static void begin_step(struct node *node, double now, bool last)
 {
     double interval = node->config->interval;
     node_advance(node, now);
-    bool heard = node->news, read = router_activity(node->router) != node->stepped;
+    node->stepping =
+        (struct stepping){.open = true,
+                          .heard = node->news,
+                          .read = router_activity(node->router) != node->stepped,
+                          .start = {.now = now,
+                                    .interval = interval,
+                                    .degree = node->gossip ? gossip_degree(node->gossip) : 0,
+                                    .last = last,
+                                    .on_event = on_group_event}};
+    node->stepping.step = node->stepping.start;
     node->news = false;
     node->stepped = router_activity(node->router);
     node->due = INFINITY;
-    for (size_t i = 0; i < node->model_count; i++) {
-        struct configured *model = &node->models[i];
-        struct step step = {.now = now,
-                            .interval = interval,
-                            .degree = node->gossip ? gossip_degree(node->gossip) : 0,
-                            .last = last,
-                            .on_event = on_group_event,
-                            .context = model};
-        node->due = fmin(node->due, estimator_step(model->estimator, &step));
-        sharing_update(model, now);
-        correction_step(model->correction);
-        if (model->signal)
-            node->due = fmin(node->due, signals_step(model, last));
-    }
+    node->iterating = false;
     node->next_step =
         node->started + (floor((now - node->started) / interval + slack) + 1) * interval;
-    node->iterating = node->due <= now + interval * (1 + slack);
-    /* Timers fire a little late; waiting a whole interval from each would skip some intervals. */
-    if (node->iterating)
-        node->due = node->next_step;
-    node->due = fmin(node->due, alerts_step(node, heard, read, last));
-    /* Queries do not let time pass, so evidence that fades needs steps even in silence. */
-    for (size_t i = 0; i < node->model_count; i++)
-        if (node->models[i].spec->half_life_seconds > 0)
-            node->due =
-                fmin(node->due, now + node->models[i].spec->half_life_seconds * MODEL_FADE_STEP);
+}
+
+/* This and the next return false if they have stopped for work_yields(). */
+static bool step_models(struct node *node)
+{
+    struct stepping *stepping = &node->stepping;
+    while (stepping->estimated < node->model_count) {
+        struct configured *model = &node->models[stepping->estimated];
+        stepping->step.context = model;
+        double due = estimator_step(model->estimator, &stepping->step);
+        if (isnan(due))
+            return false;
+        sharing_update(model, node->now);
+        correction_step(model->correction);
+        if (model->signal)
+            due = fmin(due, signals_step(model, stepping->start.last));
+        node->due = fmin(node->due, due);
+        node->iterating = node->due <= stepping->start.now + stepping->start.interval * (1 + slack);
+        stepping->step = stepping->start;
+        stepping->estimated++;
+        if (work_yields())
+            return false;
+    }
+    return true;
+}
+
+static bool continue_step(struct node *node)
+{
+    struct stepping *stepping = &node->stepping;
+    if (!step_models(node))
+        return false;
+    while (stepping->watched < node->model_count) {
+        struct configured *model = &node->models[stepping->watched];
+        /* Timers fire a little late; waiting a whole interval from each would skip some intervals.
+         */
+        if (!stepping->watched++ && node->iterating)
+            node->due = node->next_step;
+        node->due = fmin(node->due,
+                         alerts_step(model, stepping->heard, stepping->read, stepping->start.last));
+        /* Queries do not let time pass, so evidence that fades needs steps even in silence. */
+        if (model->spec->half_life_seconds > 0)
+            node->due = fmin(node->due, stepping->start.now +
+                                            model->spec->half_life_seconds * MODEL_FADE_STEP);
+        if (work_yields())
+            return false;
+    }
+    fleet_review(node);
+    stepping->open = false;
+    return true;
 }
 
 static bool has_news(const struct node *node)
@@ -190,6 +226,8 @@ static bool has_news(const struct node *node)
 
 static double step_deadline(const struct node *node)
 {
+    if (node->stepping.open)
+        return node->stepping.start.now;
     return has_news(node) ? node->next_step : fmax(node->next_step, node->due);
 }
 
@@ -198,8 +236,11 @@ void node_tick(struct node *node, double now)
     node_set_clock(node, now);
     router_tick(node->router);
     borrowed_review(node);
-    if (now >= step_deadline(node) - node->config->interval * slack)
-        step_models(node, now, false);
+    if (!node->stepping.open && now >= step_deadline(node) - node->config->interval * slack)
+        begin_step(node, now, false);
+    /* Gossip waits for the end of a step, but not so long that peers would miss the node. */
+    if (node->stepping.open && !continue_step(node) && now < node->next_step)
+        return;
     if (now >= node->fleet.due)
         fleet_tick(node);
     if (node->gossip)
@@ -208,7 +249,9 @@ void node_tick(struct node *node, double now)
 
 void node_conclude(struct node *node, double now)
 {
-    step_models(node, now, true);
+    begin_step(node, now, true);
+    while (!continue_step(node))
+        continue;
 }
 
 double node_deadline(const struct node *node)
@@ -219,7 +262,8 @@ double node_deadline(const struct node *node)
 
 bool node_settled(const struct node *node)
 {
-    return !has_news(node) && !node->iterating && (!node->gossip || gossip_settled(node->gossip));
+    return !has_news(node) && !node->stepping.open && !node->iterating &&
+           (!node->gossip || gossip_settled(node->gossip));
 }
 
 double node_heartbeat(const struct node *node)

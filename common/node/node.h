@@ -99,7 +99,8 @@ void node_flush(struct node *node, double now);
 void node_end_readings(struct node *node, double time);
 /* Nothing more will come at all, as when a replay ends: gives the verdicts that are waiting. */
 void node_conclude(struct node *node, double now);
-/* Does whatever is due: iterates, publishes, relays. Calling it early is harmless. */
+/* Does whatever is due: iterates, publishes, relays. Calling it early is harmless. It may stop half
+ * way for work_yields() of base/work.h, and is then due again at once. */
 void node_tick(struct node *node, double now);
 
 /* When node_tick() is next due: perhaps already past, or INFINITY. There is at most one step in

@@ -2,7 +2,6 @@
 #include "node/internal.h"
 
 #include "base/memory.h"
-#include "base/work.h"
 #include "math/special.h"
 
 #include <stdlib.h>
@@ -54,7 +53,6 @@ static void emit(const struct configured *model, const char *instance, double ti
 static void on_judged(void *context, const struct signal_verdict *verdict)
 {
     const struct configured *model = context;
-    work_pause(model->spec);
     watch_set_judged(model->watch, verdict->instance, verdict->judged);
     report(model, verdict, ALERT_OFF, &verdict->off);
     report(model, verdict, ALERT_CHANGED, &verdict->changed);

@@ -21,7 +21,7 @@ void report_alert(struct buffer *out, const struct alert *alert)
     json_put_text(out, "message", alert->message);
 }
 
-void report_alerts(struct buffer *out, const struct alert_list *list)
+void report_alerts_head(struct buffer *out, const struct alert_list *list)
 {
     json_open(out, "units", '{');
     json_put_count(out, "watched", list->units.watched);
@@ -30,6 +30,11 @@ void report_alerts(struct buffer *out, const struct alert_list *list)
     if (list->unlisted)
         json_put_count(out, "unlisted", list->unlisted);
     json_open(out, "alerts", '[');
+}
+
+void report_alerts(struct buffer *out, const struct alert_list *list)
+{
+    report_alerts_head(out, list);
     for (size_t i = 0; i < list->count; i++) {
         work_pause(NULL);
         json_open(out, NULL, '{');

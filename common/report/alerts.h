@@ -9,6 +9,8 @@
 void report_alert(struct buffer *out, const struct alert *alert);
 /* Appends the members "units" and "alerts" of an object that is open. */
 void report_alerts(struct buffer *out, const struct alert_list *list);
+/* The same, up to the bracket that opens "alerts". */
+void report_alerts_head(struct buffer *out, const struct alert_list *list);
 /* Appends a line of counts, and then a table if there are any alerts. */
 void report_alert_table(struct buffer *out, const struct alert_list *list);
 

@@ -11,7 +11,8 @@
 static const double least_sleep = 0.1; /* between two looks at every open period */
 static const double longest_hold = 10; /* for which history in hand waits for more of it */
 
-enum { PAUSE_PERIODS = 64 };
+/* Of all units together. A history of fewer than the second is closed in one go. */
+enum { PAUSE_PERIODS = 64, SLICE_PERIODS = 2048 };
 
 static void note_loss(struct periods *periods, const struct unit_periods *member,
                       struct refusal refusal)
@@ -72,7 +73,7 @@ static bool close_cell(struct periods *periods, struct unit_periods *member,
     if (binding->terms.recipe->fields & ~member->known || periods->sink->close)
         runs_add(&periods->joined, cell->index);
     if (++periods->closed % PAUSE_PERIODS == 0)
-        work_pause(binding->spec);
+        work_pause(NULL);
     bool made = make_row(periods, member, cell);
     note_diet(periods, member);
     if (!made)
@@ -286,15 +287,22 @@ static bool is_passed(const struct periods *periods, double start, const struct 
     return all_reach(periods, end) || (history && end + periods->grace <= leader(periods));
 }
 
-static void close_together(struct periods *periods, const struct horizon *horizon)
+/* Returns false if it has stopped for work_yields(). Only history does: that is held back anyway,
+ * so no query counts on seeing it at once. */
+static bool close_together(struct periods *periods, const struct horizon *horizon)
 {
+    uint64_t before = periods->closed;
     for (struct front front; isfinite((front = survey(periods, horizon)).index);) {
         double start = front.index * periods->period;
         if (!front.overdue && !is_passed(periods, start, horizon))
-            return;
+            break;
+        if (periods->closed - before >= SLICE_PERIODS && periods_is_history(periods, start) &&
+            work_yields())
+            return false;
         double ahead = start > periods->clock->calendar ? leader(periods) : INFINITY;
         announce(periods, front.index, isfinite(ahead) && start > ahead);
     }
+    return true;
 }
 
 /* The time of the latest value of any of these fields, its own or shared. */
@@ -380,9 +388,11 @@ void periods_settle(struct periods *periods, const struct horizon *horizon)
 {
     bool woken = periods->clock->now >= periods->wake;
     double place = floor(horizon->live / periods->period);
-    if (periods->sink->close)
-        close_together(periods, horizon);
-    else if (woken || place != periods->settled)
+    if (periods->sink->close && !close_together(periods, horizon)) {
+        periods->wake = periods->clock->now;
+        return;
+    }
+    if (!periods->sink->close && (woken || place != periods->settled))
         for (size_t i = 0; periods_member(periods, i); i++) {
             closing_passed(periods, periods_member(periods, i), horizon->live);
             if (woken)

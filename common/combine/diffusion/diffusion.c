@@ -268,21 +268,26 @@ static bool worth_sending(struct instance *instance)
     return worth;
 }
 
-static double step(struct estimator *estimator)
+static double step(struct estimator *estimator, struct step *step)
 {
-    bool unused = false;
-    for (size_t m = 0; m < estimator->member_count; m++)
-        if (estimator->members[m].instance)
-            advance(estimator->members[m].instance);
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        struct instance *instance = estimator->members[m].instance;
+    while (step->updated < estimator->member_count) {
+        struct instance *instance = estimator->members[step->updated++].instance;
+        if (instance)
+            advance(instance);
+        if (work_yields())
+            return NAN;
+    }
+    while (step->visited < estimator->member_count) {
+        struct instance *instance = estimator->members[step->visited++].instance;
         if (!instance || !worth_sending(instance))
             continue;
         instance->change = CHANGE_LARGE;
         tell_siblings(instance);
-        unused |= state_of(instance)->arrivals != estimator->arrivals;
+        step->unused |= state_of(instance)->arrivals != estimator->arrivals;
+        if (work_yields())
+            return NAN;
     }
-    return unused ? estimator->now + estimator->interval : INFINITY;
+    return step->unused ? estimator->now + estimator->interval : INFINITY;
 }
 
 static void preview(const struct instance *instance)

@@ -271,25 +271,30 @@ static double regroup_due(const struct instance *instance)
     return pool->grouped_at + wait * instance->estimator->interval;
 }
 
-static double step(struct estimator *estimator)
+static double step(struct estimator *estimator, struct step *step)
 {
     double due = INFINITY;
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        struct instance *instance = estimator->members[m].instance;
-        if (instance && summary_due(instance) <= estimator->now)
+    while (step->updated < estimator->member_count) {
+        struct instance *instance = estimator->members[step->updated++].instance;
+        bool summing = instance && summary_due(instance) <= estimator->now;
+        if (summing)
             summarise(instance);
         if (instance && instance->change == CHANGE_NONE &&
             instance->model.taken != state_of(instance)->baseline_taken)
             instance->change = CHANGE_SMALL;
+        if (summing && work_yields())
+            return NAN;
     }
     /* The turn goes round, so that none waits for ever behind busier ones. */
-    for (size_t i = 0, regrouped = 0; i < estimator->member_count && regrouped < MOST_REGROUPINGS;
-         i++) {
+    while (step->visited < estimator->member_count && step->regrouped < MOST_REGROUPINGS) {
+        step->visited++;
         estimator->turn = (estimator->turn + 1) % estimator->member_count;
         struct instance *instance = estimator->members[estimator->turn].instance;
         if (instance && regroup_due(instance) <= estimator->now) {
             regroup(instance);
-            regrouped += estimator->shape->components > 0;
+            step->regrouped += estimator->shape->components > 0;
+            if (work_yields())
+                return NAN;
         }
     }
     for (size_t m = 0; m < estimator->member_count; m++) {

@@ -93,11 +93,9 @@ static void ask_node(struct http *http, struct MHD_Connection *connection, const
         reply->rest = answer_metrics(node, &status);
         status_free(&status);
     } else if (strcmp(path, "/alerts") == 0) {
-        node_write_alerts(node,
-                          MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND,
-                                                        "history", strlen("history"), NULL,
-                                                        NULL) == MHD_YES,
-                          &reply->text);
+        reply->rest = answer_alerts(
+            node, MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, "history",
+                                                strlen("history"), NULL, NULL) == MHD_YES);
     } else if (why || strcmp(path, "/get") == 0) {
         reply->rest = answer_estimates((struct query){node, .explain = why},
                                        argument(connection, "model"), &error);

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/work.h"
 #include "follow/follow.h"
 #include "node/control.h"
 #include "report/json.h"
@@ -213,7 +214,7 @@ static void consume(struct buffer *input, size_t length)
         buffer_free(input);
 }
 
-/* One line at a time, as with requests, so that others get their turn. No bytes end the input. */
+/* One line. No bytes end the input. */
 static bool take_reading(struct control_client *client)
 {
     struct buffer *input = &client->input;
@@ -285,14 +286,33 @@ static bool is_finished(const struct control_client *client)
     return client->ended && (!client->watching || connection_shows(&client->connection, POLLHUP));
 }
 
+/* As many as there is time for, so that their replies go out in one call. */
+static bool take_readings(struct control_client *client)
+{
+    bool taken = take_reading(client);
+    while (client->scorer && client->input.length && !client->put_off && !work_yields())
+        take_reading(client);
+    return taken;
+}
+
+/* A request is answered in the turn in which it is read, since each turn may wait for others. */
+static bool take_input(struct control_client *client)
+{
+    bool (*take)(struct control_client *) = client->scorer ? take_readings : take_request;
+    if (take(client))
+        return true;
+    if (!receive(client))
+        return false;
+    take(client);
+    return true;
+}
+
 static bool serve(void *owner)
 {
     struct control_client *client = owner;
     bool ready = !client->output.length && !client->promised.length;
     client->put_off = false;
-    bool progress = ready && (client->answer   ? continue_answer(client)
-                              : client->scorer ? take_reading(client) || receive(client)
-                                               : take_request(client) || receive(client));
+    bool progress = ready && (client->answer ? continue_answer(client) : take_input(client));
     TAILQ_REMOVE(&client->server->clients, client, link);
     TAILQ_INSERT_TAIL(&client->server->clients, client, link);
     if (!flush(client) || client->overrun) {

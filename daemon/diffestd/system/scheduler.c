@@ -9,16 +9,20 @@ enum { QUANTUM_LEAST = 32, QUANTUM_FIRST = 512 };
 
 /* Seconds that a lane may have in one turn of the loop. */
 static const double TURN = 0.001;
+/* Seconds after which a reply makes way. Somebody is waiting for it, so a usual one does not. */
+static const double ANSWER_SLICE = 0.01;
 /* Seconds of CPU time that work may take before its first pause. Usual work ends sooner. */
-static const double PATIENCE = 0.008;
+static const double PATIENCE = 0.004;
 
 /* A query within a pause may be long too, and pause in turn. The stack bounds how often. */
 enum { MOST_PAUSES = 4 };
 
 /* Since the loop last polled, or within a pause since that began. */
 struct stretch {
-    double check_at; /* 0 until work_pause() is first called */
+    double began;    /* 0 until the work first asks to pause or to yield */
+    double check_at; /* on the coarse clock */
     double cpu;      /* at the first check, or 0 */
+    bool owed;       /* the last pause held something that a query is waiting for */
 };
 
 struct scheduler {
@@ -31,7 +35,7 @@ struct scheduler {
     struct stretch stretch;
     const void *held[MOST_PAUSES]; /* by the work that is paused, outermost first */
     size_t pauses;
-    bool all_held;
+    bool all_held, answering;
 };
 
 /* In the loop's thread, while pauses are allowed. */
@@ -75,7 +79,10 @@ static void run_queries(struct scheduler *scheduler)
         scheduler_cancel(scheduler, job);
         scheduler_add(scheduler, job);
     }
+    bool answering = scheduler->answering;
+    scheduler->answering = true;
     run_lane(scheduler, LANE_QUERIES);
+    scheduler->answering = answering;
 }
 
 bool scheduler_has_jobs(const struct scheduler *scheduler)
@@ -96,16 +103,29 @@ static void run_turn(uv_check_t *handle)
         uv_idle_stop(scheduler->busy);
 }
 
-/* CPU time takes a system call to read, so the clock says when to look. */
+/* Returns whether it had begun before. */
+static bool begin(struct stretch *stretch)
+{
+    if (stretch->began > 0)
+        return true;
+    stretch->began = clock_now();
+    stretch->check_at = clock_read(CLOCK_MONOTONIC_COARSE) + TURN / 2;
+    return false;
+}
+
+bool work_yields(void)
+{
+    return pausing && begin(&pausing->stretch) &&
+           clock_now() - pausing->stretch.began > (pausing->answering ? ANSWER_SLICE : TURN);
+}
+
+/* CPU time takes a system call to read, so the cheapest clock says when to look. */
 static bool is_long(struct stretch *stretch)
 {
-    double now = clock_now();
-    bool first = stretch->check_at == 0;
-    if (now < stretch->check_at)
+    double now = clock_read(CLOCK_MONOTONIC_COARSE);
+    if (!begin(stretch) || now < stretch->check_at)
         return false;
-    stretch->check_at = now + TURN;
-    if (first)
-        return false;
+    stretch->check_at = now + TURN / 2;
     double cpu = clock_read(CLOCK_THREAD_CPUTIME_ID);
     stretch->cpu = stretch->cpu > 0 ? stretch->cpu : cpu;
     return cpu - stretch->cpu >= PATIENCE;
@@ -114,15 +134,21 @@ static bool is_long(struct stretch *stretch)
 void work_pause(const void *subject)
 {
     struct scheduler *scheduler = pausing;
-    if (!scheduler || scheduler->pauses == MOST_PAUSES || !is_long(&scheduler->stretch))
+    if (!scheduler || scheduler->pauses == MOST_PAUSES ||
+        !((scheduler->stretch.owed && !subject) || is_long(&scheduler->stretch)))
         return;
-    double cpu = scheduler->stretch.cpu;
+    struct stretch stretch = scheduler->stretch;
+    double start = clock_now();
     scheduler->stretch = (struct stretch){0};
     scheduler->held[scheduler->pauses++] = subject;
     scheduler->attend(scheduler->context);
     run_queries(scheduler);
     scheduler->pauses--;
-    scheduler->stretch = (struct stretch){clock_now() + 2 * TURN, cpu};
+    /* Others wait for the paused work to end, so it gets as long as the queries took, in reason. */
+    stretch.check_at =
+        clock_read(CLOCK_MONOTONIC_COARSE) + fmin(clock_now() - start + TURN / 2, 4 * PATIENCE);
+    stretch.owed = subject && !TAILQ_EMPTY(&scheduler->lanes[LANE_LATER]);
+    scheduler->stretch = stretch;
 }
 
 bool work_paused(void)

@@ -1,8 +1,9 @@
 /* Shares the loop between clients and files. Work is done in short slices, in turn, and the loop
  * polls again after a millisecond of each lane, so no flood keeps a query waiting.
  *
- * Work that cannot be cut short, such as a mixture's fit, calls work_pause() of base/work.h. Once
- * it has taken a few milliseconds, the lane of queries runs within those calls. */
+ * A step of the node ends its slice when work_yields() of base/work.h says so. Work that cannot be
+ * cut short, such as a mixture's fit, calls work_pause(). Once it has taken a few milliseconds, the
+ * lane of queries runs within those calls. */
 #ifndef DIFFESTD_SYSTEM_SCHEDULER_H
 #define DIFFESTD_SYSTEM_SCHEDULER_H
 

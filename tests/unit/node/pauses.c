@@ -1,9 +1,10 @@
-/* Long replies come in pieces, and long work pauses for queries. */
+/* Long replies come in pieces, steps come in slices, and long work pauses for queries. */
 #include "cluster.h"
 #include "every_model.h"
 
 #include "base/memory.h"
 #include "base/work.h"
+#include "node/internal.h"
 #include "report/json.h"
 
 #include <stdlib.h>
@@ -90,7 +91,14 @@ static struct {
     uint64_t settled; /* lines whose feeding has returned */
     const void *subject;
     bool paused;
+    bool slicing;
+    size_t work; /* pauses so far, which go with the work done */
 } pauses;
+
+bool work_yields(void)
+{
+    return pauses.slicing;
+}
 
 bool work_paused(void)
 {
@@ -118,6 +126,7 @@ static bool ask_in_pause(const char *line)
 
 void work_pause(const void *subject)
 {
+    pauses.work++;
     if (!pauses.host || pauses.paused || pauses.calls++ % pauses.every)
         return;
     pauses.paused = true;
@@ -177,10 +186,166 @@ START_TEST(queries_in_pauses_change_nothing_and_wait_only_for_the_model_in_hand)
 }
 END_TEST
 
+/* Ticks until nothing is due at the cluster's time, with a request after each tick. Returns the
+ * most work that one of them did. */
+static size_t tick_in_slices(struct cluster_host *host, const char *request)
+{
+    size_t most = 0;
+    while (node_deadline(host->node) <= host->cluster->now) {
+        pauses.work = 0;
+        node_tick(host->node, host->cluster->now);
+        most = pauses.work > most ? pauses.work : most;
+        host->ticks++;
+        if (request)
+            host_ask(host, request);
+    }
+    return most;
+}
+
+static const char *const SLICED[] = {
+    "models: {a: {type: normal, fields: [x], by: id}, b: {type: normal, fields: [x], by: id}}",
+    "models: {a: {type: normal, fields: [x], by: id, combine: diffusion, window: 2,"
+    " parameters: {mean: {tolerance: 1}, covariance: {tolerance: 1}}}}"};
+
+static struct cluster_host *add_sliced(struct cluster *cluster, int which)
+{
+    struct cluster_host *host = cluster_add(cluster, "n", SLICED[which]);
+    struct random random = {5};
+    struct buffer lines = {0};
+    for (int i = 0, units = which ? 40 : UNITS; i < 32 * units; i++)
+        buffer_format(&lines, "{\"id\":\"u%d\",\"x\":%.3f}\n", i % units,
+                      random_normal(&random) + 9 * !(i % units));
+    host_feed(host, lines.data);
+    buffer_free(&lines);
+    return host;
+}
+
+START_TEST(a_step_in_slices_does_a_part_in_each_and_ends_as_a_whole_one_does)
+{
+    size_t most[2] = {0};
+    char *told[2];
+    struct buffer saved[2] = {0};
+    for (int sliced = 0; sliced < 2; sliced++) {
+        struct cluster *cluster = cluster_new(1);
+        struct cluster_host *host = add_sliced(cluster, _i);
+        pauses.slicing = sliced;
+        most[sliced] = tick_in_slices(host, NULL);
+        for (int second = 0; second < 10; second++) {
+            cluster->now++;
+            tick_in_slices(host, "{'command':'get','model':'a/u1'}");
+        }
+        pauses.slicing = false;
+        char *events = cJSON_PrintUnformatted(host->events),
+             *why = cJSON_PrintUnformatted(host_ask(host, "{'command':'why','model':'a/u2'}"));
+        told[sliced] = memory_format("%s%s", events, why);
+        node_save(host->node, NULL, &saved[sliced]);
+        free(events);
+        free(why);
+        cluster_free(cluster);
+    }
+    ck_assert_uint_lt(3 * most[1], most[0]);
+    ck_assert(!strcmp(told[0], told[1]));
+    ck_assert(saved[0].length == saved[1].length &&
+              !memcmp(saved[0].data, saved[1].data, saved[0].length));
+    for (int i = 0; i < 2; i++) {
+        free(told[i]);
+        buffer_free(&saved[i]);
+    }
+}
+END_TEST
+
+START_TEST(a_step_outlasts_what_happens_between_its_slices)
+{
+    enum { ROWS, EVICTION, RESET, RELOAD };
+    struct cluster *cluster = cluster_new(1);
+    struct cluster_host *host = add_sliced(cluster, 0);
+    pauses.slicing = true;
+    /* Each instance is summed up in a slice, and then the first circle is regrouped. */
+    for (int i = 0; i <= UNITS; i++)
+        node_tick(host->node, cluster->now);
+    ck_assert(node_deadline(host->node) <= cluster->now && !node_settled(host->node));
+    struct error error;
+    if (_i == RELOAD)
+        host_reload(host, "models: {b: {type: normal, fields: [x], by: id}}");
+    else if (_i != ROWS)
+        ck_assert(node_reset(host->node, _i == RESET ? "a" : "a/u7", cluster->now, &error));
+    host_feed_normal(host, "\"id\":\"new\",", "x", 0, 40);
+    ck_assert_double_eq(host_get(host, "b/new observations"), 40);
+    tick_in_slices(host, NULL);
+    pauses.slicing = false;
+    cluster_settle(cluster);
+    const cJSON *models = item_at(host_ask(host, "{'command':'get'}"), "models");
+    ck_assert_str_eq(text_at(models, "b/u0 parameters mean not_shared n/u7"), "differs");
+    ck_assert_int_gt(cJSON_GetArraySize(item_at(models, "b/new parameters mean shared_with")), 0);
+    cluster_free(cluster);
+}
+END_TEST
+
+START_TEST(the_history_of_a_signal_is_closed_in_slices)
+{
+    enum { SENSORS = 8, PERIODS = 600 };
+    struct cluster *cluster = cluster_new(1);
+    struct cluster_host *host =
+        cluster_add(cluster, "n", "models: {s: {type: signal, fields: [x], by: id, period: 1m}}");
+    struct line_settings timed = {.time = {.items = (char *[]){"t"}, .count = 1}};
+    struct stream *stream = stream_new(node_router(host->node), &timed, NULL);
+    struct buffer lines = {0};
+    for (int i = 0; i < SENSORS * PERIODS; i++)
+        buffer_format(&lines, "{\"id\":%d,\"t\":%d,\"x\":%d}\n", i % SENSORS,
+                      1500000000 + i / SENSORS * 60, i % 7);
+    node_set_calendar(host->node, 1.7e9, cluster->now);
+    stream_feed(stream, lines.data, lines.length);
+    stream_free(stream);
+    pauses.slicing = true;
+    node_tick(host->node, cluster->now += 30);
+    double first = host_get(host, "s/0 observations");
+    ck_assert(first > 0 && first < 0.5 * PERIODS);
+    tick_in_slices(host, NULL);
+    pauses.slicing = false;
+    ck_assert_double_eq(host_get(host, "s/0 observations"), PERIODS);
+    buffer_free(&lines);
+    cluster_free(cluster);
+}
+END_TEST
+
+START_TEST(many_alerts_come_in_pieces_as_they_stood_when_asked_for)
+{
+    enum { ALERTS = 3000 };
+    struct cluster *cluster = cluster_new(1);
+    struct node *node = cluster_add(cluster, "n", TWO_MODELS)->node;
+    node->book.listener = NULL;
+    for (int i = 0; i < ALERTS; i++) {
+        char *unit = memory_format("u%04d", i);
+        book_raise(&node->book, &(struct alert){{"n", "a", unit}, ALERT_SILENT, .message = "gone"});
+        free(unit);
+    }
+    struct buffer whole = {0}, text = {0}, piece = {0};
+    node_write_alerts(node, false, &whole);
+    struct answer *answer = answer_alerts(node, false);
+    book_free(&node->book);
+    for (enum answer_state state = ANSWER_MORE; state != ANSWER_DONE; buffer_clear(&piece)) {
+        state = answer_continue(answer, 0, &piece);
+        ck_assert_uint_lt(piece.length, whole.length);
+        buffer_append(&text, piece.data, piece.length);
+    }
+    ck_assert(!strcmp(text.data, whole.data));
+    answer_free(answer);
+    buffer_free(&whole);
+    buffer_free(&text);
+    buffer_free(&piece);
+    cluster_free(cluster);
+}
+END_TEST
+
 TCase *pause_cases(void)
 {
     TCase *cases = tcase_create("pauses");
     tcase_add_loop_test(cases, a_reply_outlasts_what_happens_between_its_pieces, 0, 4);
     tcase_add_test(cases, queries_in_pauses_change_nothing_and_wait_only_for_the_model_in_hand);
+    tcase_add_loop_test(cases, a_step_in_slices_does_a_part_in_each_and_ends_as_a_whole_one_does, 0,
+                        2);
+    tcase_add_loop_test(cases, a_step_outlasts_what_happens_between_its_slices, 0, 4);
+    tcase_add_test(cases, the_history_of_a_signal_is_closed_in_slices);
+    tcase_add_test(cases, many_alerts_come_in_pieces_as_they_stood_when_asked_for);
     return cases;
 }
