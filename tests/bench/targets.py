@@ -21,6 +21,7 @@ import numpy as np
 import peers
 import rig
 import sharing
+import traffic
 import workload
 from brokers import MOSQUITTO, Broker
 from peers import Peer
@@ -373,6 +374,15 @@ def simulated() -> Iterator[Row]:
               f"15 nodes: {figure(few['RMSE'])}", figure(ratio), "no higher", ratio <= 1)
 
 
+def data_use() -> Iterator[Row]:
+    work = f"a day of {traffic.NODES} nodes"
+    mean = traffic.hourly_signal()
+    yield Row(f"{work}, hourly signal, a node", f"{mean:.2f} MB", target="under 3 MB", met=mean < 3)
+    mean, busiest = traffic.mixtures()
+    yield Row(f"{work}, mixtures, the busiest", f"{busiest:.1f} MB", f"the mean: {mean:.1f} MB",
+              target="under 12.5 MB", met=busiest < 12.5)
+
+
 def hundred() -> Iterator[Row]:
     test = harness.ROOT / "tests/system/test_gossip.py::test_a_change_crosses_a_hundred_daemons"
     done = subprocess.run([sys.executable, "-B", "-m", "pytest", "-qs", "-p", "no:cacheprovider",
@@ -388,4 +398,4 @@ def hundred() -> Iterator[Row]:
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
     mixture, ingest, periods, corrected, instances, signals, regression, writes, latency, memory,
-    idle, simulated, hundred]
+    idle, simulated, data_use, hundred]

@@ -4,9 +4,7 @@ Usage: results.py DIFFEST_SIM [PART...]
 """
 
 import json
-import math
 import os
-import random
 import re
 import subprocess
 import sys
@@ -216,38 +214,16 @@ def bad_network() -> dict[str, str]:
     ])}
 
 
-def signal_bytes(nodes: int) -> float:
-    """What a node with one unit sends in a day. Readings come every five minutes, since `replay`
-    would cut longer silences short, and their heartbeats with them."""
-    config = {"inputs": [{"file": "*.csv", "time": "time"}],
-              "models": {"air": {"type": "signal", "fields": ["celsius"], "period": "1h"}}}
-    draw = random.Random(1)
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "config").write_text(json.dumps(config))
-        logs = {f"roof-{node}": Path(folder, f"{node}.csv") for node in range(nodes)}
-        for log in logs.values():
-            log.write_text("time,celsius\n" + "".join(
-                f"{1767225600 + t},{draw.gauss(15 + 5 * math.sin(t / 86400 * math.tau), 0.3):.2f}\n"
-                for t in range(0, 86401, 300)))
-        output = subprocess.check_output(
-            [sys.argv[1], "replay", "--json", "--topology", "geometric", "--config",
-             f"{folder}/config", *(f"{name}={log}" for name, log in logs.items())])
-    return float(json.loads(output)["bytes_sent"]) / nodes
-
-
 def traffic() -> dict[str, str]:
     def row(label: str, rule: str, **keys: Any) -> list[str]:
         sent = play("paper-vi-b", rule, runs=1, checkpoints=1, **keys).rules[rule]
         return [label, rule, *(f"{sent[key] / 1e6:.1f}"
                                for key in ("bytes_per_node", "busiest_node_bytes"))]
 
-    slow: dict[str, Any] = {"readings": 1440, "period": "1m"}
     return {"traffic": markdown(["One day of", "Rule", "MB per node", "Busiest node"], [
         row("15 nodes, a reading a second", "diffusion", readings=86400),
         row("15 nodes, a reading a second", "pool", readings=86400),
-        row("15 nodes, a reading a minute", "pool", **slow),
-        row("200 nodes, a reading a minute", "pool", nodes=200, topology="geometric", **slow),
-        ["200 nodes, an hourly `signal`", "pool", f"{signal_bytes(200) / 1e6:.1f}", "-"],
+        row("15 nodes, a reading a minute", "pool", readings=1440, period="1m"),
     ])}
 
 
