@@ -30,6 +30,8 @@ struct answer {
     struct metrics *metrics;  /* or NULL */
     struct alert_list alerts; /* copies, each freed once it is written; with no `node` if unused */
     size_t written;
+    void (*visit)(void *context, const struct instance_result *result); /* or NULL */
+    void *context;
 };
 
 static void roll_add(struct roll *roll, const char *name)
@@ -91,6 +93,16 @@ struct answer *answer_alerts(const struct node *node, bool history)
     answer->alerts = node_alerts(node, history);
     for (size_t i = 0; i < answer->alerts.count; i++)
         answer->alerts.items[i] = alert_copy(answer->alerts.items[i]);
+    return answer;
+}
+
+struct answer *answer_visit(const struct node *node,
+                            void (*visit)(void *context, const struct instance_result *result),
+                            void *context)
+{
+    struct answer *answer = answer_new((struct query){.node = node});
+    answer->visit = visit;
+    answer->context = context;
     return answer;
 }
 
@@ -181,7 +193,9 @@ static void open_reply(struct answer *answer, struct buffer *out)
 
 static void take(struct answer *answer, const struct instance_result *result, struct buffer *out)
 {
-    if (answer->metrics) {
+    if (answer->visit) {
+        answer->visit(answer->context, result);
+    } else if (answer->metrics) {
         metrics_add_instance(answer->metrics, result);
     } else if (!answer->searching) {
         open_reply(answer, out);
@@ -203,7 +217,7 @@ static enum answer_state finish(struct answer *answer, struct buffer *out)
         error_set(&error, "no evidence from \"%s\" to compare with; `peers` lists the known nodes",
                   answer->other);
         report_error(out, error.text);
-    } else {
+    } else if (!answer->visit) {
         open_reply(answer, out);
         buffer_text(out, "}}");
     }

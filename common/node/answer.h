@@ -13,6 +13,10 @@ struct answer *answer_estimates(struct query query, const char *name, struct err
 struct answer *answer_alerts(const struct node *node, bool history);
 /* To /metrics. */
 struct answer *answer_metrics(const struct node *node, const struct node_status *status);
+/* Of no text: each piece shows some more of the instances to `visit`. */
+struct answer *answer_visit(const struct node *node,
+                            void (*visit)(void *context, const struct instance_result *result),
+                            void *context);
 void answer_free(struct answer *answer);
 
 enum answer_state {

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "mqtt/discovery.h"
 #include "mqtt/topic.h"
-#include "node/query.h"
+#include "node/answer.h"
 #include "output/losses.h"
 #include "report/json.h"
 #include "report/rows.h"
@@ -26,6 +26,7 @@ struct publisher {
     uv_timer_t *estimates_timer, *alerts_timer, *queue_timer;
     struct buffer queue; /* for each reading its topic and payload, each with a NUL */
     size_t first;
+    struct answer *round; /* the estimates that are yet to be sent, or NULL */
     uint64_t published, dropped;
     struct losses losses;
 };
@@ -57,16 +58,29 @@ static void publish(struct publisher *publisher, const char *kind, const char *n
     free(topic);
 }
 
+static void publish_estimates(void *publisher, const struct instance_result *result)
+{
+    struct buffer json = {0};
+    report_estimates(&json, NULL, result);
+    publish(publisher, "estimates", result->name, json.data);
+    buffer_free(&json);
+}
+
+static void end_round(struct publisher *publisher)
+{
+    answer_free(publisher->round);
+    publisher->round = NULL;
+}
+
 static void on_estimates_due(uv_timer_t *timer)
 {
     struct publisher *publisher = timer->data;
-    struct query query = {.node = publisher->node, .now = clock_now()};
-    for (struct instance_result *result; (result = query_next(&query)); result_free(result)) {
-        struct buffer json = {0};
-        report_estimates(&json, NULL, result);
-        publish(publisher, "estimates", result->name, json.data);
-        buffer_free(&json);
-    }
+    if (!publisher->round)
+        publisher->round = answer_visit(publisher->node, publish_estimates, publisher);
+    if (answer_continue(publisher->round, clock_now(), &(struct buffer){0}) == ANSWER_DONE)
+        end_round(publisher);
+    else
+        uv_timer_start(timer, on_estimates_due, DRAIN_MILLISECONDS, publisher->interval);
 }
 
 /* Counts and sizes change with no event, so the list is also sent at each interval. */
@@ -170,6 +184,7 @@ void publisher_free(struct publisher *publisher)
         return;
     if (publisher->link)
         on_queue_due(publisher->queue_timer);
+    end_round(publisher);
     handle_close(publisher->estimates_timer);
     handle_close(publisher->alerts_timer);
     handle_close(publisher->queue_timer);
@@ -190,6 +205,7 @@ void publisher_set_link(struct publisher *publisher, struct mqtt_link *link)
 {
     publisher->link = link;
     if (!link) {
+        end_round(publisher);
         uv_timer_stop(publisher->estimates_timer);
         uv_timer_stop(publisher->alerts_timer);
         uv_timer_stop(publisher->queue_timer);

@@ -75,9 +75,15 @@ static void run_lane(struct scheduler *scheduler, enum lane lane)
 
 static void run_queries(struct scheduler *scheduler)
 {
-    for (struct job *job; (job = TAILQ_FIRST(&scheduler->lanes[LANE_LATER]));) {
+    struct job *job, *first = TAILQ_FIRST(&scheduler->lanes[LANE_QUERIES]);
+    while ((job = TAILQ_FIRST(&scheduler->lanes[LANE_LATER]))) {
         scheduler_cancel(scheduler, job);
         scheduler_add(scheduler, job);
+        /* Once nothing is in their way, those that have waited go first. */
+        if (first && !scheduler->pauses) {
+            TAILQ_REMOVE(&scheduler->lanes[LANE_QUERIES], job, link);
+            TAILQ_INSERT_BEFORE(first, job, link);
+        }
     }
     bool answering = scheduler->answering;
     scheduler->answering = true;
