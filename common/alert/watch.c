@@ -28,6 +28,11 @@ struct watch *watch_new(const struct watch_setup *setup)
     return watch;
 }
 
+void watch_set_context(struct watch *watch, const void *context)
+{
+    watch->context = context;
+}
+
 static void free_unit(const struct watch *watch, struct watched *unit)
 {
     habit_clear(&unit->gaps);

@@ -26,6 +26,8 @@ struct watch_setup {
 };
 
 struct watch *watch_new(const struct watch_setup *setup);
+/* Replaces the setup's. */
+void watch_set_context(struct watch *watch, const void *context);
 /* Leaves its alerts in the book. Takes NULL. */
 void watch_free(struct watch *watch);
 

@@ -21,14 +21,21 @@ bool rule_blends(const struct model_spec *spec)
     return COMBINERS[spec->rule]->blends;
 }
 
+static void take_spec(struct estimator *estimator, const struct model_spec *spec)
+{
+    evidence_release(estimator->shape);
+    evidence_release(estimator->prior);
+    estimator->spec = spec;
+    estimator->shape = model_shape(spec, model_most_components(spec));
+    estimator->prior = prior_new(spec, estimator->shape->components);
+}
+
 struct estimator *estimator_new(const struct model_spec *spec, const char *node)
 {
     struct estimator *estimator = memory_new(1, sizeof *estimator);
-    estimator->spec = spec;
     estimator->rule = COMBINERS[spec->rule];
     estimator->node = memory_text(node);
-    estimator->shape = model_shape(spec, model_most_components(spec));
-    estimator->prior = prior_new(spec, estimator->shape->components);
+    take_spec(estimator, spec);
     estimator->interval = 1;
     return estimator;
 }
@@ -124,23 +131,31 @@ static struct member *find_record(const struct estimator *estimator, const char 
     return NULL;
 }
 
+/* Makes an instance that has no rows, and no company but itself. */
+static void instance_open(struct instance *instance, struct estimator *estimator, size_t member)
+{
+    *instance = (struct instance){
+        .estimator = estimator,
+        .member = member,
+        .company = memory_copy(&(uint32_t){(uint32_t)member}, 1, sizeof(uint32_t)),
+        .company_count = 1,
+        .admissions = estimator->admissions,
+        .verdicts_due = INFINITY};
+    estimator->members[member].instance = instance;
+    estimator->members[member].evidence = NULL;
+    size_t components = estimator->spec->components ? estimator->spec->components : 1;
+    instance_reshape(instance, estimator->shape->components ? components : 0);
+    estimator->rule->open(instance);
+}
+
 struct instance *instance_new(struct estimator *estimator, const char *value)
 {
     estimator_drop_preview(estimator);
     struct instance *instance = memory_new(1, sizeof *instance);
     struct member *member =
         add_member(estimator, true, estimator->node, estimator->spec->name, value);
-    instance->estimator = estimator;
-    instance->member = (size_t)(member - estimator->members);
-    instance->verdicts_due = INFINITY;
-    instance->company = memory_copy(&(uint32_t){(uint32_t)instance->member}, 1, sizeof(uint32_t));
-    instance->company_count = 1;
-    instance->admissions = estimator->admissions;
-    member->instance = instance;
     estimator->instances++;
-    size_t components = estimator->spec->components ? estimator->spec->components : 1;
-    instance_reshape(instance, estimator->shape->components ? components : 0);
-    estimator->rule->open(instance);
+    instance_open(instance, estimator, (size_t)(member - estimator->members));
     return instance;
 }
 
@@ -239,15 +254,22 @@ bool instance_publish(struct instance *instance, struct buffer *body)
     return true;
 }
 
+static bool is_usable(const struct estimator *estimator, const struct evidence *evidence,
+                      enum hearing *hearing, struct error *mismatch)
+{
+    struct match matches[LIMIT_FACTORS];
+    *hearing = match_evidence(estimator->shape, evidence, matches, mismatch);
+    bool usable = *hearing == HEARING_USED;
+    for (size_t b = 0; b < estimator->shape->block_count; b++)
+        usable |= matches[b].block != NULL;
+    return usable;
+}
+
 enum hearing estimator_hear(struct estimator *estimator, const struct source *source, double now,
                             struct error *mismatch)
 {
-    struct match matches[LIMIT_FACTORS];
-    enum hearing hearing = match_evidence(estimator->shape, source->evidence, matches, mismatch);
-    bool usable = hearing == HEARING_USED;
-    for (size_t b = 0; b < estimator->shape->block_count; b++)
-        usable |= matches[b].block != NULL;
-    if (!usable) {
+    enum hearing hearing;
+    if (!is_usable(estimator, source->evidence, &hearing, mismatch)) {
         estimator_forget(estimator, source->node, source->model, source->instance);
         return hearing;
     }
@@ -262,6 +284,7 @@ enum hearing estimator_hear(struct estimator *estimator, const struct source *so
     member->heard_at_rows = estimator->rows;
     member->arrival = ++estimator->arrivals;
     member->degree = source->degree;
+    member->doubted = false;
     estimator->now = now;
     members_changed(estimator);
     return hearing;
@@ -281,55 +304,74 @@ bool estimator_uses(const struct estimator *estimator, const char *node, const c
     return find_record(estimator, node, model, instance);
 }
 
-/* Each member's place in the old estimator, or SIZE_MAX. They mostly lie in the same order. */
-static size_t *find_twins(const struct estimator *estimator, const struct estimator *old)
+void estimator_doubt_records(struct estimator *estimator)
 {
-    size_t *twins = memory_new(estimator->member_count, sizeof *twins), next = 0;
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        const struct member *member = &estimator->members[m];
-        twins[m] = SIZE_MAX;
-        for (size_t i = 0; member->name && twins[m] == SIZE_MAX && i < old->member_count; i++) {
-            if (is_member(&old->members[next], member->instance, member->node, member->model,
-                          member->value))
-                twins[m] = next;
-            next = (next + 1) % old->member_count;
-        }
-    }
-    return twins;
-}
-
-/* The instance whose verdicts this one takes over, or NULL. */
-static const struct instance *forebear(const struct instance *heir, const struct estimator *old,
-                                       size_t twin)
-{
-    const struct instance *from = heir && twin != SIZE_MAX ? old->members[twin].instance : NULL;
-    return from && heir->model.rows && heir->model.rows == from->model.rows ? from : NULL;
-}
-
-void estimator_inherit(struct estimator *estimator, const struct estimator *old)
-{
-    if (estimator->spec->type != old->spec->type || estimator->spec->rule != old->spec->rule)
-        return;
-    size_t *twins = find_twins(estimator, old);
-    /* A mixture learns here how many components it has. */
     for (size_t m = 0; m < estimator->member_count; m++)
-        if (forebear(estimator->members[m].instance, old, twins[m]))
-            prepare(estimator->members[m].instance);
-    for (size_t m = 0; m < estimator->member_count; m++) {
-        struct instance *heir = estimator->members[m].instance;
-        const struct instance *from = forebear(heir, old, twins[m]);
-        if (!from || heir->own->block_count != from->own->block_count)
-            continue;
-        work_pause(estimator->spec);
-        circles_introduce(heir);
-        for (size_t i = 0; i < heir->company_count; i++) {
-            const struct relation *known = instance_relation_to(from, twins[heir->company[i]], 0);
-            if (known)
-                memcpy(instance_relation(heir, i, 0), known,
-                       heir->own->block_count * sizeof *known);
-        }
+        estimator->members[m].doubted =
+            estimator->members[m].name && !estimator->members[m].instance;
+}
+
+void estimator_forget_doubted(struct estimator *estimator)
+{
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (estimator->members[m].doubted)
+            remove_member(estimator, &estimator->members[m]);
+}
+
+static bool instance_renew(struct instance *instance, const size_t *from)
+{
+    struct estimator *estimator = instance->estimator;
+    struct buffer saved = {0};
+    model_archive(&instance->model, &(struct archive){.out = &saved, .subject = estimator->spec});
+    estimator->rule->close(instance);
+    struct instance old = *instance;
+    size_t blocks = old.own->block_count;
+    instance->company = NULL;
+    instance->relations = NULL;
+    instance_clear(instance);
+
+    instance_open(instance, estimator, old.member);
+    struct archive archive = {.in = saved.data, .left = saved.length};
+    model_archive(&instance->model, &archive);
+    buffer_free(&saved);
+    if (!archive.failed)
+        model_reorder(&instance->model, from);
+    /* A mixture learns here how many components it has. */
+    if (!archive.failed && instance->own->components && instance->model.rows)
+        prepare(instance);
+    if (has_company(estimator) && instance->own->block_count == blocks) {
+        free(instance->company);
+        free(instance->relations);
+        instance->company = old.company;
+        instance->company_count = old.company_count;
+        instance->admissions = old.admissions;
+        instance->relations = old.relations;
+    } else {
+        free(old.company);
+        free(old.relations);
     }
-    free(twins);
+    return !archive.failed && !archive.left;
+}
+
+bool estimator_renew(struct estimator *estimator, const struct model_spec *spec, const size_t *from)
+{
+    estimator_drop_preview(estimator);
+    circles_drop(estimator);
+    take_spec(estimator, spec);
+    for (size_t m = 0; m < estimator->member_count; m++) {
+        struct member *member = &estimator->members[m];
+        enum hearing hearing;
+        struct error unused;
+        if (member->name && !member->instance &&
+            !is_usable(estimator, member->evidence, &hearing, &unused))
+            remove_member(estimator, member);
+    }
+    bool whole = true;
+    for (size_t m = 0; m < estimator->member_count; m++)
+        if (estimator->members[m].instance)
+            whole &= instance_renew(estimator->members[m].instance, from);
+    members_changed(estimator);
+    return whole;
 }
 
 double estimator_step(struct estimator *estimator, struct step *step)

@@ -80,9 +80,14 @@ void estimator_forget(struct estimator *estimator, const char *node, const char 
 bool estimator_uses(const struct estimator *estimator, const char *node, const char *model,
                     const char *instance);
 
-/* Takes over the verdicts of the estimator that this one replaces at a reload. Call it once the
- * instances are loaded and the records heard again. */
-void estimator_inherit(struct estimator *estimator, const struct estimator *old);
+/* At a reload the records are offered again between these two calls. The rest are dropped. */
+void estimator_doubt_records(struct estimator *estimator);
+void estimator_forget_doubted(struct estimator *estimator);
+
+/* Goes on under another spec that its evidence fits; `from` is of order_fits(). Each instance is
+ * saved and loaded in its place, and keeps its verdicts. Returns false if one could not be. */
+bool estimator_renew(struct estimator *estimator, const struct model_spec *spec,
+                     const size_t *from);
 
 /* A parameter of one of this node's instances joined or left a group. */
 struct group_event {

@@ -52,7 +52,7 @@ void instance_reshape(struct instance *instance, size_t components)
     instance->alone = instance->estimator->rule->blends ? NULL : estimates_new(own);
 }
 
-void instance_release(struct instance *instance)
+void instance_clear(struct instance *instance)
 {
     evidence_release(instance->own);
     evidence_release(instance->prior);
@@ -61,6 +61,11 @@ void instance_release(struct instance *instance)
     free(instance->relations);
     free(instance->company);
     free(instance->moments);
+}
+
+void instance_release(struct instance *instance)
+{
+    instance_clear(instance);
     free(instance);
 }
 

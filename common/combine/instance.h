@@ -18,6 +18,7 @@ struct member {
     uint64_t arrival;
     uint64_t admission; /* the estimator's `admissions` when it took this place */
     unsigned degree;
+    bool doubted; /* see estimator_doubt_records() */
 };
 
 /* How one of an instance's parameters stands to a member's. Zeroed, nothing is known. */
@@ -151,7 +152,8 @@ static inline struct relation *instance_relation(const struct instance *instance
 }
 /* To the member at a place of the estimator; NULL if that is not of the company. */
 struct relation *instance_relation_to(const struct instance *instance, size_t member, size_t block);
-/* Frees what an instance and its preview both own. */
+/* Frees what an instance and its preview both own, and with the second the struct too. */
+void instance_clear(struct instance *instance);
 void instance_release(struct instance *instance);
 
 void traits_free(struct trait_survey *survey);

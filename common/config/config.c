@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include "base/digest.h"
 #include "base/limits.h"
 #include "config/sections.h"
 #include "config/value.h"
@@ -22,7 +23,8 @@ static bool read_node(const struct tree *tree, struct config *config, struct err
             (config_name_check(config->node, error) || tree_fail(tree, error, "%s", error->text)));
 }
 
-static bool read_models(const struct tree *tree, struct config *config, struct error *error)
+static bool read_models(const struct tree *tree, const struct tree *fields, struct config *config,
+                        struct error *error)
 {
     if (tree->kind == TREE_EMPTY)
         return tree_fail_key(tree, error,
@@ -37,6 +39,11 @@ static bool read_models(const struct tree *tree, struct config *config, struct e
         if (!config_model_read(model, &config->models[i], error) ||
             !config_recipe_read(model, config, &config->models[i], error))
             return false;
+        struct buffer written = {0};
+        tree_spell(model, &written);
+        tree_spell(config->models[i].recipe ? fields : NULL, &written);
+        config->models[i].written = digest_of(written.data, written.length);
+        buffer_free(&written);
     }
     return config->models != NULL;
 }
@@ -62,7 +69,7 @@ struct config *config_read(const struct tree *root, struct error *error)
         config_fields_read(tree_get(root, "fields"), config, error) &&
         config_derived_read(tree_get(root, "fields"), config, error) &&
         value_require(root, "models", error) &&
-        read_models(tree_get(root, "models"), config, error) &&
+        read_models(tree_get(root, "models"), tree_get(root, "fields"), config, error) &&
         config_outputs_read(tree_get(root, "outputs"), config, error) &&
         config_notify_read(tree_get(root, "notify"), &config->notify, error) &&
         config_gossip_read(tree_get(root, "gossip"), &config->gossip, error))
@@ -83,8 +90,19 @@ struct config *config_parse(const char *text, size_t length, const char *file, s
     return config;
 }
 
+struct config *config_share(const struct config *config)
+{
+    struct config *shared = (struct config *)config;
+    shared->sharers++;
+    return shared;
+}
+
 void config_free(struct config *config)
 {
+    if (config && config->sharers) {
+        config->sharers--;
+        return;
+    }
     /* The arena holds the configuration itself. */
     struct arena arena = config ? config->arena : (struct arena){0};
     arena_free(&arena);

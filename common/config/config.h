@@ -83,12 +83,15 @@ struct config {
     struct names notify; /* a program and its arguments, and then NULL; empty: none */
     struct gossip_config gossip;
     struct arena arena;
+    size_t sharers;
 };
 
 /* Returns NULL on error, which reads "FILE:LINE:COLUMN: cause". The result borrows nothing.
  * Text longer than LIMIT_CONFIG_BYTES is refused, so a caller reads at most one byte more. */
 struct config *config_parse(const char *text, size_t length, const char *file, struct error *error);
 void config_free(struct config *config);
+/* Makes it last until one more config_free(). */
+struct config *config_share(const struct config *config);
 /* The same from a tree, whose arena owns the result. */
 struct config *config_read(const struct tree *root, struct error *error);
 

@@ -16,6 +16,17 @@ const struct tree *tree_get(const struct tree *map, const char *key)
     return NULL;
 }
 
+void tree_spell(const struct tree *tree, struct buffer *out)
+{
+    if (!tree)
+        return;
+    const char *key = tree->key ? tree->key : "";
+    buffer_format(out, "%d %d %zu %zu:%s%zu:%s", tree->kind, tree->quoted, tree->count, strlen(key),
+                  key, strlen(tree->text), tree->text);
+    for (size_t i = 0; i < tree->count; i++)
+        tree_spell(tree->items[i], out);
+}
+
 bool tree_locate(struct tree_place place, struct error *error)
 {
     error_prefix(error, "%s:%u:%u", place.file, place.line, place.column);

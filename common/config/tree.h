@@ -5,6 +5,7 @@
 #define CONFIG_TREE_H
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 #include <stddef.h>
@@ -34,6 +35,9 @@ struct tree *tree_parse(struct arena *nodes, struct arena *values, const char *t
 
 /* The value under a key; NULL if there is none, or if `map` is NULL or no mapping. */
 const struct tree *tree_get(const struct tree *map, const char *key);
+
+/* Appends a text that two trees share only if they hold the same. Takes NULL. */
+void tree_spell(const struct tree *tree, struct buffer *out);
 
 /* Puts the place before the message, and returns false. */
 bool tree_locate(struct tree_place place, struct error *error);

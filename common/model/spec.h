@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "family/prior.h"
 
+#include <stdint.h>
+
 struct model_type;
 struct recipe;
 
@@ -66,6 +68,7 @@ struct model_spec {
     char *derivation;            /* the recipe and the period, as text for the fingerprint */
     struct parameter_spec *parameters;
     size_t parameter_count;
+    uint64_t written; /* a digest of all the settings that it was read from */
 };
 
 /* The types, in the order of the manual; NULL past the last. */

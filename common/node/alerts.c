@@ -131,9 +131,12 @@ void alerts_watch(struct configured *model, struct row_sink *sink)
     for (size_t i = 0; i < count; i++)
         fields[i] = model_row_field(model->spec, i);
     model->compared = node->now;
-    model->watch =
-        watch_new(&(struct watch_setup){&node->book, node->name, model->spec->name, fields, count,
-                                        model->spec->response, model->signal, has_place, model});
+    if (model->watch)
+        watch_set_context(model->watch, model);
+    else
+        model->watch = watch_new(&(struct watch_setup){&node->book, node->name, model->spec->name,
+                                                       fields, count, model->spec->response,
+                                                       model->signal, has_place, model});
     model->traces = node->traces ? traces_open(node->traces, model->spec) : NULL;
     sink->glimpse = on_reading;
     sink->onlooker = model;
@@ -159,6 +162,8 @@ static void save_watch(const void *context, struct archive *archive)
 void alerts_save_watches(const struct node *node, struct archive *archive)
 {
     for (size_t i = 0; i < node->model_count; i++) {
+        if (!node->models[i].watch) /* it has moved on, in a reload */
+            continue;
         char *key = watch_key(node->models[i].spec);
         archive_text(archive, &key);
         archive_save_part(archive, save_watch, &node->models[i]);

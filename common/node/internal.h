@@ -27,6 +27,8 @@ struct publication {
 struct configured {
     struct node *node;
     const struct model_spec *spec;
+    struct config *config; /* an earlier one that holds the spec, or NULL */
+    enum { FATE_OPEN, FATE_UNCHANGED, FATE_RENEWED, FATE_SHELVED } fate; /* during a reload */
     struct estimator *estimator;
     struct units *units;
     bool resumed, redefined;     /* it found evidence that fits; it left some that does not */
@@ -151,6 +153,8 @@ void mismatch_remove(const struct configured *model, const struct source *source
 extern const struct gossip_kind signal_kind;
 /* Gives the model a new one. */
 void signals_start(struct configured *model);
+/* Tells the one that it has of a new spec and a new address. */
+void signals_resume(struct configured *model);
 /* Has the sink, whose onlooker is the model, tell it of each period. */
 void signals_connect(struct row_sink *sink);
 /* Judges and publishes what is due. Returns when that is next. */
@@ -162,7 +166,7 @@ void signals_describe(const struct configured *model, const char *instance,
 /* alerts.c */
 
 book_listener alerts_announce;
-/* Gives the model a new watch, and has the sink show it each reading. */
+/* Gives the model a watch if it has none, and has the sink show it each reading. */
 void alerts_watch(struct configured *model, struct row_sink *sink);
 /* The work of a step, after which records were `heard` or lines `read`. Returns when it is next
  * due. */
@@ -172,7 +176,7 @@ struct unit_counts alerts_count(const struct node *node);
 /* For this node's MODEL/VALUE, or for all of MODEL that are in alert. */
 bool alerts_accept(struct node *node, const char *name, struct error *error);
 void alerts_save_watches(const struct node *node, struct archive *archive);
-/* Into new models. Clears the alerts of any whose watch is not there. */
+/* Into watches that are empty. Clears the alerts of any whose watch is not there. */
 void alerts_load_watches(struct node *node, struct archive *archive);
 /* The book, the fleet and the watches, for a snapshot. */
 void alerts_save(const void *node, struct archive *archive);

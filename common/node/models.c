@@ -1,4 +1,4 @@
-/* A node's models: they start with what the shelf has, and are replaced whole at a reload. */
+/* A node's models: they start with what the shelf has. */
 #include "node/models.h"
 
 #include "base/memory.h"
@@ -81,25 +81,38 @@ static bool table_load(struct configured *model, const char *owner, struct estim
     return whole;
 }
 
+static void tell_calendar(const struct configured *model)
+{
+    if (!model->node->replayed)
+        units_set_calendar(model->units, model->node->epoch + model->node->aged);
+}
+
 static bool configured_start(struct configured *model)
 {
     const struct node *node = model->node;
-    router_add(node->router, (struct row_sink){.spec = model->spec});
     if (model->spec->type->over_time)
         signals_start(model);
     bool whole = table_load(model, node->name, &model->estimator, &model->units);
+    for (size_t i = 0; i < node->formers.count; i++) {
+        struct dormant *dormant = &model->dormant[i];
+        table_load(model, node->formers.items[i].name, &dormant->estimator, &dormant->units);
+        units_mirror(model->units, dormant->units);
+    }
+    tell_calendar(model);
+    return whole;
+}
+
+static void configured_connect(struct configured *model)
+{
+    const struct node *node = model->node;
+    model->listened =
+        node->outputs.listens && node->outputs.listens(node->outputs.context, model->spec);
     struct row_sink sink = units_sink(model->units);
     alerts_watch(model, &sink);
     correction_start(model, &sink);
     if (model->signal)
         signals_connect(&sink);
     router_connect(node->router, configured_index(model), sink);
-    for (size_t i = 0; i < node->formers.count; i++) {
-        struct dormant *dormant = &model->dormant[i];
-        table_load(model, node->formers.items[i].name, &dormant->estimator, &dormant->units);
-        units_mirror(model->units, dormant->units);
-    }
-    return whole;
 }
 
 static void configured_stop(struct configured *model)
@@ -113,6 +126,7 @@ static void configured_stop(struct configured *model)
         units_free(model->dormant[i].units);
         estimator_free(model->dormant[i].estimator);
     }
+    config_free(model->config);
 }
 
 void configured_shelve(const struct configured *model, struct shelf *shelf)
@@ -125,8 +139,8 @@ void configured_shelve(const struct configured *model, struct shelf *shelf)
 
 void models_tell_calendar(struct node *node)
 {
-    for (size_t i = 0; !node->replayed && i < node->model_count; i++)
-        units_set_calendar(node->models[i].units, node->epoch + node->aged);
+    for (size_t i = 0; i < node->model_count; i++)
+        tell_calendar(&node->models[i]);
 }
 
 struct configured *node_model(const struct node *node, const char *name)
@@ -137,28 +151,28 @@ struct configured *node_model(const struct node *node, const char *name)
     return NULL;
 }
 
-static bool start_models(struct node *node, struct error *error)
+static bool start_models(struct node *node, struct configured *models, struct error *error)
 {
     const struct config *config = node->config;
     bool whole = true;
     node->grain = config->interval;
     node->model_count = config->model_count;
-    node->models = memory_new(node->model_count, sizeof *node->models);
+    node->models = models;
     router_restart(node->router, config->fields, config->field_count);
     for (size_t i = 0; i < node->model_count; i++) {
         struct configured *model = &node->models[i];
-        *model = (struct configured){.node = node, .spec = &config->models[i]};
-        model->listened =
-            node->outputs.listens && node->outputs.listens(node->outputs.context, model->spec);
+        if (!model->units)
+            *model = (struct configured){.node = node, .spec = &config->models[i]};
+        router_add(node->router, (struct row_sink){.spec = model->spec});
         if (model->spec->half_life_seconds > 0)
             node->grain = fmin(node->grain, model->spec->half_life_seconds * MODEL_FADE_STEP / 2);
-        if (!configured_start(model)) {
+        if (!model->units && !configured_start(model)) {
             whole =
                 error_set(error, "the saved evidence of model %s is unreadable", model->spec->name);
             event_notice(node, NOTICE_WARNING, "%s, so it starts afresh", error->text);
         }
+        configured_connect(model);
     }
-    models_tell_calendar(node);
     return whole;
 }
 
@@ -189,14 +203,13 @@ static bool report_leftovers(struct node *node, struct error *error)
     return whole;
 }
 
-/* The old models stay whole, for the caller to pass to models_stop(). */
-static bool replace_models(struct node *node, double now, struct error *error)
+bool models_replace(struct node *node, struct configured *models, double now, struct error *error)
 {
     struct configured *old = node->models;
     size_t old_count = node->model_count;
     node_set_clock(node, now);
     router_tally(node->router)->configured = now;
-    bool loaded = start_models(node, error);
+    bool loaded = start_models(node, models, error);
     bool placed = report_leftovers(node, error);
     for (size_t i = 0; i < old_count; i++)
         sharing_hand_over(&old[i], node_model(node, old[i].spec->name));
@@ -215,39 +228,10 @@ bool node_rebuild(struct node *node, double now, struct error *error)
 {
     struct configured *old = node->models;
     size_t old_count = node->model_count;
-    bool whole = replace_models(node, now, error);
+    bool whole =
+        models_replace(node, memory_new(node->config->model_count, sizeof *old), now, error);
     models_stop(old, old_count);
     return whole;
-}
-
-void node_reload(struct node *node, const struct config *config, const struct keys *keys,
-                 double now)
-{
-    struct configured *old = node->models;
-    size_t old_count = node->model_count;
-    node_advance(node, now);
-    for (size_t i = 0; i < old_count; i++)
-        configured_shelve(&old[i], &node->shelf);
-    shelf_settle(&node->shelf);
-    struct buffer watches = {0};
-    alerts_save_watches(node, &(struct archive){.out = &watches});
-    node->config = config;
-    node->next_step = fmin(node->next_step, now + config->interval);
-    struct error unused;
-    if (!replace_models(node, now, &unused))
-        node->revision++;
-    sharing_configure(node, keys, now);
-    node_set_calendar(node, node->epoch + now, now);
-    for (size_t i = 0; i < old_count; i++) {
-        struct configured *heir = node_model(node, old[i].spec->name);
-        if (!heir)
-            continue;
-        estimator_inherit(heir->estimator, old[i].estimator);
-        units_keep_running(heir->units);
-    }
-    models_stop(old, old_count);
-    alerts_load_watches(node, &(struct archive){.in = watches.data, .left = watches.length});
-    buffer_free(&watches);
 }
 
 const char *node_afresh(const struct node *node, size_t index)

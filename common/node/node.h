@@ -40,7 +40,7 @@ struct node_outputs {
 };
 
 struct node_setup {
-    const struct config *config; /* outlives the node, or lasts until node_reload() returns */
+    const struct config *config; /* not to be freed before the node, or node_reload() */
     const char *name;            /* copied; NULL: the configuration's */
     const struct keys *keys;     /* copied; NULL: the node works alone; empty: a public key */
     /* 0 in a real node, whose boot id and nonces come from the system. A simulation gives any
@@ -59,10 +59,13 @@ void node_free(struct node *node);
 const char *node_name(const struct node *node);
 
 /* Switches to a configuration with the same node name. A model whose fingerprint is unchanged
- * keeps its evidence. That of the others is withdrawn from peers and shelved, in the snapshot too,
- * and comes back if its definition does. */
+ * keeps its evidence and verdicts. The evidence of the others is withdrawn from peers and shelved,
+ * in the snapshot too, and comes back if its definition does. In its pauses nothing may be asked.
+ * A model with the very same settings is not touched, and shares the old configuration. */
 void node_reload(struct node *node, const struct config *config, const struct keys *keys,
                  double now);
+/* Optional, just before that: does the long part, in pauses that hold only the model in hand. */
+void node_prepare_reload(struct node *node, const struct config *config);
 
 /* Forgets this node's evidence for MODEL, shelved or not, or for MODEL/VALUE, and withdraws it. */
 bool node_reset(struct node *node, const char *name, double now, struct error *error);

@@ -352,6 +352,8 @@ void sharing_hand_over(struct configured *from, struct configured *to)
             publication_withdraw(publication);
     }
     free(from->publications);
+    from->publications = NULL;
+    from->publication_count = 0;
 }
 
 /* Gossip itself. */

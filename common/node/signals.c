@@ -121,13 +121,25 @@ static void on_close(void *context, double start, const struct row *rows, size_t
     node->news = true;
 }
 
+static struct signal_setup setup_of(struct configured *model)
+{
+    return (struct signal_setup){model->spec->period, model->spec->grace, on_accepted,
+                                 on_judged,           on_compare,         model};
+}
+
 void signals_start(struct configured *model)
 {
+    struct signal_setup setup = setup_of(model);
     signal_free(model->signal);
     model->published = UINT64_MAX;
-    model->signal = signal_new(&(struct signal_setup){model->spec->period, model->spec->grace,
-                                                      on_accepted, on_judged, on_compare, model},
-                               model->node->now);
+    model->signal = signal_new(&setup, model->node->now);
+}
+
+void signals_resume(struct configured *model)
+{
+    struct signal_setup setup = setup_of(model);
+    model->published = UINT64_MAX;
+    signal_set_up(model->signal, &setup);
 }
 
 void signals_connect(struct row_sink *sink)

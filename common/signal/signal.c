@@ -27,6 +27,11 @@ struct signal_model *signal_new(const struct signal_setup *setup, double now)
     return signal;
 }
 
+void signal_set_up(struct signal_model *signal, const struct signal_setup *setup)
+{
+    signal->setup = *setup;
+}
+
 void signal_free(struct signal_model *signal)
 {
     if (signal)

@@ -56,6 +56,8 @@ struct signal_setup {
 };
 
 struct signal_model *signal_new(const struct signal_setup *setup, double now);
+/* Replaces its setup by one with the same period. */
+void signal_set_up(struct signal_model *signal, const struct signal_setup *setup);
 /* Takes NULL. */
 void signal_free(struct signal_model *signal);
 

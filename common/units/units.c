@@ -152,6 +152,17 @@ void units_free(struct units *units)
     free(units);
 }
 
+void units_set_context(struct units *units, void *context)
+{
+    units->context = context;
+}
+
+void units_set_spec(struct units *units, const struct model_spec *spec)
+{
+    for (; units; units = units->mirror)
+        units->spec = spec;
+}
+
 void units_reset(struct units *units)
 {
     free_slots(units, true);

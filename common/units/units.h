@@ -26,6 +26,10 @@ typedef void units_retire(void *context, const struct unit *unit);
 struct units *units_new(const struct model_spec *spec, struct estimator *estimator,
                         units_retire *retire, void *context);
 void units_free(struct units *units);
+/* Replaces the context of `retire`. */
+void units_set_context(struct units *units, void *context);
+/* Goes with estimator_renew(), for the table and its mirrors. */
+void units_set_spec(struct units *units, const struct model_spec *spec);
 const struct model_spec *units_spec(const struct units *units);
 
 /* The units, oldest first; NULL past the last. */

@@ -294,15 +294,18 @@ static bool prepare(struct daemon *daemon, const struct config *config, struct e
 static void commit(struct daemon *daemon, struct settings *settings)
 {
     struct config *old = daemon->config;
-    daemon->config = settings->config;
     /* A socket that is going away delivers its last lines to the models they were meant for. */
-    ingest_settle(daemon->ingest, daemon->config);
+    ingest_settle(daemon->ingest, settings->config);
+    node_prepare_reload(daemon->node, settings->config);
+    status_freeze(daemon);
+    daemon->config = settings->config;
     node_reload(daemon->node, daemon->config, keys_of(settings), clock_now());
     /* The addresses are in place, but only now does the node know its heartbeat. */
     struct error unused;
     network_set_bus(daemon, daemon->config, &unused);
     start_flows(daemon, settings);
     state_configure(daemon->state);
+    status_thaw(daemon);
     state_save_changes(daemon->state);
     settings->config = old;
 }
@@ -316,9 +319,7 @@ bool daemon_reload(struct daemon *daemon, struct error *error)
                  check_unchanged(daemon->config, &settings, error) &&
                  prepare(daemon, settings.config, error);
     if (valid) {
-        status_freeze(daemon);
         commit(daemon, &settings);
-        status_thaw(daemon);
         log_info("reloaded %s", daemon->config_file);
     } else {
         log_error("kept the old configuration: %s", error->text);

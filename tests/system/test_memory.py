@@ -50,6 +50,25 @@ def test_replies_longer_than_the_memory_at_hand_come_whole(fleet):
     assert daemon.status()["lines"]["accepted"] == 8 * 256
 
 
+def test_a_reload_and_a_start_hold_no_model_twice(fleet):
+    def peak():
+        with open(f"/proc/{daemon.process.pid}/status") as status:
+            return next(int(line.split()[1]) << 10 for line in status if line.startswith("VmHWM"))
+
+    model = {"type": "normal", "fields": list("abcdefgh"), "by": "id", "combine": "none"}
+    daemon = fleet.start(models={"m": model})
+    daemon.send(["id,a,b,c,d,e,f,g,h"] + [f"{unit}" + f",{x % 5}" * 8
+                                          for x in range(48) for unit in range(500)])
+    daemon.request("save")
+    most = peak() + (daemon.state / "state").stat().st_size // 2
+    for settings in {}, {"outliers": "keep"}:
+        daemon.configure(models={"m": model | settings})
+        assert "error" not in daemon.request("reload")
+        assert peak() < most
+    assert daemon.restart().request("get", model="m/7")["models"]["m/7"]["observations"] == 48
+    assert peak() < most
+
+
 def test_running_out_of_memory_is_logged_and_loses_no_line(fleet):
     daemon = fleet.start(models={"m": BY, "plain": NORMAL["m"]}, interval="1h")
     leave_memory(daemon, 0)

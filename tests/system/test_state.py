@@ -1,6 +1,7 @@
 """Saved state, on good disks and bad."""
 
 import hashlib
+import os
 import resource
 import shutil
 import signal
@@ -176,6 +177,25 @@ def test_a_full_disk_stops_nothing_but_saving(saved):
     resource.prlimit(saved.process.pid, resource.RLIMIT_FSIZE, limits)
     assert saved.request("save") == {"saved": True}
     assert saved.ctl("status").returncode == 0
+
+
+def test_a_disk_that_stalls_holds_up_no_line_and_gets_one_moment(fleet):
+    """A pipe with no reader stands in for the file. The snapshot is longer than the spool."""
+    daemon = fleet.start(models={"m": {**NORMAL["m"], "by": "id", "combine": "none"}})
+    os.mkfifo(daemon.state / "state.new")
+    with connect(daemon.ingest) as producer:
+        producer.sendall(as_bytes(["id,x"] + [f"{unit:0200},1" for unit in range(1500)]))
+        producer.shutdown(socket.SHUT_WR)
+        wait_for(lambda: daemon.status()["lines"]["accepted"] == 1500)
+        with open(daemon.state / "state.new", "rb") as disk:
+            taken = disk.read(16)
+            assert daemon.send(["id,x", "late,1"])["accepted"] == 1
+            assert daemon.status()["lines"]["accepted"] == 1501
+            taken += disk.read()
+    daemon.kill()
+    assert len(taken) > 1 << 20
+    (daemon.state / "state").write_bytes(taken)
+    assert daemon.start().status()["lines"]["accepted"] == 1500
 
 
 def test_a_read_only_disk_stops_nothing_but_saving(saved):

@@ -22,6 +22,7 @@ void unit_add(Suite *suite)
     suite_add_tcase(suite, pause_cases());
     suite_add_tcase(suite, query_cases());
     suite_add_tcase(suite, sharing_cases());
+    suite_add_tcase(suite, reload_cases());
     suite_add_tcase(suite, snapshot_cases());
     suite_add_tcase(suite, timing_cases());
 }
@@ -94,6 +95,7 @@ void host_restart(struct cluster_host *host, const char *name, const char *yaml)
 void host_reload(struct cluster_host *host, const char *yaml)
 {
     struct config *config = parse(yaml);
+    node_prepare_reload(host->node, config);
     node_reload(host->node, config, keys_for(config), host->cluster->now);
     config_free(host->config);
     host->config = config;

@@ -76,6 +76,7 @@ TCase *control_cases(void);
 TCase *readings_cases(void);
 TCase *pause_cases(void);
 TCase *query_cases(void);
+TCase *reload_cases(void);
 TCase *sharing_cases(void);
 TCase *snapshot_cases(void);
 TCase *timing_cases(void);

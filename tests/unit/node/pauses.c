@@ -337,6 +337,32 @@ START_TEST(many_alerts_come_in_pieces_as_they_stood_when_asked_for)
 }
 END_TEST
 
+START_TEST(a_reload_works_only_on_the_model_that_changes_and_others_are_answered_meanwhile)
+{
+    const char *yaml = "models: {a: {type: normal, fields: [x], by: id, outliers: keep},"
+                       " b: {type: normal, fields: [x], by: id}}";
+    struct cluster *cluster = cluster_new(1);
+    struct cluster_host *host = cluster_add(cluster, "n", TWO_MODELS);
+    host_feed(host, "id,x\nu,1\nv,2\nw,3\n");
+    struct config *old = host->config;
+    struct error error;
+    host->config = config_parse(yaml, strlen(yaml), "test", &error);
+    pauses.host = host;
+    pauses.every = 1;
+    pauses.settled = 3;
+    pauses.answered = pauses.waited = 0;
+    node_prepare_reload(host->node, host->config);
+    pauses.host = NULL;
+    ck_assert(pauses.waited > 0 && pauses.answered == pauses.waited);
+    pauses.work = 0;
+    node_reload(host->node, host->config, NULL, cluster->now);
+    config_free(old);
+    host_reload(host, yaml);
+    ck_assert_uint_eq(pauses.work, 0);
+    cluster_free(cluster);
+}
+END_TEST
+
 TCase *pause_cases(void)
 {
     TCase *cases = tcase_create("pauses");
@@ -345,6 +371,8 @@ TCase *pause_cases(void)
     tcase_add_loop_test(cases, a_step_in_slices_does_a_part_in_each_and_ends_as_a_whole_one_does, 0,
                         2);
     tcase_add_loop_test(cases, a_step_outlasts_what_happens_between_its_slices, 0, 4);
+    tcase_add_test(cases,
+                   a_reload_works_only_on_the_model_that_changes_and_others_are_answered_meanwhile);
     tcase_add_test(cases, the_history_of_a_signal_is_closed_in_slices);
     tcase_add_test(cases, many_alerts_come_in_pieces_as_they_stood_when_asked_for);
     return cases;

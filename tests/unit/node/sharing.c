@@ -245,13 +245,17 @@ START_TEST(a_reload_repeats_no_event_and_remembers_since_when)
     const char *yaml = GOSSIP "models:\n"
                               "  m: {type: normal, fields: [x]}\n"
                               "  modes: {type: mixture, fields: [y], components: auto}";
+    const char *changed =
+        GOSSIP "models:\n"
+               "  modes: {type: mixture, fields: [y], components: auto, half_life: 300d}\n"
+               "  m: {type: normal, fields: [x], half_life: 300d}";
     start_line(13, yaml, yaml);
     for (int i = 0; i < 60; i++)
         host_feed_normal(&cluster->hosts[i % 3], "", "y", 12 * (i % 2), 20);
     feed_line(5, 9, 5);
     cluster_run(cluster, 1000);
     size_t events = (size_t)cJSON_GetArraySize(a->events);
-    host_reload(a, yaml);
+    host_reload(a, _i ? changed : yaml);
     cluster_run(cluster, 60);
     ck_assert_msg((size_t)cJSON_GetArraySize(a->events) == events, "%s", a->log.data);
     const cJSON *why = host_ask(a, "{'command':'why'}");
@@ -278,6 +282,6 @@ TCase *sharing_cases(void)
     tcase_add_test(cases, a_node_that_shifts_says_within_a_half_life_that_it_left);
     tcase_add_test(cases, two_nodes_with_one_name_are_both_unhealthy);
     tcase_add_test(cases, a_reload_can_switch_gossip_off_and_on);
-    tcase_add_test(cases, a_reload_repeats_no_event_and_remembers_since_when);
+    tcase_add_loop_test(cases, a_reload_repeats_no_event_and_remembers_since_when, 0, 2);
     return cases;
 }

@@ -99,6 +99,44 @@ START_TEST(a_restored_node_goes_on_as_the_original_does)
 }
 END_TEST
 
+static size_t longest_piece;
+
+static void put_piece(void *context, const void *bytes, size_t length)
+{
+    longest_piece = length > longest_piece ? length : longest_piece;
+    buffer_append(context, bytes, length);
+}
+
+static bool get_piece(void *context, size_t offset, void *bytes, size_t length)
+{
+    const struct buffer *whole = context;
+    longest_piece = length > longest_piece ? length : longest_piece;
+    memcpy(bytes, whole->data + offset, length);
+    return true;
+}
+
+START_TEST(a_large_snapshot_goes_out_and_comes_back_in_pieces)
+{
+    const char *yaml = "models: {m: {type: normal, fields: [x, y, z], by: u, half_life: 1d}}";
+    struct buffer text = {0};
+    host_restart(a, "a", yaml);
+    for (int i = 0; i < 300 * 40; i++)
+        buffer_format(&text, "{\"u\":%d,\"x\":%d,\"y\":%d,\"z\":%d}\n", i % 300, i % 7, i % 11,
+                      i % 13);
+    host_feed(a, text.data);
+    node_write(a->node, NULL, &(struct archive_sink){put_piece, &saved});
+    host_restart(a, "a", yaml);
+    struct archive archive = {.source = &(struct archive_source){get_piece, &saved},
+                              .left = saved.length};
+    ck_assert_int_eq(node_read(a->node, &archive, NULL, cluster->now, &error), RESTORE_DONE);
+    ck_assert_uint_lt(4 * longest_piece, saved.length);
+    buffer_clear(&text);
+    node_save(a->node, NULL, &text);
+    ck_assert(text.length == saved.length && !memcmp(text.data, saved.data, text.length));
+    buffer_free(&text);
+}
+END_TEST
+
 START_TEST(any_cut_or_flipped_bit_is_damage_and_loads_nothing)
 {
     save(a);
@@ -338,6 +376,7 @@ TCase *snapshot_cases(void)
     TCase *cases = tcase_create("snapshot");
     tcase_add_checked_fixture(cases, start, finish);
     tcase_add_loop_test(cases, a_restored_node_goes_on_as_the_original_does, 0, 4);
+    tcase_add_test(cases, a_large_snapshot_goes_out_and_comes_back_in_pieces);
     tcase_add_test(cases, any_cut_or_flipped_bit_is_damage_and_loads_nothing);
     tcase_add_test(cases, a_newer_format_is_told_from_damage);
     tcase_add_test(cases, a_clone_takes_the_offsets_but_not_the_evidence);
