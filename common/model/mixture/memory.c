@@ -352,6 +352,18 @@ static double overlap(double ambiguity, double count)
     return count > 0 ? 1 / (1 - fmin(3 * ambiguity / count, 0.9)) : 1;
 }
 
+/* As far as rows are assigned by the node's own fit, they follow that fit's error and add to it.
+ * Peers must be told of this part of the overlap, or a node that is far out by chance would be set
+ * apart, go by its own fit, and so move further. The rest shows only in the pooled error. */
+static void allow_for_overlap(struct factor *factor, const double *cluster, double borrowed)
+{
+    double ambiguity = CLUSTER_AMBIGUITY(cluster), count = CLUSTER_COUNT(cluster);
+    double whole = overlap(ambiguity, count), gain = overlap((1 - borrowed) * ambiguity, count);
+    double own = fmax(gain * gain / whole, 1);
+    family_scale(factor->family, factor->values, 1 / own, factor->dimension);
+    factor->variance_scale *= whole / own;
+}
+
 void mixture_summarise(const struct model *model, struct evidence *evidence)
 {
     const struct mixture *mixture = model->state;
@@ -371,8 +383,9 @@ void mixture_summarise(const struct model *model, struct evidence *evidence)
         gaussian_summarise(model, pair, gaussian_moments(cluster, sums->width), &samples[c]);
         counts[c] = CLUSTER_COUNT(cluster);
         ambiguity += CLUSTER_AMBIGUITY(cluster);
-        pair[1].variance_scale = overlap(CLUSTER_AMBIGUITY(cluster), counts[c]);
-        pair[0].variance_scale *= pair[1].variance_scale;
+        pair[1].variance_scale = 1;
+        allow_for_overlap(&pair[0], cluster, mixture->pooled.mean[c]);
+        allow_for_overlap(&pair[1], cluster, mixture->pooled.covariance[c]);
     }
     struct factor *weights = &evidence->factors[2 * sums->count];
     double total = vector_sum(counts, sums->count);

@@ -1,6 +1,8 @@
 #include "bench.h"
 
 #include "base/memory.h"
+#include "combine/instance.h"
+#include "family/normal.h"
 
 #include <stdlib.h>
 
@@ -158,8 +160,27 @@ START_TEST(under_a_half_life_a_number_stays_with_its_mode)
 }
 END_TEST
 
+/* Peers compare the evidence, so it must own up to the errors of a node's own fit. */
+START_TEST(a_lone_node_tells_its_peers_how_unsure_overlapping_modes_are)
+{
+    struct random random = {1};
+    struct bench bench;
+    bench_open(&bench, 0, "type: mixture, fields: [y], components: 2");
+    for (int row = 0; row < 1000; row++)
+        bench_feed(&bench, 3 * (double)random_below(&random, 2) + random_normal(&random));
+    bench_step(&bench);
+    const struct factor *mean = bench.instance->own->factors;
+    double rows =
+        component(&bench, "covariance", 1, 0) / pow(bench_get(&bench, "mean.1/alone/sd/0"), 2);
+    ck_assert_double_lt(rows, 0.8 * mean->count);
+    ck_assert_double_eq_tol(NORMAL_PRECISION(mean->values, 1)[0], rows, 0.05 * rows);
+    bench_close(&bench);
+}
+END_TEST
+
 void add_mixture_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_lone_node_tells_its_peers_how_unsure_overlapping_modes_are);
     tcase_add_loop_test(tests, under_a_half_life_a_number_stays_with_its_mode, 0, 8);
     tcase_add_loop_test(tests, every_mode_is_found_with_no_prior, 0, 24);
     tcase_add_loop_test(tests, a_mode_that_comes_after_a_day_is_found, 0, 6);
