@@ -1,11 +1,12 @@
 """Followed files under the real logrotate."""
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import append, as_bytes
+from harness import ROOT, SANITIZERS, append, as_bytes, wait_for
 from logger import TimedLogger, up_or_down
 
 LOGROTATE = [
@@ -53,12 +54,31 @@ def test_logrotate(fleet, condition, pattern, options):
                 log.write(100, header=[])
                 rotator.rotate()
             log.write(100, header=[])
-        log.daemon.wait_observations(len(log.values))
-        raced = condition == "running" and "copytruncate" in options
-        gaps = log.input()["gaps"] if raced else 0
-        log.check(gaps)
-        if gaps:
-            pytest.xfail("a known fault: every row counted once, yet a gap was reported")
+        log.check()
+
+
+@pytest.mark.skipif(bool(SANITIZERS), reason="no library can be loaded before a sanitizer")
+@pytest.mark.parametrize("olddir, turn", [("old/", 0), *(("", turn) for turn in range(5))])
+def test_copied_and_truncated_before_each_read_of_its_first_rows(fleet, olddir, turn):
+    log = TimedLogger(fleet)
+    (log.folder / "old").mkdir()
+    library, reads = fleet.folder / "pause.so", fleet.folder / "reads"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/system/pause.c"],
+                   check=True)
+    log.write(100)
+    log.daemon.start(env={**os.environ, "LD_PRELOAD": str(library), "READS": str(reads)})
+    log.check()
+    log.copy_and_truncate(f"{olddir}data.log.1")
+    log.daemon.request("reload")  # which looks at the folder
+    log.check()
+    reads.write_bytes(bytes(turn))
+    log.write(100, header=[])
+    wait_for(lambda: os.waitpid(log.daemon.process.pid, os.WUNTRACED | os.WNOHANG)[0])
+    log.rename(f"{olddir}data.log.1", f"{olddir}data.log.2")
+    log.copy_and_truncate(f"{olddir}data.log.1")
+    log.write(100, header=[])
+    log.daemon.process.send_signal(signal.SIGCONT)
+    log.check()
 
 
 @pytest.mark.parametrize("options", ["compress", "compress; copytruncate"])

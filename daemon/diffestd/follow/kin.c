@@ -317,7 +317,10 @@ static bool compare_bytes(struct tails *tails, size_t index)
     }
     /* A copy that was held as such can take over from its original, but another sensor cannot. */
     bool stranger = tail->doubtful && tail->known && !tail->rotated;
-    if (!held && (stranger || (steady && tail->derived && (tail->doubtful || !tail->matched)))) {
+    /* The log may have been copied and truncated between the survey and its first read. */
+    bool early = steady && tail->rotated && tail->facts.born && tail->facts.born <= steady->began;
+    bool unrelated = steady && tail->derived && (tail->doubtful || !(tail->matched || early));
+    if (!held && (stranger || unrelated)) {
         /* A draft such as data-new.csv is soon renamed to the file that it replaces. */
         tail->waiting = tail->matched && !tail->rotated && !tail->known &&
                         clock_now() - tail->active_at < REWRITE_PAUSE;

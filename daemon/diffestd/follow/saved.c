@@ -50,6 +50,8 @@ static void archive_format_2(struct tails *tails, struct tail *tail, struct arch
     archive_integer(archive, &tail->known);
     archive_integer(archive, &tail->logged);
     archive_skipped(&tail->skipped, archive);
+    if (!tail->mark.offset)
+        mark_archive(&tail->examined, archive);
     archive_buffer(archive, &tail->cutter.partial);
     if (!tail->log->archived)
         logbook_archive(&tails->logbooks, tail->log, archive);

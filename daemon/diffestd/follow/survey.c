@@ -98,15 +98,26 @@ static bool is_rotated_from(const struct pattern *pattern, DIR *home, const char
     return false;
 }
 
-static void add_subfolder(struct survey *survey, struct pattern *pattern, const char *prefix,
-                          DIR *home, const char *name)
+/* Without a watch, as on a network disk, the timer finds the changes. */
+static void watch_folder(int notifier, const char *folder)
 {
+    inotify_add_watch(notifier, folder, IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR);
+}
+
+/* One that holds rotated files is watched, since the next may be the only sign of a rotation. */
+static void add_subfolder(struct survey *survey, struct pattern *pattern, const char *prefix,
+                          DIR *home, const char *name, int notifier)
+{
+    size_t before = survey->count;
     char *folder = memory_format("%s/%s", prefix, name);
     DIR *listing = opendir(folder);
     for (struct dirent *entry;
          listing && survey->count <= LIMIT_FILES && (entry = readdir(listing));) {
-        if (is_rotated_from(pattern, home, entry->d_name))
-            add_name(survey, pattern, folder, strlen(prefix), entry->d_name);
+        if (!is_rotated_from(pattern, home, entry->d_name))
+            continue;
+        if (survey->count == before)
+            watch_folder(notifier, folder);
+        add_name(survey, pattern, folder, strlen(prefix), entry->d_name);
     }
     if (listing)
         closedir(listing);
@@ -116,8 +127,7 @@ static void add_subfolder(struct survey *survey, struct pattern *pattern, const 
 static void add_folder(struct survey *survey, struct pattern *pattern, const char *given,
                        int notifier)
 {
-    /* Without a watch, as on a network disk, the timer finds the changes. */
-    inotify_add_watch(notifier, given, IN_CREATE | IN_DELETE | IN_MOVE | IN_ONLYDIR);
+    watch_folder(notifier, given);
     survey->folder = arena_keep(&survey->folders, memory_format("%s/", given[1] ? given : ""));
     char *folder = realpath(given, NULL);
     DIR *listing = folder ? opendir(folder) : NULL;
@@ -127,7 +137,7 @@ static void add_folder(struct survey *survey, struct pattern *pattern, const cha
             if (pattern_concerns(pattern, entry->d_name))
                 add_name(survey, pattern, prefix, strlen(prefix), entry->d_name);
             if (survey->deep && entry->d_type != DT_REG && *entry->d_name != '.')
-                add_subfolder(survey, pattern, prefix, listing, entry->d_name);
+                add_subfolder(survey, pattern, prefix, listing, entry->d_name, notifier);
         }
         closedir(listing);
     } else if (folder && errno == EACCES && access(pattern->text, F_OK) == 0) {

@@ -343,6 +343,10 @@ struct span tail_fetch(struct tail *tail, struct mark *mark, char *room, size_t 
     tail->overwritten |= result == MARK_LOST;
     if (result == MARK_FAILED)
         note_failure(tail);
+    struct file_facts now;
+    if (!tail->began && bytes.length && bytes.length == mark->offset &&
+        file_facts_read(&now, tail->file, ""))
+        tail->began = now.modified;
     return bytes;
 }
 

@@ -50,6 +50,7 @@ struct tail {
 
     uint64_t first;        /* lines that end before this offset serve only for their header */
     struct ranges skipped; /* as do those that end here, having been counted from other files */
+    struct mark examined;  /* the contents to which those apply, until reading begins */
     struct cutter cutter;
     uint64_t logged; /* the logbook's rows after its last */
     bool continued;  /* its writer went on in the next file, perhaps in mid-line */
@@ -68,9 +69,9 @@ struct tail {
     double unused_since;   /* when lines were read that are neither accepted nor rejected; or 0 */
     double next_time;      /* that it has reached or will give next; NAN if unknown */
     uint64_t opening;      /* a digest of its first rows, odd if they are dated; 0 until needed */
+    uint64_t began;        /* its time of modification when it first gave bytes, or 0 */
     int file, watch;       /* -1 while closed */
     struct recall *recall; /* while it is being examined */
-    struct mark examined;  /* the contents to which `skipped` applies */
     struct stream *stream;
     struct buffer parked; /* the stream, archived; current only while there is none */
 };
