@@ -214,6 +214,7 @@ const char *gossip_receive(struct gossip *gossip, const void *message, size_t le
     }
     struct nonce nonce;
     if (!seal_open(&gossip->keys, message, length, &nonce, &gossip->plain)) {
+        gossip->wrong_key_until = now + gossip->timing.patience;
         gossip_reject(gossip, REJECTED_KEY, "",
                       "refused a message that no key opens; every node needs the same key file");
         return NULL;

@@ -90,7 +90,7 @@ struct gossip {
     double peers_due, sources_due, beat_due, send_due, digest_due, audit_due;
     double beat_gap, digest_gap, audit_gap;
     double sent, beat_sent, digest_sent;
-    double lossy_until, clash_until;
+    double lossy_until, clash_until, wrong_key_until;
     double longhand_until; /* a listener may be unable to read shorthand */
 
     struct gossip_status counts; /* only those of messages and bytes */

@@ -125,6 +125,7 @@ void gossip_status(const struct gossip *gossip, double now, struct node_status *
     *own = gossip->counts;
     own->enabled = true;
     own->name_clash = now < gossip->clash_until;
+    own->wrong_key = now < gossip->wrong_key_until;
     own->peers = gossip->degree;
     own->skew = gossip->skew;
     own->record_bytes = gossip->store.bytes;

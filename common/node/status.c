@@ -94,12 +94,9 @@ static void judge_silence(struct node_status *status, const struct config *confi
  * merely listens may have had a stranger call. */
 static void judge_key(struct node_status *status, const struct config *config)
 {
-    const struct gossip_status *gossip = &status->gossip;
-    for (size_t i = 0; config->gossip.peers.count && !gossip->peers && i < gossip->reason_count;
-         i++)
-        if (!strcmp(gossip->reasons[i].reason, "wrong_key"))
-            status_add_problem(status, "no peer is alive, and messages have come under another "
-                                       "key; every node needs the same key file");
+    if (config->gossip.peers.count && !status->gossip.peers && status->gossip.wrong_key)
+        status_add_problem(status, "no peer is alive, and messages have come under another key; "
+                                   "every node needs the same key file");
 }
 
 static void judge_model(struct node_status *status, const struct configured *model, size_t index)

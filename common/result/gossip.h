@@ -38,6 +38,7 @@ struct reason_count {
 
 struct gossip_status {
     bool enabled, name_clash;
+    bool wrong_key;      /* a message has lately come that no key opens */
     size_t peers, nodes; /* that are alive, and that have a record here */
     double skew;         /* seconds by which the calendar is ahead of the fleet's */
     size_t records, record_bytes;

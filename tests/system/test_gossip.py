@@ -120,6 +120,16 @@ def test_keys_rotate_with_no_downtime(fleet):
     assert daemons[1].status()["healthy"]
 
 
+def test_a_wrong_key_is_a_problem_only_while_such_messages_come(fleet):
+    a, b = fleet.network(["a", "b"], [("a", "b")], gossip={"heartbeat": "100ms"})
+    change(b, key_file=fleet.key_file("other.key"))
+    for daemon in b, a:
+        daemon.start()
+    wait_until(a, lambda: "another key" in str(a.status()["problems"]))
+    b.stop()
+    wait_until(a, lambda: "another key" not in str(a.status()["problems"]))
+
+
 def test_a_listener_without_the_key_learns_no_name_or_estimate(fleet):
     a, b = pair(fleet, ("roof-north", "roof-south"))
     with Relay(b) as relay:
