@@ -5,6 +5,9 @@
 #include "input/prefix.h"
 #include "input/timestamp.h"
 
+static const struct refusal not_a_row = {
+    REJECT_MALFORMED, NULL, "`wide` is for tables, and cannot split JSON or labelled values"};
+
 struct span reader_bare_name(const struct reader *reader)
 {
     for (size_t i = 0; i < reader->captures.count; i++)
@@ -82,6 +85,8 @@ bool reader_next_cell(struct reader *reader)
 bool reader_shape(struct reader *reader)
 {
     struct observation *observation = &reader->observation;
+    if (observation->wide && reader->form != FORM_ROW)
+        return ledger_reject(reader->ledger, not_a_row, observation->line);
     if (reader->topical || reader->captures.count)
         add_source(reader);
     if (observation->time_count && !timing_read(&reader->timing, &reader->settings, reader->arrival,
@@ -91,7 +96,7 @@ bool reader_shape(struct reader *reader)
         return false;
     if (observation->narrow)
         return name_value(reader);
-    if (!observation->wide || reader->form != FORM_ROW)
+    if (!observation->wide)
         return true;
     reader->column = 1;
     reader->busy = true;

@@ -90,6 +90,7 @@ static const struct example wide[] = {
     EXAMPLE("$id|x", "time,a,a\n9,1,2\n", "!ambiguous"),
     EXAMPLE("$id|x", "time,a,b\n9,1,2\nlink,no,reply\n9,3,4\n", "a 1|b 2|" BAD "!no header"),
     EXAMPLE("$id|x", "time,a,b\n9,1,2\nERROR,no,reply\n9,3,4\n", "a 1|b 2|a 3|b 4|" BAD),
+    EXAMPLE("$id|x", "{\"time\":9,\"a\":1,\"b\":2}\n", "!malformed"),
 };
 
 START_TEST(each_cell_of_a_wide_row_is_a_reading)
