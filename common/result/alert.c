@@ -70,3 +70,52 @@ void alert_list_sort(struct alert_list *list)
     if (list->count)
         qsort(list->items, list->count, sizeof(struct alert *), by_urgency);
 }
+
+static int compare_visits(const struct alert *left, const struct alert *right)
+{
+    int order = COMPARE(left->kind, right->kind);
+    order = order ? order : text_compare(left->subject.node, right->subject.node);
+    return order ? order : text_compare(left->subject.instance, right->subject.instance);
+}
+
+/* For pointers to places in a list, which keep their order within a visit. */
+static int by_visit(const void *first, const void *second)
+{
+    const struct alert **left = *(const struct alert **const *)first;
+    const struct alert **right = *(const struct alert **const *)second;
+    int order = compare_visits(*left, *right);
+    return order ? order : COMPARE(left, right);
+}
+
+struct alert_list alert_list_fold(const struct alert_list *list, struct arena *arena)
+{
+    struct alert_list folded = *list;
+    const struct alert **items = arena_new(arena, list->count, sizeof(struct alert *));
+    const struct alert ***idle = arena_new(arena, list->count, sizeof(struct alert **));
+    size_t count = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const struct alert *alert = items[i] = list->items[i];
+        if (isnan(alert->cleared) && (alert->kind == ALERT_SILENT || alert->kind == ALERT_STUCK))
+            idle[count++] = &items[i];
+    }
+    qsort(idle, count, sizeof(struct alert **), by_visit);
+    for (size_t first = 0, i = 1; i < count; i++) {
+        if (compare_visits(*idle[first], *idle[i]) != 0) {
+            first = i;
+            continue;
+        }
+        struct alert *joined = arena_keep(arena, alert_copy(*idle[first]));
+        const char *model = (*idle[i])->subject.model;
+        joined->message = arena_keep(arena, memory_format("%s%s %s", joined->message,
+                                                          i == first + 1 ? "; also in" : ",",
+                                                          model ? model : ""));
+        *idle[first] = joined;
+        *idle[i] = NULL;
+    }
+    folded.items = items;
+    folded.count = folded.eclipsed = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (items[i])
+            items[folded.count++] = items[i];
+    return folded;
+}

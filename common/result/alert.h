@@ -2,6 +2,8 @@
 #ifndef RESULT_ALERT_H
 #define RESULT_ALERT_H
 
+#include "base/arena.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -64,5 +66,8 @@ struct alert_list {
 /* Standing alerts by kind, then largest and then oldest first; after them the cleared ones, newest
  * first. */
 void alert_list_sort(struct alert_list *list);
+/* The list as people are shown it. A unit that is silent, or stuck, in several models is one visit,
+ * so its first alert names the others in their place. The items belong to the arena. */
+struct alert_list alert_list_fold(const struct alert_list *list, struct arena *arena);
 
 #endif

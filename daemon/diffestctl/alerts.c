@@ -1,11 +1,9 @@
 #include "report/alerts.h"
 
-#include "base/memory.h"
 #include "client.h"
 #include "report/reply.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static size_t count_of(const cJSON *object, const char *key)
 {
@@ -16,18 +14,19 @@ static void render_alerts(struct buffer *out, const cJSON *reply)
 {
     const cJSON *units = json_get(reply, "units"), *items = json_get(reply, "alerts");
     size_t most = (size_t)cJSON_GetArraySize(items);
-    struct alert *alerts = memory_new(most, sizeof *alerts);
+    struct arena arena = {0};
+    struct alert *alerts = arena_new(&arena, most, sizeof *alerts);
     struct alert_list list = {.units = {count_of(units, "watched"), count_of(units, "learning")},
-                              .items = memory_new(most, sizeof(struct alert *)),
+                              .items = arena_new(&arena, most, sizeof(struct alert *)),
                               .unlisted = count_of(reply, "unlisted")};
     JSON_EACH (item, items) {
         list.items[list.count] = &alerts[list.count];
         if (reply_alert(item, &alerts[list.count]))
             list.count++;
     }
+    list = alert_list_fold(&list, &arena);
     report_alert_table(out, &list);
-    free(list.items);
-    free(alerts);
+    arena_free(&arena);
 }
 
 int command_alerts(const struct client *client)

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 import yaml
 
-from harness import wait_for
+from harness import append, wait_for
 from simulator import sim, sim_json
+from test_http import fetch, needs_http, serve
 
 PROBES = {"m": {"type": "normal", "fields": ["y"], "by": "unit"}}
 QUICK = {"heartbeat": "200ms"}
@@ -59,6 +60,26 @@ def test_one_late_input_is_one_alert(fleet):
     wait_for(lambda: any("1 more" in a["message"] for a in daemon.request("alerts")["alerts"]))
     alert, = daemon.request("alerts")["alerts"]
     assert alert["kind"] == "starved" and str(daemon.ingest) in alert["message"]
+
+
+@needs_http
+def test_a_unit_that_has_stopped_in_several_models_is_one_visit(fleet, folder):
+    def rows(last):
+        return ["t,unit,y", *(f"{1600000000 + 3600 * i},{unit},{last if late else 1 + i % 7}"
+                              for i in range(100) for unit in "pqrstu"
+                              for late in [unit < "r" and i >= 60] if last or not late)]
+
+    daemon = serve(fleet.add(models={name: PROBES["m"] for name in "mno"}))
+    daemon.configure(inputs=[{"socket": daemon.ingest, "time": "t"}])
+    daemon.start().send(rows(4))
+    assert [kind for kind, _, _ in listed(daemon)] == ["stuck"] * 6
+    append(folder / "log.csv", rows(None))
+    daemon.configure(inputs=[{"file": "*.csv", "time": "t"}], interval="1h")
+    replayed = sim("replay", "--config", daemon.config_file, f"a={folder}/log.csv").stdout
+    assert "silent" in replayed
+    for shown in daemon.ctl("alerts").stdout, fetch(daemon, "/")[1], replayed:
+        assert shown.count("also in n, o") == 2
+        assert "2 alerts stand" in shown or "2 things need attention" in shown
 
 
 def test_the_release_relays_alerts_unharmed(fleet, released):

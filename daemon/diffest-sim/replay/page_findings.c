@@ -148,12 +148,13 @@ void page_findings(struct replay_page *report)
     buffer_text(page, "</header>");
     write_headline(report, lanes, count);
     buffer_text(page, "<ul class=\"facts\">");
-    page_counts(page, report->alerts);
+    struct alert_list visits = alert_list_fold(report->alerts, &report->arena);
+    page_counts(page, &visits);
     page_element(page, "li", "%s lines used, %s rejected",
                  figure_count((double)report->lines.accepted).text,
                  figure_count((double)report->lines.rejected).text);
     buffer_text(page, "</ul>");
-    page_alerts(page, report->alerts, replay_page_address, report);
+    page_alerts(page, &visits, replay_page_address, report);
     for (size_t i = 0; i < report->count; i += replay_page_model_size(report, i))
         page_loners(report, &report->units[i], replay_page_model_size(report, i));
     if (count)

@@ -345,7 +345,10 @@ static bool check_recordings(struct replay *replay, struct error *error)
 static void write_tables(struct buffer *out, const struct replay *replay,
                          const struct replay_history *last, uint64_t bytes)
 {
-    report_alert_table(out, &replay->alerts);
+    struct arena arena = {0};
+    struct alert_list visits = alert_list_fold(&replay->alerts, &arena);
+    report_alert_table(out, &visits);
+    arena_free(&arena);
     buffer_text(out, "\n");
     for (size_t i = 0; i < last->count; i++) {
         report_table(out, replay->fleet.names.items[i], &last->nodes[i]);

@@ -162,7 +162,8 @@ static void find_problems(const struct view *view, struct problems *problems)
     }
 }
 
-static void write_attention(struct view *view, const struct problems *problems, size_t count)
+static void write_attention(struct view *view, const struct problems *problems,
+                            const struct alert_list *visits, size_t count)
 {
     struct buffer *page = view->page;
     if (count)
@@ -173,10 +174,10 @@ static void write_attention(struct view *view, const struct problems *problems, 
                      view->alerts.units.watched ? "Nothing needs attention"
                                                 : "No unit can be judged yet");
     buffer_text(page, "<ul class=\"facts\" id=\"counts\">");
-    page_counts(page, &view->alerts);
+    page_counts(page, visits);
     buffer_format(page, "</ul><ul class=\"alerts\" id=\"problems\">%s</ul>",
                   problems->count ? problems->items.data : "");
-    page_alerts(page, &view->alerts, view_address, view);
+    page_alerts(page, visits, view_address, view);
 }
 
 /* The frame. */
@@ -226,7 +227,8 @@ bool view_write(struct view *view)
     view->peers = node_peers(view->node, view->now, &view->peer_count);
     struct problems problems = {0};
     find_problems(view, &problems);
-    size_t count = problems.count + page_standing(&view->alerts) + view->alerts.unlisted;
+    struct alert_list visits = alert_list_fold(&view->alerts, &view->arena);
+    size_t count = problems.count + page_standing(&visits) + visits.unlisted;
     const struct unit_overview *unit = find_unit(view);
     write_head(view, count);
     if (unit) {
@@ -234,7 +236,7 @@ bool view_write(struct view *view)
     } else if (view->model) {
         page_element(view->page, "h1", "This node has no unit %s", view->model);
     } else {
-        write_attention(view, &problems, count);
+        write_attention(view, &problems, &visits, count);
         view_units(view);
         view_node(view);
     }
