@@ -131,17 +131,40 @@ bool book_was_idle(const struct book *book, struct subject subject, double time)
     return false;
 }
 
+static bool overlap(const struct alert *a, const struct alert *b)
+{
+    return a->raised == b->raised || !(a->cleared <= b->raised || b->cleared <= a->raised);
+}
+
+/* Whether a later alert tells of the same spell, as when readings have been read again. */
+static bool is_retold(const struct book *book, size_t index)
+{
+    const struct alert *old = book->history.items[index];
+    for (size_t i = index + 1; i < book->history.count; i++) {
+        const struct alert *later = book->history.items[i];
+        if (overlap(old, later) && later->kind == old->kind &&
+            !subject_compare(&later->subject, &old->subject))
+            return true;
+    }
+    const struct alert *standing = book_find(book, old->subject, old->kind);
+    return standing && overlap(old, standing);
+}
+
 void book_list(const struct book *book, bool history, struct alert_list *list)
 {
-    size_t count = book->standing.count + (history ? book->history.count : 0);
-    list->items = memory_new(count, sizeof(struct alert *));
+    size_t count = book->standing.count;
+    list->items = memory_new(count + book->history.count, sizeof(struct alert *));
     list->count = list->eclipsed = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct alert *alert = entry(book, i);
-        if (alert->cleared_sequence || !book_eclipses(book, alert->subject, alert->kind))
-            list->items[list->count++] = alert;
-        else
+    for (size_t i = 0; history && i < book->history.count; i++)
+        if (!is_retold(book, i))
+            list->items[list->count++] = book->history.items[i];
+    count += list->count;
+    for (size_t i = 0; i < book->standing.count; i++) {
+        const struct alert *alert = book->standing.items[i];
+        if (book_eclipses(book, alert->subject, alert->kind))
             list->items[count - ++list->eclipsed] = alert;
+        else
+            list->items[list->count++] = alert;
     }
     alert_list_sort(list);
 }

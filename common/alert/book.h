@@ -39,7 +39,7 @@ void book_clear(struct book *book, struct subject subject, enum alert_kind kind,
 bool book_eclipses(const struct book *book, struct subject subject, enum alert_kind kind);
 /* Whether it was silent or stuck at that time, as far as the history goes back. */
 bool book_was_idle(const struct book *book, struct subject subject, double time);
-/* Fills the list's items, sorted. */
+/* Fills the list's items, sorted. Of alerts that tell of the same spell it takes the last. */
 void book_list(const struct book *book, bool history, struct alert_list *list);
 /* Gives the earliest change after `sequence` that is still on record, as the alert then was: its
  * number is `cleared_sequence`, or if that is 0 `raised_sequence`. Its texts last until the book

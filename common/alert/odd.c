@@ -11,6 +11,10 @@
 static const double NOISIER = 2;
 /* A fleet that has grown by this factor may have shown that the unit is of another make. */
 static const double GROWN = 1.25;
+/* Two units of three often agree by luck, and so show next to nothing of the natural spread. At
+ * this many standard deviations about one sound trio in twenty has an odd unit, as with four units.
+ */
+static const double TRIO_REACH = 60;
 
 static uint64_t key_of(const struct trait *trait)
 {
@@ -38,6 +42,8 @@ static double excess(const struct trait *trait)
     double own = shown(trait, trait->own.value), centre = shown(trait, trait->majority.centre);
     double gap = trait->own.value - trait->majority.centre;
     double bound = majority_bound(&trait->majority, trait->own.error), difference = own - centre;
+    if (trait->majority.count == 3)
+        bound *= TRIO_REACH / trait->majority.reach;
     if (trait->scale == TRAIT_VARIANCE) {
         gap = fmax(gap, 0);
         bound = fmax(bound, log(NOISIER));

@@ -367,15 +367,19 @@ static inline void read_anew(struct watch *watch, struct watched *unit, const do
     watch->resumed = false;
     watch->stamped = stamped;
     watch->present = greater(watch->present, time);
-    watch->latest = time;
 
     double gap = time - unit->gaps.since, waited = now - unit->heard;
+    /* A unit that is behind the others may have a slow clock. But while its readings have come in
+     * one rush, as in a backlog that is sorted by unit, it is behind because it has stopped. */
+    bool rushed = (unit->seen == unit->gaps.since || !unit->gaps.rests) &&
+                  (gap == 0 || (watch->latest == unit->gaps.since && 2 * waited < gap));
+    watch->latest = time;
     if (waited > 2 * gap + BACKLOG_PAUSE)
         unit->lull = lesser(waited, 2 * greater(unit->lull, unit->least));
     else if (waited > 0)
         unit->lull = greater(unit->lull - waited / MISSED, 0);
     watch->heard = unit->heard = now;
-    unit->seen = watch->present;
+    unit->seen = rushed ? time : watch->present;
     unit->late = gap < 0 ? unit->late + 1 : 0;
     if (unit->late == SET_BACK_READINGS)
         shift_unit(watch, unit, gap);

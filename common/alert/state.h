@@ -37,7 +37,7 @@ struct watched {
     double least;      /* no shorter rest is worth judging */
     double settled;    /* a time at which every field has changed, or NAN */
     size_t late;       /* readings in a row that were older than the last */
-    double seen;       /* the watch's present at its last reading */
+    double seen;       /* the watch's present at its last reading, or in a rush its own */
     double heard;      /* and the node's clock */
     double lull;       /* on that clock, the usual wait for readings that come in batches */
     bool silent, doubted;

@@ -127,6 +127,47 @@ START_TEST(a_backlog_gives_the_dates_that_live_readings_do)
 }
 END_TEST
 
+START_TEST(readings_that_are_read_again_do_not_double_the_history)
+{
+    host_reload(host, "models: {m: {type: normal, fields: [y], by: unit, combine: none}}");
+    for (int turn = 0; turn < 2; turn++) {
+        host_ask(host, "{'command':'reset','model':'m'}");
+        reached = 0;
+        play(lapsing, 4, 600, _i ? 3 * DAY : 2 * DAY + 8 * HOUR, false);
+        ck_assert_str_eq(listed(true), "silent 0, stuck 1");
+    }
+}
+END_TEST
+
+static int chosen;
+
+static double chosen_alone(int unit, double time)
+{
+    return unit != chosen || (unit % 2 && time > 2 * DAY) ? NAN : 4;
+}
+
+START_TEST(a_backlog_sorted_by_unit_shows_its_silent_units)
+{
+    for (chosen = 0; chosen < 4; chosen++) {
+        reached = 0;
+        play(chosen_alone, 4, 600, 3 * DAY, false);
+    }
+    ck_assert_str_eq(listed(true), "silent 1, silent 3");
+}
+END_TEST
+
+START_TEST(a_unit_with_a_slow_clock_is_not_silent)
+{
+    for (int minute = 0; minute < 100; minute++) {
+        for (chosen = 0; chosen <= 2; chosen += 2) {
+            reached = 60 * minute + (chosen ? 0 : DAY);
+            play(chosen_alone, 4, 60, reached + 1, false);
+        }
+    }
+    ck_assert_str_eq(listed(true), "");
+}
+END_TEST
+
 START_TEST(alerts_return_when_a_slip_in_the_configuration_is_undone)
 {
     static const char slip[] = "models: {m: {type: normal, fields: [y], by: unti}}";
@@ -253,6 +294,22 @@ START_TEST(only_a_minority_beyond_the_tolerance_is_odd)
     ck_assert_str_eq(listed(true), _i ? "" : "odd 0, odd 1, odd 2");
     if (!_i)
         ck_assert_double_eq_tol(first("size"), 2, 0.1);
+}
+END_TEST
+
+static double third;
+
+static double trio(int unit, double time)
+{
+    (void)time;
+    return unit == 2 ? third : 4;
+}
+
+START_TEST(one_of_three_is_odd_only_when_it_is_far_out)
+{
+    third = _i ? 7 : 4.5;
+    play(trio, 3, 60, 10 * HOUR, false);
+    ck_assert_str_eq(listed(true), _i ? "odd 2" : "");
 }
 END_TEST
 
@@ -418,10 +475,14 @@ TCase *alert_cases(void)
     tcase_add_loop_test(tests, nights_weekends_and_cycles_are_normal_but_a_stop_by_day_is_told, 0,
                         6);
     tcase_add_loop_test(tests, alerts_return_when_a_slip_in_the_configuration_is_undone, 0, 2);
+    tcase_add_loop_test(tests, readings_that_are_read_again_do_not_double_the_history, 0, 2);
+    tcase_add_test(tests, a_backlog_sorted_by_unit_shows_its_silent_units);
+    tcase_add_test(tests, a_unit_with_a_slow_clock_is_not_silent);
     tcase_add_test(tests, peers_that_go_on_show_that_a_first_rest_is_no_night);
     tcase_add_test(tests, a_wild_stamp_a_stopped_daemon_and_a_set_clock_silence_nobody);
     tcase_add_test(tests, readings_with_no_time_fall_silent_by_the_nodes_clock);
     tcase_add_loop_test(tests, only_a_minority_beyond_the_tolerance_is_odd, 0, 4);
+    tcase_add_loop_test(tests, one_of_three_is_odd_only_when_it_is_far_out, 0, 2);
     tcase_add_test(tests, getting_worse_company_and_a_restart_do_not_clear_it);
     tcase_add_test(tests, a_late_fault_is_odd_until_the_unit_comes_back);
     tcase_add_test(tests, the_first_of_a_second_make_are_cleared_when_the_rest_come);
