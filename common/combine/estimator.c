@@ -245,7 +245,6 @@ static void prepare(struct instance *instance)
 
 bool instance_publish(struct instance *instance, struct buffer *body)
 {
-    work_pause(NULL);
     prepare(instance);
     instance->change = CHANGE_NONE;
     if (!evidence_name(instance->own, 0) || !instance->own->observations)

@@ -247,7 +247,9 @@ void gossip_step(struct gossip *gossip, double now)
     gossip->now = now;
     peers_step(gossip);
     store_expire(&gossip->store, now);
-    sources_step(gossip);
+    /* Records wait for each other, so that they share messages, but a heartbeat does not wait. */
+    if (!sources_step(gossip) && now < gossip->beat_due)
+        return;
     repair_step(gossip);
     send_step(gossip);
     shed_scratch(gossip);

@@ -3,6 +3,7 @@
 #include "gossip/state.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "gossip/pacing.h"
 
 #include <stdlib.h>
@@ -220,14 +221,18 @@ static void publish(struct gossip *gossip, struct gossip_source *source)
     gossip->send_due = gossip->now;
 }
 
-void sources_step(struct gossip *gossip)
+bool sources_step(struct gossip *gossip)
 {
     if (gossip->now < gossip->sources_due)
-        return;
-    gossip->sources_due = INFINITY;
-    for (size_t i = gossip->sources.count; i-- > 0;) {
+        return true;
+    /* Sources may have moved since a pass stopped, so a whole one follows it. */
+    size_t left = gossip->sources_left, count = gossip->sources.count;
+    gossip->sources_due = left ? gossip->now : INFINITY;
+    gossip->sources_left = 0;
+    for (size_t i = left && left < count ? left : count; i-- > 0;) {
         struct gossip_source *source = gossip->sources.slots[i].value;
-        if (gossip->now >= due(gossip, source)) {
+        bool is_due = gossip->now >= due(gossip, source);
+        if (is_due) {
             if (source->withdrawn && isinf(source->forced)) {
                 remove_source(gossip, source);
                 continue;
@@ -235,7 +240,13 @@ void sources_step(struct gossip *gossip)
             publish(gossip, source);
         }
         schedule(gossip, source);
+        if (is_due && i && work_yields()) {
+            gossip->sources_left = i;
+            gossip->sources_due = gossip->now;
+            return false;
+        }
     }
+    return true;
 }
 
 bool sources_settled(const struct gossip *gossip)

@@ -88,6 +88,7 @@ struct gossip {
 
     /* When each kind of work is next due. */
     double peers_due, sources_due, beat_due, send_due, digest_due, audit_due;
+    size_t sources_left; /* by a pass that has stopped half way */
     double beat_gap, digest_gap, audit_gap;
     double sent, beat_sent, digest_sent;
     double lossy_until, clash_until, wrong_key_until;
@@ -158,7 +159,8 @@ void records_hear_again(struct gossip *gossip);
 /* sources.c */
 /* Another's record under this node's name: from before a restart, or from a namesake. */
 void sources_contest(struct gossip *gossip, uint64_t id, const struct entry *entry);
-void sources_step(struct gossip *gossip);
+/* Returns false if it has stopped for work_yields(). */
+bool sources_step(struct gossip *gossip);
 bool sources_settled(const struct gossip *gossip);
 /* The first source whose body cannot be sent, as a sentence, or NULL. */
 const char *sources_problem(const struct gossip *gossip);

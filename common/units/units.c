@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/work.h"
 #include "model/model.h"
 
 #include <math.h>
@@ -243,6 +244,9 @@ static void flush(void *context)
     for (struct unit_slot *slot; (slot = units->waiting); slot->listed = false) {
         units->waiting = slot->waiting;
         flush_slot(units, slot);
+        /* Units that report in step also refit in step, and so in one batch. */
+        if (units->spec->type->memory)
+            work_pause(NULL);
     }
     units->queued = 0;
     if (units->mirror)

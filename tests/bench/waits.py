@@ -25,7 +25,8 @@ from workload import Job
 
 TARGET = 0.05  # seconds
 INTERVAL = 0.25
-PHASES = ["rows", "peers", "steps", "get", "why", "alerts", "metrics", "page", "save", "reload"]
+PHASES = ["rows", "peers", "steps", "get", "why", "alerts", "metrics", "page", "save", "reload",
+          "renew"]
 KINDS = ["status", "alerts", "change", "line", "model"]
 REST = 0.004  # seconds between two requests of a kind, besides what the first one took
 
@@ -153,6 +154,12 @@ def measure(setup: Setup) -> tuple[dict[str, tuple[float, str]], float]:
                 other.start().send(job.table(2000, draw).csv())
             harness.wait_for(lambda: daemon.status()["gossip"]["nodes"] == job.origins)
 
+        def renew() -> None:
+            """Reloads with a change to the model in hand, which keeps its evidence."""
+            models = daemon.config["models"]
+            daemon.configure(models=models | {"m0": models["m0"] | {"outliers": "keep"}})
+            ask("reload")
+
         phase: Any = multiprocessing.Value("i", 0)
         longest: Any = multiprocessing.Array("d", len(KINDS) * len(PHASES))
         prober = multiprocessing.Process(target=probe, args=(daemon, job, phase, longest),
@@ -169,6 +176,7 @@ def measure(setup: Setup) -> tuple[dict[str, tuple[float, str]], float]:
 
             phases: dict[str, Callable[[], object]] = {
                 "rows": read_file, "peers": meet_peers, "steps": lambda: time.sleep(9 * INTERVAL),
+                "renew": renew,
                 "metrics": lambda: fetch(daemon, "/metrics"),
                 "page": lambda: fetch(daemon, "/", "/?model=m0" + "/0" * bool(job.instances))}
             for name in PHASES:

@@ -93,6 +93,7 @@ static struct {
     bool paused;
     bool slicing;
     size_t work; /* pauses so far, which go with the work done */
+    size_t free; /* those that held nothing */
 } pauses;
 
 bool work_yields(void)
@@ -127,6 +128,7 @@ static bool ask_in_pause(const char *line)
 void work_pause(const void *subject)
 {
     pauses.work++;
+    pauses.free += !subject;
     if (!pauses.host || pauses.paused || pauses.calls++ % pauses.every)
         return;
     pauses.paused = true;
@@ -207,16 +209,22 @@ static const char *const SLICED[] = {
     "models: {a: {type: normal, fields: [x], by: id, combine: diffusion, window: 2,"
     " parameters: {mean: {tolerance: 1}, covariance: {tolerance: 1}}}}"};
 
-static struct cluster_host *add_sliced(struct cluster *cluster, int which)
+/* The first is unlike the rest. */
+static void feed_units(struct cluster_host *host, int units)
 {
-    struct cluster_host *host = cluster_add(cluster, "n", SLICED[which]);
     struct random random = {5};
     struct buffer lines = {0};
-    for (int i = 0, units = which ? 40 : UNITS; i < 32 * units; i++)
+    for (int i = 0; i < 32 * units; i++)
         buffer_format(&lines, "{\"id\":\"u%d\",\"x\":%.3f}\n", i % units,
                       random_normal(&random) + 9 * !(i % units));
     host_feed(host, lines.data);
     buffer_free(&lines);
+}
+
+static struct cluster_host *add_sliced(struct cluster *cluster, int which)
+{
+    struct cluster_host *host = cluster_add(cluster, "n", SLICED[which]);
+    feed_units(host, which ? 40 : UNITS);
     return host;
 }
 
@@ -281,6 +289,44 @@ START_TEST(a_step_outlasts_what_happens_between_its_slices)
 }
 END_TEST
 
+START_TEST(records_are_made_in_slices_and_sent_as_they_would_be_at_once)
+{
+    enum { FEW = 20 };
+    const char *yaml = "gossip: {listen: 'ipc:///unused'}\n"
+                       "models: {a: {type: normal, fields: [x], by: id}}";
+    uint64_t digests[2];
+    for (int sliced = 0; sliced < 2; sliced++) {
+        struct cluster *cluster = cluster_new(1);
+        struct cluster_host *host = cluster_add(cluster, "n", yaml);
+        cluster_link(host, cluster_add(cluster, "peer", yaml), true);
+        cluster_settle(cluster);
+        feed_units(host, FEW);
+        size_t before = host->ticks;
+        pauses.slicing = sliced;
+        tick_in_slices(host, NULL);
+        pauses.slicing = false;
+        /* Each instance is summed up in one slice, and published in another. */
+        ck_assert(sliced == (host->ticks - before > 2 * (size_t)FEW));
+        ck_assert_uint_gt(cluster->in_flight.length, 0);
+        digests[sliced] = cluster->digest;
+        cluster_free(cluster);
+    }
+    ck_assert_uint_eq(digests[0], digests[1]);
+}
+END_TEST
+
+START_TEST(a_batch_lets_queries_in_between_mixtures)
+{
+    struct cluster *cluster = cluster_new(1);
+    struct cluster_host *host =
+        cluster_add(cluster, "n", "models: {a: {type: mixture, fields: [x], by: id}}");
+    pauses.free = 0;
+    feed_units(host, 20);
+    ck_assert_uint_ge(pauses.free, 20);
+    cluster_free(cluster);
+}
+END_TEST
+
 START_TEST(the_history_of_a_signal_is_closed_in_slices)
 {
     enum { SENSORS = 8, PERIODS = 600 };
@@ -304,6 +350,28 @@ START_TEST(the_history_of_a_signal_is_closed_in_slices)
     pauses.slicing = false;
     ck_assert_double_eq(host_get(host, "s/0 observations"), PERIODS);
     buffer_free(&lines);
+    cluster_free(cluster);
+}
+END_TEST
+
+static void count_visit(void *visits, const struct instance_result *result)
+{
+    *(int *)visits += result->observations == 4;
+}
+
+START_TEST(a_visit_makes_way_only_where_a_circle_ends)
+{
+    struct cluster *cluster = cluster_new(1);
+    int visits = 0, pieces = 1;
+    struct answer *answer = answer_visit(add_units(cluster)->node, count_visit, &visits);
+    pauses.slicing = true;
+    while (answer_continue(answer, 0, &(struct buffer){0}) == ANSWER_MORE)
+        pieces++;
+    pauses.slicing = false;
+    ck_assert_int_eq(visits, 2L * UNITS);
+    /* Each model has two circles of 150, and a piece holds at most 128. */
+    ck_assert_int_eq(pieces, 8);
+    answer_free(answer);
     cluster_free(cluster);
 }
 END_TEST
@@ -373,7 +441,10 @@ TCase *pause_cases(void)
     tcase_add_loop_test(cases, a_step_outlasts_what_happens_between_its_slices, 0, 4);
     tcase_add_test(cases,
                    a_reload_works_only_on_the_model_that_changes_and_others_are_answered_meanwhile);
+    tcase_add_test(cases, records_are_made_in_slices_and_sent_as_they_would_be_at_once);
+    tcase_add_test(cases, a_batch_lets_queries_in_between_mixtures);
     tcase_add_test(cases, the_history_of_a_signal_is_closed_in_slices);
+    tcase_add_test(cases, a_visit_makes_way_only_where_a_circle_ends);
     tcase_add_test(cases, many_alerts_come_in_pieces_as_they_stood_when_asked_for);
     return cases;
 }
