@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import footprint
 import harness
 import numpy as np
 import peers
@@ -136,11 +137,11 @@ def corrected() -> Iterator[Row]:
 
 def instances() -> Iterator[Row]:
     """A fleet's first hundred readings each, a whole `get` and a save."""
-    def run(count: int, fields: int, interval: str, **settings: Any) -> dict[str, float]:
-        job = Job(fields=fields, instances=count)
+    def run(count: int) -> dict[str, float]:
+        job = Job(fields=1, instances=count)
         data = job.table(100 * count).csv()
         with rig.daemons() as fleet:
-            daemon = fleet.start(models=job.configured(), interval=interval, **settings)
+            daemon = fleet.start(models=job.configured(), interval="1h")
             rig.pour(daemon.ingest, rig.in_writes(data), 100 * count)
             with rig.asking(daemon) as ask:
                 reply = ask("get")
@@ -150,19 +151,11 @@ def instances() -> Iterator[Row]:
                     "MB at peak": rig.memory(rig.status_of(pid)).peak}
 
     # With no steps, since a longer run would have more of them.
-    few, many = run(400, 1, "1h"), run(4000, 1, "1h")
+    few, many = run(400), run(4000)
     for key in few:
         ratio = many[key] / few[key]
         yield Row(f"4,000 instances, {key}", figure(many[key]), f"400: {figure(few[key])}",
                   figure(ratio), "20 times", ratio <= 20)
-    for fields in 1, 2, 3:
-        peak = run(4000, fields, "200ms")["MB at peak"]
-        yield Row(f"4,000 instances of {fields} field{'s' * (fields > 1)}, peak", f"{peak:.1f} MB",
-                  target="under 64 MB", met=peak < 64)
-    if address := rig.web_address():
-        peak = run(4000, 1, "200ms", http=address)["MB at peak"]
-        yield Row("4,000 instances of 1 field with `http`, peak", f"{peak:.1f} MB",
-                  target="under 64 MB", met=peak < 64)
     job, rows = Job("regression", fields=2, instances=4000), 1_000_000
     data = job.table(rows).csv()
     with rig.daemons() as fleet:
@@ -186,14 +179,33 @@ def replay_signal(folder: Path, table: Any, period: int) -> float:
     return rig.run_to_end(*command)[1]
 
 
+def large_fleet() -> Any:
+    """192 periods of 4,000 units in 100 climates."""
+    random = np.random.default_rng(workload.SEED)
+    climates = random.normal(size=(192, 100)).cumsum(axis=0)
+    return (climates[:, np.arange(4000) % 100] + random.normal(500, 0.3, (192, 4000))).round(2)
+
+
+def footprints() -> Iterator[Row]:
+    def row(work: str, peaks: dict[str, float], most: float | None = None) -> Row:
+        return Row(f"peak of 4,000 {work}", f"{max(peaks.values()):.1f} MB",
+                   " ".join(f"{stage} {size:.0f}" for stage, size in peaks.items()),
+                   target=f"under {most} MB" if most else "",
+                   met=max(peaks.values()) < most if most else None)
+
+    for http in dict.fromkeys([None, rig.web_address()]):
+        for fields in 1, 2, 3:
+            work = f"instances of {fields} field{'s' * (fields > 1)}{' with `http`' * bool(http)}"
+            yield row(work, footprint.normal(fields, http), 64)
+    yield row("units of a signal", footprint.signal(large_fleet(), 900))
+
+
 def signals() -> Iterator[Row]:
     """The large fleet's two days hold all its costly periods: the first fits, and the seating."""
-    units, periods, period = 4000, 192, 900
-    random = np.random.default_rng(workload.SEED)
-    climates = random.normal(size=(periods, 100)).cumsum(axis=0)
-    table = climates[:, np.arange(units) % 100] + random.normal(500, 0.3, (periods, units))
+    table, period = large_fleet(), 900
+    periods, units = table.shape
     with rig.daemons() as fleet:
-        share = replay_signal(fleet.folder, table.round(2), period) / (periods * period)
+        share = replay_signal(fleet.folder, table, period) / (periods * period)
         yield Row(f"signal, {units:,} units every 15 minutes, of a core", f"{share:.4%}",
                   target="under 1%", met=share < 0.01)
         if (path := harness.DATA / "fleets/beijing-pm25.csv").exists():
@@ -397,5 +409,5 @@ def hundred() -> Iterator[Row]:
 
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
-    mixture, ingest, periods, corrected, instances, signals, regression, writes, latency, memory,
-    idle, simulated, data_use, hundred]
+    mixture, ingest, periods, corrected, instances, footprints, signals, regression, writes, latency,
+    memory, idle, simulated, data_use, hundred]
