@@ -149,7 +149,7 @@ void archive_buffer(struct archive *archive, struct buffer *buffer)
         archive_take_rest(&part, buffer);
         archive->failed |= part.failed;
     } else {
-        archive_size(archive, &buffer->length, SIZE_MAX);
+        archive_integer(archive, &(uint64_t){buffer->length});
         archive_bytes(archive, buffer->data, buffer->length);
     }
 }

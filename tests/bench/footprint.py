@@ -39,8 +39,8 @@ def live(model: dict[str, Any], change: dict[str, Any], young: Table, rest: Tabl
         peaks["grown"] = peak(daemon)
         look_and_save(daemon.restart())
         peaks["restart"] = peak(daemon)
-        for settings in {}, change:
-            daemon.configure(models={"m": model | settings})
+        for settings in model, model | change:
+            daemon.configure(models={"m": settings})
             assert "error" not in daemon.request("reload")
         look_and_save(daemon)
         peaks["reload"] = peak(daemon)

@@ -409,5 +409,5 @@ def hundred() -> Iterator[Row]:
 
 
 PARTS: list[Callable[[], Iterator[Row]]] = [
-    mixture, ingest, periods, corrected, instances, footprints, signals, regression, writes, latency,
-    memory, idle, simulated, data_use, hundred]
+    mixture, ingest, periods, corrected, instances, footprints, signals, regression, writes,
+    latency, memory, idle, simulated, data_use, hundred]

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,11 +32,25 @@ static void feed_both(uint64_t seed, int count)
     buffer_free(&lines);
 }
 
+/* To rounding, since a mixture is fitted once more when its settings change. */
+static void assert_same(const cJSON *expected, const cJSON *found)
+{
+    ck_assert_msg(found, "%s is missing", expected->string);
+    ck_assert_int_eq(cJSON_GetArraySize(found), cJSON_GetArraySize(expected));
+    int index = 0;
+    JSON_EACH (item, expected)
+        assert_same(item, item->string ? json_get(found, item->string)
+                                       : cJSON_GetArrayItem(found, index++));
+    if (cJSON_IsNumber(expected))
+        ck_assert_double_eq_tol(found->valuedouble, expected->valuedouble, 1e-9);
+    else if (!expected->child)
+        ck_assert(cJSON_Compare(expected, found, true));
+}
+
 static void assert_same_answer(const char *request, const char *key)
 {
     cJSON *expected = cJSON_Duplicate(json_get(host_ask(twin, request), key), true);
-    ck_assert_msg(cJSON_Compare(expected, json_get(host_ask(a, request), key), true), "%s",
-                  request);
+    assert_same(expected, json_get(host_ask(a, request), key));
     cJSON_Delete(expected);
 }
 
