@@ -34,11 +34,17 @@ def suspend(daemon, seconds):
     os.truncate(daemon.folder / "slept", seconds)
 
 
-def start_sleepy(daemon):
+def preloadable(name, folder):
+    """Builds the library whose source lies beside the tests, and returns its path."""
     if SANITIZERS:
         pytest.skip("no library can be loaded before a sanitizer")
-    library, slept = daemon.folder / "suspend.so", daemon.folder / "slept"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/system/suspend.c"],
+    library = str(folder / f"{name}.so")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, ROOT / f"tests/system/{name}.c"],
                    check=True)
+    return library
+
+
+def start_sleepy(daemon):
+    library, slept = preloadable("suspend", daemon.folder), daemon.folder / "slept"
     slept.touch()
-    return daemon.start(env={**os.environ, "LD_PRELOAD": str(library), "SLEPT": str(slept)})
+    return daemon.start(env={**os.environ, "LD_PRELOAD": library, "SLEPT": str(slept)})

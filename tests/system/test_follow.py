@@ -147,6 +147,62 @@ def test_a_gap_that_cannot_be_filled_is_reported(fleet, loss):
     assert log.input()["last_gap"] in log.daemon.log()
 
 
+def test_a_file_that_was_replaced_before_a_stop_is_not_missed_after_it(fleet):
+    log = Logger(fleet).begin()
+    log.path.unlink()
+    log.write(50)
+    log.check()
+    log.daemon.restart()
+    log.write(1, header=[])
+    log.check()
+
+
+def test_a_line_is_cut_in_two_after_the_copy_has_been_seen(fleet):
+    log = Logger(fleet).begin()
+    log.values.append(12.5)
+    append(log.path, "12")
+    wait_for(lambda: "waits for its newline" in (log.input()["note"] or ""))
+    shutil.copy(log.path, log.folder / "data.log.1")
+    log.daemon.request("reload")  # which looks at the folder
+    wait_for(lambda: not log.input()["behind"])
+    os.truncate(log.path, 0)
+    append(log.path, [".5", *log.rows(50)])
+    log.check()
+
+
+def test_a_line_that_a_truncation_cuts_short_is_reported(fleet):
+    log = Logger(fleet).begin()
+    append(log.path, "12.")
+    wait_for(lambda: "waits for its newline" in (log.input()["note"] or ""))
+    os.truncate(log.path, 0)
+    log.write(50)
+    wait_for(lambda: "in the middle of a line" in (log.input()["last_gap"] or ""))
+
+
+def test_history_is_read_once_the_pattern_takes_it(fleet):
+    log = Logger(fleet)
+    log.write(20, "data.log.1")
+    log.write(5)
+    log.daemon.start().wait_observations(5)
+    log.daemon.configure(inputs=[{"file": log.folder / "data.log*"}])
+    log.daemon.request("reload")
+    log.check()
+
+
+@pytest.mark.parametrize("grows", [False, True])
+def test_a_numbered_file_is_missed_only_if_it_was_still_being_written(fleet, grows):
+    log = Logger(fleet, "*.log")
+    log.write(5, "data.1.log")
+    log.begin()
+    log.write(5 * grows, "data.1.log", header=[])
+    log.check()
+    log.daemon.request("reload")  # which looks at the folder
+    with log.during("stopped"):
+        (log.folder / "data.1.log").unlink()
+    log.write(1, header=[])
+    log.check(gaps=grows)
+
+
 def test_files_that_begin_alike_each_count(fleet):
     log = Logger(fleet, "*.csv")
     alike = ["x"] + log.rows(400)

@@ -1,11 +1,13 @@
 """Followed files: rows that were counted are known by their content, wherever they turn up."""
 
+import itertools
 import os
 import random
 import shutil
 import subprocess
 
 import pytest
+from dates import start_sleepy, suspend
 from harness import append, as_bytes, wait_for
 from logger import Logger, TimedLogger, always, up_or_down
 
@@ -113,6 +115,53 @@ def test_a_rewrite_that_comes_late_and_in_pieces(fleet, kept):
     log.input()
     append(log.path, text[4096:])
     log.check()
+
+
+def test_a_rewrite_may_take_in_rows_that_came_late_to_the_old_file(fleet):
+    log = TimedLogger(fleet).begin(100)
+    rows = log.written()[1:]
+    with open(log.path, "ab", 0) as old:
+        log.rewrite(rows[:50], "renamed")
+        log.daemon.request("reload")  # which looks at the folder
+        log.input()
+        rows += log.rows(5)
+        old.write(as_bytes(rows[-5:]))
+    log.daemon.wait_observations(105)
+    append(log.path, rows[50:] + log.rows(1))
+    log.check()
+
+
+def test_a_file_that_always_looks_half_written_is_read_in_the_end(fleet):
+    log = TimedLogger(fleet)
+    log.write(100)
+    start_sleepy(log.daemon).wait_observations(100)
+    old, new, seconds = log.written(), log.rows(1), itertools.count()
+
+    def rewrite_and_look():
+        with log.during("frozen"):
+            second = next(seconds)
+            log.rewrite(old[second % 50:][:10] + new)
+            suspend(log.daemon, second)
+        log.daemon.request("reload")
+        return log.daemon.model()["observations"] == 101
+
+    wait_for(rewrite_and_look)
+
+
+def test_a_copy_keeps_the_rows_of_a_file_that_looked_half_written(fleet):
+    log = TimedLogger(fleet)
+    log.write(100)
+    start_sleepy(log.daemon).wait_observations(100)
+    with log.during("frozen"):
+        log.rewrite(log.written()[1:10] + log.rows(1), "renamed")
+        shutil.copy(log.path, log.folder / "data.log.1")
+    log.daemon.request("reload")
+    log.input()
+    os.truncate(log.path, 0)
+    for second in 0, 10, 20:
+        suspend(log.daemon, second)
+        log.daemon.request("reload")
+    log.daemon.wait_observations(101)
 
 
 @pytest.mark.parametrize("opening", ["", "t,x\n"])
@@ -275,6 +324,19 @@ def test_a_sensor_named_as_a_rotated_file_is_first_seen_empty(fleet, seen_equal)
     log.check()
 
 
+def test_sensors_that_rewrite_equal_latest_rows_lose_none(fleet):
+    log = TimedLogger(fleet, "*.csv")
+    rows = {name: log.rows(1) for name in ("probe.csv", "probe.1.csv")}
+    for turn in range(2):
+        equal = log.rows(20)
+        log.values += log.values[-20:]
+        with log.during("stopped"):
+            for name in rows:
+                rows[name] = rows[name][turn:] + equal
+                (log.folder / name).write_bytes(as_bytes(["t,x", *rows[name], *log.rows(turn)]))
+        log.check()
+
+
 @pytest.mark.parametrize("fate", ["deleted", "rotated"])
 def test_a_sensor_with_equal_lines_outlasts_the_others_file(fleet, fate):
     log = TimedLogger(fleet, "*.log").begin(100)
@@ -314,6 +376,25 @@ def test_bare_repeating_values_lose_none(fleet, condition, cycle):
         log.rename(".new", "data.log")
     log.daemon.wait_observations(len(log.values))
     assert "nothing shows whether they are the same" in log.daemon.log()
+
+
+def test_a_new_bare_value_may_equal_one_that_has_left_the_window(fleet):
+    log = Logger(fleet).begin(100)
+    rows = log.path.read_text().split()[11:] + bare(log, [log.values[3]])
+    append(log.folder / ".new", ["x", *rows, *log.rows(10)])
+    log.rename(".new", "data.log")
+    log.check()
+
+
+def test_a_header_in_each_of_many_short_files_is_no_sign_that_rows_repeat(fleet):
+    log = Logger(fleet).begin(10)
+    for day in range(5):
+        log.rename("data.log", f"data.log-2024010{day}")
+        log.write(10)
+        log.check()
+    append(log.folder / ".new", ["x", *log.path.read_text().split()[2:], *log.rows(2)])
+    log.rename(".new", "data.log")
+    log.check()
 
 
 def test_equal_values_fill_a_truncated_file_again_unseen(fleet):

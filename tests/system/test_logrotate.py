@@ -1,12 +1,14 @@
 """Followed files under the real logrotate."""
 
 import os
-import signal
+import shutil
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SANITIZERS, append, as_bytes, wait_for
+from dates import preloadable
+from harness import append, as_bytes, wait_for
 from logger import TimedLogger, up_or_down
 
 LOGROTATE = [
@@ -57,27 +59,72 @@ def test_logrotate(fleet, condition, pattern, options):
         log.check()
 
 
-@pytest.mark.skipif(bool(SANITIZERS), reason="no library can be loaded before a sanitizer")
-@pytest.mark.parametrize("olddir, turn", [("old/", 0), *(("", turn) for turn in range(5))])
-def test_copied_and_truncated_before_each_read_of_its_first_rows(fleet, olddir, turn):
-    log = TimedLogger(fleet)
-    (log.folder / "old").mkdir()
-    library, reads = fleet.folder / "pause.so", fleet.folder / "reads"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, ROOT / "tests/system/pause.c"],
-                   check=True)
-    log.write(100)
-    log.daemon.start(env={**os.environ, "LD_PRELOAD": str(library), "READS": str(reads)})
-    log.check()
-    log.copy_and_truncate(f"{olddir}data.log.1")
-    log.daemon.request("reload")  # which looks at the folder
-    log.check()
-    reads.write_bytes(bytes(turn))
-    log.write(100, header=[])
+@pytest.fixture(scope="session")
+def pause_library(tmp_path_factory):
+    return preloadable("pause", tmp_path_factory.mktemp("pause"))
+
+
+@pytest.fixture
+def emptied(fleet, pause_library):
+    """Makes a log that has just been copied and truncated, and whose daemon can be paused."""
+    def make(copy, pattern="data.log"):
+        log = TimedLogger(fleet, pattern)
+        (log.folder / "old").mkdir()
+        log.write(100)
+        log.daemon.start(env={**os.environ, "LD_PRELOAD": pause_library,
+                              "READS": str(log.daemon.folder / "reads")})
+        log.check()
+        log.copy_and_truncate(copy)
+        log.daemon.request("reload")  # which looks at the folder
+        log.check()
+        return log
+
+    return make
+
+
+@contextmanager
+def until_read(log, turn):
+    """The daemon sees what happens within this, and is then stopped after so many reads."""
+    with log.during("frozen"):
+        os.waitpid(log.daemon.process.pid, os.WUNTRACED)
+        (log.daemon.folder / "reads").write_bytes(bytes(turn))
+        yield
     wait_for(lambda: os.waitpid(log.daemon.process.pid, os.WUNTRACED | os.WNOHANG)[0])
-    log.rename(f"{olddir}data.log.1", f"{olddir}data.log.2")
-    log.copy_and_truncate(f"{olddir}data.log.1")
-    log.write(100, header=[])
-    log.daemon.process.send_signal(signal.SIGCONT)
+
+
+@pytest.mark.parametrize("olddir, turn", [("old/", 0), *(("", turn) for turn in range(5))])
+def test_copied_and_truncated_before_each_read_of_its_first_rows(emptied, olddir, turn):
+    log = emptied(f"{olddir}data.log.1")
+    with until_read(log, turn):
+        log.write(100, header=[])
+    with log.during("frozen"):
+        log.rename(f"{olddir}data.log.1", f"{olddir}data.log.2")
+        log.copy_and_truncate(f"{olddir}data.log.1")
+        log.write(100, header=[])
+    log.check()
+
+
+@pytest.mark.parametrize("turn", range(10))
+def test_truncated_before_each_read_of_its_first_rows_and_their_copy(emptied, turn):
+    log = emptied("data.log.1")
+    with until_read(log, turn):
+        log.write(100, header=[])
+        log.rename("data.log.1", "data.log.2")
+        shutil.copy(log.path, log.folder / "data.log.1")
+    with log.during("frozen"):
+        os.truncate(log.path, 0)
+    log.check()
+
+
+def test_truncated_just_before_a_copy_under_the_pattern_is_compared(emptied):
+    log = emptied("data.2.log", "*.log")
+    log.write(100)
+    log.check()
+    with until_read(log, 0):
+        shutil.copy(log.path, log.folder / "data.1.log")
+    with log.during("frozen"):
+        os.truncate(log.path, 0)
+        log.write(5)
     log.check()
 
 

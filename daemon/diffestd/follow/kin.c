@@ -290,11 +290,8 @@ static void hold_copy(struct tails *tails, size_t index, const struct tail *orig
         return;
     }
     tail->waiting = original->waiting;
-    if (tail->waiting)
-        return;
-    if (!tail_is_at_origin(original) && original->role == ROLE_READ)
-        succeed_bytes(tails, tail);
-    hold(tails, tail);
+    if (!tail->waiting)
+        hold(tails, tail);
 }
 
 /* Returns whether the bytes alone have settled it. */
