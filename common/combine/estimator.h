@@ -104,6 +104,7 @@ struct step {
     void *context;
     /* How far it has come; zero at first. */
     size_t updated, visited; /* members, in the rule's first and second pass */
+    uint64_t admissions;     /* under `pool`: the estimator's, when it began */
     size_t regrouped;        /* under `pool` */
     bool unused;             /* under `diffusion`: an instance has yet to average with something */
 };

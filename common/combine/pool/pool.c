@@ -271,11 +271,19 @@ static double regroup_due(const struct instance *instance)
     return pool->grouped_at + wait * instance->estimator->interval;
 }
 
+/* One that came between two slices waits for the next step, or each would cost a regrouping. */
+static struct instance *due_in(const struct step *step, const struct member *member)
+{
+    return member->admission <= step->admissions ? member->instance : NULL;
+}
+
 static double step(struct estimator *estimator, struct step *step)
 {
     double due = INFINITY;
+    if (!step->updated)
+        step->admissions = estimator->admissions;
     while (step->updated < estimator->member_count) {
-        struct instance *instance = estimator->members[step->updated++].instance;
+        struct instance *instance = due_in(step, &estimator->members[step->updated++]);
         bool summing = instance && summary_due(instance) <= estimator->now;
         if (summing)
             summarise(instance);
@@ -289,7 +297,7 @@ static double step(struct estimator *estimator, struct step *step)
     while (step->visited < estimator->member_count && step->regrouped < MOST_REGROUPINGS) {
         step->visited++;
         estimator->turn = (estimator->turn + 1) % estimator->member_count;
-        struct instance *instance = estimator->members[estimator->turn].instance;
+        struct instance *instance = due_in(step, &estimator->members[estimator->turn]);
         if (instance && regroup_due(instance) <= estimator->now) {
             regroup(instance);
             step->regrouped += estimator->shape->components > 0;

@@ -35,6 +35,7 @@ struct scheduler {
     struct stretch stretch;
     const void *held[MOST_PAUSES]; /* by the work that is paused, outermost first */
     size_t pauses;
+    double queried; /* seconds that queries took in the last turn */
     bool all_held, answering;
 };
 
@@ -102,7 +103,9 @@ bool scheduler_has_jobs(const struct scheduler *scheduler)
 static void run_turn(uv_check_t *handle)
 {
     struct scheduler *scheduler = handle->data;
+    double start = clock_now();
     run_queries(scheduler);
+    scheduler->queried = clock_now() - start;
     run_lane(scheduler, LANE_INPUT);
     scheduler->stretch = (struct stretch){0};
     if (!scheduler_has_jobs(scheduler))
@@ -121,8 +124,11 @@ static bool begin(struct stretch *stretch)
 
 bool work_yields(void)
 {
-    return pausing && begin(&pausing->stretch) &&
-           clock_now() - pausing->stretch.began > (pausing->answering ? ANSWER_SLICE : TURN);
+    if (!pausing || !begin(&pausing->stretch))
+        return false;
+    /* Each slice of a step spoils the previews of a reply, so dear ones must meet few slices. */
+    double slice = pausing->answering ? ANSWER_SLICE : fmax(TURN, pausing->queried / 2);
+    return clock_now() - pausing->stretch.began > slice;
 }
 
 /* CPU time takes a system call to read, so the cheapest clock says when to look. */

@@ -20,6 +20,7 @@ void unit_add(Suite *suite)
     suite_add_tcase(suite, control_cases());
     suite_add_tcase(suite, readings_cases());
     suite_add_tcase(suite, pause_cases());
+    suite_add_tcase(suite, slice_cases());
     suite_add_tcase(suite, query_cases());
     suite_add_tcase(suite, sharing_cases());
     suite_add_tcase(suite, reload_cases());

@@ -67,6 +67,13 @@ bool host_has(struct cluster_host *host, const char *path);
 #define assert_mentions(text, part)                                                                \
     ck_assert_msg(strstr((text), (part)), "\"%s\" lacks \"%s\"", (text), (part))
 
+/* Of the stand-ins for base/work.h. */
+extern struct working {
+    bool slicing; /* work yields wherever it can */
+    size_t work;  /* pauses so far, which go with the work done */
+    size_t free;  /* those that held nothing */
+} working;
+
 TCase *alert_cases(void);
 TCase *borrowed_cases(void);
 TCase *large_cases(void);
@@ -78,6 +85,7 @@ TCase *pause_cases(void);
 TCase *query_cases(void);
 TCase *reload_cases(void);
 TCase *sharing_cases(void);
+TCase *slice_cases(void);
 TCase *snapshot_cases(void);
 TCase *timing_cases(void);
 

@@ -1,4 +1,4 @@
-/* Long replies come in pieces, steps come in slices, and long work pauses for queries. */
+/* Long replies come in pieces, and long work pauses for queries. */
 #include "cluster.h"
 #include "every_model.h"
 
@@ -91,14 +91,13 @@ static struct {
     uint64_t settled; /* lines whose feeding has returned */
     const void *subject;
     bool paused;
-    bool slicing;
-    size_t work; /* pauses so far, which go with the work done */
-    size_t free; /* those that held nothing */
 } pauses;
+
+struct working working;
 
 bool work_yields(void)
 {
-    return pauses.slicing;
+    return working.slicing;
 }
 
 bool work_paused(void)
@@ -127,8 +126,8 @@ static bool ask_in_pause(const char *line)
 
 void work_pause(const void *subject)
 {
-    pauses.work++;
-    pauses.free += !subject;
+    working.work++;
+    working.free += !subject;
     if (!pauses.host || pauses.paused || pauses.calls++ % pauses.every)
         return;
     pauses.paused = true;
@@ -188,172 +187,6 @@ START_TEST(queries_in_pauses_change_nothing_and_wait_only_for_the_model_in_hand)
 }
 END_TEST
 
-/* Ticks until nothing is due at the cluster's time, with a request after each tick. Returns the
- * most work that one of them did. */
-static size_t tick_in_slices(struct cluster_host *host, const char *request)
-{
-    size_t most = 0;
-    while (node_deadline(host->node) <= host->cluster->now) {
-        pauses.work = 0;
-        node_tick(host->node, host->cluster->now);
-        most = pauses.work > most ? pauses.work : most;
-        host->ticks++;
-        if (request)
-            host_ask(host, request);
-    }
-    return most;
-}
-
-static const char *const SLICED[] = {
-    "models: {a: {type: normal, fields: [x], by: id}, b: {type: normal, fields: [x], by: id}}",
-    "models: {a: {type: normal, fields: [x], by: id, combine: diffusion, window: 2,"
-    " parameters: {mean: {tolerance: 1}, covariance: {tolerance: 1}}}}"};
-
-/* The first is unlike the rest. */
-static void feed_units(struct cluster_host *host, int units)
-{
-    struct random random = {5};
-    struct buffer lines = {0};
-    for (int i = 0; i < 32 * units; i++)
-        buffer_format(&lines, "{\"id\":\"u%d\",\"x\":%.3f}\n", i % units,
-                      random_normal(&random) + 9 * !(i % units));
-    host_feed(host, lines.data);
-    buffer_free(&lines);
-}
-
-static struct cluster_host *add_sliced(struct cluster *cluster, int which)
-{
-    struct cluster_host *host = cluster_add(cluster, "n", SLICED[which]);
-    feed_units(host, which ? 40 : UNITS);
-    return host;
-}
-
-START_TEST(a_step_in_slices_does_a_part_in_each_and_ends_as_a_whole_one_does)
-{
-    size_t most[2] = {0};
-    char *told[2];
-    struct buffer saved[2] = {0};
-    for (int sliced = 0; sliced < 2; sliced++) {
-        struct cluster *cluster = cluster_new(1);
-        struct cluster_host *host = add_sliced(cluster, _i);
-        pauses.slicing = sliced;
-        most[sliced] = tick_in_slices(host, NULL);
-        for (int second = 0; second < 10; second++) {
-            cluster->now++;
-            tick_in_slices(host, "{'command':'get','model':'a/u1'}");
-        }
-        pauses.slicing = false;
-        char *events = cJSON_PrintUnformatted(host->events),
-             *why = cJSON_PrintUnformatted(host_ask(host, "{'command':'why','model':'a/u2'}"));
-        told[sliced] = memory_format("%s%s", events, why);
-        node_save(host->node, NULL, &saved[sliced]);
-        free(events);
-        free(why);
-        cluster_free(cluster);
-    }
-    ck_assert_uint_lt(3 * most[1], most[0]);
-    ck_assert(!strcmp(told[0], told[1]));
-    ck_assert(saved[0].length == saved[1].length &&
-              !memcmp(saved[0].data, saved[1].data, saved[0].length));
-    for (int i = 0; i < 2; i++) {
-        free(told[i]);
-        buffer_free(&saved[i]);
-    }
-}
-END_TEST
-
-START_TEST(a_step_outlasts_what_happens_between_its_slices)
-{
-    enum { ROWS, EVICTION, RESET, RELOAD };
-    struct cluster *cluster = cluster_new(1);
-    struct cluster_host *host = add_sliced(cluster, 0);
-    pauses.slicing = true;
-    /* Each instance is summed up in a slice, and then the first circle is regrouped. */
-    for (int i = 0; i <= UNITS; i++)
-        node_tick(host->node, cluster->now);
-    ck_assert(node_deadline(host->node) <= cluster->now && !node_settled(host->node));
-    struct error error;
-    if (_i == RELOAD)
-        host_reload(host, "models: {b: {type: normal, fields: [x], by: id}}");
-    else if (_i != ROWS)
-        ck_assert(node_reset(host->node, _i == RESET ? "a" : "a/u7", cluster->now, &error));
-    host_feed_normal(host, "\"id\":\"new\",", "x", 0, 40);
-    ck_assert_double_eq(host_get(host, "b/new observations"), 40);
-    tick_in_slices(host, NULL);
-    pauses.slicing = false;
-    cluster_settle(cluster);
-    const cJSON *models = item_at(host_ask(host, "{'command':'get'}"), "models");
-    ck_assert_str_eq(text_at(models, "b/u0 parameters mean not_shared n/u7"), "differs");
-    ck_assert_int_gt(cJSON_GetArraySize(item_at(models, "b/new parameters mean shared_with")), 0);
-    cluster_free(cluster);
-}
-END_TEST
-
-START_TEST(records_are_made_in_slices_and_sent_as_they_would_be_at_once)
-{
-    enum { FEW = 20 };
-    const char *yaml = "gossip: {listen: 'ipc:///unused'}\n"
-                       "models: {a: {type: normal, fields: [x], by: id}}";
-    uint64_t digests[2];
-    for (int sliced = 0; sliced < 2; sliced++) {
-        struct cluster *cluster = cluster_new(1);
-        struct cluster_host *host = cluster_add(cluster, "n", yaml);
-        cluster_link(host, cluster_add(cluster, "peer", yaml), true);
-        cluster_settle(cluster);
-        feed_units(host, FEW);
-        size_t before = host->ticks;
-        pauses.slicing = sliced;
-        tick_in_slices(host, NULL);
-        pauses.slicing = false;
-        /* Each instance is summed up in one slice, and published in another. */
-        ck_assert(sliced == (host->ticks - before > 2 * (size_t)FEW));
-        ck_assert_uint_gt(cluster->in_flight.length, 0);
-        digests[sliced] = cluster->digest;
-        cluster_free(cluster);
-    }
-    ck_assert_uint_eq(digests[0], digests[1]);
-}
-END_TEST
-
-START_TEST(a_batch_lets_queries_in_between_mixtures)
-{
-    struct cluster *cluster = cluster_new(1);
-    struct cluster_host *host =
-        cluster_add(cluster, "n", "models: {a: {type: mixture, fields: [x], by: id}}");
-    pauses.free = 0;
-    feed_units(host, 20);
-    ck_assert_uint_ge(pauses.free, 20);
-    cluster_free(cluster);
-}
-END_TEST
-
-START_TEST(the_history_of_a_signal_is_closed_in_slices)
-{
-    enum { SENSORS = 8, PERIODS = 600 };
-    struct cluster *cluster = cluster_new(1);
-    struct cluster_host *host =
-        cluster_add(cluster, "n", "models: {s: {type: signal, fields: [x], by: id, period: 1m}}");
-    struct line_settings timed = {.time = {.items = (char *[]){"t"}, .count = 1}};
-    struct stream *stream = stream_new(node_router(host->node), &timed, NULL);
-    struct buffer lines = {0};
-    for (int i = 0; i < SENSORS * PERIODS; i++)
-        buffer_format(&lines, "{\"id\":%d,\"t\":%d,\"x\":%d}\n", i % SENSORS,
-                      1500000000 + i / SENSORS * 60, i % 7);
-    node_set_calendar(host->node, 1.7e9, cluster->now);
-    stream_feed(stream, lines.data, lines.length);
-    stream_free(stream);
-    pauses.slicing = true;
-    node_tick(host->node, cluster->now += 30);
-    double first = host_get(host, "s/0 observations");
-    ck_assert(first > 0 && first < 0.5 * PERIODS);
-    tick_in_slices(host, NULL);
-    pauses.slicing = false;
-    ck_assert_double_eq(host_get(host, "s/0 observations"), PERIODS);
-    buffer_free(&lines);
-    cluster_free(cluster);
-}
-END_TEST
-
 static void count_visit(void *visits, const struct instance_result *result)
 {
     *(int *)visits += result->observations == 4;
@@ -364,10 +197,10 @@ START_TEST(a_visit_makes_way_only_where_a_circle_ends)
     struct cluster *cluster = cluster_new(1);
     int visits = 0, pieces = 1;
     struct answer *answer = answer_visit(add_units(cluster)->node, count_visit, &visits);
-    pauses.slicing = true;
+    working.slicing = true;
     while (answer_continue(answer, 0, &(struct buffer){0}) == ANSWER_MORE)
         pieces++;
-    pauses.slicing = false;
+    working.slicing = false;
     ck_assert_int_eq(visits, 2L * UNITS);
     /* Each model has two circles of 150, and a piece holds at most 128. */
     ck_assert_int_eq(pieces, 8);
@@ -422,11 +255,11 @@ START_TEST(a_reload_works_only_on_the_model_that_changes_and_others_are_answered
     node_prepare_reload(host->node, host->config);
     pauses.host = NULL;
     ck_assert(pauses.waited > 0 && pauses.answered == pauses.waited);
-    pauses.work = 0;
+    working.work = 0;
     node_reload(host->node, host->config, NULL, cluster->now);
     config_free(old);
     host_reload(host, yaml);
-    ck_assert_uint_eq(pauses.work, 0);
+    ck_assert_uint_eq(working.work, 0);
     cluster_free(cluster);
 }
 END_TEST
@@ -436,14 +269,8 @@ TCase *pause_cases(void)
     TCase *cases = tcase_create("pauses");
     tcase_add_loop_test(cases, a_reply_outlasts_what_happens_between_its_pieces, 0, 4);
     tcase_add_test(cases, queries_in_pauses_change_nothing_and_wait_only_for_the_model_in_hand);
-    tcase_add_loop_test(cases, a_step_in_slices_does_a_part_in_each_and_ends_as_a_whole_one_does, 0,
-                        2);
-    tcase_add_loop_test(cases, a_step_outlasts_what_happens_between_its_slices, 0, 4);
     tcase_add_test(cases,
                    a_reload_works_only_on_the_model_that_changes_and_others_are_answered_meanwhile);
-    tcase_add_test(cases, records_are_made_in_slices_and_sent_as_they_would_be_at_once);
-    tcase_add_test(cases, a_batch_lets_queries_in_between_mixtures);
-    tcase_add_test(cases, the_history_of_a_signal_is_closed_in_slices);
     tcase_add_test(cases, a_visit_makes_way_only_where_a_circle_ends);
     tcase_add_test(cases, many_alerts_come_in_pieces_as_they_stood_when_asked_for);
     return cases;

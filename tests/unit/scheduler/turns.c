@@ -3,6 +3,7 @@
 #include "../unit.h"
 
 #include "base/work.h"
+#include "system/clock.h"
 #include "system/scheduler.h"
 
 #include <string.h>
@@ -89,6 +90,27 @@ START_TEST(work_yields_in_time_and_starts_afresh_in_the_next_turn)
 }
 END_TEST
 
+static bool take_long(void *seconds)
+{
+    for (double end = clock_now() + *(double *)seconds; clock_now() < end;)
+        continue;
+    return false;
+}
+
+START_TEST(a_slice_is_at_least_half_as_long_as_the_query_before_it)
+{
+    double seconds = 0.02;
+    struct job query = job_new(LANE_QUERIES, take_long, &seconds);
+    scheduler_add(scheduler, &query);
+    while (scheduler_has_jobs(scheduler))
+        uv_run(uv_default_loop(), UV_RUN_NOWAIT);
+    double start = clock_now();
+    while (!work_yields())
+        continue;
+    ck_assert_double_ge(clock_now() - start, seconds / 2);
+}
+END_TEST
+
 void unit_add(Suite *suite)
 {
     TCase *cases = tcase_create("turns");
@@ -96,5 +118,6 @@ void unit_add(Suite *suite)
     tcase_add_test(cases, a_query_that_was_put_off_takes_the_first_pause_that_holds_nothing);
     tcase_add_test(cases, a_query_that_was_put_off_goes_before_later_ones);
     tcase_add_test(cases, work_yields_in_time_and_starts_afresh_in_the_next_turn);
+    tcase_add_test(cases, a_slice_is_at_least_half_as_long_as_the_query_before_it);
     suite_add_tcase(suite, cases);
 }
