@@ -1,28 +1,143 @@
 #include "signal/likeness.h"
 
 #include "base/memory.h"
+#include "base/work.h"
 #include "math/vector.h"
-#include "signal/running.h"
+#include "signal/parties.h"
 
 #include <stdlib.h>
 
-/* A unit whose kind is mostly in other panels gets guests, until it has so many like it. */
+/* A unit that has been there for fewer of the trail's periods waits for the next settling. */
+enum { SHORTEST_TRAIL = 64 };
+/* So many units that are like each other and unlike their panel are a kind of their own. Fewer may
+ * be faulty, and would lose what has been learned of them. */
 enum { KIN = 3 };
 
-/* The node's own units, which come first in the seating, beside the homes of one panel. */
-struct choice {
-    size_t count, homes;
-    struct seated_unit **units;
-    double *shapes;   /* of each unit, its trail less the mean, scaled to length 1 */
-    double *likeness; /* of each home, its correlation with each unit */
-    bool *taken;
-};
+/* Leaves a panel to its largest kind, and unsettles the others. A unit in alert stays. */
+static void look_over(struct seating *seating, struct seated_panel *panel)
+{
+    struct seated_unit *homes[LIMIT_PANEL];
+    struct parties parties;
+    size_t count = 0, largest = 0;
+    for (size_t seat = 0; seat < LIMIT_PANEL; seat++)
+        if (seating_at(panel, seat) && panel->units[seat]->home == panel)
+            homes[count++] = panel->units[seat];
+    parties_init(&parties, homes, count, count);
+    for (size_t i = 0; i < count; i++)
+        parties_add(&parties, i, i);
+    parties_merge(&parties, 0);
+    for (size_t i = 0; i < count; i++)
+        largest = parties.items[i].size > parties.items[largest].size ? i : largest;
+    for (size_t i = 0; i < count; i++)
+        if (parties.labels[i] != largest && parties.items[parties.labels[i]].size >= KIN &&
+            panel_chart(panel->panel, homes[i]->seat)->state == CHART_SOUND)
+            seating_move(seating, homes[i], seating_vacancy(seating, TRAIL));
+    parties_free(&parties);
+    panel->sorted = true;
+}
+
+/* Each settled panel begins as a party, and each other own unit as one by itself. */
+static void form_parties(struct parties *parties, const struct seating *seating)
+{
+    double latest = seating->trail[(seating->newest + TRAIL - SHORTEST_TRAIL) % TRAIL];
+    size_t count = 0;
+    while (count < seating->count && !seating->units[count]->node)
+        count++;
+    parties_init(parties, seating->units, count, count + seating->panel_count);
+    for (size_t i = 0; i < count; i++) {
+        const struct seated_unit *unit = seating->units[i];
+        if (!unit->home->unsettled) {
+            size_t p = 0;
+            while (seating->panels[p] != unit->home)
+                p++;
+            parties_add(parties, i, count + p);
+            parties->items[count + p].home = unit->home;
+        } else if (unit->since <= latest) {
+            parties_add(parties, i, i);
+        }
+    }
+    parties_merge(parties, FEWEST_HOMES);
+}
+
+/* Moves each unit to its party's panel. New ones are made for the largest parties first. */
+static void move_units(struct seating *seating, const struct parties *parties)
+{
+    for (size_t size = MOST_HOMES; size; size--)
+        for (struct party *party = parties->items; party < parties->items + parties->count; party++)
+            if (party->size == size && !party->home)
+                party->home = seating_add_panel(seating, 0);
+    for (size_t i = 0; i < parties->unit_count; i++) {
+        struct seated_unit *unit = seating->units[i];
+        struct seated_panel *home = parties->labels[i] < parties->count
+                                        ? parties->items[parties->labels[i]].home
+                                        : seating_vacancy(seating, TRAIL - SHORTEST_TRAIL);
+        if (home == unit->home)
+            continue;
+        seating_move(seating, unit, home);
+        if (panel_width(home->panel) && !seating_at(home, unit->seat)) {
+            seating_prepare(home);
+            panel_teach_unit(home->panel, unit->seat, seating->trail, unit->trail, TRAIL);
+        }
+    }
+}
+
+/* Invites the units most like a party: first some of the first panel, by which all levels are set
+ * on one scale, and then any. */
+static void invite_guests(struct seating *seating, const struct parties *parties,
+                          const struct party *party, const struct seated_panel *first)
+{
+    size_t n = parties->unit_count, links = party->home == first ? 0 : first->homes;
+    double *likeness = memory_new(n, sizeof *likeness);
+    for (size_t i = 0; i < n; i++)
+        likeness[i] = seating->units[i]->home == party->home
+                          ? -INFINITY
+                          : vector_dot(party->sum, parties->shapes + i * TRAIL, TRAIL);
+    for (size_t guests = 0;; guests++) {
+        bool link = guests < links && guests < GUEST_SEATS / 2;
+        size_t best = n;
+        double most = -INFINITY;
+        for (size_t i = 0; i < n; i++)
+            if (likeness[i] > most && (!link || seating->units[i]->home == first))
+                most = likeness[best = i];
+        if (best == n || !seating_invite(seating, party->home, seating->units[best]))
+            break;
+        likeness[best] = -INFINITY;
+    }
+    free(likeness);
+}
+
+static void settle(struct seating *seating, double period)
+{
+    struct parties parties;
+    for (size_t p = 0; p < seating->panel_count; p++)
+        if (!seating->panels[p]->unsettled && !seating->panels[p]->sorted)
+            look_over(seating, seating->panels[p]);
+    form_parties(&parties, seating);
+    size_t old = seating->panel_count, first = 0;
+    for (size_t p = 0; p < old; p++)
+        seating->panels[p]->unsettled = 0;
+    move_units(seating, &parties);
+    for (size_t p = old; p < seating->panel_count; p++)
+        seating->panels[p]->behind = true;
+    while (first + 1 < seating->panel_count && !seating->panels[first]->homes)
+        first++;
+    for (struct party *party = parties.items; party < parties.items + parties.count; party++) {
+        if (party->size && party->home->behind)
+            invite_guests(seating, &parties, party, seating->panels[first]);
+        work_pause(NULL);
+    }
+    /* Peers' units keep their trails if they have a new seat before they lose the old. */
+    for (size_t i = parties.unit_count; i < seating->count; i++)
+        seating_guest(seating, seating->units[i]->node, seating->units[i]->instance, period);
+    seating_drop_empty_panels(seating);
+    parties_free(&parties);
+}
 
 void likeness_note(struct seating *seating, double period)
 {
     if (!seating->panel_count || !seating->panels[seating->panel_count - 1]->unsettled)
         return;
-    bool moved = false;
+    bool moved = false, due = false;
     for (size_t i = 0; !moved && i < seating->count; i++) {
         const struct seated_unit *unit = seating->units[i];
         double value = seating_reading(unit, period);
@@ -34,136 +149,24 @@ void likeness_note(struct seating *seating, double period)
     seating->trail[seating->newest] = period;
     for (size_t i = 0; i < seating->count; i++)
         seating->units[i]->trail[seating->newest] = seating_reading(seating->units[i], period);
-    for (size_t p = 0; p < seating->panel_count; p++)
-        seating->panels[p]->unsettled -= seating->panels[p]->unsettled > 1;
-}
-
-static void find_shape(double *shape, const double *trail)
-{
-    double mean = mean_of_known(trail, TRAIL);
-    for (size_t k = 0; k < TRAIL; k++)
-        shape[k] = isnan(trail[k]) ? 0 : trail[k] - mean;
-    double length = sqrt(vector_dot(shape, shape, TRAIL));
-    vector_scale(shape, length > 0 ? 1 / length : 0, TRAIL);
-}
-
-VECTORISED static void correlate(double *likeness, const double *shapes, size_t unit, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        likeness[i] = vector_dot(shapes + unit * TRAIL, shapes + i * TRAIL, TRAIL);
-}
-
-/* Starts from one of the panel's units, and takes in turn the one most like any that it has. */
-static void choose_homes(struct choice *choice, const struct seated_panel *panel)
-{
-    size_t n = choice->count;
-    double *nearest = memory_new(n, sizeof *nearest);
-    for (size_t i = 0; i < n; i++)
-        nearest[i] = choice->units[i]->home == panel ? -1 : -2;
-    for (size_t home = 0; home < choice->homes; home++) {
-        size_t best = n;
-        for (size_t i = 0; i < n; i++)
-            if (!choice->taken[i] && (best == n || nearest[i] > nearest[best]) &&
-                choice->units[i]->home->unsettled)
-                best = i;
-        choice->taken[best] = true;
-        double *likeness = choice->likeness + home * n;
-        correlate(likeness, choice->shapes, best, n);
-        for (size_t i = 0; i < n; i++)
-            nearest[i] = likeness[i] > nearest[i] ? likeness[i] : nearest[i];
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        size_t *unsettled = &seating->panels[p]->unsettled;
+        due |= *unsettled == 1;
+        *unsettled -= *unsettled > 1 || (*unsettled && seating->panel_count == 1);
     }
-    free(nearest);
+    if (due && seating->panel_count > 1)
+        settle(seating, period);
 }
 
-static void trade(struct seating *seating, const struct choice *choice,
-                  const struct seated_panel *panel)
+void likeness_catch_up(const struct seating *seating, struct seated_panel *panel)
 {
-    for (size_t in = 0, out = 0; in < choice->count; in++) {
-        if (!choice->taken[in] || choice->units[in]->home == panel)
-            continue;
-        while (choice->taken[out] || choice->units[out]->home != panel)
-            out++;
-        seating_swap(seating, choice->units[in], choice->units[out]);
+    for (size_t step = 1; panel->behind && step < TRAIL; step++) {
+        size_t k = (seating->newest + step) % TRAIL;
+        double period = seating->trail[k], readings[LIMIT_PANEL];
+        for (size_t seat = 0; seat < LIMIT_PANEL; seat++)
+            readings[seat] = panel->units[seat] ? panel->units[seat]->trail[k] : NAN;
+        if (is_period(period))
+            panel_step(panel->panel, period, readings);
     }
-}
-
-/* The unit outside that most betters the kin of any home, or NULL if none is left. */
-static struct seated_unit *choose_guest(struct choice *choice)
-{
-    size_t n = choice->count, best = n;
-    double most = -INFINITY;
-    for (size_t home = 0; home < choice->homes; home++) {
-        const double *likeness = choice->likeness + home * n;
-        double inside[KIN + 1]; /* the greatest, of which the first is its own */
-        size_t outside = n;
-        for (size_t k = 0; k <= KIN; k++)
-            inside[k] = -1;
-        for (size_t i = 0; i < n; i++) {
-            double rest = likeness[i];
-            for (size_t k = 0; choice->taken[i] && k <= KIN; k++) {
-                double less = fmin(inside[k], rest);
-                inside[k] = fmax(inside[k], rest);
-                rest = less;
-            }
-            if (!choice->taken[i] && (outside == n || rest > likeness[outside]))
-                outside = i;
-        }
-        if (outside < n && likeness[outside] - inside[KIN] > most) {
-            most = likeness[outside] - inside[KIN];
-            best = outside;
-        }
-    }
-    if (best == n)
-        return NULL;
-    choice->taken[best] = true;
-    return choice->units[best];
-}
-
-static void reseat(struct seating *seating, struct seated_panel *panel)
-{
-    size_t n = 0;
-    while (n < seating->count && !seating->units[n]->node)
-        n++;
-    struct choice choice = {n,
-                            panel->homes,
-                            seating->units,
-                            memory_new(n * TRAIL, sizeof *choice.shapes),
-                            memory_new(n * panel->homes, sizeof *choice.likeness),
-                            memory_new(n, sizeof *choice.taken)};
-    for (size_t i = 0; i < n; i++)
-        find_shape(choice.shapes + i * TRAIL, choice.units[i]->trail);
-    choose_homes(&choice, panel);
-    trade(seating, &choice, panel);
-    size_t room = seating_clear(seating, panel);
-    /* Half the seats go to units of the first panel, by which all levels are set on one scale. */
-    size_t links = panel == seating->panels[0] ? 0 : (room + 1) / 2;
-    for (size_t i = 0; links && i < n; i++) {
-        if (choice.units[i]->home == seating->panels[0]) {
-            choice.taken[i] = seating_invite(seating, panel, choice.units[i]);
-            links--;
-        }
-    }
-    for (struct seated_unit *guest; (guest = choose_guest(&choice));)
-        if (!seating_invite(seating, panel, guest))
-            break;
-    free(choice.shapes);
-    free(choice.likeness);
-    free(choice.taken);
-}
-
-void likeness_settle(struct seating *seating, struct seated_panel *panel)
-{
-    if (panel->unsettled == 1 && seating->panel_count > 1) {
-        reseat(seating, panel);
-        seating_prepare(panel);
-        for (size_t step = 1; step < TRAIL; step++) {
-            size_t k = (seating->newest + step) % TRAIL;
-            double period = seating->trail[k], readings[LIMIT_PANEL];
-            for (size_t seat = 0; seat < LIMIT_PANEL; seat++)
-                readings[seat] = panel->units[seat] ? panel->units[seat]->trail[k] : NAN;
-            if (is_period(period))
-                panel_step(panel->panel, period, readings);
-        }
-    }
-    panel->unsettled -= panel->unsettled == 1;
+    panel->behind = false;
 }

@@ -151,16 +151,11 @@ static enum activity note_readings(struct panel *panel, struct panel_row *row)
 {
     enum activity activity = ACTIVITY_SILENT;
     for (size_t i = 0; i < panel->width; i++) {
-        struct column_numbers *of = &panel->columns[i].of;
         if (isnan(row->readings[i]))
             continue;
-        double change = fabs(row->readings[i] - of->last);
-        if (of->readings && change > 0 && (change < of->resolution || !of->resolution))
-            of->resolution = change;
-        row->moved[i] = change > 0;
+        row->moved[i] = panel_note_reading(&panel->columns[i].of, row->readings[i]);
         if (activity != ACTIVITY_MOVING)
             activity = row->moved[i] ? ACTIVITY_MOVING : ACTIVITY_STILL;
-        of->last = row->readings[i];
     }
     return activity;
 }

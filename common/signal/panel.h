@@ -20,6 +20,9 @@ size_t panel_width(const struct panel *panel);
 void panel_start_unit(struct panel *panel, size_t unit);
 /* The same for a unit that stays, whose old expected values serve meanwhile. */
 void panel_relearn_unit(struct panel *panel, size_t unit);
+/* Gives a unit that has just been started its readings of earlier periods, in any order. */
+void panel_teach_unit(struct panel *panel, size_t unit, const double *periods,
+                      const double *readings, size_t count);
 /* Takes the readings of the period with this number, counted from the epoch; NAN for none. */
 void panel_step(struct panel *panel, double period, const double *readings);
 

@@ -97,6 +97,26 @@ static void fit_units(struct panel *panel, bool *due)
     }
 }
 
+void panel_teach_unit(struct panel *panel, size_t unit, const double *periods,
+                      const double *readings, size_t count)
+{
+    struct column_numbers *of = &panel->columns[unit].of;
+    for (size_t age = panel->recent.rows; age-- > 0;) {
+        double period = recent_period(&panel->recent, age);
+        for (size_t k = 0; k < count; k++) {
+            if (periods[k] != period || isnan(readings[k]))
+                continue;
+            recent_row(&panel->recent, age)[unit] = readings[k];
+            panel_note_reading(of, readings[k]);
+            of->readings++;
+        }
+        of->periods += of->readings > 0;
+    }
+    bool due[LIMIT_PANEL] = {0};
+    due[unit] = of->readings >= FIRST_READINGS;
+    fit_units(panel, due);
+}
+
 /* The scale is chosen as the first readings come in. Later only negative readings change it. */
 static void choose_scale(struct panel *panel)
 {
@@ -136,7 +156,7 @@ static bool is_due_to_fit(const struct panel *panel, size_t unit)
 
 static void remember(struct panel *panel, const struct panel_row *row)
 {
-    double *cells = recent_add(&panel->recent);
+    double *cells = recent_add(&panel->recent, row->period);
     double most = 0;
     for (size_t i = 0; i < panel->width; i++)
         most = fmax(most, fabs(row->readings[i]));

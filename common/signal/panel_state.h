@@ -24,6 +24,16 @@ struct panel_column {
     } of;
 };
 
+/* Follows `last` and `resolution`, and returns whether the reading has moved. */
+static inline bool panel_note_reading(struct column_numbers *of, double reading)
+{
+    double change = fabs(reading - of->last);
+    if (of->readings && change > 0 && (change < of->resolution || !of->resolution))
+        of->resolution = change;
+    of->last = reading;
+    return change > 0;
+}
+
 /* A period is learned only once the faults in it have had time to be found. Few periods teach a
  * wide panel a new kind of weather, so it waits the longer: one period for every two units. */
 enum { LONGEST_WAIT = LIMIT_PANEL / 2 };

@@ -26,9 +26,19 @@ static const double OUTAGE_STEPS = 5;
 /* A line takes one more unit for so many readings. */
 static const double READINGS_PER_SLOPE = 12;
 
+static size_t place_of(const struct recent *recent, size_t age)
+{
+    return (recent->next + RECENT_ROWS - 1 - age) % RECENT_ROWS;
+}
+
 double *recent_row(const struct recent *recent, size_t age)
 {
-    return recent->cells + (recent->next + RECENT_ROWS - 1 - age) % RECENT_ROWS * recent->width;
+    return recent->cells + place_of(recent, age) * recent->width;
+}
+
+double recent_period(const struct recent *recent, size_t age)
+{
+    return recent->periods[place_of(recent, age)];
 }
 
 void recent_grow(struct recent *recent, size_t width)
@@ -37,8 +47,9 @@ void recent_grow(struct recent *recent, size_t width)
     recent->width = width;
 }
 
-double *recent_add(struct recent *recent)
+double *recent_add(struct recent *recent, double period)
 {
+    recent->periods[recent->next] = period;
     recent->next = (recent->next + 1) % RECENT_ROWS;
     recent->rows += recent->rows < RECENT_ROWS;
     return recent_row(recent, 0);
@@ -53,8 +64,10 @@ void recent_clear_column(struct recent *recent, size_t column)
 void recent_archive(struct recent *recent, struct archive *archive)
 {
     archive_size(archive, &recent->rows, RECENT_ROWS);
-    for (size_t age = 0; age < recent->rows; age++)
+    for (size_t age = 0; age < recent->rows; age++) {
+        archive_numbers(archive, &recent->periods[place_of(recent, age)], 1);
         archive_readings(archive, recent_row(recent, age), recent->width);
+    }
 }
 
 /* Of the values that are not NAN. */
@@ -203,16 +216,17 @@ static double choose_units(struct running_moments *sample, size_t column, bool *
 {
     size_t n = sample->count;
     double *covariance = sample->covariance, *own = covariance + column * n, count = 0;
-    double before[LIMIT_PANEL];
+    /* Less is mere rounding: what is left of a unit that others explain, or one that is stuck. */
+    double least[LIMIT_PANEL];
     for (size_t j = 0; j < n; j++)
-        before[j] = covariance[j * n + j];
+        least[j] = 1e-9 * fmax(covariance[j * n + j], own[column]);
     for (; count + 1 <= sample->weight / READINGS_PER_SLOPE; count++) {
         /* The best of n unrelated units explains about 2 log n readings' worth by chance. */
         double most = own[column] * (1 - pow((double)n, -2 / sample->weight));
         size_t best = n;
         for (size_t j = 0; j < n; j++) {
             double variance = covariance[j * n + j];
-            if (j != column && variance > 1e-9 * before[j] && own[j] * own[j] > most * variance) {
+            if (j != column && variance > least[j] && own[j] * own[j] > most * variance) {
                 most = own[j] * own[j] / variance;
                 best = j;
             }

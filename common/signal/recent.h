@@ -24,14 +24,16 @@ static inline double scale_out(double value, bool roots)
 /* A ring of rows, in the user's units. All zeros is empty. */
 struct recent {
     size_t width, rows, next;
+    double periods[RECENT_ROWS];
     double *cells; /* NAN where a unit that is not yet learned had no reading */
 };
 
 void recent_grow(struct recent *recent, size_t width);
 /* Makes room for a new row, for the caller to fill. */
-double *recent_add(struct recent *recent);
+double *recent_add(struct recent *recent, double period);
 /* `age` is 0 for the newest. */
 double *recent_row(const struct recent *recent, size_t age);
+double recent_period(const struct recent *recent, size_t age);
 void recent_clear_column(struct recent *recent, size_t column);
 void recent_archive(struct recent *recent, struct archive *archive);
 

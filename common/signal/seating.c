@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The other seats of a panel are kept for guests, so that a full gateway still hears its peers. */
-enum { MOST_HOMES = LIMIT_PANEL - 8 };
 /* A guest that has been silent for so many periods gives way to one that is not. */
 enum { GUEST_SILENCE = 2 * AVERAGES_HELD };
 
@@ -65,11 +63,11 @@ static void drop_unit(struct seating *seating, struct seated_unit *unit)
     free(unit);
 }
 
-static struct seated_panel *add_panel(struct seating *seating)
+struct seated_panel *seating_add_panel(struct seating *seating, size_t steps)
 {
     struct seated_panel *panel = memory_new(1, sizeof *panel);
     panel->panel = panel_new(seating->seconds);
-    panel->unsettled = TRAIL + 1;
+    panel->unsettled = steps;
     seating->panels =
         memory_resize(seating->panels, seating->panel_count + 1, sizeof *seating->panels);
     return seating->panels[seating->panel_count++] = panel;
@@ -109,6 +107,16 @@ static void seat_unit(struct seating *seating, struct seated_panel *panel, size_
         drop_unit(seating, old);
 }
 
+/* The first free seat that a guest may take, or LIMIT_PANEL. */
+static size_t guest_seat(const struct seating *seating, const struct seated_panel *panel)
+{
+    size_t taken = 0, homes = panel->homes > FEWEST_HOMES ? panel->homes : FEWEST_HOMES;
+    for (size_t seat = 0; seat < LIMIT_PANEL; seat++)
+        taken += panel->units[seat] != NULL;
+    return taken < homes + GUEST_SEATS || seating->panel_count == 1 ? seat_of(panel, NULL)
+                                                                    : LIMIT_PANEL;
+}
+
 static size_t seats_of_node(const struct seated_panel *panel, const char *node)
 {
     size_t count = 0;
@@ -119,17 +127,15 @@ static size_t seats_of_node(const struct seated_panel *panel, const char *node)
     return count;
 }
 
-/* A free seat; or that of a guest long silent; or that of the last guest of the node that has most,
- * if it has over `fair`. Guests from many nodes outlast the loss of one. Else LIMIT_PANEL. */
-static size_t find_room(const struct seated_panel *panel, double period, size_t fair)
+/* The seat of a guest long silent; or that of the last guest of the node that has most, if it has
+ * over `fair`. Guests from many nodes outlast the loss of one. Else LIMIT_PANEL. */
+static size_t make_room(const struct seated_panel *panel, double period, size_t fair)
 {
-    size_t best = seat_of(panel, NULL);
-    if (best < LIMIT_PANEL)
-        return best;
+    size_t best = LIMIT_PANEL;
     const char *counted = "";
     for (size_t seat = LIMIT_PANEL; seat-- > 0;) {
         const struct seated_unit *unit = panel->units[seat];
-        if (unit->home == panel)
+        if (!unit || unit->home == panel)
             continue;
         if (unit->node && period - unit->averages.newest > GUEST_SILENCE)
             return seat;
@@ -144,20 +150,41 @@ static size_t find_room(const struct seated_panel *panel, double period, size_t 
     return best;
 }
 
+struct seated_panel *seating_vacancy(struct seating *seating, size_t steps)
+{
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        struct seated_panel *panel = seating->panels[p];
+        if (panel->homes < MOST_HOMES && (panel->unsettled || seating->panel_count == 1))
+            return panel;
+    }
+    return seating_add_panel(seating, steps);
+}
+
+void seating_move(struct seating *seating, struct seated_unit *unit, struct seated_panel *home)
+{
+    size_t seat = seat_of(home, unit);
+    if (seat == LIMIT_PANEL) {
+        seat = seat_of(home, NULL);
+        seat = seat < LIMIT_PANEL ? seat : make_room(home, 0, 0);
+        seat_unit(seating, home, seat, unit);
+    }
+    if (unit->home) {
+        unit->home->homes--;
+        seat_unit(seating, unit->home, unit->seat, NULL);
+    }
+    unit->home = home;
+    unit->seat = seat;
+    home->homes++;
+    home->sorted = false;
+}
+
 struct seated_unit *seating_own(struct seating *seating, const char *instance)
 {
     struct seated_unit *unit = seating_find(seating, NULL, instance);
-    if (unit)
-        return unit;
-    size_t p = 0;
-    while (p < seating->panel_count && seating->panels[p]->homes == MOST_HOMES)
-        p++;
-    struct seated_panel *home = p < seating->panel_count ? seating->panels[p] : add_panel(seating);
-    unit = add_unit(seating, NULL, instance);
-    unit->seat = find_room(home, 0, 0);
-    unit->home = home;
-    home->homes++;
-    seat_unit(seating, home, unit->seat, unit);
+    if (!unit) {
+        unit = add_unit(seating, NULL, instance);
+        seating_move(seating, unit, seating_vacancy(seating, TRAIL));
+    }
     return unit;
 }
 
@@ -166,12 +193,14 @@ struct seated_unit *seating_guest(struct seating *seating, const char *node, con
 {
     struct seated_unit *unit = seating_find(seating, node, instance);
     if (!seating->panel_count)
-        add_panel(seating);
+        seating_add_panel(seating, TRAIL);
     for (size_t p = 0; p < seating->panel_count; p++) {
         struct seated_panel *panel = seating->panels[p];
         if (unit && seat_of(panel, unit) < LIMIT_PANEL)
             continue;
-        size_t seat = find_room(panel, period, seats_of_node(panel, node) + 1);
+        size_t seat = guest_seat(seating, panel);
+        if (seat == LIMIT_PANEL)
+            seat = make_room(panel, period, seats_of_node(panel, node) + 1);
         if (seat == LIMIT_PANEL)
             continue;
         unit = unit ? unit : add_unit(seating, node, instance);
@@ -182,7 +211,7 @@ struct seated_unit *seating_guest(struct seating *seating, const char *node, con
 
 bool seating_invite(struct seating *seating, struct seated_panel *panel, struct seated_unit *unit)
 {
-    size_t seat = seat_of(panel, NULL);
+    size_t seat = guest_seat(seating, panel);
     if (seat < LIMIT_PANEL && seat_of(panel, unit) == LIMIT_PANEL)
         seat_unit(seating, panel, seat, unit);
     return seat < LIMIT_PANEL;
@@ -200,39 +229,21 @@ void seating_fill(struct seating *seating, struct seated_panel *panel)
     }
 }
 
-static void move_home(struct seating *seating, struct seated_unit *unit, struct seated_panel *home,
-                      size_t seat)
+void seating_drop_empty_panels(struct seating *seating)
 {
-    size_t as_guest = seat_of(home, unit);
-    if (as_guest < LIMIT_PANEL)
-        seat_unit(seating, home, as_guest, NULL);
-    home->units[seat] = unit;
-    home->changed |= UINT64_C(1) << seat;
-    unit->home = home;
-    unit->seat = seat;
-}
-
-void seating_swap(struct seating *seating, struct seated_unit *one, struct seated_unit *other)
-{
-    struct seated_panel *home = one->home;
-    size_t seat = one->seat;
-    move_home(seating, one, other->home, other->seat);
-    move_home(seating, other, home, seat);
-}
-
-size_t seating_clear(struct seating *seating, struct seated_panel *panel)
-{
-    size_t room = 0;
-    panel_free(panel->panel);
-    panel->panel = panel_new(seating->seconds);
-    panel->changed = UINT64_MAX;
-    for (size_t seat = 0; seat < LIMIT_PANEL; seat++) {
-        const struct seated_unit *unit = panel->units[seat];
-        if (unit && !unit->node && unit->home != panel)
+    size_t kept = 0;
+    for (size_t p = 0; p < seating->panel_count; p++) {
+        struct seated_panel *panel = seating->panels[p];
+        if (panel->homes) {
+            seating->panels[kept++] = panel;
+            continue;
+        }
+        for (size_t seat = 0; seat < LIMIT_PANEL; seat++)
             seat_unit(seating, panel, seat, NULL);
-        room += !panel->units[seat];
+        panel_free(panel->panel);
+        free(panel);
     }
-    return room;
+    seating->panel_count = kept;
 }
 
 void seating_prepare(struct seated_panel *panel)
@@ -319,7 +330,7 @@ static void archive_seat(struct seating *seating, struct seated_panel *panel, si
 void seating_archive(struct seating *seating, struct archive *archive)
 {
     size_t count = seating->count, panels = seating->panel_count;
-    archive_size(archive, &panels, LIMIT_INSTANCES / MOST_HOMES + 1);
+    archive_size(archive, &panels, 2 * (size_t)LIMIT_INSTANCES);
     archive_size(archive, &count, panels * LIMIT_PANEL);
     for (size_t i = 0; i < count && !archive->failed; i++) {
         struct seated_unit *unit =
@@ -329,10 +340,11 @@ void seating_archive(struct seating *seating, struct archive *archive)
     }
     for (size_t p = 0; p < panels && !archive->failed; p++) {
         struct seated_panel *panel =
-            archive_loading(archive) ? add_panel(seating) : seating->panels[p];
+            archive_loading(archive) ? seating_add_panel(seating, 0) : seating->panels[p];
         panel_archive(panel->panel, archive);
         archive_integer(archive, &panel->changed);
-        archive_size(archive, &panel->unsettled, TRAIL + 1);
+        archive_size(archive, &panel->unsettled, TRAIL);
+        archive_flag(archive, &panel->sorted);
         archive_numbers(archive, &panel->judged, 1);
         for (size_t seat = 0; seat < LIMIT_PANEL; seat++)
             archive_seat(seating, panel, seat, archive);

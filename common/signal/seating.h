@@ -10,6 +10,9 @@
 
 /* Periods from which it is told which units move alike. No panel judges a unit so soon. */
 enum { TRAIL = 80 };
+/* Some seats are kept for guests, so that a full gateway still hears its peers. Where there are
+ * several panels, guests get only those and what a panel lacks of its fewest homes. */
+enum { GUEST_SEATS = 8, MOST_HOMES = LIMIT_PANEL - GUEST_SEATS, FEWEST_HOMES = 8 };
 
 /* A unit of any node. It lasts while it has a seat. */
 struct seated_unit {
@@ -40,7 +43,9 @@ struct seated_panel {
     struct seated_unit *units[LIMIT_PANEL]; /* NULL where a seat is free */
     size_t homes;
     uint64_t changed; /* a bit for each seat whose unit the panel has yet to start on */
-    size_t unsettled; /* steps of the trail until it is settled, and one more; then 0 */
+    size_t unsettled; /* steps of the trail until its units are settled */
+    bool sorted;      /* it has been looked over for other kinds since it last took a unit */
+    bool behind;      /* it has yet to learn the trail, which it does within the same judging */
     double judged;    /* its last period */
 };
 
@@ -75,10 +80,14 @@ struct seated_unit *seating_guest(struct seating *seating, const char *node, con
 bool seating_invite(struct seating *seating, struct seated_panel *panel, struct seated_unit *unit);
 /* Gives the seats that are still free to the node's own units, those of the first panel first. */
 void seating_fill(struct seating *seating, struct seated_panel *panel);
-/* Two of the node's own units change homes. */
-void seating_swap(struct seating *seating, struct seated_unit *one, struct seated_unit *other);
-/* Has a panel forget all, and unseats the node's own guests. Returns the number of free seats. */
-size_t seating_clear(struct seating *seating, struct seated_panel *panel);
+/* Adds a panel that is settled after so many steps of the trail. */
+struct seated_panel *seating_add_panel(struct seating *seating, size_t steps);
+/* The panel for a unit of unknown kind: the only one or an unsettled one, or else a new one. */
+struct seated_panel *seating_vacancy(struct seating *seating, size_t steps);
+/* Gives one of the node's own units a home that has room. */
+void seating_move(struct seating *seating, struct seated_unit *unit, struct seated_panel *home);
+/* Drops the panels that are no unit's home. */
+void seating_drop_empty_panels(struct seating *seating);
 /* Has a panel start on the units that are new to it. */
 void seating_prepare(struct seated_panel *panel);
 /* Has every panel learn a unit afresh. */

@@ -97,9 +97,9 @@ static void review(struct signal_model *signal, struct seated_panel *seated, siz
 static void judge_panel(struct signal_model *signal, struct seated_panel *seated)
 {
     const struct signal_setup *setup = &signal->setup;
-    likeness_settle(&signal->seating, seated);
     seating_fill(&signal->seating, seated);
     seating_prepare(seated);
+    likeness_catch_up(&signal->seating, seated);
     size_t width = panel_width(seated->panel);
     double period = seated->judged = signal->of.judged + 1, readings[LIMIT_PANEL];
     for (size_t seat = 0; seat < width; seat++) {

@@ -93,5 +93,6 @@ void unit_add(Suite *suite)
     tcase_add_loop_test(tcase, a_defined_element_has_the_moments_of_its_line, 1, 4);
     suite_add_tcase(suite, tcase);
     add_faults(suite);
+    add_kinds(suite);
     add_periods(suite);
 }

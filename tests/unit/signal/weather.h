@@ -35,6 +35,7 @@ size_t weather_until(struct weather *weather, size_t unit, enum chart_state stat
 size_t weather_raised(const struct weather *weather);
 
 void add_faults(Suite *suite);
+void add_kinds(Suite *suite);
 void add_periods(Suite *suite);
 
 #endif
