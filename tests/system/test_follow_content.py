@@ -208,6 +208,20 @@ def test_a_file_is_copied_and_truncated_before_it_has_been_read(fleet):
     log.check()
 
 
+def test_a_rewrite_that_waits_behind_a_backlog_is_rewritten_during_a_stop(fleet):
+    log = TimedLogger(fleet, "*.log", "unix", time="t")
+    backlog = log.rows(150000)
+    log.write(100)
+    log.daemon.start().wait_observations(100)
+    with log.during("frozen"):
+        log.rewrite(log.written()[50:] + log.rows(50))
+        append(log.folder / "other.log", ["t,x", *backlog])
+    wait_for(lambda: log.input()["accepted"] > 100)
+    with log.during("stopped"):
+        log.rewrite(log.written()[40:] + log.rows(5))
+    log.check()
+
+
 def test_a_log_is_emptied_into_one_archive_again_and_again(fleet):
     log = TimedLogger(fleet, "data.log*").begin(100)
     for _ in range(3):

@@ -84,7 +84,8 @@ def emptied(fleet, pause_library):
 
 @contextmanager
 def until_read(log, turn):
-    """The daemon sees what happens within this, and is then stopped after so many reads."""
+    """The daemon sees what happens within this, and is then stopped after so many reads.
+    To open a file counts as one."""
     with log.during("frozen"):
         os.waitpid(log.daemon.process.pid, os.WUNTRACED)
         (log.daemon.folder / "reads").write_bytes(bytes(turn))
@@ -92,7 +93,7 @@ def until_read(log, turn):
     wait_for(lambda: os.waitpid(log.daemon.process.pid, os.WUNTRACED | os.WNOHANG)[0])
 
 
-@pytest.mark.parametrize("olddir, turn", [("old/", 0), *(("", turn) for turn in range(5))])
+@pytest.mark.parametrize("olddir, turn", [("old/", 0), *(("", turn) for turn in range(6))])
 def test_copied_and_truncated_before_each_read_of_its_first_rows(emptied, olddir, turn):
     log = emptied(f"{olddir}data.log.1")
     with until_read(log, turn):
@@ -104,7 +105,7 @@ def test_copied_and_truncated_before_each_read_of_its_first_rows(emptied, olddir
     log.check()
 
 
-@pytest.mark.parametrize("turn", range(10))
+@pytest.mark.parametrize("turn", range(12))
 def test_truncated_before_each_read_of_its_first_rows_and_their_copy(emptied, turn):
     log = emptied("data.log.1")
     with until_read(log, turn):
@@ -113,6 +114,18 @@ def test_truncated_before_each_read_of_its_first_rows_and_their_copy(emptied, tu
         shutil.copy(log.path, log.folder / "data.log.1")
     with log.during("frozen"):
         os.truncate(log.path, 0)
+    log.check()
+
+
+def test_copied_and_deleted_just_before_it_is_opened(emptied):
+    log = emptied("data.log.2")
+    with until_read(log, 0):
+        log.path.unlink()
+        log.write(100)
+    with log.during("frozen"):
+        shutil.copy(log.path, log.folder / "data.log.1")
+        log.path.unlink()
+        log.write(5)
     log.check()
 
 

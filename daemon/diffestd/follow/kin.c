@@ -66,13 +66,15 @@ static void succeed(struct tails *tails, const struct tail *tail, bool latest)
     }
 }
 
-/* Nor do those whose bytes it has, as far as they were known, if its own rows get counted. */
+/* Nor do those whose bytes it has, as far as they were known, if its own rows get counted. Of one
+ * that went before it could be read, only the size is known. */
 static void succeed_bytes(struct tails *tails, const struct tail *tail)
 {
     for (size_t i = 0; tail->derived && i < tails->count; i++) {
         struct tail *other = tails->items[i];
-        if (tail_is_lost_kin(tail, other) && other->mark.offset && other->file < 0 &&
-            mark_fits(&other->mark, tail->file))
+        if (tail_is_lost_kin(tail, other) && other->file < 0 &&
+            (other->mark.offset ? mark_fits(&other->mark, tail->file)
+                                : other->facts.size <= tail->facts.size))
             tail_supersede(tails, other);
     }
 }

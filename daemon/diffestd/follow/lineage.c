@@ -81,11 +81,6 @@ static void attach(struct tails *tails, struct tail *tail, struct sighting *sigh
 
 static void lose_contents(struct tails *tails, struct tail *tail)
 {
-    /* One that was examined but not yet read is known, in a copy, only by what was examined. */
-    if (tail->role == ROLE_READ && !tail->mark.offset && tail->examined.offset) {
-        tail->role = ROLE_NEW;
-        tail->mark = tail->examined;
-    }
     tail_lose(tails, tail);
     note_change(tails, tail, PRESENCE_GONE);
 }
