@@ -17,7 +17,7 @@ EXAMPLES = ROOT / "conf" / "examples"
 CONCLUSIONS = re.compile(
     r"\d[\d,]* (?:accepted|rejected)|mean\.\d|\b(?:differs|ordinary|anomalous)\b"
     r"|fleet's line|school,reference|drift/\S+ reads"
-    r"|No alerts stand|\S+ has its \w+|22 units are watched|accepted trial"
+    r"|No alerts stand|\S+ has its \w+|22 units are watched|low since 2020-06-14|accepted trial"
 )
 
 
