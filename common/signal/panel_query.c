@@ -42,7 +42,7 @@ void panel_levels(const struct panel *panel, double *levels, double *errors)
         double apart =
             moments->covariance[i * n + i] - 2 * with_fleet[i] / count + fleet / (count * count);
         double periods = fmin(column->of.readings, 2 * SIGNAL_HALF_LIFE);
-        double mean = moments->mean[i];
+        double mean = moments->mean[i] + pattern_mean(&panel->pattern, i);
         double error = sqrt(fmax(apart, 0) / fmax(periods / PERIODS_AS_ONE, 1));
         levels[i] = column->learned ? scale_out(mean, panel->roots) : NAN;
         errors[i] = column->learned ? scale_out(mean + error, panel->roots) - levels[i] : NAN;

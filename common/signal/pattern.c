@@ -31,6 +31,14 @@ const double *pattern_at(const struct daily_pattern *pattern, double period)
     return pattern->deviations + slot_of(pattern, period) * pattern->width;
 }
 
+double pattern_mean(const struct daily_pattern *pattern, size_t unit)
+{
+    double sum = 0, days = vector_sum(pattern->days, slot_count(pattern));
+    for (size_t slot = 0; slot < slot_count(pattern); slot++)
+        sum += pattern->days[slot] * pattern->deviations[slot * pattern->width + unit];
+    return days > 0 ? sum / days : 0;
+}
+
 void pattern_define(struct daily_pattern *pattern, size_t unit, const struct recent_line *line)
 {
     size_t n = pattern->width;
@@ -55,7 +63,7 @@ void pattern_learn(struct daily_pattern *pattern, double period, const double *x
         pattern->baseline[i] += deviation / per_day;
         steps[i] = weight * deviation / (per_slot * (days + FLAT_DAYS));
     }
-    /* The pattern's mean stays 0, or its own wandering would look like a change of level. */
+    /* The pattern's mean stays what the first day left, or it would look like a change of level. */
     for (size_t other = 0; other < slots; other++)
         vector_add(pattern->deviations + other * n, steps, (other == slot) - share, n);
 }

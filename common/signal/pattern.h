@@ -18,6 +18,8 @@ struct daily_pattern {
 void pattern_grow(struct daily_pattern *pattern, size_t width);
 /* Each unit's deviation in the period with this number. */
 const double *pattern_at(const struct daily_pattern *pattern, double period);
+/* A unit's mean deviation over the slots that have been seen. It is part of its level. */
+double pattern_mean(const struct daily_pattern *pattern, size_t unit);
 /* Gives a unit the pattern of its line. */
 void pattern_define(struct daily_pattern *pattern, size_t unit, const struct recent_line *line);
 /* `x` has each unit's value less its pattern. */
