@@ -8,8 +8,7 @@
  * as if so many readings were all that it had had. */
 static const double WIDTH_STEP = 0.02;
 static const double FIRST_STEPS = 5;
-/* Forecasts' errors are followed over so many periods, or for few units so many readings more. */
-static const double SHOCK_PERIODS = 4;
+/* Forecasts' errors are followed over a period and so many readings more. */
 static const double SHOCK_READINGS = 32;
 
 static void adapt_width(double *width, double share_inside, double step)
@@ -37,8 +36,7 @@ static void follow_shocks(struct panel *panel, const struct panel_row *row)
     if (!count)
         return;
     adapt_width(&panel->of.shock_width, inside / count, WIDTH_STEP * sqrt(count));
-    panel->of.shock +=
-        (fmax(sum / count, 0.01) - panel->of.shock) / (SHOCK_PERIODS + SHOCK_READINGS / count);
+    panel->of.shock += (fmax(sum / count, 0.01) - panel->of.shock) / (1 + SHOCK_READINGS / count);
 }
 
 static void expect(struct panel *panel, const struct panel_row *row, size_t i, double shock)

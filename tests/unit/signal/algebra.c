@@ -92,7 +92,9 @@ void unit_add(Suite *suite)
     tcase_add_loop_test(tcase, conditioning_equals_a_regression_after_any_toggles, 1, 6);
     tcase_add_loop_test(tcase, a_defined_element_has_the_moments_of_its_line, 1, 4);
     suite_add_tcase(suite, tcase);
+    add_charts(suite);
     add_faults(suite);
     add_kinds(suite);
+    add_learning(suite);
     add_periods(suite);
 }

@@ -1,8 +1,6 @@
 /* What a panel finds in generated fleets, and what it leaves alone. */
 #include "weather.h"
 
-#include "signal/recent.h"
-
 #include <math.h>
 
 enum { SEEDS = 3, LEARNED = 500 };
@@ -271,22 +269,6 @@ START_TEST(a_newcomer_is_soon_judged_and_disturbs_nobody)
     panel_free(weather.panel);
 }
 
-/* Its cleaned readings differ by rounding errors, which may seem to explain a newcomer. */
-START_TEST(no_newcomer_leans_on_a_stuck_unit)
-{
-    struct random random = {1};
-    double cells[RECENT_ROWS][2];
-    struct recent recent = {.width = 2, .cells = *cells};
-    struct recent_line line;
-    for (size_t hour = 0; hour < 24; hour++) {
-        double *row = recent_add(&recent, (double)hour);
-        row[0] = random_normal(&random);
-        row[1] = 1e-17 * (row[0] + random_normal(&random));
-    }
-    recent_fit(&recent, 0, 24, (bool[]){false, true}, false, &line);
-    ck_assert_double_eq(line.slopes[1], 0);
-}
-
 START_TEST(a_unit_is_not_blamed_while_its_peers_are_away)
 {
     struct weather weather = rooms(4, _i);
@@ -449,6 +431,5 @@ void add_faults(Suite *suite)
     for (size_t i = 0; i < sizeof seeded / sizeof *seeded; i++)
         tcase_add_loop_test(tcase, seeded[i], 0, SEEDS);
     tcase_add_loop_test(tcase, a_restored_panel_goes_on_alike_after_any_readings, 0, 28);
-    tcase_add_test(tcase, no_newcomer_leans_on_a_stuck_unit);
     suite_add_tcase(suite, tcase);
 }

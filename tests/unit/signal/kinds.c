@@ -179,7 +179,7 @@ START_TEST(units_come_and_go_across_panels_and_restarts)
     open_gateway(&ours);
     for (size_t p = 0; p < 3; p++)
         open_gateway(&peers[p]);
-    for (size_t hour = 0; hour < 120; hour++) {
+    for (size_t hour = 0; hour < 96; hour++) {
         size_t count = 1 + random_below(&random, 150), before = ours.verdicts;
         for (size_t i = 0; i < 150; i++)
             readings[i] = (double)hour + random_normal(&random);

@@ -111,6 +111,36 @@ START_TEST(silent_hours_are_judged_too_but_history_is_not_hurried)
     signal_free(gateway.signal);
 }
 
+START_TEST(a_logger_that_writes_in_batches_is_not_hurried)
+{
+    struct weather weather = rooms();
+    struct gateway gateway;
+    open_gateway(&gateway);
+    run_alone(&gateway, &weather, 100);
+    for (size_t hour = 101; hour < 107; hour++)
+        signal_close(gateway.signal, (double)hour * HOUR, 107 * HOUR, 107 * HOUR);
+    step_at(&gateway, 112 * HOUR);
+    ck_assert_double_eq(gateway.last.time, 106 * HOUR);
+    signal_free(gateway.signal);
+}
+
+START_TEST(a_unit_is_said_to_follow_only_those_that_count)
+{
+    struct weather weather = {3, .climates = 2, .swing = 4, .noise = 0.1};
+    struct gateway gateway;
+    struct signal_view view;
+    weather_start(&weather, 5);
+    panel_free(weather.panel);
+    open_gateway(&gateway);
+    run_alone(&gateway, &weather, 400);
+    for (size_t i = 0; i < 2; i++) {
+        signal_view(gateway.signal, i ? "0" : "2", &view);
+        ck_assert_uint_eq(view.count, 1);
+        ck_assert_str_eq(view.follows->instance, i ? "2" : "0");
+    }
+    signal_free(gateway.signal);
+}
+
 START_TEST(an_old_fault_becomes_a_change_which_a_repair_ends)
 {
     struct weather weather = rooms();
@@ -166,6 +196,8 @@ void add_periods(Suite *suite)
     tcase_add_test(tcase, a_gateway_that_begins_late_and_its_peer_expect_what_one_with_all_does);
     tcase_add_test(tcase, a_silent_peer_is_waited_for_only_briefly);
     tcase_add_test(tcase, silent_hours_are_judged_too_but_history_is_not_hurried);
+    tcase_add_test(tcase, a_logger_that_writes_in_batches_is_not_hurried);
+    tcase_add_test(tcase, a_unit_is_said_to_follow_only_those_that_count);
     tcase_add_loop_test(tcase, an_old_fault_becomes_a_change_which_a_repair_ends, 0, 2);
     tcase_add_loop_test(tcase, a_malformed_record_is_refused, 0,
                         sizeof malformed / sizeof *malformed);

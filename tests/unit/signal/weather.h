@@ -34,8 +34,10 @@ void weather_run(struct weather *weather, size_t hours);
 size_t weather_until(struct weather *weather, size_t unit, enum chart_state state, size_t most);
 size_t weather_raised(const struct weather *weather);
 
+void add_charts(Suite *suite);
 void add_faults(Suite *suite);
 void add_kinds(Suite *suite);
+void add_learning(Suite *suite);
 void add_periods(Suite *suite);
 
 #endif
