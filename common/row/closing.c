@@ -187,30 +187,40 @@ struct front {
     bool overdue;
 };
 
-static struct front survey(const struct periods *periods, const struct horizon *horizon)
+/* This and the next are asked after every batch of lines, which may be one line. So each starts
+ * from the unit that last kept the period open, and seldom has to look further. */
+static struct front survey(struct periods *periods, const struct horizon *horizon)
 {
     struct front front = {INFINITY, true};
-    const struct unit_periods *member;
+    const struct unit_periods *member = periods_member(periods, periods->waiter);
+    if (member && member->known && member->count && member->cells[0]->index == periods->earliest &&
+        !is_overdue(periods, member->cells[0], horizon))
+        return (struct front){periods->earliest, false};
     for (size_t i = 0; (member = periods_member(periods, i)); i++) {
         if (!member->known || !member->count || member->cells[0]->index > front.index)
             continue;
-        front.overdue = (front.overdue || member->cells[0]->index < front.index) &&
-                        is_overdue(periods, member->cells[0], horizon);
+        bool overdue = is_overdue(periods, member->cells[0], horizon);
+        front.overdue = (front.overdue || member->cells[0]->index < front.index) && overdue;
         front.index = member->cells[0]->index;
+        periods->waiter = overdue ? periods->waiter : i;
     }
+    periods->earliest = front.index;
     return front;
 }
 
 /* Whether every live unit has come so far. The last in the table are the likeliest not to have. */
-static bool all_reach(const struct periods *periods, double time)
+static bool all_reach(struct periods *periods, double time)
 {
     double first = 0, live_since = periods->clock->now - periods->period - periods->grace;
-    for (size_t i = periods->members.names.count; i-- > 0;) {
-        const struct unit_periods *member = periods_member(periods, i);
+    size_t count = periods->members.names.count;
+    for (size_t i = 0; i < count; i++, periods->laggard++) {
+        const struct unit_periods *member =
+            periods_member(periods, count - 1 - periods->laggard % count);
         if (member->known && member->entry.heard > live_since &&
             member_reach(periods, member, &first) < time)
             return false;
     }
+    periods->laggard = 0;
     return true;
 }
 
@@ -277,7 +287,7 @@ static bool is_held(const struct periods *periods)
            fmin(periods->old_heard + PROGRESS_QUIET, periods->old_began + longest_hold);
 }
 
-static bool is_passed(const struct periods *periods, double start, const struct horizon *horizon)
+static bool is_passed(struct periods *periods, double start, const struct horizon *horizon)
 {
     double end = start + periods->period;
     bool history = periods_is_history(periods, start);

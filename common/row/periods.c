@@ -38,6 +38,7 @@ static void start_afresh(struct periods *periods)
     periods->shared = memory_new(1, periods->members.record_size);
     periods->joined = (struct runs){0};
     periods->wake = INFINITY;
+    periods->earliest = -INFINITY;
     periods->heard = periods->clock->now;
     periods->repeated = periods->announced = periods->old_heard = periods->old_began = -INFINITY;
 }
@@ -205,6 +206,8 @@ const struct refusal *periods_add(struct periods *periods, const struct observat
     double place = binding->shared ? shared_place(periods) : 0;
     add_values(periods, member, cell, time, stamped);
     note_time(periods, cell, time, stamped);
+    if (!binding->shared && member->cells[0]->index < periods->earliest)
+        periods->earliest = member->cells[0]->index;
     cell->utc_offset = observation->utc_offset;
     if (binding->origin == LINES_REPEATED && stamped)
         periods->repeated = fmax(periods->repeated, time);
@@ -291,6 +294,7 @@ void periods_archive(struct periods *periods, struct archive *archive)
     if (archive_loading(archive)) {
         periods->shared->entry.heard = periods->old_began = periods->old_heard = periods->heard;
         periods->wake = periods->heard + PROGRESS_QUIET;
+        periods->earliest = -INFINITY;
     }
     archive_numbers(archive, &periods->announced, 1);
     archive_numbers(archive, &periods->given, 1);

@@ -31,6 +31,10 @@ struct periods {
     double old_heard; /* the last line of history, */
     double old_began; /* and the first of its run */
     double announced; /* the last period that the sink's `close` was told of */
+    /* For such a sink: no unit's open period is before `earliest`. The others are guesses at the
+     * unit whose period is not overdue, and from the table's end at the one that is behind. */
+    double earliest;
+    size_t waiter, laggard;
 };
 
 static inline struct unit_periods *periods_member(const struct periods *periods, size_t index)
