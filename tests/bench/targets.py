@@ -205,7 +205,12 @@ def signals() -> Iterator[Row]:
     table, period = large_fleet(), 900
     periods, units = table.shape
     with rig.daemons() as fleet:
-        share = replay_signal(fleet.folder, table, period) / (periods * period)
+        few, many = (replay_signal(fleet.folder, table[:, :count], period)
+                     for count in (units // 10, units))
+        yield Row(f"signal, {units:,} units, two days", duration(many),
+                  f"{units // 10}: {duration(few)}", figure(many / few), "20 times",
+                  many <= 20 * few)
+        share = many / (periods * period)
         yield Row(f"signal, {units:,} units every 15 minutes, of a core", f"{share:.4%}",
                   target="under 1%", met=share < 0.01)
         if (path := harness.DATA / "fleets/beijing-pm25.csv").exists():
