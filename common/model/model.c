@@ -224,7 +224,6 @@ void model_archive(struct model *model, struct archive *archive)
 {
     const void *subject = archive->subject;
     archive->subject = archive_loading(archive) ? model->spec : subject;
-    work_pause(archive->subject);
     archive_integer(archive, &model->rows);
     archive_sums(model, archive);
     screen_archive(&model->screen, archive, model->rows);
@@ -233,6 +232,8 @@ void model_archive(struct model *model, struct archive *archive)
         archive_numbers(archive, &model->mark_fading, 1);
     }
     archive_memory(model, archive);
+    /* Not before, since `status` counts the rows of a model that is in hand. */
+    work_pause(archive->subject);
     archive->subject = subject;
 }
 

@@ -89,6 +89,7 @@ static struct {
     struct cluster_host *host;
     size_t every, calls, answered, waited;
     uint64_t settled; /* lines whose feeding has returned */
+    bool reloading;   /* so each model has just those */
     const void *subject;
     bool paused;
 } pauses;
@@ -148,6 +149,8 @@ void work_pause(const void *subject)
     struct line_counts lines = status.tally->lines;
     line_counts_settle(&lines);
     ck_assert_uint_eq(lines.accepted, pauses.settled);
+    for (size_t i = 0; pauses.reloading && i < status.model_count; i++)
+        ck_assert_uint_eq(status.models[i].observations, pauses.settled);
     status_free(&status);
     pauses.paused = false;
 }
@@ -252,7 +255,9 @@ START_TEST(a_reload_works_only_on_the_model_that_changes_and_others_are_answered
     pauses.every = 1;
     pauses.settled = 3;
     pauses.answered = pauses.waited = 0;
+    pauses.reloading = true;
     node_prepare_reload(host->node, host->config);
+    pauses.reloading = false;
     pauses.host = NULL;
     ck_assert(pauses.waited > 0 && pauses.answered == pauses.waited);
     working.work = 0;
