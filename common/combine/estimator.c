@@ -110,13 +110,6 @@ static struct member *add_member(struct estimator *estimator, bool own, const ch
     return &estimator->members[place];
 }
 
-static bool is_member(const struct member *member, bool own, const char *node, const char *model,
-                      const char *value)
-{
-    return member->name && !member->instance == !own && !strcmp(member->value, value) &&
-           !strcmp(member->node, node) && !strcmp(member->model, model);
-}
-
 static struct member *find_record(const struct estimator *estimator, const char *node,
                                   const char *model, const char *value)
 {
@@ -124,9 +117,12 @@ static struct member *find_record(const struct estimator *estimator, const char 
     for (size_t m = estimator->member_count, left = estimator->living - estimator->instances;
          left;) {
         struct member *member = &estimator->members[--m];
-        if (is_member(member, false, node, model, value))
+        if (!member->name || member->instance)
+            continue;
+        if (!strcmp(member->value, value) && !strcmp(member->node, node) &&
+            !strcmp(member->model, model))
             return member;
-        left -= member->name && !member->instance;
+        left--;
     }
     return NULL;
 }
@@ -317,6 +313,21 @@ void estimator_forget_doubted(struct estimator *estimator)
             remove_member(estimator, &estimator->members[m]);
 }
 
+/* By the names of the parameters, which may have changed places, come or gone. */
+static void inherit_verdicts(struct instance *instance, const struct instance *old)
+{
+    const struct evidence *own = instance->own;
+    instance_keep_company(instance,
+                          memory_copy(old->company, old->company_count, sizeof *old->company),
+                          old->company_count);
+    instance->admissions = old->admissions;
+    for (size_t b = 0; b < own->block_count; b++)
+        for (size_t was = 0; was < old->own->block_count; was++)
+            if (!strcmp(own->blocks[b].parameter, old->own->blocks[was].parameter))
+                for (size_t m = 0; m < old->company_count; m++)
+                    *instance_relation(instance, m, b) = *instance_relation(old, m, was);
+}
+
 static bool instance_renew(struct instance *instance, const size_t *from)
 {
     struct estimator *estimator = instance->estimator;
@@ -324,10 +335,6 @@ static bool instance_renew(struct instance *instance, const size_t *from)
     model_archive(&instance->model, &(struct archive){.out = &saved, .subject = estimator->spec});
     estimator->rule->close(instance);
     struct instance old = *instance;
-    size_t blocks = old.own->block_count;
-    instance->company = NULL;
-    instance->relations = NULL;
-    instance_clear(instance);
 
     instance_open(instance, estimator, old.member);
     struct archive archive = {.in = saved.data, .left = saved.length};
@@ -338,17 +345,9 @@ static bool instance_renew(struct instance *instance, const size_t *from)
     /* A mixture learns here how many components it has. */
     if (!archive.failed && instance->own->components && instance->model.rows)
         prepare(instance);
-    if (has_company(estimator) && instance->own->block_count == blocks) {
-        free(instance->company);
-        free(instance->relations);
-        instance->company = old.company;
-        instance->company_count = old.company_count;
-        instance->admissions = old.admissions;
-        instance->relations = old.relations;
-    } else {
-        free(old.company);
-        free(old.relations);
-    }
+    if (has_company(estimator))
+        inherit_verdicts(instance, &old);
+    instance_clear(&old);
     return !archive.failed && !archive.left;
 }
 

@@ -140,6 +140,28 @@ START_TEST(units_that_cease_to_share_lose_their_verdicts)
 }
 END_TEST
 
+START_TEST(verdicts_stay_with_their_blocks_when_those_change_places)
+{
+#define WITH_BLOCKS(blocks)                                                                        \
+    "models: {r: {type: regression, fields: [x, z], response: y, by: id, blocks: {" blocks "}}}"
+    start(WITH_BLOCKS("even: [x], uneven: [z]"));
+    struct random random = {3};
+    struct buffer lines = {0};
+    for (int i = 0; i < 400; i++) {
+        double x = random_normal(&random), z = random_normal(&random), e = random_normal(&random);
+        for (int id = 0; id < 2; id++)
+            buffer_format(&lines, "{\"id\":%d,\"x\":%f,\"z\":%f,\"y\":%f}\n", id, x, z,
+                          x + 9 * id * z + e);
+    }
+    host_feed(a, lines.data);
+    buffer_free(&lines);
+    cluster_run(cluster, 100);
+    host_reload(a, WITH_BLOCKS("uneven: [z], even: [x]"));
+    ck_assert(host_has(a, "r/0 parameters even shared_with a/1"));
+    ck_assert(host_has(a, "r/0 parameters uneven not_shared a/1"));
+}
+END_TEST
+
 TCase *reload_cases(void)
 {
     TCase *cases = tcase_create("reload");
@@ -148,5 +170,6 @@ TCase *reload_cases(void)
     tcase_add_loop_test(cases, changed_models_go_on_as_after_a_restart, 0, 2);
     tcase_add_test(cases, a_model_follows_a_change_in_a_field_that_it_works_out);
     tcase_add_test(cases, units_that_cease_to_share_lose_their_verdicts);
+    tcase_add_test(cases, verdicts_stay_with_their_blocks_when_those_change_places);
     return cases;
 }
