@@ -185,7 +185,9 @@ static void add_member(struct instance_result *result, const struct instance *in
 {
     const struct member *member = &instance->estimator->members[instance->company[position]];
     const char *name = arena_text(&result->arena, member->name);
-    bool wanted = !only || !strcmp(only, member->name) || !strcmp(only, member->node);
+    /* Under `diffusion` a reload leaves siblings their verdicts, but no evidence until a step. */
+    bool wanted =
+        member->evidence && (!only || !strcmp(only, member->name) || !strcmp(only, member->node));
     struct match matches[LIMIT_FACTORS];
     if (wanted)
         match_evidence(instance->own, member->evidence, matches, NULL);

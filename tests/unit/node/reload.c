@@ -162,6 +162,27 @@ START_TEST(verdicts_stay_with_their_blocks_when_those_change_places)
 }
 END_TEST
 
+START_TEST(units_that_average_can_be_asked_why_straight_after_a_change)
+{
+#define WITH_TOLERANCE(tolerance)                                                                  \
+    "models: {d: {type: normal, fields: [x], by: probe, combine: diffusion, window: 5,"            \
+    " parameters: {mean: {tolerance: " tolerance "}, covariance: {share: never}}}}"
+    const char *why = "{'command':'why','model':'d/left'}",
+               *path = "models d/left mean nodes a/right";
+    start(WITH_TOLERANCE("8"));
+    for (uint64_t round = 0; round < 10; round++) {
+        feed_both(round, 20);
+        cluster_run(cluster, 2);
+    }
+    ck_assert(item_at(host_ask(a, why), path));
+    host_reload(a, WITH_TOLERANCE("9"));
+    ck_assert(item_at(host_ask(a, why), "models d/left mean"));
+    ck_assert(host_has(a, "d/left parameters mean shared_with a/right"));
+    cluster_run(cluster, 5);
+    ck_assert(item_at(host_ask(a, why), path));
+}
+END_TEST
+
 TCase *reload_cases(void)
 {
     TCase *cases = tcase_create("reload");
@@ -171,5 +192,6 @@ TCase *reload_cases(void)
     tcase_add_test(cases, a_model_follows_a_change_in_a_field_that_it_works_out);
     tcase_add_test(cases, units_that_cease_to_share_lose_their_verdicts);
     tcase_add_test(cases, verdicts_stay_with_their_blocks_when_those_change_places);
+    tcase_add_test(cases, units_that_average_can_be_asked_why_straight_after_a_change);
     return cases;
 }
