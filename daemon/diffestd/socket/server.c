@@ -426,16 +426,22 @@ void server_event(struct server *server, const struct node_event *event)
     }
 }
 
+static struct control_client *find_rebuilding(const struct server *server)
+{
+    struct control_client *client = TAILQ_FIRST(&server->clients);
+    while (client && (!client->promised.length || client->ticket != REBUILDING))
+        client = TAILQ_NEXT(client, link);
+    return client;
+}
+
 void server_rebuilt(struct server *server, const struct buffer *json)
 {
-    struct control_client *client;
-    TAILQ_FOREACH(client, &server->clients, link)
-    {
-        if (!client->promised.length || client->ticket != REBUILDING)
-            continue;
+    /* The save may pause, and clients may then be dropped. */
+    uint64_t ticket = find_rebuilding(server) ? state_save(server->daemon->state) : 0;
+    for (struct control_client *client; (client = find_rebuilding(server));) {
         buffer_clear(&client->promised);
         buffer_append(&client->promised, json->data, json->length);
-        client->ticket = state_save(server->daemon->state);
+        client->ticket = ticket;
     }
 }
 
